@@ -1,0 +1,1 @@
+"""Scenarios that test the order of callbacks, and what Node printed for them."""
