@@ -1,0 +1,80 @@
+"""Runs scenarios in real Node."""
+
+import os
+import subprocess
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache, partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from autograder.course import ROOT
+from autograder.order.javascript import on_clock
+from autograder.order.script import Script
+
+type Trace = tuple[str, ...]
+
+# Without the preloaded library, busy() throws.
+_VIRTUAL_CLOCK = """\
+const ms = (n) => n;
+const busy = (n) => require("fs").accessSync(`virtual-clock/${n}`);"""
+_HUNG_SECONDS = 120
+
+
+def _after_set_up(expression: str) -> Path:
+    commands = f'source tools/setup.sh; set_up_course; set_up_maintainer_tools; echo "{expression}"'
+    env = {**os.environ, "LAB_ROOT": str(ROOT)}
+    found = subprocess.check_output(["bash", "-ec", commands], cwd=ROOT, env=env, text=True)
+    return Path(found.strip())
+
+
+@cache
+def find_node() -> Path:
+    """The maintainers' Node, which is installed if need be."""
+    return _after_set_up("$LAB_MAINTAINER_ENV/bin/node")
+
+
+def run(program: str, *, preload: Path | None = None) -> Trace:
+    """The words that a program prints. The caller's NODE_OPTIONS and the like do not reach it."""
+    with TemporaryDirectory() as folder:
+        source = Path(folder) / "order.cjs"
+        source.write_text(program, encoding="utf-8")
+        env = {"PATH": os.environ["PATH"], "TMPDIR": folder, "LD_PRELOAD": str(preload or "")}
+        done = subprocess.run(
+            [find_node(), source],
+            env=env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=_HUNG_SECONDS,
+            check=False,
+        )
+    if done.returncode or done.stderr:
+        raise RuntimeError(f"Node ended with status {done.returncode}:\n{done.stderr}\n{program}")
+    return tuple(done.stdout.split())
+
+
+def versions() -> dict[str, str]:
+    node, libuv = run("console.log(process.versions.node, process.versions.uv);")
+    return {"node": node, "libuv": libuv}
+
+
+@contextmanager
+def _clock_library() -> Iterator[Path]:
+    compiler = _after_set_up("$LAB_ENV/bin/g++")
+    source = Path(__file__).with_name("virtual_clock.cc")
+    with TemporaryDirectory() as folder:
+        library = Path(folder) / "virtual_clock.so"
+        subprocess.run(
+            [compiler, "-std=c++23", "-O1", "-shared", "-fPIC", source, "-o", library], check=True
+        )
+        yield library
+
+
+def traces(scripts: Sequence[Script]) -> list[Trace]:
+    """What Node prints for each scenario on the virtual clock, each in a process of its own."""
+    programs = [on_clock(script, _VIRTUAL_CLOCK) for script in scripts]
+    cores = len(os.sched_getaffinity(0))
+    with _clock_library() as library, ThreadPoolExecutor(cores) as pool:
+        return list(pool.map(partial(run, preload=library), programs))
