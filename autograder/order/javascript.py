@@ -31,7 +31,7 @@ const seen = [];
 const log = (id) => seen.push(id);
 process.on("exit", () => console.log(seen.join(" ")));"""
 _STRETCHED = """\
-// One ms of the scenario is {0} real ms, so that close timings do not race."""
+// One ms of the scenario is {0} real ms, so that nearby timers do not race."""
 _MS = """\
 const ms = (n) => Math.max(n, 1) * {0};"""
 _BUSY = """\

@@ -1,5 +1,7 @@
-"""Where scenarios come from: directed.toml, and seeded random choice."""
+"""Where scenarios come from: directed.toml, Node's quirks, and seeded random choice."""
 
+import os
+import secrets
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,6 +9,17 @@ from pathlib import Path
 from random import Random
 
 from autograder.order.script import Op, Script, parse
+from reference.node_order.node_timers import Quirk
+
+# Chance rarely reaches some quirks, so these show that Node really has each one.
+QUIRK_EXAMPLES = {
+    Quirk.WHOLE_LIST: "(timeout a 10) (timeout b 15) (busy 12) (timeout c 10) (busy 20)",
+    Quirk.LIST_AGE: "(timeout a 10) (busy 5) (timeout b 10) (busy 2) (timeout c 8)",
+    Quirk.CLEARED_HEAD: "(timeout a 10) (busy 5) (timeout b 10) (timeout c 8) (clear a) (busy 20)",
+    Quirk.INTERVAL_AT_BACK: "(interval a 3 2 (busy 1) (timeout b 3))",
+    Quirk.LATE_ALARM: "(interval a 1 3 (busy 2) (timeout b 2))",
+    Quirk.LATE_DRAIN: "(interval a 5 3 (busy 10) (tick t (timeout b 10) (timeout c 1)))",
+}
 
 # Each vocabulary is its own ops and all those above it. The numbers are the ops' weights.
 _ADDED_OPS = {
@@ -106,7 +119,15 @@ def directed() -> list[Candidate]:
 
 
 def corpus_candidates() -> list[Candidate]:
-    return directed() + seeded("corpus", _CORPUS)
+    quirks = [Candidate(f"quirk_{name}", parse(text)) for name, text in QUIRK_EXAMPLES.items()]
+    return directed() + quirks + seeded("corpus", _CORPUS)
+
+
+def fresh_seed() -> str:
+    """A new seed, unless one is being replayed. pytest shows what this prints if a test fails."""
+    seed = os.environ.get("LAB_ORDER_SEED") or secrets.token_hex(4)
+    print(f"To replay these scenarios, set LAB_ORDER_SEED={seed}")
+    return seed
 
 
 def fresh_candidates(seed: str, total: int) -> list[Candidate]:

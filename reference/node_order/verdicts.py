@@ -62,8 +62,4 @@ def record(candidates: Sequence[Candidate]) -> Verdicts:
 
 def fresh_graded(seed: str, total: int = 150) -> list[Recorded]:
     """Plays about `total` new scenarios in live Node, and returns those that would be graded."""
-    try:
-        return sorted(record(fresh_candidates(seed, total)).graded, key=smallest_first)
-    except Unexplained as error:
-        error.add_note(f"The seed was {seed}, for {total} scenarios.")
-        raise
+    return sorted(record(fresh_candidates(seed, total)).graded, key=smallest_first)
