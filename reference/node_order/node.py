@@ -1,13 +1,14 @@
 """Runs scenarios in real Node."""
 
+import atexit
 import os
+import shutil
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 from autograder.course import ROOT
 from autograder.order.javascript import on_clock
@@ -60,21 +61,21 @@ def versions() -> dict[str, str]:
     return {"node": node, "libuv": libuv}
 
 
-@contextmanager
-def _clock_library() -> Iterator[Path]:
+@cache
+def _clock_library() -> Path:
+    folder = Path(mkdtemp())
+    atexit.register(shutil.rmtree, folder)
     compiler = _after_set_up("$LAB_ENV/bin/g++")
-    source = Path(__file__).with_name("virtual_clock.cc")
-    with TemporaryDirectory() as folder:
-        library = Path(folder) / "virtual_clock.so"
-        subprocess.run(
-            [compiler, "-std=c++23", "-O1", "-shared", "-fPIC", source, "-o", library], check=True
-        )
-        yield library
+    source, library = Path(__file__).with_name("virtual_clock.cc"), folder / "virtual_clock.so"
+    subprocess.run(
+        [compiler, "-std=c++23", "-O1", "-shared", "-fPIC", source, "-o", library], check=True
+    )
+    return library
 
 
 def traces(scripts: Sequence[Script]) -> list[Trace]:
     """What Node prints for each scenario on the virtual clock, each in a process of its own."""
+    find_node()  # once, before the threads all want it
     programs = [on_clock(script, _VIRTUAL_CLOCK) for script in scripts]
-    cores = len(os.sched_getaffinity(0))
-    with _clock_library() as library, ThreadPoolExecutor(cores) as pool:
-        return list(pool.map(partial(run, preload=library), programs))
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return list(pool.map(partial(run, preload=_clock_library()), programs))
