@@ -11,7 +11,7 @@ from benchmarks.programs import Figures, on_cores, started
 
 
 def cpu(programs: Path, quick: bool) -> Iterator[Row]:
-    starts, rounds, count = (1, 2, 200) if quick else (8, 8, 4000)
+    starts, rounds, count = (1, 2, 200) if quick else (8, 8, 2500)
     for id, idle, active in [("echo_one", 10 if quick else 1000, 1), ("echo_many", 0, 100)]:
         # An echo costs several times as much across cores, so the scheduler is given no choice.
         with on_cores(1):

@@ -36,7 +36,7 @@ def pool(programs: Path, quick: bool) -> Iterator[Row]:
     # One core shows the work that a trip takes. Two add contention, and wake-ups across cores.
     two = min(2, len(os.sched_getaffinity(0)))
     for place, cores in [("one_core", 1), ("two_cores", two)]:
-        for size, in_flight, count in [("one", 1, 2000), ("many", 1000, 50_000)]:
+        for size, in_flight, count in [("one", 1, 1000), ("many", 1000, 50_000)]:
             flags = {"threads": 4, "in_flight": in_flight, "count": count // 20 if quick else count}
             with on_cores(cores):
                 start = partial(_side, programs / "pool", **flags)
