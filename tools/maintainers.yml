@@ -6,6 +6,7 @@ dependencies:
   - buildifier=8.5
   - clang=22.1  # for its built-in headers, which clang-tidy needs
   - clang-tools=22.1
+  - libuv=1.52
   - mypy=1.20
   - nodejs=24
   - python=3.12
