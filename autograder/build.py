@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
+from enum import Enum
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlparse
@@ -19,30 +20,35 @@ from autograder.wording import printable
 
 BAZEL = ROOT / "tools" / "bazel"
 
-_TARGETS = {
-    "server": "plain_server",
-    "sanitized_server": "sanitized_server",
-    "unit_test": "unit_test",
-}
 _PROGRESS = re.compile(r"\[[\d,]+ / [\d,]+\] [^;]*|Starting local Bazel|Another command")
 _MACHINE_FAULT = re.compile(r"Killed signal terminated|No space left|Disk quota|out of memory")
 _MESSAGE_LINES = 60
 
 
-def build(lab: Lab, roles: Iterable[str], *, reference: bool) -> dict[str, Path | NotBuilt]:
+class Source(Enum):
+    """Whose code to build. The value is the option that asks for it."""
+
+    STUDENT = ""
+    ON_REFERENCE = "--on-reference"  # the student's lab, on the reference's earlier ones
+    REFERENCE = "--reference"
+
+
+def build(lab: Lab, roles: Iterable[str], source: Source) -> dict[str, Path | NotBuilt]:
     """Returns the program for each role, or why there is none.
 
     Raises Unavailable if the build failed for any reason but the source code.
     """
-    package = lab.package(reference=reference)
-    if not (ROOT / package).is_dir():
-        raise UsageError(f"this copy of the course has no {package}.")
+    package = lab.package(reference=source is Source.REFERENCE)
+    options = ["--config=on-reference"] if source is Source.ON_REFERENCE else []
+    for needed in [package, *(f"reference/{name}" for name in lab.uses if options)]:
+        if not (ROOT / needed).is_dir():
+            raise UsageError(f"this copy of the course has no {needed}.")
     for name in lab.files:
         if problem := _unreadable(f"{package}/{name}"):
             return dict.fromkeys(roles, NotBuilt(problem))
-    labels = {role: f"//{package}:{_TARGETS[role]}" for role in roles}
+    labels = {role: f"//{package}:{_target(role)}" for role in roles}
     with build_progress(sys.stderr) as progress:
-        events, log = _run_bazel(labels.values(), progress)
+        events, log = _run_bazel([*options, *labels.values()], progress)
     if warnings := _messages(each["action"] for each in events if _succeeded(each)):
         print(printable(warnings), file=sys.stderr)
 
@@ -60,6 +66,12 @@ def build(lab: Lab, roles: Iterable[str], *, reference: bool) -> dict[str, Path 
     return programs
 
 
+def _target(role: str) -> str:
+    """As tools/lab.bzl names it."""
+    is_named = role.startswith(("sanitized_", "tsan_")) or role == "unit_test"
+    return role if is_named else f"plain_{role}"
+
+
 def _unreadable(name: str) -> str:
     """The two faults for which Bazel's or the compiler's own message would not name the cause."""
     if not (ROOT / name).is_file():
@@ -70,11 +82,11 @@ def _unreadable(name: str) -> str:
 
 
 def _run_bazel(
-    labels: Iterable[str], progress: Callable[[str], None]
+    targets: Iterable[str], progress: Callable[[str], None]
 ) -> tuple[list[dict[str, Any]], list[str]]:
     log = []
     with tempfile.NamedTemporaryFile("r", encoding="utf-8") as events:
-        command = [str(BAZEL), "build", "--keep_going", "--color=no", "--curses=no", *labels]
+        command = [str(BAZEL), "build", "--keep_going", "--color=no", "--curses=no", *targets]
         command += [f"--build_event_json_file={events.name}", "--build_event_publish_all_actions"]
         with subprocess.Popen(
             command,

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import NoReturn
 
 from autograder import crowd, grading, progress, starters
-from autograder.build import BAZEL, build
+from autograder.build import BAZEL, Source, build
 from autograder.course import ROOT, all_labs, find_lab
 from autograder.errors import Unavailable, UsageError
 from autograder.harness import run_checks
 from autograder.judge import NotBuilt
 from autograder.observe import machine
+from autograder.order import command as scenario_command
 from autograder.terminal import Report
 from autograder.wording import Wording, printable
 
@@ -33,9 +34,18 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.set_defaults(command=_overview)
     commands = parser.add_subparsers(metavar="COMMAND")
-    which = argparse.ArgumentParser(add_help=False)
+    whose = argparse.ArgumentParser(add_help=False)
+    either = whose.add_mutually_exclusive_group()
+    whose.set_defaults(source=Source.STUDENT)
+    for source, text in (
+        (Source.REFERENCE, "use the reference solution"),
+        (Source.ON_REFERENCE, "use your code for this lab, and the reference's for earlier ones"),
+    ):
+        either.add_argument(
+            source.value, dest="source", action="store_const", const=source, help=text
+        )
+    which = argparse.ArgumentParser(add_help=False, parents=[whose])
     which.add_argument("lab", metavar="LAB", help="5, 05, epoll_lt or labs/05_epoll_lt")
-    which.add_argument("--reference", action="store_true", help="use the reference solution")
 
     check = commands.add_parser("check", parents=[which], help="grade one lab")
     check.add_argument("--binary", type=Path, metavar="PATH", help="grade a ready-made server")
@@ -53,9 +63,17 @@ def _parser() -> argparse.ArgumentParser:
         "run",
         parents=[which],
         help="build a lab's server and run it",
-        usage="./lab run LAB [--reference] [-- SERVER ARGUMENTS...]",
+        usage="./lab run LAB [--reference | --on-reference] [--driver] [-- ARGUMENTS...]",
     )
+    run.add_argument("--driver", action="store_true", help="run the lab's given/driver.cc instead")
     run.set_defaults(command=_run)
+
+    scenario = commands.add_parser(
+        "scenario", parents=[whose], help="play scenario files on the loop of lab 10"
+    )
+    scenario.add_argument("files", nargs="+", type=Path, metavar="FILE")
+    scenario.add_argument("--js", action="store_true", help="print them as JavaScript instead")
+    scenario.set_defaults(command=_scenario)
 
     many = commands.add_parser("crowd", help="connect many idle clients to a running server")
     many.add_argument("port", type=int, metavar="PORT")
@@ -115,19 +133,19 @@ def _overview(_: argparse.Namespace) -> int:
 
 def _check(options: argparse.Namespace) -> int:
     lab = find_lab(options.lab)
-    if options.binary and options.reference:
-        raise UsageError("give --reference or --binary, not both.")
+    if options.binary and options.source.value:
+        raise UsageError(f"give {options.source.value} or --binary, not both.")
     if options.binary:
         grading.expect_program(options.binary)
     checks = grading.choose_checks(lab, options.k, binary=bool(options.binary))
     repeated = ("--binary", str(options.binary)) if options.binary else ()
-    wording = Wording(lab, ("--reference",) if options.reference else repeated)
+    wording = Wording(lab, (options.source.value,) if options.source.value else repeated)
     report = Report(wording, sys.stderr if options.json else sys.stdout)
     report.begin()
     if options.binary:
         result = run_checks(lab, checks, {"server": options.binary.absolute()}, report.check)
     else:
-        result = grading.grade_sources(lab, checks, report.check, reference=options.reference)
+        result = grading.grade_sources(lab, checks, report.check, options.source)
     report.end(result)
     if options.json:
         print(json.dumps(wording.json(result), indent=2))
@@ -138,12 +156,21 @@ def _check(options: argparse.Namespace) -> int:
 
 def _run(options: argparse.Namespace) -> int:
     lab = find_lab(options.lab)
-    server = build(lab, ["server"], reference=options.reference)["server"]
-    if isinstance(server, NotBuilt):
-        print(printable(server.message), file=sys.stderr)
+    role = "driver" if options.driver else "server"
+    if options.driver and role not in lab.given:
+        raise UsageError(f"lab {lab.number} has no driver.")
+    program = build(lab, [role], options.source)[role]
+    if isinstance(program, NotBuilt):
+        print(printable(program.message), file=sys.stderr)
         return 1
     machine.raise_descriptor_limit()
-    _exec([server, *options.passed_on])
+    _exec([program, *options.passed_on])
+
+
+def _scenario(options: argparse.Namespace) -> int:
+    if options.js:
+        return scenario_command.translate(options.files)
+    return scenario_command.play_files(options.files, options.source)
 
 
 def _shell(options: argparse.Namespace) -> int:

@@ -40,8 +40,9 @@ MODELS = {
         Model("select", waits_in=trace.SELECTS),
         Model("poll", waits_in=trace.POLLS),
         Model("epoll", waits_in=trace.EPOLL_WAITS),
+        Model("lines", single_threaded=False),  # not an echo server: the lab has its own checks
     )
-}
+} | {"loop_on_poll": Model("poll", ("--model", "poll"), waits_in=trace.POLLS)}
 
 
 @dataclass(frozen=True)
@@ -60,11 +61,19 @@ class Check:
     task: Task
     kind: Kind
     grades: str
-    program: str  # "server", "sanitized_server" or "unit_test"
+    program: str  # "server", "unit_test" or a given one; perhaps after "sanitized_" or "tsan_"
     scenarios: tuple[Scenario, ...]
     models: tuple[Model, ...]
     gate: bool  # failing it shows the wrong model, which caps the lab's score
     likely: str  # for a unit test: the usual cause of failure
+
+    @property
+    def is_unit_test(self) -> bool:
+        return self.program.endswith("unit_test")
+
+    @property
+    def has_clients(self) -> bool:
+        return self.program.endswith("server")
 
 
 @dataclass(frozen=True)
@@ -75,6 +84,12 @@ class Lab:
     uses: tuple[str, ...]  # the earlier labs whose code it links
     tasks: tuple[Task, ...]
     checks: tuple[Check, ...]
+    given: tuple[str, ...] = ()  # the programs in its given/ folder
+    wrap: tuple[str, ...] = ()  # functions that its unit tests stand in front of
+
+    @property
+    def has_gates(self) -> bool:
+        return any(check.gate for check in self.checks)
 
     @property
     def number(self) -> str:
@@ -116,8 +131,16 @@ def load_lab(name: str) -> Lab:
         tasks = [Task(number, **task) for number, task in enumerate(manifest["tasks"], 1)]
         by_number = {task.number: task for task in tasks}
         checks = [_check(by_number, manifest["models"], **entry) for entry in manifest["checks"]]
-        files, uses = tuple(manifest["files"]), tuple(manifest.get("uses", ()))
-        return Lab(name, manifest["title"], files, uses, tuple(tasks), tuple(checks))
+        return Lab(
+            name,
+            manifest["title"],
+            files=tuple(manifest["files"]),
+            uses=tuple(manifest.get("uses", ())),
+            tasks=tuple(tasks),
+            checks=tuple(checks),
+            given=tuple(sorted(source.stem for source in folder.glob("given/*.cc"))),
+            wrap=tuple(manifest.get("wrap", ())),
+        )
     except (KeyError, TypeError, ValueError) as error:
         problem = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
         raise UsageError(f"labs/{name}/lab.toml is not valid: {problem}") from error
@@ -126,7 +149,7 @@ def load_lab(name: str) -> Lab:
 def _check(tasks: dict[int, Task], lab_models: list[str], **entry: Any) -> Check:
     name = entry.pop("id")
     program = entry.pop("program", "server")
-    names = [] if program == "unit_test" else entry.pop("scenarios", [name])
+    names = [] if program.endswith("unit_test") else entry.pop("scenarios", [name])
     scenarios = tuple(SCENARIOS[each] for each in names)
     only = scenarios[0] if len(scenarios) == 1 else None
     kinds = {each.kind for each in scenarios}
@@ -134,7 +157,7 @@ def _check(tasks: dict[int, Task], lab_models: list[str], **entry: Any) -> Check
         id=name,
         points=entry.pop("points"),
         task=tasks[entry.pop("task")],
-        kind=kinds.pop() if len(kinds) == 1 else "behaviour",
+        kind=entry.pop("kind", kinds.pop() if len(kinds) == 1 else "behaviour"),
         grades=entry.pop("grades", only.grades) if only else entry.pop("grades"),
         program=program,
         scenarios=scenarios,

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from autograder.build import build
+from autograder.build import Source, build
 from autograder.course import Check, Lab
 from autograder.errors import Unavailable, UsageError
 from autograder.harness import Listener, run_checks
@@ -25,17 +25,11 @@ def choose_checks(lab: Lab, words: list[str], *, binary: bool) -> list[Check]:
     return [check for check in checks if check in chosen or not words]
 
 
-def grade_sources(
-    lab: Lab,
-    checks: list[Check],
-    listener: Listener,
-    *,
-    reference: bool,
-) -> LabResult:
+def grade_sources(lab: Lab, checks: list[Check], listener: Listener, source: Source) -> LabResult:
     with tempfile.TemporaryDirectory(prefix="lab-", dir=os.environ["LAB_CACHE"]) as folder:
         roles = sorted({check.program for check in checks})
         try:
-            programs = build(lab, roles, reference=reference)
+            programs = build(lab, roles, source)
         except Unavailable as reason:
             results = [CheckResult(check, Status.ERROR, remark=str(reason)) for check in checks]
             for result in results:

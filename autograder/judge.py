@@ -10,6 +10,7 @@ from autograder.errors import Failure, Unavailable
 from autograder.results import CheckResult, Status, Table
 from autograder.rig import postmortem
 from autograder.rig.diagnosis import diagnose
+from autograder.rig.driver import Diagnosed, Driver
 from autograder.rig.rig import Rig
 from autograder.scenarios import Scenario
 
@@ -29,9 +30,11 @@ def judge(check: Check, programs: Programs) -> CheckResult:
     if isinstance(program, NotBuilt):
         return CheckResult(check, Status.FAILED, remark=program.message, did_not_build=True)
     try:
-        if check.program == "unit_test":
+        if check.is_unit_test:
             diagnosis = unit_tests.run_suite(program, check.id, check.likely)
             return CheckResult(check, Status.FAILED if diagnosis else Status.PASSED, diagnosis)
+        if not check.has_clients:
+            return _drive(check, program)
         tables: list[Table] = []
         for model in check.models:
             for scenario in check.scenarios:
@@ -42,6 +45,17 @@ def judge(check: Check, programs: Programs) -> CheckResult:
         return CheckResult(check, Status.PASSED, tables=tables)
     except Unavailable as reason:
         return CheckResult(check, Status.UNAVAILABLE, remark=str(reason))
+
+
+def _drive(check: Check, program: Path) -> CheckResult:
+    driver = Driver(program)
+    try:
+        for scenario in check.scenarios:
+            scenario.run(driver)
+    except Diagnosed as failure:
+        tables = [table for table in driver.tables if table.rows]
+        return CheckResult(check, Status.FAILED, failure.diagnosis, tables=tables)
+    return CheckResult(check, Status.PASSED, tables=driver.tables)
 
 
 def _play(check: Check, scenario: Scenario, model: Model, program: Path) -> CheckResult:

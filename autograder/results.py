@@ -42,6 +42,7 @@ class Diagnosis:
     likely: str
     gap: Gap | None = None  # if set, this says it all
     certain: bool = False  # the program named its own fault: a gap, or a sanitizer's report
+    exhibit: tuple[str, ...] = ()  # lines to show after the rest, just as they are
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,8 @@ class LabResult:
 
     @property
     def capped_by(self) -> list[str]:
-        return [result.check.id for result in self.checks if result.wrong_model]
+        """Only a lab that is about one I/O model has gates, and only such a lab is capped."""
+        return [each.check.id for each in self.checks if each.wrong_model and self.lab.has_gates]
 
     @property
     def score(self) -> int:

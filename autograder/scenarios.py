@@ -1,14 +1,12 @@
-"""The register of scenarios: what a check may do to a running server."""
+"""The register of scenarios: what a check may do to a running program."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
-
-if TYPE_CHECKING:
-    from autograder.rig.rig import Rig
+from typing import Any, Literal
 
 type Kind = Literal["behaviour", "model", "scaling"]
-type Body = Callable[["Rig"], None]
+# A server's scenario takes a Rig and raises Failure. Any other takes a Driver and raises Diagnosed.
+type Body = Callable[[Any], None]
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Makes a lab's starter files from its reference, and its handout's table from lab.toml.
+"""Makes a lab's starter from its reference, and its BUILD files and handout's table from lab.toml.
 
 In the reference, the lines from `// SOLUTION task N` to `// END SOLUTION` become `todo(N);`.
 With no task number they are dropped: that is for helpers which only the solution needs.
@@ -35,13 +35,27 @@ def checks_table(lab: Lab) -> str:
     for check in lab.checks:
         name = f"`{check.id}`" + " †" * check.gate
         grades = check.grades
-        if check.program == "unit_test":
+        if check.is_unit_test:
             grades = f"Unit tests. {grades}"
         elif len(check.models) == 1 and check.models[0].arguments:
             grades = f"({check.models[0].name}) {grades}"
         rows.append(f"| {name} | {check.task.number} | {check.points} | {grades} |")
     note = f"† If this shows the wrong I/O model, the lab scores at most {WRONG_MODEL_CAP}."
-    return "\n".join([*rows, "", note, ""])
+    return "\n".join([*rows, "", note, ""] if lab.has_gates else [*rows, ""])
+
+
+def build_file(lab: Lab) -> str:
+    """The call of tools/lab.bzl's macro, laid out as buildifier would."""
+    programs = sorted({check.program for check in lab.checks})
+    lists = {"given": lab.given, "programs": programs, "uses": lab.uses, "wrap": lab.wrap}
+    lines = ['name = "parts",']
+    for key, values in lists.items():
+        if len(values) == 1:
+            lines.append(f'{key} = ["{values[0]}"],')
+        elif values:
+            lines += [f"{key} = [", *(f'    "{value}",' for value in values), "],"]
+    body = "".join(f"    {line}\n" for line in lines)
+    return f'# Generated from lab.toml.\n\nload("//tools:lab.bzl", "lab")\n\nlab(\n{body})\n'
 
 
 def generated_files(lab: Lab) -> dict[Path, str]:
@@ -51,8 +65,9 @@ def generated_files(lab: Lab) -> dict[Path, str]:
         ROOT / lab.package() / name: starter_of(
             (source / name).read_text(encoding="utf-8"), f"{lab.package(reference=True)}/{name}"
         )
-        for name in (*lab.files, "BUILD")
+        for name in lab.files
     }
+    files |= dict.fromkeys([source / "BUILD", ROOT / lab.package() / "BUILD"], build_file(lab))
     handout = ROOT / lab.handout
     files[handout] = _TABLE.sub(lambda _: checks_table(lab), handout.read_text(encoding="utf-8"))
     return files

@@ -5,7 +5,7 @@ import textwrap
 from dataclasses import dataclass
 from typing import Any
 
-from autograder.course import Lab
+from autograder.course import ROOT, Lab
 from autograder.results import WRONG_MODEL_CAP, CheckResult, Gap, LabResult, Status, Table
 
 WIDTH = 80
@@ -58,7 +58,7 @@ class Wording:
             return wrap(result.remark, 2)
         if not (diagnosis := result.diagnosis):
             return [f"  {line}" for line in printable(result.remark).splitlines()]
-        unit = result.check.program == "unit_test"
+        unit = not result.check.has_clients
         task = result.check.task
         parts = {
             "The test" if unit else "The client": [diagnosis.client],
@@ -72,7 +72,8 @@ class Wording:
             for i, text in enumerate(texts)
             for line in wrap(text, _LABEL, "" if i else f"  {label}")
         ]
-        return [*lines, " " * _LABEL + printable(self.command("-k", result.check.id))]
+        lines.append(" " * _LABEL + printable(self.command("-k", result.check.id)))
+        return lines + [f"  {printable(line)}".rstrip() for line in diagnosis.exhibit]
 
     def verdict(self, result: LabResult) -> list[str]:
         """The score, and what to do about it."""
@@ -102,16 +103,24 @@ class Wording:
             first = [*reports, *(each for each in result.failures if each.wrong_model), first][0]
         if not (gap := first.gap):
             lines = [f"Next: {printable(self.command('-k', first.check.id))}"]
-            if self.lab.uses and "--binary" not in self.options:
+            if self.lab.uses and not {"--binary", "--on-reference"} & set(self.options):
                 earlier = " and ".join(f"./lab check {name[:2]}" for name in self.lab.uses)
                 lines += wrap(
                     f"The fault may be in an earlier lab that this one links: {earlier}", 6
                 )
+                lines += self._way_round()
             return lines
         lines = [f"Next: write task {gap.task} in {gap.file}", f"      (labs/{gap.lab}/README.md)"]
         if gap.lab != self.lab.name:
             lines.append(f"      Lab {self.lab.number} uses your code from lab {gap.lab[:2]}.")
+            lines += self._way_round()
         return lines
+
+    def _way_round(self) -> list[str]:
+        """For a student who is stuck on an earlier lab, where the reference is at hand."""
+        if self.options or not all((ROOT / "reference" / name).is_dir() for name in self.lab.uses):
+            return []
+        return [f"      To go on without your earlier labs: {self.command('--on-reference')}"]
 
     def json(self, result: LabResult) -> dict[str, Any]:
         return {

@@ -18,3 +18,8 @@ config_setting(
     name = "tsan",
     flag_values = {":sanitizer": "tsan"},
 )
+
+config_setting(
+    name = "on_reference",
+    define_values = {"earlier_labs": "reference"},
+)

@@ -29,61 +29,62 @@ checks_test = rule(
     test = True,
 )
 
-def lab(name, uses = []):
+def _program(rule, name, srcs, deps, copts = [], linkopts = [], **kwargs):
+    """Declares :NAME, which follows --config, and :plain_NAME, :sanitized_NAME and :tsan_NAME."""
+    rule(name = name, srcs = srcs, deps = deps, copts = SANITIZER_OPTIONS + copts, linkopts = linkopts + SANITIZER_OPTIONS, **kwargs)
+    for kind in ("plain", "sanitized", "tsan"):
+        variant(name = "%s_%s" % (kind, name), program = name, kind = kind, tags = ["manual"], testonly = rule == cc_test)
+
+def _label_of(program):
+    return ":" + (program if program.startswith(("sanitized_", "tsan_")) or program == "unit_test" else "plain_" + program)
+
+def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "unit_test"], wrap = []):
     """Declares :server, :unit_test and :checks for the lab in this folder.
 
     Args:
       name: The library made of every source here but server.cc.
       uses: Earlier labs whose libraries this one links. They come from the same tree, so a
-        student's lab builds on the student's earlier work.
+        student's lab builds on the student's earlier work, except under --config=on-reference.
+      given: Programs whose source is the lab's given/NAME.cc, and not the student's.
+      programs: What the checks run, as lab.toml names them.
+      wrap: Functions that the unit tests stand in front of, with the linker's --wrap.
     """
     tree, folder = native.package_name().split("/")
-    given = "//labs/" + folder
+    ours = "//labs/%s:" % folder
     if tree == "labs":
-        native.filegroup(
-            name = "manifest",
-            srcs = ["lab.toml"] + native.glob(["checks.py"], allow_empty = True),
-            visibility = ["//visibility:public"],
-        )
-        native.filegroup(
-            name = "unit_test_sources",
-            srcs = native.glob(["tests/*.cc"]),
-            visibility = ["//visibility:public"],
-        )
+        course_library(name = "given", hdrs = native.glob(["given/*.h"], allow_empty = True))
+        files = {
+            "manifest": ["lab.toml", "checks.py", "scenarios/graded.toml"],
+            "unit_test_sources": ["tests/*.cc", "tests/*.h"],
+        } | {program + "_source": ["given/%s.cc" % program] for program in given}
+        for group, patterns in files.items():
+            native.filegroup(name = group, srcs = native.glob(patterns, allow_empty = True), visibility = ["//visibility:public"])
 
     course_library(
         name = name,
         srcs = native.glob(["*.cc"], exclude = ["server.cc"]),
         hdrs = native.glob(["*.h"]),
         includes = ["."],
-        deps = ["//labs/common"] + ["//%s/%s:parts" % (tree, earlier) for earlier in uses],
+        deps = ["//labs/common"] + select({
+            "//conditions:default": ["//%s/%s:parts" % (tree, earlier) for earlier in uses],
+            "//tools:on_reference": ["//reference/%s:parts" % earlier for earlier in uses],
+        }),
     )
-    cc_binary(
-        name = "server",
-        srcs = ["server.cc"],
-        copts = SANITIZER_OPTIONS,
-        linkopts = SANITIZER_OPTIONS,
-        deps = [name],
-    )
-    cc_test(
-        name = "unit_test",
+    sources = {"server": "server.cc"} | {program: ours + program + "_source" for program in given}
+    for program, source in sources.items():
+        _program(cc_binary, program, [source], [name, ours + "given"])
+    _program(
+        cc_test,
+        "unit_test",
+        [ours + "unit_test_sources"],
+        [name, "//labs/common:testing"],
+        copts = ["-O0", "-fno-sanitize=undefined"],  # Each makes them much quicker to compile.
+        linkopts = ["-Wl,--wrap=" + function for function in wrap],
         size = "small",
-        srcs = [given + ":unit_test_sources"],
-        copts = SANITIZER_OPTIONS,
-        linkopts = SANITIZER_OPTIONS,
-        deps = [name, "//labs/common:testing"],
     )
-
-    # Counting system calls and instructions needs a server with no sanitizer, whatever the config.
-    variant(name = "plain_server", program = ":server")
-    variant(name = "sanitized_server", program = ":server", sanitized = True)
     checks_test(
         name = "checks",
         timeout = "long",
-        data = [given + ":manifest"],
-        programs = {
-            ":plain_server": "server",
-            ":sanitized_server": "sanitized_server",
-            ":unit_test": "unit_test",
-        },
+        data = [ours + "manifest"],
+        programs = {_label_of(program): program for program in programs},
     )

@@ -9,8 +9,11 @@ SANITIZER_OPTIONS = select({
         "-fno-sanitize-recover=all",
         # This one check opens a pipe, and so misreports a server that is out of descriptors.
         "-fno-sanitize=vptr",
+        # Optimising instrumented code is slow, and a report needs only the line numbers.
+        "-O0",
+        "-g1",
     ],
-    "//tools:tsan": ["-fsanitize=thread"],
+    "//tools:tsan": ["-fsanitize=thread", "-O0", "-g1"],
 })
 
 sanitizer_flag = rule(
@@ -19,9 +22,9 @@ sanitizer_flag = rule(
 )
 
 def _choose_sanitizer(settings, attr):
-    if not attr.sanitized:
+    if attr.kind == "plain":
         return {_FLAG: "none"}
-    return {_FLAG: "tsan" if settings[_FLAG] == "tsan" else "asan"}
+    return {_FLAG: "tsan" if "tsan" in (attr.kind, settings[_FLAG]) else "asan"}
 
 def _variant(ctx):
     # In a folder of its own, so that `ps` shows the program's real name.
@@ -30,14 +33,15 @@ def _variant(ctx):
     return [DefaultInfo(executable = link)]
 
 variant = rule(
-    doc = "A program with no sanitizer, or with one: TSan under --config=tsan, else ASan and UBSan.",
+    doc = """A program that is plain whatever the config, as counting its work needs; or has TSan; or is
+    sanitized: with TSan under --config=tsan, and otherwise with ASan and UBSan.""",
     implementation = _variant,
     attrs = {
+        "kind": attr.string(values = ["plain", "sanitized", "tsan"]),
         "program": attr.label(
             executable = True,
             cfg = transition(implementation = _choose_sanitizer, inputs = [_FLAG], outputs = [_FLAG]),
         ),
-        "sanitized": attr.bool(),
     },
     executable = True,
 )

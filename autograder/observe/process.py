@@ -77,6 +77,7 @@ class Process:
             preexec_fn=prepare,  # noqa: PLW1509 - the grader has no other thread
         )
         self.pid = self._child.pid
+        self.folder = folder
         self.stdout = Output(self._child.stdout)
         self.stderr = Output(self._child.stderr)
 

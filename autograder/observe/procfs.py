@@ -101,11 +101,19 @@ def descriptors(pid: int) -> list[int]:
     return _numbers_in(f"{pid}/fd")
 
 
-def socket_inode(pid: int, fd: int) -> int | None:
+def _target(pid: int, fd: int) -> str:
     with suppress(*_GONE, PermissionError):
-        if match := re.fullmatch(r"socket:\[(\d+)\]", os.readlink(f"/proc/{pid}/fd/{fd}")):
-            return int(match[1])
-    return None
+        return os.readlink(f"/proc/{pid}/fd/{fd}")
+    return ""
+
+
+def socket_inode(pid: int, fd: int) -> int | None:
+    match = re.fullmatch(r"socket:\[(\d+)\]", _target(pid, fd))
+    return int(match[1]) if match else None
+
+
+def is_eventfd(pid: int, fd: int) -> bool:
+    return _target(pid, fd) == "anon_inode:[eventfd]"
 
 
 def sockets(pid: int) -> dict[int, int]:

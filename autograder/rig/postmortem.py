@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from autograder.errors import Unavailable
 from autograder.observe.process import Process
-from autograder.results import Gap
+from autograder.results import Diagnosis, Gap
 
 _GAP = re.compile(r"^(?:\./)?(labs/\w+/[\w.]+):(\d+): task (\d+) is not written yet$", re.MULTILINE)
 _REPORT = re.compile(r"(?:ERROR|WARNING): (\w+Sanitizer: .*)|(runtime error: .*)")
@@ -26,6 +26,10 @@ class Postmortem:
     gap: Gap | None = None
     conclusive: bool = False  # a fault for certain, even if every client was served
 
+    def diagnosis(self, story: str, likely: str = "") -> Diagnosis:
+        causes = f"{self.likely} {likely}".strip()
+        return Diagnosis(story, self.lines, causes, self.gap, certain=self.conclusive)
+
 
 def examine(process: Process) -> Postmortem:
     """Raises Unavailable if it was the machine that kept a sanitizer from starting."""
@@ -38,10 +42,12 @@ def examine(process: Process) -> Postmortem:
             "LD_PRELOAD, and if that is not it, run `sudo sysctl vm.mmap_rnd_bits=28`."
         )
     if report := _REPORT.search(errors):
+        threads = "ThreadSanitizer" in report[0]
+        fault_kind = "A fault between threads" if threads else "A memory error or undefined behaviour"
         return Postmortem(
             _summarise(report[1] or report[2], errors[report.end() :]),
-            "A memory error or undefined behaviour, at the line shown. It is a bug even if the "
-            "server seems to work without the sanitizers.",
+            f"{fault_kind}, at the line shown. It is a bug even if the program seems to work "
+            "without the sanitizers.",
             conclusive=True,
         )
     found = Postmortem()

@@ -67,6 +67,7 @@ class Rig:
         self,
         *,
         port: int = 0,
+        arguments: Sequence[str] = (),
         descriptors: int = DESCRIPTORS,
         traced: bool = True,
         strace: Sequence[str] = (),
@@ -83,7 +84,7 @@ class Rig:
             machine.require_tracing()
         folder = Path(tempfile.mkdtemp(dir=self._folder.name))
         trace = Trace(folder.with_suffix(".log")) if traced and machine.can_trace() else None
-        arguments = ["--port", str(port), *self.model.arguments]
+        arguments = ["--port", str(port), *self.model.arguments, *arguments]
         command = [*(trace.command(strace) if trace else []), str(self.program), *arguments]
         self.step(f"started `server {' '.join(arguments)}`.", "")
         process = Process(command, folder, descriptors, {**SANITIZER_OPTIONS, **(env or {})})

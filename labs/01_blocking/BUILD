@@ -1,3 +1,12 @@
+# Generated from lab.toml.
+
 load("//tools:lab.bzl", "lab")
 
-lab(name = "parts")
+lab(
+    name = "parts",
+    programs = [
+        "sanitized_server",
+        "server",
+        "unit_test",
+    ],
+)

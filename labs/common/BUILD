@@ -3,7 +3,10 @@ load("//tools:lab.bzl", "course_library")
 course_library(
     name = "common",
     srcs = glob(["*.cc"]),
-    hdrs = glob(["*.h"]),
+    hdrs = glob([
+        "*.h",
+        "runtime/*.h",
+    ]),
 )
 
 course_library(

@@ -1,43 +1,63 @@
 #include "labs/common/program.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cstdio>
 #include <exception>
-#include <optional>
 #include <span>
-#include <string_view>
 
 namespace course {
 namespace {
 
-bool parse_port(std::string_view text, std::uint16_t& port) {
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), port);
+bool parse_number(std::string_view text, std::uint16_t& number) {
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   return error == std::errc{} && end == text.end();
 }
 
-std::optional<Options> parse(std::span<char*> arguments) {
-  Options options;
-  for (; arguments.size() >= 2; arguments = arguments.subspan(2)) {
-    const std::string_view name = arguments[0];
-    if (name == "--model") {
-      options.model = arguments[1];
-    } else if (name != "--port" || !parse_port(arguments[1], options.port)) {
-      return std::nullopt;
-    }
+bool parse_option(std::string_view name, std::string_view value, Options& options) {
+  if (name == "--model") {
+    options.model = value;
+    return true;
   }
-  return arguments.empty() ? std::optional(options) : std::nullopt;
+  return (name == "--port" && parse_number(value, options.port)) ||
+         (name == "--threads" && parse_number(value, options.threads)) ||
+         (name == "--backend" && parse_number(value, options.backend));
+}
+
+bool parse(std::span<char*> arguments, Options& options) {
+  while (arguments.size() >= 2 && parse_option(arguments[0], arguments[1], options)) {
+    arguments = arguments.subspan(2);
+  }
+  return arguments.empty();
+}
+
+int usage(std::span<const std::string_view> models) {
+  std::string names;
+  for (const std::string_view model : models) {
+    names.append(names.empty() ? "" : "|").append(model);
+  }
+  std::fprintf(stderr,
+               "usage: server [--port 0..65535] [--model %s]\n"
+               "Lab 11 also takes --threads N, and lab 12 --backend PORT.\n",
+               models.empty() ? "iterative|thread|process" : names.c_str());
+  return 2;
 }
 
 }  // namespace
 
-int run_server(int argc, char** argv, void (*serve)(const Options&)) {
-  const std::optional<Options> options = parse(std::span(argv + 1, argv + argc));
-  if (!options) {
-    std::fputs("usage: server [--port 0..65535] [--model iterative|thread|process]\n", stderr);
-    return 2;
+int run_server(int argc, char** argv, void (*serve)(const Options&),
+               std::initializer_list<std::string_view> models) {
+  const bool listed = models.size() > 0;
+  Options options;
+  if (listed) {
+    options.model = *models.begin();
+  }
+  if (!parse(std::span(argv + 1, argv + argc), options) ||
+      (listed && !std::ranges::contains(models, options.model))) {
+    return usage(models);
   }
   try {
-    serve(*options);
+    serve(options);
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "server: %s\n", error.what());

@@ -3,23 +3,11 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <fstream>
-#include <string>
-#include <thread>
 
 #include "labs/common/error.h"
+#include "labs/common/testing/threads.h"
 
 namespace course::testing {
-namespace {
-
-bool asleep(pid_t thread) {
-  std::ifstream file("/proc/self/task/" + std::to_string(thread) + "/stat");
-  std::string line;
-  std::getline(file, line);
-  return line.contains(") S ");
-}
-
-}  // namespace
 
 Interrupter::Interrupter() : thread_(::gettid()) {
   struct sigaction action{};
@@ -29,9 +17,7 @@ Interrupter::Interrupter() : thread_(::gettid()) {
 
 void Interrupter::interrupt() const {
   for (int i = 0; i < 5; ++i) {
-    while (!asleep(thread_)) {
-      std::this_thread::yield();
-    }
+    spin_until([this] { return asleep(thread_); });
     check("tgkill", ::tgkill(::getpid(), thread_, SIGUSR1));
   }
 }

@@ -1,0 +1,73 @@
+"""Plays scenarios on a student's loop, and says how the order differs from Node's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+
+from autograder.order.corpus import Recorded
+from autograder.order.javascript import as_javascript
+from autograder.order.script import Script
+from autograder.results import Diagnosis
+from autograder.rig.driver import Diagnosed, Driver
+from autograder.rig.postmortem import Postmortem
+
+POLLERS = ("epoll", "poll")
+_SECONDS = 5.0
+_SURPLUS_IDS = 20  # a loop that has logged this many more than Node is not going to stop
+
+
+@dataclass(frozen=True)
+class Played:
+    trace: tuple[str, ...]
+    fault: Postmortem | None = None  # why run() did not return, if it did not
+
+
+def play(
+    driver: Driver, scripts: Sequence[Script], poller: str, most_ids: int, seconds: float
+) -> list[Played]:
+    """What each script gave, as far as one that ended the program."""
+    run = driver.run([poller, most_ids], seconds, "".join(f"{each}\n" for each in scripts))
+    played = []
+    for line in run.results.split("\n")[:-1][: len(scripts)]:
+        ids, threw, message = line.partition("!")
+        fault = Postmortem([f"did not finish: {message}."]) if threw else None
+        played.append(Played(tuple(ids.split()), fault))
+    if len(played) < len(scripts):
+        played.append(Played((), run.fault or Postmortem(["exited before run() had returned."])))
+    return played
+
+
+def expect_nodes_order(driver: Driver, scenarios: Sequence[Recorded], likely: str) -> None:
+    """`scenarios` are smallest first, so the first that fails is the one to show."""
+    assert scenarios
+    most_ids = max(len(each.trace) for each in scenarios) + _SURPLUS_IDS
+    for poller in POLLERS:
+        results = play(driver, [each.script for each in scenarios], poller, most_ids, _SECONDS)
+        for scenario, played in zip(scenarios, results, strict=False):
+            if played.fault or played.trace != scenario.trace:
+                story = (
+                    f"played {len(scenarios)} scenarios on the {poller} poller. The smallest whose "
+                    f"order is not Node's is: {scenario.script}"
+                )
+                raise Diagnosed(_mismatch(story, scenario, played, scenario.about or likely))
+
+
+def _mismatch(story: str, scenario: Recorded, played: Played, likely: str) -> Diagnosis:
+    diagnosis = (played.fault or Postmortem()).diagnosis(story, likely)
+    lines = [f"Node's order: {' '.join(scenario.trace)}"]
+    if played.trace or not played.fault:
+        shown = played.trace[: len(scenario.trace) + _SURPLUS_IDS]
+        lines.append(f"Your order:   {' '.join(shown) or '(nothing)'}")
+        lines += _first_difference(scenario.trace, played.trace)
+    exhibit = ["", "To see it in Node, save this as order.cjs and run `node order.cjs`."]
+    if scenario.races_on_a_real_clock:
+        exhibit.append("It has a tie in it, so on a real clock Node's order can vary.")
+    exhibit += ["", *as_javascript(scenario.script).splitlines(), ""]
+    return replace(diagnosis, server=lines + diagnosis.server, exhibit=tuple(exhibit))
+
+
+def _first_difference(node: Sequence[str], yours: Sequence[str]) -> list[str]:
+    for at, (wanted, got) in enumerate(zip_longest(node, yours, fillvalue="nothing more")):
+        if wanted != got:
+            return [f"First difference, in place {at + 1}: Node ran {wanted}, and you ran {got}."]
+    return []

@@ -1,0 +1,66 @@
+"""A client of a server that speaks in lines, as those of labs 09, 11 and 12 do."""
+
+from autograder.errors import Failure
+from autograder.rig.client import CHUNK
+from autograder.rig.rig import Rig
+
+_SHOWN_BYTES = 60
+
+
+class Caller:
+    def __init__(self, rig: Rig, line: str | None = None) -> None:
+        self._server = rig.server
+        self._client = rig.connect()
+        self._heard = bytearray()
+        self._ended = False
+        if line is not None:
+            self.say(line)
+
+    def say(self, *lines: str) -> None:
+        self._client.push("".join(f"{line}\n" for line in lines).encode())
+
+    def has_heard(self) -> bool:
+        """Takes in what has arrived, without waiting."""
+        while not self._ended:
+            try:
+                data = self._client.socket.recv(CHUNK)
+            except BlockingIOError:
+                break
+            except ConnectionError:
+                data = b""
+            self._heard += data
+            self._ended = not data
+            if len(self._heard) > 64 * CHUNK:
+                raise Failure("The server sent over 4 MiB, far more than was asked for.")
+        return bool(self._heard)
+
+    def next_line(self) -> str:
+        self._server.wait_until(
+            lambda: (self.has_heard() and b"\n" in self._heard) or self._ended, "No more came."
+        )
+        if b"\n" not in self._heard:
+            raise Failure("The server closed the connection.")
+        line, _, self._heard = self._heard.partition(b"\n")
+        return line.decode(errors="replace")
+
+    def expect_answer(self, wanted: bytes) -> None:
+        """Waits for the end of the stream, which must come after just this line, and hangs up."""
+
+        def has_ended() -> bool:
+            self.has_heard()
+            return self._ended
+
+        if not self._server.comes_to(has_ended):
+            got = f"{_shown(self._heard)}, but no end of stream" if self._heard else "no answer"
+            raise Failure(f"It got {got}.")
+        if self._heard != wanted + b"\n":
+            raise Failure(f"It got {_shown(self._heard)} in place of {_shown(wanted + b'\n')}.")
+        self.leave()
+
+    def leave(self) -> None:
+        self._client.reset()
+
+
+def _shown(data: bytes | bytearray) -> str:
+    more = f"... ({len(data):,} bytes)" if len(data) > _SHOWN_BYTES else ""
+    return repr(bytes(data[:_SHOWN_BYTES])).removeprefix("b") + more

@@ -1,0 +1,156 @@
+"""Lab 09's own checks: what Timers costs, and how the alarm clock sleeps."""
+
+import time
+from itertools import pairwise
+
+from autograder.checks.growth import counted, expect_logarithmic
+from autograder.errors import Failure
+from autograder.observe.trace import WAITS, Call
+from autograder.results import Diagnosis, Table
+from autograder.rig.caller import Caller
+from autograder.rig.driver import Diagnosed, Driver
+from autograder.rig.rig import Rig
+from autograder.scenarios import scenario
+
+_HOUR = 3600
+_MOST_GROWTH = 2**20
+
+
+@scenario("scaling")
+def logarithmic(driver: Driver) -> None:
+    """Beside 10,000 and 1,000,000 timers, no call takes more instructions than 5 times, plus
+    1,000, what the dearest takes beside 100 (which is at most 50,000)."""
+    expect_logarithmic(
+        driver,
+        "cost",
+        (100, 10_000, 1_000_000),
+        "timers",
+        "Something visits or moves every timer: a search for an id, an insert in a sorted array, a "
+        "sort, or a make_heap.",
+    )
+
+
+@scenario("scaling")
+def no_pile_up(driver: Driver) -> None:
+    """With 1,000 timers active, memory grows by under 1 MiB while a million more are cancelled."""
+    table = Table("Memory with 1,000 timers active", ("cancelled so far", "KiB in use"))
+    driver.tables.append(table)
+    likely = (
+        "A timer that is only marked as cancelled stays until its deadline, and a busy server "
+        "cancels millions by then. Take it out at once, and use its slot again."
+    )
+    for rounds in (10_000, 1_000_000):
+        did = f"armed and cancelled {rounds:,} far-off timers, and fired half as many near ones."
+        table.rows.append((rounds, int(counted(driver, ["memory", rounds], did, likely)) // 1024))
+        if (grown := table.rows[-1][1] - table.rows[0][1]) * 1024 >= _MOST_GROWTH:
+            raise Diagnosed(Diagnosis(did, [f"grew by {grown:,} KiB."], likely))
+
+
+def _command(caller: Caller, line: str) -> None:
+    caller.say(line)
+    if (answer := caller.next_line()) != "ok":
+        raise Failure(f"It got {answer!r} in answer to `{line}`.")
+
+
+def _first_caller(rig: Rig) -> Caller:
+    rig.step(
+        "connected, and sent `cancel nothing`.",
+        "When the wait says that the client is readable, call alarms.read_commands(). Try it with "
+        "`./lab run 09 -- --port 9000` and nc.",
+    )
+    caller = Caller(rig)
+    _command(caller, "cancel nothing")
+    return caller
+
+
+def _next_alarm(caller: Caller) -> str:
+    while (line := caller.next_line()) == "ok":
+        pass
+    return line
+
+
+@scenario("behaviour")
+def alarms_ring(rig: Rig) -> None:
+    """Rings with no further input to wake it, takes commands meanwhile, and serves the next
+    client when one has left."""
+    rig.start()
+    caller = _first_caller(rig)
+    rig.step(
+        "sent `after 3600000 late`, `after 20 soon`, and later `every 5 beat`, and waited.",
+        "The wait must end when the next timer is due, and a pass must follow every wait. A read "
+        "blocks unless the wait has reported the client.",
+    )
+    _command(caller, f"after {_HOUR * 1000} late")
+    caller.say("after 20 soon")
+    heard = [_next_alarm(caller)]
+    caller.say("every 5 beat")
+    heard += [_next_alarm(caller) for _ in range(3)]
+    if heard != ["soon", "beat", "beat", "beat"]:
+        raise Failure(f"It heard: {' '.join(heard)}.")
+    caller.leave()
+    rig.step(
+        "connected after another had left, and sent a command.",
+        "run() returns when read_commands() gives false.",
+    )
+    _command(Caller(rig), "cancel nothing")
+
+
+def _waits(rig: Rig, since: int) -> list[Call]:
+    return [call for call in rig.server.trace.calls(since) if call.name in WAITS]
+
+
+def _timeout_of_its_sleep(rig: Rig, caller: Caller) -> float | None:
+    """Lets the server fall asleep, and wakes it to see what timeout it had given."""
+    if not rig.server.sleeps():
+        raise Failure("The server does not stay asleep.")
+    mark = rig.server.trace.mark()
+    _command(caller, "cancel nothing")
+    rig.server.settle()
+    if not (waits := _waits(rig, mark)):
+        raise Failure("The server slept, but not in poll, select or epoll_wait.")
+    return waits[0].timeout
+
+
+@scenario("model")
+def sleeps_until_due(rig: Rig) -> None:
+    """Sleeps in one wait, whose timeout is the time to the nearest alarm, or none if none is set."""
+    rig.start()
+    caller = _first_caller(rig)
+    likely = "The timeout is timers.timeout_ms(), asked afresh before each wait."
+    rig.step("set no alarm, and stayed silent.", likely)
+    if (timeout := _timeout_of_its_sleep(rig, caller)) is not None:
+        raise Failure(f"The server slept with a timeout of {timeout * 1000:,.0f} ms.")
+    for hours in (2, 1):
+        rig.step(f"set its nearest alarm for {hours * _HOUR * 1000:,} ms from now.", likely)
+        began = time.monotonic()
+        _command(caller, f"after {hours * _HOUR * 1000} in{hours}")
+        timeout = _timeout_of_its_sleep(rig, caller)
+        if timeout is None or not -0.002 < hours * _HOUR - timeout <= time.monotonic() - began:
+            given = "no timeout" if timeout is None else f"a timeout of {timeout * 1000:,.0f} ms"
+            raise Failure(f"The server slept with {given}.")
+
+
+@scenario("behaviour")
+def waits_the_remainder(rig: Rig) -> None:
+    """After `EINTR`, carries on, and waits only for the time that is left."""
+    waits = ",".join(sorted(WAITS))
+    rig.start(strace=[f"--inject={waits}:error=EINTR:delay_exit=5ms:when=2+2"])
+    caller = _first_caller(rig)
+    rig.step(
+        "set an alarm. Every second wait was interrupted after 5 ms.",
+        "Calling again with the same timeout starts it afresh, so enough signals put an alarm off "
+        "for ever. Go round the loop instead.",
+    )
+    _command(caller, f"after {_HOUR * 1000} late")
+    mark = rig.server.trace.mark()
+    for _ in range(3):
+        _command(caller, "cancel nothing")
+    rig.server.settle()
+    pairs = [pair for pair in pairwise(_waits(rig, mark)) if pair[0].error == "EINTR"]
+    if not pairs:
+        raise Failure("The server does not wait in poll, select or epoll_wait.")
+    for interrupted, following in pairs:
+        if None in (interrupted.timeout, following.timeout):
+            raise Failure("It waited with no timeout.", likely="See sleeps_until_due first.")
+        if interrupted.timeout == following.timeout:
+            raise Failure("The next wait had the same timeout as the interrupted one.")

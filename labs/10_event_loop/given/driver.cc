@@ -1,0 +1,159 @@
+// Plays scenarios on your loop, on a virtual clock:  driver epoll|poll MOST_IDS
+//
+// Each line of input.txt is a scenario that `./lab` has already checked. Each line of results.txt
+// gets its ids, and then " !" and a message if run() threw.
+
+#include <sys/eventfd.h>
+
+#include <chrono>
+#include <cstddef>
+#include <exception>
+#include <fstream>
+#include <istream>
+#include <memory>
+#include <span>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "event_loop.h"
+#include "labs/common/clock.h"
+#include "labs/common/error.h"
+#include "labs/common/fd.h"
+#include "labs/common/runtime/virtual_poller.h"
+#include "poller.h"
+
+namespace course {
+
+struct Op {
+  std::string name;
+  std::string id;
+  std::chrono::milliseconds time{};
+  long runs = 0;
+  std::vector<Op> body;
+};
+
+std::string read_word(std::istream& in) {
+  std::string word;
+  for (in >> std::ws; in.peek() != ' ' && in.peek() != ')';) {
+    word += static_cast<char>(in.get());
+  }
+  return word;
+}
+
+std::vector<Op> read_ops(std::istream& in) {
+  std::vector<Op> ops;
+  while ((in >> std::ws).get() == '(') {  // Otherwise that was the ')' around them, or the end.
+    Op& op = ops.emplace_back();
+    op.name = read_word(in);
+    op.id = op.name == "busy" ? "" : read_word(in);
+    if (op.name == "busy" || op.name == "timeout" || op.name == "interval") {
+      op.time = std::chrono::milliseconds(std::stol(read_word(in)));
+    }
+    op.runs = op.name == "interval" ? std::stol(read_word(in)) : 0;
+    op.body = read_ops(in);
+  }
+  return ops;
+}
+
+class Player {
+ public:
+  Player(std::unique_ptr<Poller> real, std::ostream& out, std::size_t most_ids)
+      : poller_(new VirtualPoller(std::move(real), clock_)),
+        loop_(std::unique_ptr<Poller>(poller_), clock_),
+        out_(out),
+        ids_left_(most_ids) {}
+
+  void play(const std::vector<Op>& ops) {
+    perform(ops);
+    loop_.run();
+  }
+
+ private:
+  // Like a pipe with a byte in it, but one descriptor and not two.
+  static Fd readable() { return Fd(check("eventfd", ::eventfd(1, EFD_CLOEXEC))); }
+
+  void fire(const Op& op) {
+    if (ids_left_ == 0) {
+      throw std::runtime_error("the loop goes on calling callbacks, and was stopped");
+    }
+    --ids_left_;
+    poller_->waits_without_progress = 0;
+    out_ << op.id << ' ';
+    perform(op.body);
+  }
+
+  void perform(const std::vector<Op>& ops) {
+    for (const Op& op : ops) {
+      perform(op);
+    }
+  }
+
+  void perform(const Op& op) {
+    const auto callback = [this, &op] { fire(op); };
+    if (op.name == "log") {
+      fire(op);
+    } else if (op.name == "busy") {
+      clock_.advance(op.time);
+    } else if (op.name == "clear") {
+      loop_.clear(newest_[op.id]);
+    } else if (op.name == "tick") {
+      loop_.next_tick(callback);
+    } else if (op.name == "micro") {
+      loop_.queue_microtask(callback);
+    } else if (op.name == "immediate") {
+      newest_[op.id] = loop_.set_immediate(callback);
+    } else if (op.name == "timeout") {
+      newest_[op.id] = loop_.set_timeout(op.time, callback);
+    } else if (op.name == "interval") {
+      const auto self = std::make_shared<Handle>();
+      newest_[op.id] = *self = loop_.set_interval(op.time, [this, &op, self, run = 0L] mutable {
+        fire(op);
+        if (++run == op.runs) {
+          loop_.clear(*self);
+        }
+      });
+    } else if (op.name == "io") {
+      const auto self = std::make_shared<Handle>();
+      newest_[op.id] = *self = loop_.watch(readable(), kReadable, [this, &op, self](Events) {
+        loop_.close(*self);
+        fire(op);
+      });
+    } else {
+      loop_.close(loop_.watch(readable(), 0, [](Events) {}), callback);
+    }
+  }
+
+  ManualClock clock_;
+  VirtualPoller* poller_;  // owned by the loop
+  EventLoop loop_;
+  std::ostream& out_;
+  std::size_t ids_left_;
+  std::unordered_map<std::string, Handle> newest_;
+};
+
+}  // namespace course
+
+int main(int argc, char** argv) {
+  using namespace course;
+  const std::span arguments(argv, argv + argc);
+  if (argc != 3) {
+    return 2;
+  }
+  std::ifstream in("input.txt");
+  std::ofstream out("results.txt");
+  for (std::string line; std::getline(in, line); out << '\n' << std::flush) {
+    try {
+      std::istringstream text(line);
+      const std::vector<Op> ops = read_ops(text);
+      const bool poll = std::string_view(arguments[1]) == "poll";
+      Player(poll ? poll_poller() : epoll_poller(), out, std::stoul(arguments[2])).play(ops);
+    } catch (const std::exception& error) {
+      out << '!' << error.what();
+    }
+  }
+}

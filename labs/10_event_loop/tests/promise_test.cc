@@ -1,0 +1,114 @@
+#include "promise.h"
+
+#include <doctest/doctest.h>
+
+#include <exception>
+#include <stdexcept>
+#include <string>
+
+#include "labs/common/callback.h"
+#include "labs/common/testing/loop_case.h"
+
+namespace course::testing {
+namespace {
+
+std::exception_ptr error(const char* message) {
+  return std::make_exception_ptr(std::runtime_error(message));
+}
+
+// A continuation that notes the value, or the error's message.
+auto shown_in(Story& story) {
+  return [&story](const Outcome<int>& outcome) {
+    story.note(outcome ? std::to_string(*outcome) : message_of(outcome.error()));
+  };
+}
+
+TEST_SUITE("promises") {
+  LOOP_CASE("continuations are microtasks, queued when it is settled, in the order given") {
+    const Promise<int> promise(loop);
+    promise.when_settled(notes("a"));
+    promise.when_settled(notes_after("b", [&] { promise.when_settled(notes("d")); }));
+    loop.queue_microtask(notes("before"));
+    promise.resolve(1);
+    loop.queue_microtask(notes("after"));
+    promise.when_settled(notes("c"));
+    loop.next_tick(notes("tick"));
+    REQUIRE(log == "");
+    loop.run();
+    REQUIRE(log == "tick before a b after c d");
+  }
+
+  LOOP_CASE("only the first outcome counts, and it outlives every Promise") {
+    {
+      const Promise<int> promise(loop);
+      promise.when_settled(shown_in(*this));
+      promise.resolve(1);
+      promise.resolve(2);
+      promise.reject(error("late"));
+      promise.when_settled(shown_in(*this));
+    }
+    loop.run();
+    REQUIRE(log == "1 1");
+  }
+
+  LOOP_CASE("each link of a chain is one microtask, so two chains take turns") {
+    const Promise<int> promise(loop);
+    promise.then(notes("a1")).then(notes("a2")).then(notes("a3"));
+    promise.then(notes("b1")).then(notes("b2"));
+    promise.resolve(1);
+    loop.run();
+    REQUIRE(log == "a1 b1 a2 b2 a3");
+  }
+
+  LOOP_CASE("then() passes on a value, or waits for a promise") {
+    const Promise<int> first(loop);
+    Promise<int> inner(loop);
+    first.then([](int value) { return value + 1; })
+        .then([&](int value) {
+          note(std::to_string(value));
+          return inner;
+        })
+        .when_settled(shown_in(*this));
+    first.resolve(1);
+    loop.run();
+    REQUIRE(log == "2");
+    inner.resolve(7);
+    loop.run();
+    REQUIRE(log == "2 7");
+  }
+
+  LOOP_CASE("an exception skips then(), and a value skips recover()") {
+    const Promise<int> promise(loop);
+    promise.recover([](const std::exception_ptr&) { return -1; })
+        .then([](int value) -> int { throw std::runtime_error("threw-" + std::to_string(value)); })
+        .then([](int) { return -2; })
+        .recover([&](const std::exception_ptr& thrown) {
+          note(message_of(thrown));
+          return 5;
+        })
+        .when_settled(shown_in(*this));
+    promise.resolve(1);
+    loop.run();
+    REQUIRE(log == "threw-1 5");
+  }
+
+  LOOP_CASE("a rejection that nobody heeds comes out of run(), once") {
+    const Promise<int> promise(loop);
+    promise.then(notes("skipped")).then(notes("skipped"));
+    promise.reject(error("unheeded"));
+    REQUIRE(thrown_by([&] { loop.run(); }) == "unheeded");
+    REQUIRE(thrown_by([&] { loop.run(); }) == "(nothing)");
+    REQUIRE(log == "");
+  }
+
+  LOOP_CASE("a continuation given in a later microtask is in time to heed it") {
+    const Promise<int> promise(loop);
+    promise.reject(error("heeded"));
+    loop.queue_microtask([&] { promise.when_settled(shown_in(*this)); });
+    REQUIRE(thrown_by([&] { loop.run(); }) == "(nothing)");
+    REQUIRE(log == "heeded");
+  }
+}
+
+}  // namespace
+}  // namespace course::testing

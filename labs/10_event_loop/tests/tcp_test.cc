@@ -1,0 +1,230 @@
+#include "tcp.h"
+
+#include <doctest/doctest.h>
+#include <sys/socket.h>
+
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <utility>
+
+#include "labs/common/testing/loop_case.h"
+#include "labs/common/testing/sockets.h"
+
+namespace course::testing {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A stream whose handlers note their calls, and the socket at its other end.
+struct Wire {
+  explicit Wire(VirtualLoop& world, bool with_on_end = true) : world(world) {
+    SocketPair pair = nonblocking_pair();
+    peer = std::move(pair.client);
+    TcpStream::Handlers handlers{
+        .on_data = [&world](TcpStream&,
+                            std::string_view bytes) { world.note("data:" + std::string(bytes)); },
+        .on_drain = world.notes("drain"),
+        .on_close = [&world](
+                        TcpStream&,
+                        std::error_code error) { world.note(error ? "close:error" : "close"); },
+    };
+    if (with_on_end) {
+      handlers.on_end = world.notes("end");
+    }
+    stream = TcpStream::open(world.loop, std::move(pair.server), std::move(handlers));
+  }
+
+  TcpStream::Done done(const std::string& name) {
+    return [this, name](std::error_code error) { world.note(name + (error ? ":error" : ":ok")); };
+  }
+
+  // Runs the loop until it has nothing to do but sleep.
+  void settle() {
+    world.poller->waits_without_progress = 0;
+    world.loop.set_timeout(1ms, [this] { world.loop.stop(); });
+    world.loop.run();
+  }
+
+  // The peer reads until no more comes.
+  std::string read_all() {
+    std::string bytes;
+    for (std::size_t before = 0; true; before = bytes.size()) {
+      settle();
+      bytes += take(peer);
+      if (bytes.size() == before) {
+        return bytes;
+      }
+    }
+  }
+
+  VirtualLoop& world;
+  Fd peer;
+  std::shared_ptr<TcpStream> stream;
+};
+
+TEST_SUITE("stream_writes") {
+  LOOP_CASE("a write goes out at once, but its done waits for the pending phase") {
+    Wire wire(*this);
+    REQUIRE(wire.stream->write("hello", wire.done("done")));
+    REQUIRE(take(wire.peer) == "hello");
+    loop.next_tick(notes("tick"));
+    const Handle idle = loop.on_idle(notes_after("idle", [&] { loop.clear(idle); }));
+    wire.settle();
+    REQUIRE(log == "tick done:ok idle");
+  }
+
+  LOOP_CASE("each done comes when the kernel has taken its own bytes, and no sooner") {
+    Wire wire(*this);
+    const std::string big = pattern(40'000);
+    wire.stream->write("a", wire.done("first"));
+    wire.stream->write(big, wire.done("second"));
+    wire.stream->write("", wire.done("empty"));
+    wire.settle();
+    REQUIRE(log == "first:ok");
+    const std::string start = take(wire.peer);  // Now there is room, but older bytes come first.
+    wire.stream->write("z", wire.done("last"));
+    const bool all_bytes_in_order = start + wire.read_all() == "a" + big + "z";
+    REQUIRE(all_bytes_in_order);
+    REQUIRE(log == "first:ok second:ok empty:ok last:ok");
+    REQUIRE(wire.stream->queued() == 0);
+  }
+
+  LOOP_CASE("write() says enough at kHighWater, and on_drain follows once") {
+    Wire wire(*this);
+    REQUIRE(wire.stream->write(pattern(40'000)));
+    REQUIRE(wire.stream->write(pattern(TcpStream::kHighWater - 1 - wire.stream->queued())));
+    REQUIRE_FALSE(wire.stream->write("x"));
+    REQUIRE(wire.stream->queued() == TcpStream::kHighWater);
+    take(wire.peer);
+    wire.settle();
+    REQUIRE(log == "");
+    wire.read_all();
+    wire.stream->write(pattern(40'000));
+    wire.read_all();
+    REQUIRE(log == "drain");
+  }
+
+  LOOP_CASE("a chain of writes, each from the last one's done, does not starve the check phase") {
+    Wire wire(*this);
+    int written = 0;
+    std::function<void(std::error_code)> again = [&](std::error_code) {
+      take(wire.peer);
+      if (++written < 100) {
+        wire.stream->write("x", again);
+      }
+    };
+    again({});
+    loop.set_immediate([&] { note(written < 100 ? "in-time" : "starved"); });
+    wire.settle();
+    REQUIRE(log == "in-time");
+    REQUIRE(written == 100);
+  }
+
+  LOOP_CASE("a write to a peer that has gone fails later, not at once, and raises no SIGPIPE") {
+    Wire wire(*this);
+    wire.stream->pause();
+    wire.peer.close();
+    wire.stream->write("x", wire.done("done"));
+    REQUIRE(log == "");
+    wire.settle();
+    REQUIRE(log == "done:error close:error");
+  }
+}
+
+TEST_SUITE("stream_lifetime") {
+  LOOP_CASE("a paused stream reads nothing, and misses nothing") {
+    Wire wire(*this);
+    put(wire.peer, "a");
+    wire.settle();
+    wire.stream->pause();
+    put(wire.peer, "b");
+    ::shutdown(wire.peer.get(), SHUT_WR);
+    wire.settle();
+    REQUIRE(log == "data:a");
+    wire.stream->resume();
+    wire.settle();
+    REQUIRE(log == "data:a data:b end");
+  }
+
+  LOOP_CASE("after the peer's end it can still write, and closes when it ends too") {
+    Wire wire(*this);
+    ::shutdown(wire.peer.get(), SHUT_WR);
+    wire.settle();
+    wire.stream->resume();
+    wire.stream->write("late");
+    REQUIRE(wire.read_all() == "late");
+    REQUIRE(log == "end");
+    wire.stream->end();
+    wire.settle();
+    REQUIRE(log == "end close");
+    REQUIRE(at_end(wire.peer));
+  }
+
+  LOOP_CASE("end() sends what is queued and then the end, and goes on reading") {
+    Wire wire(*this, false);
+    wire.stream->write(pattern(40'000));
+    wire.stream->end();
+    REQUIRE_FALSE(wire.stream->write("too late", wire.done("late")));
+    REQUIRE(wire.read_all().size() == 40'000);
+    REQUIRE(at_end(wire.peer));
+    put(wire.peer, "bye");
+    wire.peer.close();
+    wire.settle();
+    REQUIRE(log == "late:error data:bye close");
+  }
+
+  LOOP_CASE("close() fails the queued writes, and on_close comes last and once") {
+    Wire wire(*this);
+    loop.set_immediate([&] {  // The close phase is next, and pending is far off.
+      put(wire.peer, "unread");
+      wire.stream->write("a", wire.done("sent"));
+      wire.stream->write(pattern(100'000), wire.done("queued"));
+      wire.stream->close();
+      wire.stream->close();
+    });
+    loop.run();
+    REQUIRE(log == "sent:ok queued:error close");
+  }
+
+  LOOP_CASE("a closed stream is harmless, even when its descriptor's number is in use again") {
+    Wire old(*this);
+    old.stream->close();
+    loop.run();
+    old.peer.close();
+    Wire wire(*this);
+    REQUIRE_FALSE(old.stream->write("stray", old.done("done")));
+    old.stream->resume();
+    old.stream->pause();
+    old.stream->end();
+    old.stream->close();
+    put(wire.peer, "x");
+    REQUIRE(wire.read_all() == "");
+    REQUIRE_FALSE(at_end(wire.peer));
+    REQUIRE(log == "close done:error data:x");
+  }
+
+  LOOP_CASE("the loop keeps a stream alive, and frees it even if a handler holds it") {
+    SocketPair pair = nonblocking_pair();
+    std::weak_ptr<TcpStream> weak;
+    {
+      const auto held = std::make_shared<std::shared_ptr<TcpStream>>();
+      const auto on_data = [this, held](TcpStream& stream, std::string_view bytes) {
+        stream.close();
+        note(*held ? std::string(bytes) : "");
+      };
+      weak = *held = TcpStream::open(loop, std::move(pair.server), {.on_data = on_data});
+    }
+    put(pair.client, "x");
+    loop.run();
+    REQUIRE(log == "x");
+    REQUIRE(weak.expired());
+  }
+}
+
+}  // namespace
+}  // namespace course::testing

@@ -1,0 +1,182 @@
+"""Lab 11's own checks. A FIFO is a file whose reading takes exactly as long as the grader likes."""
+
+import errno
+import os
+import random
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from autograder.errors import Failure
+from autograder.observe import procfs
+from autograder.observe.trace import READS, WAITS, WRITES
+from autograder.results import Table
+from autograder.rig.caller import Caller
+from autograder.rig.diagnosis import brief
+from autograder.rig.rig import Rig
+from autograder.scenarios import scenario
+
+_OTHERS = 10
+_ON_THE_LOOP = "Opening a file can block, and so can reading it. Both belong in the job's work."
+
+
+def _start(rig: Rig, *arguments: str, traced: bool = True) -> Path:
+    """Starts a server that has served one file, and returns its folder."""
+    server = rig.start(arguments=arguments, traced=traced)
+    (server.process.folder / "small").write_bytes(b"hello")
+    rig.step(
+        "asked for a small file.",
+        "Mend what the unit tests report first. If they pass, the fault is in lab 10's TcpStream.",
+    )
+    Caller(rig, "small").expect_answer(b"OK hello")
+    return server.process.folder
+
+
+@contextmanager
+def _slow_read(rig: Rig, fifo: Path) -> Iterator[None]:
+    """Within the block, some thread of the server is reading `fifo` for a client."""
+    os.mkfifo(fifo)
+    caller = Caller(rig, fifo.name)
+    with ExitStack() as stack:
+
+        def has_a_reader() -> bool:
+            try:
+                writing = os.open(fifo, os.O_WRONLY | os.O_NONBLOCK)
+            except OSError as error:
+                if error.errno != errno.ENXIO:
+                    raise
+                return False
+            stack.callback(os.close, writing)
+            os.write(writing, b"at last")
+            return True
+
+        rig.server.wait_until(has_a_reader, f"No thread opened the FIFO `{fifo.name}`.")
+        yield
+    caller.expect_answer(b"OK at last")
+
+
+@scenario("behaviour")
+def serves_files(rig: Rig) -> None:
+    """The file server gives 30 clients at once their own files or errors, and outlives one that
+    leaves before its answer."""
+    folder = _start(rig, traced=False)
+    source = random.Random(1)
+    files = {f"file{i}": source.randbytes(i * i * 500) for i in range(29)}
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+    rig.step(
+        "was one of 30 that asked at once, each for a different file.",
+        "Each request needs state of its own, which must live until its done has been called.",
+    )
+    Caller(rig, "file28").leave()
+    callers = {name: Caller(rig, name) for name in [*files, "missing"]}
+    for name, content in files.items():
+        callers[name].expect_answer(b"OK " + content)
+    callers["missing"].expect_answer(b"ERROR open: No such file or directory")
+
+
+@scenario("model")
+def slow_file_stalls_nobody(rig: Rig) -> None:
+    """With 3 of its 4 workers held in FIFOs, it serves other clients. The table has the same for
+    `--model sync`, which has no workers."""
+    table = Table(
+        f"Of {_OTHERS} clients that ask for a small file during slow reads",
+        ("workers", "slow reads", "answered"),
+    )
+    folder = _start(rig, traced=False)
+    with ExitStack() as stack:
+        rig.step("asked for a FIFO, as others had, and then more asked for a file.", _ON_THE_LOOP)
+        os.mkfifo(folder / "unopened")  # Nobody opens its other end, so open() itself blocks.
+        Caller(rig, "unopened")
+        for i in range(2):
+            stack.enter_context(_slow_read(rig, folder / f"slow{i}"))
+        for caller in [Caller(rig, "small") for _ in range(_OTHERS)]:
+            caller.expect_answer(b"OK hello")
+    table.rows.append((4, 3, _OTHERS))
+
+    folder = _start(rig, "--model", "sync", traced=False)
+    with _slow_read(rig, folder / "slow"):
+        callers = [Caller(rig, "small") for _ in range(_OTHERS)]
+        rig.server.settle()
+        table.rows.insert(0, (0, 1, sum(caller.has_heard() for caller in callers)))
+    rig.tables.append(table)
+
+
+@scenario("model")
+def woken_by_eventfd(rig: Rig) -> None:
+    """A worker reads the file, and writes to an eventfd. The loop's thread sends the answer."""
+    folder = _start(rig)
+    server = rig.server
+    rig.step("asked for a FIFO, which ended when the loop had gone to sleep.", _ON_THE_LOOP)
+    mark = server.trace.mark()
+    with _slow_read(rig, folder / "slow"):
+        server.settle()
+    server.settle()
+    loop = server.process.pid
+    calls = [call for call in server.trace.calls(mark) if call.succeeded]
+    readers = {call.tid for call in calls if call.name in READS and call.result == len("at last")}
+    if loop in readers:
+        raise Failure("The loop's own thread read it.")
+    writes = [call for call in calls if call.name in WRITES and call.tid != loop]
+    if any(call.result == len("OK at last\n") and call.fd not in {1, 2} for call in writes):
+        raise Failure("A worker sent the answer.", likely="`done` is for the loop's thread.")
+    if not any(call.fd is not None and procfs.is_eventfd(loop, call.fd) for call in writes):
+        raise Failure(
+            "No worker wrote to an eventfd.",
+            likely="The loop sleeps in its poller, so only a descriptor can wake it.",
+        )
+
+
+@scenario("model")
+def no_polling(rig: Rig) -> None:
+    """Every thread sleeps, with no timeout, both while a job is out and after it."""
+    folder = _start(rig)
+    server = rig.server
+
+    def expect_sleep() -> None:
+        if not server.sleeps():
+            raise Failure("Some thread spins, or keeps waking up.")
+        for call in server.trace.tail()[1]:
+            if "tv_sec" in call.arguments:
+                raise Failure(f"A thread is asleep in {brief(call)}, with a timeout.")
+
+    rig.step(
+        "had its answer, and left.",
+        "A worker waits on a condition variable, with no timeout. An eventfd stays readable until "
+        "it is read.",
+    )
+    expect_sleep()
+    rig.step(
+        "asked for a FIFO that did not end yet.",
+        "The loop needs no timer, hook or immediate to look for results, or to stay alive. A "
+        "referenced watcher on the eventfd does both.",
+    )
+    with _slow_read(rig, folder / "slow"):
+        expect_sleep()
+        mark = server.trace.mark()
+    for call in server.trace.calls(mark):
+        if call.name in WAITS and call.timeout:
+            raise Failure(f"The loop slept with a timeout of {call.timeout * 1000:,.0f} ms.")
+
+
+@scenario("scaling")
+def no_more_threads(rig: Rig) -> None:
+    """With `--threads 2` it has 3 threads, even while 900 clients are waiting for the pool."""
+    folder = _start(rig, "--threads", "2", traced=False)
+    table = Table("With both workers held", ("clients waiting", "threads"))
+    rig.tables.append(table)
+    waiting: list[Caller] = []
+    rig.step("asked for a FIFO, as one other had.", _ON_THE_LOOP)
+    with _slow_read(rig, folder / "slow0"), _slow_read(rig, folder / "slow1"):
+        for count in (0, 30, 900):
+            rig.step(
+                f"was one of {count + 2} that were waiting for files.",
+                "The pool is fixed. A job that finds every worker busy waits in the queue.",
+            )
+            waiting += [Caller(rig, "small") for _ in range(count - len(waiting))]
+            rig.server.settle()
+            table.rows.append((count, threads := len(rig.server.threads())))
+            if threads != 3:
+                raise Failure(f"The server has {threads:,} threads.")
+    for caller in waiting:
+        caller.expect_answer(b"OK hello")

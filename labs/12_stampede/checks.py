@@ -1,0 +1,131 @@
+"""Lab 12's own checks: what each call costs, and what the backend sees."""
+
+from autograder.checks.growth import expect_logarithmic
+from autograder.errors import Failure
+from autograder.results import Table
+from autograder.rig.backend import Backend
+from autograder.rig.caller import Caller
+from autograder.rig.driver import Driver
+from autograder.rig.rig import DESCRIPTORS, Rig
+from autograder.scenarios import scenario
+
+_CROWD = 5000
+_BATCH = 100  # fewer than the shortest listen queue, so that the backend never turns a query away
+_SIZES = (100, 30_000)
+_UNIT_TESTS_FIRST = "Mend what the unit tests report first. If they pass, look at lab 10's TcpStream."
+
+
+@scenario("scaling")
+def emitter_cost(driver: Driver) -> None:
+    """Beside 30,000 listeners, adding, removing or calling one takes at most 5 times, plus 1,000,
+    the instructions that the dearest takes beside 100."""
+    expect_logarithmic(
+        driver,
+        "emitter",
+        _SIZES,
+        "listeners",
+        "Searching a vector for a listener, or erasing from one, is O(n). For an emit to n "
+        "once-listeners, that is O(n²).",
+    )
+
+
+@scenario("scaling")
+def cache_cost(driver: Driver) -> None:
+    """The same for the cache's calls, beside 30,000 values, flights and waiters."""
+    expect_logarithmic(
+        driver,
+        "cache",
+        _SIZES,
+        "of each",
+        "Some call goes through all the values, all the flights, or all of one flight's waiters.",
+    )
+
+
+def _start(rig: Rig, backend: Backend, model: str, descriptors: int = DESCRIPTORS) -> None:
+    arguments = ["--backend", str(backend.port), "--model", model]
+    rig.start(arguments=arguments, descriptors=descriptors, traced=False)
+
+
+def _await_query(rig: Rig, backend: Backend, key: str, count: int = 1) -> None:
+    rig.server.wait_until(
+        lambda: backend.queries(key) >= count, f"No query for `{key}` reached the backend."
+    )
+
+
+def _round_trip(rig: Rig, backend: Backend, key: str) -> None:
+    """Also shows that the server has dealt with every client that came earlier."""
+    caller = Caller(rig, key)
+    _await_query(rig, backend, key)
+    backend.answer(key, key.upper())
+    caller.expect_answer(f"OK {key.upper()}".encode())
+    rig.server.settle()
+
+
+def _expect_queries(backend: Backend, key: str, count: int) -> None:
+    if (seen := backend.queries(key)) != count:
+        raise Failure(f"The backend has counted {seen:,} queries for `{key}`, and not {count}.")
+
+
+def _stampede(rig: Rig, backend: Backend, model: str) -> list[Caller]:
+    # Without coalescing, each client costs the server a second descriptor, and the grader too.
+    _start(rig, backend, model, 2 * _CROWD + 200)
+    rig.step("asked for a key, and the backend answered.", _UNIT_TESTS_FIRST)
+    _round_trip(rig, backend, "warm-up")
+    rig.step(
+        f"was one of {_CROWD:,} that asked a cold server for `hot`, before the backend answered.",
+        "Whoever asks while a key's load is out must join it, and every waiter must be answered.",
+    )
+    callers = []
+    for batch in range(0, _CROWD, _BATCH):
+        callers += [Caller(rig, "hot") for _ in range(_BATCH)]
+        _round_trip(rig, backend, f"after-{batch}")
+    return callers
+
+
+@scenario("scaling")
+def one_query_for_5000(rig: Rig) -> None:
+    """5,000 connections ask a cold server for one key, and all are answered. The backend counts
+    exactly one query. The table also has the count for `--model direct`."""
+    with Backend() as backend:
+        callers = _stampede(rig, backend, "cache")
+        _expect_queries(backend, "hot", 1)
+        backend.answer("hot", "HOT")
+        for caller in callers:
+            caller.expect_answer(b"OK HOT")
+        _expect_queries(backend, "hot", 1)
+        coalesced = backend.queries("hot")
+    with Backend() as backend:
+        _stampede(rig, backend, "direct")
+        columns = ("clients", "without coalescing", "with yours")
+        rows: list[tuple[int, ...]] = [(_CROWD, backend.queries("hot"), coalesced)]
+        rig.tables.append(Table("Queries at the backend", columns, rows))
+
+
+@scenario("behaviour")
+def server_recovers(rig: Rig) -> None:
+    """With one key's query held up, the server answers another key. When that query fails, all
+    who stayed hear of it; the next client causes a new one, and the one after that none."""
+    with Backend() as backend:
+        _start(rig, backend, "cache")
+        rig.step("asked for a key, and the backend answered.", _UNIT_TESTS_FIRST)
+        _round_trip(rig, backend, "warm-up")
+        rig.step(
+            "asked for `quick` while the query for `slow` was out.", "Each key has its own flight."
+        )
+        leaver, *stayers = [Caller(rig, "slow") for _ in range(10)]
+        _await_query(rig, backend, "slow")
+        leaver.leave()
+        _round_trip(rig, backend, "quick")
+        rig.step(
+            "was one of ten waiting for `slow` when its query failed. Then two more asked in turn.",
+            "An error goes to every waiter and is not kept. A value is kept.",
+        )
+        backend.answer("slow", "")
+        for caller in stayers:
+            caller.expect_answer(b"ERROR the query failed")
+        caller = Caller(rig, "slow")
+        _await_query(rig, backend, "slow", 2)
+        backend.answer("slow", "SLOW")
+        caller.expect_answer(b"OK SLOW")
+        Caller(rig, "slow").expect_answer(b"OK SLOW")
+        _expect_queries(backend, "slow", 2)

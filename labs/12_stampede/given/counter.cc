@@ -1,0 +1,102 @@
+// Measures your classes for the grader, and writes results.txt.
+//
+//   counter emitter COUNT LIMIT   the instructions for each operation, beside COUNT listeners
+//   counter cache COUNT LIMIT     the same, beside COUNT values, COUNT flights and COUNT waiters
+
+#include <chrono>
+#include <cstddef>
+#include <cstdlib>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "cache.h"
+#include "coalescer.h"
+#include "emitter.h"
+#include "event_loop.h"
+#include "labs/common/clock.h"
+#include "labs/common/runtime/counting.h"
+
+namespace course {
+
+using namespace std::chrono_literals;
+
+void count_emitter(std::size_t count, long limit) {
+  Emitter<> emitter;
+  std::vector<Emitter<>::Id> ids;
+  // Two neighbours measure what emit() does between them. Five such pairs come first.
+  std::vector<long> between;
+  between.reserve(5);
+  for (int pair = 0; pair < 5; ++pair) {
+    emitter.once("crowded", Counter::start);
+    emitter.once("crowded", [&] {
+      const long cost = Counter::stop();
+      between.push_back(cost);
+    });
+  }
+  for (std::size_t i = 0; i < count; ++i) {
+    ids.push_back(emitter.on("crowded", [] {}));
+    emitter.on(std::to_string(i), [] {});
+  }
+  Counter counter(limit);
+  counter.report("add", [&](int) { emitter.once("crowded", [] {}); });
+  counter.report("off", [&](int i) { emitter.off("crowded", ids[i]); });
+  counter.report("off", [&](int i) { emitter.off("crowded", ids[count - 1 - i]); });
+  counter.report("call", [&](int) { emitter.emit("7"); });
+  if (emitter.emit("crowded") != count + 5 || between.size() != 5) {
+    std::_Exit(kWorkNotDone);
+  }
+  counter.report_samples("call", [&](int i) { return between[i]; });
+  std::_Exit(0);
+}
+
+void count_cache(std::size_t count, long limit) {
+  ManualClock clock;
+  EventLoop loop(epoll_poller(), clock);
+  std::vector<Deliver> flights;
+  flights.reserve(count + 6);
+  const auto loader = [&](const std::string& key, Deliver deliver) {
+    if (key.starts_with("kept")) {
+      deliver("value");
+    } else {
+      flights.push_back(std::move(deliver));
+    }
+  };
+  Cache cache(loop, loader, {.keep_for = 1h, .timeout = 1h});
+  std::size_t answered = 0;
+  const auto get = [&](const char* kind, std::size_t number) {
+    cache.get(kind + std::to_string(number), [&](const Answer&) { ++answered; });
+  };
+  const auto drain = [&] {
+    loop.stop();
+    loop.run();
+  };
+  for (std::size_t i = 0; i < count; ++i) {
+    get("kept", i);
+    get("flying", i);
+    get("flying", 0);
+  }
+  drain();
+  Counter counter(limit);
+  counter.report("hit", [&](int i) { get("kept", count / 2 + i); });
+  counter.report("join", [&](int) { get("flying", 0); });
+  counter.report("miss", [&](int i) { get("flying", count + i); });
+  counter.report("deliver", [&](int i) { flights.at(count / 2 + i)("value"); });
+  counter.report("invalidate", [&](int i) { cache.invalidate("kept" + std::to_string(i)); });
+  drain();
+  std::_Exit(answered == count + 10 ? 0 : kWorkNotDone);
+}
+
+}  // namespace course
+
+int main(int argc, char** argv) {
+  const std::span arguments(argv, argv + argc);
+  if (argc == 4 && std::string_view(arguments[1]) == "emitter") {
+    course::count_emitter(std::stoul(arguments[2]), std::stol(arguments[3]));
+  } else if (argc == 4 && std::string_view(arguments[1]) == "cache") {
+    course::count_cache(std::stoul(arguments[2]), std::stol(arguments[3]));
+  }
+  return 2;
+}

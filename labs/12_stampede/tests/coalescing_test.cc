@@ -1,0 +1,425 @@
+#include <doctest/doctest.h>
+
+#include <chrono>
+#include <exception>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "cache.h"
+#include "coalescer.h"
+#include "labs/common/testing/loop_case.h"
+
+namespace course::testing {
+namespace {
+
+using namespace std::chrono_literals;
+
+Answer failure(const char* why) {
+  return std::unexpected(std::make_exception_ptr(std::runtime_error(why)));
+}
+
+// A backend that answers when the test says so. The story has "load:KEY" and "WAITER=ANSWER".
+struct Backend : VirtualLoop {
+  Loader loader() {
+    return [this](const std::string& key, Deliver deliver) {
+      note("load:" + key);
+      loads.push_back(std::move(deliver));
+    };
+  }
+
+  Waiter waiter(const std::string& name, Callback afterwards = [] {}) {
+    return [this, name, then = std::move(afterwards)](const Answer& answer) mutable {
+      note(name + "=" + (answer ? *answer : "(" + message_of(answer.error()) + ")"));
+      then();
+    };
+  }
+
+  void deliver(std::size_t load, Answer answer) {
+    REQUIRE_MESSAGE(load < loads.size(), "a load is missing from: ", log);
+    const Deliver copy = loads[load];  // The call may add to `loads`.
+    copy(std::move(answer));
+  }
+
+  void drain() {
+    loop.stop();
+    loop.run();
+  }
+
+  void sleep(Duration span) {
+    loop.set_timeout(span, [this] { loop.stop(); });
+    loop.run();
+  }
+
+  std::vector<Deliver> loads;
+};
+
+struct Flights : Backend {
+  Coalescer coalescer{loop, loader(), 100ms};
+};
+
+TEST_SUITE("one_load") {
+  TEST_CASE_FIXTURE(Flights, "callers of one key share a load, and hear in ticks, in order") {
+    for (const char* name : {"a", "b", "c"}) {
+      coalescer.get("x", waiter(name));
+    }
+    REQUIRE(coalescer.flights() == 1);
+    loop.queue_microtask(notes("micro"));
+    deliver(0, "1");
+    REQUIRE(log == "load:x");
+    REQUIRE(coalescer.flights() == 0);
+    drain();
+    REQUIRE(log == "load:x a=1 b=1 c=1 micro");
+  }
+
+  TEST_CASE_FIXTURE(Flights, "keys do not wait for each other, or get each other's answers") {
+    coalescer.get("x", waiter("a"));
+    coalescer.get("y", waiter("b"));
+    coalescer.get("x", waiter("c"));
+    deliver(1, "Y");
+    drain();
+    deliver(0, "X");
+    drain();
+    REQUIRE(log == "load:x load:y b=Y a=X c=X");
+  }
+
+  TEST_CASE_FIXTURE(Flights, "an error reaches every waiter, and no answer is remembered") {
+    coalescer.get("x", waiter("a"));
+    coalescer.get("x", waiter("b"));
+    deliver(0, failure("down"));
+    coalescer.get("x", waiter("c"));
+    deliver(1, "1");
+    coalescer.get("x", waiter("d"));
+    drain();
+    REQUIRE(log == "load:x load:x load:x a=(down) b=(down) c=1");
+  }
+
+  TEST_CASE_FIXTURE(Flights, "loaded is emitted as a flight ends with a value") {
+    coalescer.events().on("loaded", [&](const std::string& key, const std::string& value) {
+      note("loaded:" + key + ":" + value);
+    });
+    coalescer.get("x", waiter("a"));
+    coalescer.get("y", waiter("b"));
+    deliver(0, "1");
+    deliver(1, failure("down"));
+    REQUIRE(log == "load:x load:y loaded:x:1");
+  }
+}
+
+TEST_SUITE("unruly_callers") {
+  TEST_CASE_FIXTURE(Flights, "a waiter that asks again gets a new flight") {
+    coalescer.get("x", waiter("a", [&] { coalescer.get("x", waiter("again")); }));
+    coalescer.get("x", waiter("b"));
+    deliver(0, "1");
+    drain();
+    deliver(1, "2");
+    drain();
+    REQUIRE(log == "load:x a=1 load:x b=1 again=2");
+  }
+
+  TEST_CASE_FIXTURE(Flights, "so does a listener") {
+    coalescer.events().once("loaded", [&](const std::string& key, const std::string&) {
+      coalescer.get(key, waiter("again"));
+    });
+    coalescer.get("x", waiter("a"));
+    deliver(0, "1");
+    deliver(1, "2");
+    drain();
+    REQUIRE(log == "load:x load:x a=1 again=2");
+  }
+
+  TEST_CASE_FIXTURE(Flights, "a waiter that throws harms neither the others nor the key") {
+    coalescer.get("x", waiter("a", [] { throw std::runtime_error("oops"); }));
+    coalescer.get("x", waiter("b"));
+    deliver(0, "1");
+    REQUIRE(thrown_by([&] { drain(); }) == "oops");
+    coalescer.get("x", waiter("c"));
+    REQUIRE(log == "load:x a=1 b=1 load:x");
+  }
+
+  TEST_CASE_FIXTURE(Backend, "a waiter destroys the coalescer") {
+    std::optional<Coalescer> coalescer(std::in_place, loop, loader(), 100ms);
+    coalescer->get("x", waiter("a", [&] { coalescer.reset(); }));
+    coalescer->get("x", waiter("b"));
+    coalescer->get("y", waiter("never"));
+    deliver(0, "1");
+    loop.run();
+    deliver(1, "late");
+    loop.run();
+    REQUIRE(log == "load:x load:y a=1 b=1");
+    REQUIRE(elapsed_ms() == 0);
+  }
+}
+
+TEST_SUITE("unruly_loaders") {
+  TEST_CASE_FIXTURE(Backend, "a loader delivers at once") {
+    Coalescer coalescer(
+        loop, [](const std::string& key, const Deliver& deliver) { deliver(key); }, 100ms);
+    coalescer.get("x", waiter("a"));
+    REQUIRE(log == "");
+    REQUIRE(coalescer.flights() == 0);
+    loop.run();
+    REQUIRE(log == "a=x");
+    REQUIRE(elapsed_ms() == 0);
+  }
+
+  TEST_CASE_FIXTURE(Backend, "a loader throws, and the key can be asked for again") {
+    Coalescer coalescer(
+        loop, [](const std::string&, const Deliver&) { throw std::runtime_error("oops"); }, 100ms);
+    coalescer.get("x", waiter("a"));
+    coalescer.get("x", waiter("b"));
+    REQUIRE(log == "");
+    drain();
+    REQUIRE(log == "a=(oops) b=(oops)");
+  }
+
+  TEST_CASE_FIXTURE(Backend, "a loader delivers twice and throws, and only the first counts") {
+    const auto eager = [](const std::string&, const Deliver& deliver) {
+      deliver("first");
+      deliver("second");
+      throw std::runtime_error("third");
+    };
+    Coalescer coalescer(loop, eager, 100ms);
+    coalescer.get("x", waiter("a"));
+    loop.run();
+    REQUIRE(log == "a=first");
+  }
+
+  TEST_CASE_FIXTURE(Flights, "an old flight's deliver does not answer a new flight") {
+    coalescer.get("x", waiter("a"));
+    deliver(0, "old");
+    coalescer.get("x", waiter("b"));
+    deliver(0, "old-again");
+    deliver(1, "new");
+    drain();
+    REQUIRE(log == "load:x load:x a=old b=new");
+  }
+
+  TEST_CASE_FIXTURE(Backend, "a loader asks for its own key, and for 100 others") {
+    Coalescer coalescer(
+        loop,
+        [&](const std::string& key, Deliver deliver) {
+          loads.push_back(std::move(deliver));
+          if (loads.size() == 1) {
+            coalescer.get(key, waiter("inner"));
+            for (int i = 0; i < 100; ++i) {
+              coalescer.get(std::to_string(i), [](const Answer&) {});
+            }
+          }
+        },
+        100ms);
+    coalescer.get("x", waiter("outer"));
+    REQUIRE(loads.size() == 101);
+    deliver(0, "1");
+    drain();
+    REQUIRE(log == "outer=1 inner=1");
+  }
+}
+
+TEST_SUITE("timeouts") {
+  TEST_CASE_FIXTURE(Flights, "a flight times out for all, counted from its beginning") {
+    coalescer.get("x", waiter("a"));
+    sleep(60ms);
+    coalescer.get("x", waiter("b"));
+    loop.run();
+    REQUIRE(log == "load:x a=(timed out) b=(timed out)");
+    REQUIRE(elapsed_ms() == 100);
+    REQUIRE(coalescer.flights() == 0);
+  }
+
+  TEST_CASE_FIXTURE(Flights, "the answer that comes too late goes to nobody") {
+    coalescer.get("x", waiter("a"));
+    loop.run();
+    coalescer.get("x", waiter("b"));
+    deliver(0, "late");
+    deliver(1, "new");
+    drain();
+    REQUIRE(log == "load:x a=(timed out) load:x b=new");
+  }
+
+  TEST_CASE_FIXTURE(Flights, "a flight that has ended leaves no timer behind") {
+    coalescer.get("x", waiter("a"));
+    deliver(0, "1");
+    loop.run();
+    REQUIRE(elapsed_ms() == 0);
+  }
+}
+
+TEST_SUITE("forgetting") {
+  TEST_CASE_FIXTURE(Flights, "a forgotten flight answers its own waiters, and emits nothing") {
+    coalescer.events().on("loaded", notes("loaded"));
+    coalescer.forget("x");
+    coalescer.get("x", waiter("a"));
+    coalescer.forget("x");
+    coalescer.get("x", waiter("b"));
+    REQUIRE(coalescer.flights() == 2);
+    deliver(1, "new");
+    deliver(0, "old");
+    drain();
+    REQUIRE(log == "load:x load:x loaded b=new a=old");
+  }
+
+  TEST_CASE_FIXTURE(Flights, "the end of a forgotten flight leaves its successor joinable") {
+    coalescer.get("x", waiter("a"));
+    coalescer.forget("x");
+    coalescer.get("x", waiter("b"));
+    deliver(0, "old");
+    coalescer.get("x", waiter("c"));
+    deliver(1, "new");
+    drain();
+    REQUIRE(log == "load:x load:x a=old b=new c=new");
+  }
+
+  TEST_CASE_FIXTURE(Flights, "a forgotten flight still times out") {
+    coalescer.get("x", waiter("a"));
+    coalescer.forget("x");
+    loop.run();
+    REQUIRE(log == "load:x a=(timed out)");
+  }
+
+  TEST_CASE_FIXTURE(Backend, "a forgotten flight too goes with the coalescer") {
+    {
+      Coalescer coalescer(loop, loader(), 100ms);
+      coalescer.get("x", waiter("never"));
+      coalescer.forget("x");
+    }
+    deliver(0, "late");
+    loop.run();
+    REQUIRE(log == "load:x");
+    REQUIRE(elapsed_ms() == 0);
+  }
+}
+
+struct Cached : Backend {
+  Cache cache{loop, loader(), {.keep_for = 1000ms, .timeout = 100ms}};
+};
+
+TEST_SUITE("caching") {
+  TEST_CASE_FIXTURE(Cached, "a value is a hit from the moment of delivery, and a hit is a tick") {
+    cache.get("x", waiter("a"));
+    cache.get("x", waiter("b"));
+    deliver(0, "1");
+    cache.get("x", waiter("c"));
+    cache.get("y", waiter("other"));
+    REQUIRE(log == "load:x load:y");
+    REQUIRE(cache.size() == 1);
+    drain();
+    REQUIRE(log == "load:x load:y a=1 b=1 c=1");
+  }
+
+  TEST_CASE_FIXTURE(Cached, "neither an error nor a value that came too late is kept") {
+    cache.get("x", waiter("a"));
+    deliver(0, failure("down"));
+    drain();
+    cache.get("x", waiter("b"));
+    loop.run();
+    deliver(1, "late");
+    REQUIRE(cache.size() == 0);
+    cache.get("x", waiter("c"));
+    REQUIRE(log == "load:x a=(down) load:x b=(timed out) load:x");
+  }
+
+  TEST_CASE_FIXTURE(Backend, "a value that is delivered at once is kept too") {
+    const auto quick = [&](const std::string&, const Deliver& deliver) {
+      note("load");
+      deliver("1");
+    };
+    Cache cache(loop, quick, {.keep_for = 1s, .timeout = 1s});
+    cache.get("x", waiter("a"));
+    cache.get("x", waiter("b"));
+    drain();
+    REQUIRE(log == "load a=1 b=1");
+  }
+}
+
+TEST_SUITE("expiry") {
+  TEST_CASE_FIXTURE(Cached, "a value expires keep_for after delivery, even if the loop is busy") {
+    cache.get("x", waiter("a"));
+    sleep(50ms);
+    deliver(0, "1");
+    clock.advance(1000ms - 1ns);
+    cache.get("x", waiter("b"));
+    clock.advance(1ns);
+    cache.get("x", waiter("c"));
+    cache.get("x", waiter("d"));
+    deliver(1, "2");
+    drain();
+    REQUIRE(log == "load:x load:x a=1 b=1 c=2 d=2");
+  }
+
+  TEST_CASE_FIXTURE(Cached, "a value does not keep the loop alive, and is dropped unasked") {
+    cache.get("x", waiter("a"));
+    deliver(0, "1");
+    loop.run();
+    REQUIRE(elapsed_ms() == 0);
+    sleep(999ms);
+    REQUIRE(cache.size() == 1);
+    sleep(2ms);
+    REQUIRE(cache.size() == 0);
+  }
+
+  TEST_CASE_FIXTURE(Cached, "an expired value's timer does not drop its successor") {
+    cache.get("x", waiter("a"));
+    deliver(0, "1");
+    clock.advance(1000ms);
+    cache.get("x", waiter("b"));
+    deliver(1, "2");
+    sleep(500ms);
+    REQUIRE(cache.size() == 1);
+  }
+
+  TEST_CASE_FIXTURE(Backend, "a destroyed cache leaves no timer, and still answers its hits") {
+    {
+      Cache cache(loop, loader(), {.keep_for = 10ms, .timeout = 10ms});
+      cache.get("x", waiter("a"));
+      deliver(0, "1");
+      cache.get("x", waiter("b"));
+    }
+    sleep(50ms);
+    REQUIRE(log == "load:x a=1 b=1");
+    REQUIRE(timeouts() == "50");
+  }
+}
+
+TEST_SUITE("invalidation") {
+  TEST_CASE_FIXTURE(Cached, "an invalidated value is loaded again, and its timer is gone") {
+    cache.invalidate("x");
+    cache.get("x", waiter("a"));
+    deliver(0, "1");
+    sleep(600ms);
+    cache.get("x", waiter("hit"));
+    cache.invalidate("x");
+    REQUIRE(cache.size() == 0);
+    cache.get("x", waiter("b"));
+    deliver(1, "2");
+    sleep(600ms);
+    REQUIRE(log == "load:x a=1 load:x hit=1 b=2");
+    REQUIRE(cache.size() == 1);
+  }
+
+  TEST_CASE_FIXTURE(Cached, "a load that began before it is neither joined nor kept") {
+    cache.get("x", waiter("a"));
+    cache.invalidate("x");
+    cache.get("x", waiter("b"));
+    deliver(1, "new");
+    deliver(0, "stale");
+    drain();
+    cache.get("x", waiter("c"));
+    drain();
+    REQUIRE(log == "load:x load:x b=new a=stale c=new");
+  }
+
+  TEST_CASE_FIXTURE(Cached, "it comes between a delivery and the waiters' ticks") {
+    cache.get("x", waiter("a"));
+    deliver(0, "stale");
+    cache.invalidate("x");
+    drain();
+    cache.get("x", waiter("b"));
+    REQUIRE(log == "load:x a=stale load:x");
+  }
+}
+
+}  // namespace
+}  // namespace course::testing
