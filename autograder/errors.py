@@ -15,6 +15,7 @@ class Failure(Exception):
     `likely` is the probable cause, where the code that saw the symptom knows it.
     `caps` says whether this shows the wrong I/O model, which caps the score. By default it does in
     a gate check, and does not in any other.
+    `foreseen` says that `likely` holds even if the server has crashed.
     """
 
     def __init__(self, seen: str, *, likely: str = "", caps: bool | None = None) -> None:
@@ -22,3 +23,4 @@ class Failure(Exception):
         self.seen = seen
         self.likely = likely
         self.caps = caps
+        self.foreseen = False

@@ -1,11 +1,10 @@
 """What happens when there is no room for another client."""
 
-from autograder.checks.scaling import Crowd
 from autograder.errors import Failure
-from autograder.observe import machine
 from autograder.observe.trace import SELECTS
 from autograder.rig.backlog import catch_up
 from autograder.rig.client import Client
+from autograder.rig.crowd import Crowd
 from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
 
@@ -32,8 +31,8 @@ def out_of_descriptors(rig: Rig) -> None:
 
 @scenario("scaling")
 def select_wall(rig: Rig) -> None:
-    """Holds 1,000 clients. With 2,200, it still serves those, does not spin, and recovers."""
-    machine.require_descriptors(2400)
+    """Holds 1,000 clients. With 2,200, it still serves those, does not spin, recovers, and never
+    overflows a set."""
     server = rig.start(descriptors=2400, strace=[f"--raw={','.join(sorted(SELECTS))}"])
     crowd = Crowd(rig)
     crowd.grow_to(1000)
@@ -41,7 +40,7 @@ def select_wall(rig: Rig) -> None:
     try:
         overrun(rig, [crowd.active, *crowd.idle], 1200)
     except Failure as failure:
-        failure.likely = rig.likely
+        failure.likely, failure.foreseen = rig.likely, True
         raise
     # Writing past a set can seem to work, so look at where the sets were.
     for call in server.trace.calls():

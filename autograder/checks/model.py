@@ -1,7 +1,7 @@
 """Model: how the server really waits, judged from its system calls and from /proc."""
 
 import select
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
@@ -88,6 +88,13 @@ def take_sample(rig: Rig) -> Sample:
     return sample
 
 
+def refuse_waits(wrong: Iterable[Call], likely: str = "") -> None:
+    """`wrong` are readiness calls that the lab's model does not have."""
+    if call := next(iter(wrong), None):
+        name = brief(call).split()[0]
+        raise Failure(f"The server asked for readiness with {name}.", likely=likely, caps=True)
+
+
 def _let_it_wait(rig: Rig) -> None:
     """Keeps the next request out of this turn of the loop, even if a bug keeps the server awake."""
     server = rig.server
@@ -107,8 +114,7 @@ def waits_for_readiness(rig: Rig) -> None:
     rig.likely = f"In this lab the server learns of every request by sleeping in {name}."
     for calls in sample.leadups():
         waits = [call for call in calls if call.name in WAITS]
-        if other := next((call for call in waits if call.name not in wanted), None):
-            raise Failure(f"The server asked for readiness with {brief(other).split()[0]}.")
+        refuse_waits(call for call in waits if call.name not in wanted)
         if not waits:
             raise Failure(f"The server read a request without having called {name}.")
         if not any(call.succeeded and call.timeout != 0 for call in waits):

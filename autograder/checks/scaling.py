@@ -1,15 +1,15 @@
 """Scaling: the work that one request costs as idle connections grow, by counting."""
 
-import select
 from collections.abc import Sequence
 from statistics import median_low
 
+from autograder.checks.model import refuse_waits
 from autograder.errors import Failure, Unavailable
 from autograder.observe import machine, procfs, stepper
 from autograder.observe.trace import WAITS
 from autograder.results import Table
 from autograder.rig.client import Client
-from autograder.rig.diagnosis import brief
+from autograder.rig.crowd import Crowd
 from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
 
@@ -22,31 +22,6 @@ _NEVER_SLEEPS = "The server does not go back to sleep, so its work for a request
 _SEE_SLEEPS = "See the sleeps_when_idle check first."
 
 
-class Crowd:
-    """One active client, and a growing number that connect and say nothing."""
-
-    def __init__(self, rig: Rig) -> None:
-        self._rig = rig
-        self.active = rig.first_client()
-        self.idle: list[Client] = []
-
-    def grow_to(self, count: int) -> None:
-        while len(self.idle) < count:
-            batch = min(250, count - len(self.idle))
-            self._rig.step(
-                f"connected after {len(self.idle) + batch:,} idle others, and sent 64 bytes.",
-                f"The server must hold {count:,} connections. Look for a table of fixed size.",
-            )
-            self.idle += [self._rig.connect() for _ in range(batch)]
-            self.idle[-1].echo()  # Clients are accepted in order, so now they all have been.
-        poller = select.poll()
-        for client in self.idle:
-            poller.register(client.socket, select.POLLIN)
-        if dropped := poller.poll(0):
-            raise Failure(f"The server had closed {len(dropped):,} of the idle ones.")
-        self._rig.step(f"sent 64 bytes at a time, beside {count:,} idle connections.")
-
-
 def start_for(rig: Rig, count: int, *, traced: bool = True) -> Crowd:
     env = {} if traced else stepper.ENVIRONMENT
     rig.start(descriptors=count + _SPARE_DESCRIPTORS, traced=traced, env=env)
@@ -55,19 +30,19 @@ def start_for(rig: Rig, count: int, *, traced: bool = True) -> Crowd:
 
 @scenario("scaling")
 def select_cost(rig: Rig) -> None:
-    """Makes no more system calls for a request with 1,000 idle connections than with 10."""
+    """Makes at most 2 more system calls for a request with 1,000 idle connections than with 10."""
     _count_kernel_work(rig, (10, 100, 1000))
 
 
 @scenario("scaling")
 def poll_cost(rig: Rig) -> None:
-    """Holds 3,000 idle connections, and makes no more system calls for a request than with 10."""
+    """Holds 3,000 idle connections. A request takes at most 2 more system calls than with 10."""
     _count_kernel_work(rig, (10, 100, 1000, 3000))
 
 
 @scenario("scaling")
 def flat_in_kernel(rig: Rig) -> None:
-    """Holds 10,000 idle connections, and asks no more of the kernel for a request than with 10."""
+    """Holds 10,000 idle connections. A request takes at most 2 more system calls than with 10."""
     _count_kernel_work(rig, (10, 100, 1000, 10_000))
 
 
@@ -99,12 +74,10 @@ def _kernel_work(rig: Rig, client: Client) -> tuple[int, int]:
     _expect_rest(rig)
     calls = server.trace.calls(mark)
     waits = [call for call in calls if call.name in WAITS]
-    if other := next((call for call in waits if call.name not in rig.model.waits_in), None):
-        raise Failure(
-            f"The server asked for readiness with {brief(other).split()[0]}.",
-            likely="It must wait in this lab's call, however many clients it has.",
-            caps=True,
-        )
+    refuse_waits(
+        (call for call in waits if call.name not in rig.model.waits_in),
+        "It must wait in this lab's call, however many clients it has.",
+    )
     return len(calls), sum(call.descriptors_handed_in for call in waits)
 
 

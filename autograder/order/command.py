@@ -35,7 +35,8 @@ def play_files(files: Sequence[Path], source: Source) -> int:
     driver = Driver(program, min(machine.raise_descriptor_limit(), _MOST_DESCRIPTORS))
     results = play(driver, scripts, POLLERS[0], script.MAX_STEPS, _SECONDS)
     for file, played in zip(files, results, strict=False):
-        print(printable(" ".join(played.trace)), flush=True)
+        if played.trace or not played.fault:
+            print(printable(" ".join(played.trace)), flush=True)
         if fault := played.fault:
             lines = [gap_sentence(fault.gap)] if fault.gap else [*fault.lines, fault.likely]
             print(printable(f"lab: {file}: " + "\n".join(lines).strip()), file=sys.stderr)

@@ -59,10 +59,9 @@ def _mismatch(story: str, scenario: Recorded, played: Played, likely: str) -> Di
         shown = played.trace[: len(scenario.trace) + _SURPLUS_IDS]
         lines.append(f"Your order:   {' '.join(shown) or '(nothing)'}")
         lines += _first_difference(scenario.trace, played.trace)
-    exhibit = ["", "To see it in Node, save this as order.cjs and run `node order.cjs`."]
+    exhibit = ["", *as_javascript(scenario.script).splitlines(), ""]
     if scenario.races_on_a_real_clock:
-        exhibit.append("It has a tie in it, so on a real clock Node's order can vary.")
-    exhibit += ["", *as_javascript(scenario.script).splitlines(), ""]
+        exhibit.insert(1, "// This has a tie in it, so on a real clock Node's order can vary.")
     return replace(diagnosis, server=lines + diagnosis.server, exhibit=tuple(exhibit))
 
 

@@ -15,7 +15,7 @@ from autograder.rig.rig import Rig
 from autograder.rig.server import Server
 
 _IO = READS | WRITES | ACCEPTS
-_SHOWN = _IO | WAITS | {"epoll_ctl", "close", "shutdown", "clock_nanosleep", "wait4"}
+_SHOWN = _IO | WAITS | {"epoll_ctl", "close", "shutdown", "clock_nanosleep", "wait4", "openat"}
 _SHOWN_CALLS = 6
 _LIBRARY_NAMES = {"recvfrom": "recv", "sendto": "send", "pselect6": "select"}
 _EPOLL_FLAGS = ("EPOLLIN", "EPOLLOUT", "EPOLLET", "EPOLLONESHOT")
@@ -67,7 +67,7 @@ def diagnose(rig: Rig, failure: Failure) -> Diagnosis:
     else:
         if not likely and server.port:
             likely = _FATAL_ERRORS.get(finished[-1].error if finished else "", _ENDED)
-        if failure.likely and failure.likely == rig.likely:  # The scenario expected just this.
+        if failure.foreseen:
             likely = f"{failure.likely} {likely}"
     return Diagnosis(story, lines + found.lines, likely or failure.likely or rig.likely)
 

@@ -43,7 +43,9 @@ def examine(process: Process) -> Postmortem:
         )
     if report := _REPORT.search(errors):
         threads = "ThreadSanitizer" in report[0]
-        fault_kind = "A fault between threads" if threads else "A memory error or undefined behaviour"
+        fault_kind = (
+            "A fault between threads" if threads else "A memory error or undefined behaviour"
+        )
         return Postmortem(
             _summarise(report[1] or report[2], errors[report.end() :]),
             f"{fault_kind}, at the line shown. It is a bug even if the program seems to work "

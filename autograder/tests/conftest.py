@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from autograder.course import all_labs
-from autograder.tests.workspace import Workspace
+from autograder.tests.workspace import ECHO_LABS, Workspace
 
 
 @pytest.fixture(scope="session")
@@ -24,11 +23,11 @@ def workspace():
 
 @pytest.fixture(scope="session")
 def references(workspace, tmp_path_factory):
-    """Each lab's reference server, by lab number."""
+    """Each echo lab's reference server, by lab number."""
     folder = tmp_path_factory.mktemp("references")
     return {
         lab.number: shutil.copy(
             workspace.build(f"//reference/{lab.name}:server"), folder / lab.name
         )
-        for lab in all_labs()
+        for lab in ECHO_LABS
     }

@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import socket
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,6 +26,9 @@ ECHO = "labs/01_blocking/echo.cc"
         ("check 05 --binary nowhere", "there is no file nowhere"),
         ("check 05 --binary WORKSPACE", "not executable"),
         ("check 05 --binary lab --reference", "not both"),
+        ("check 10 --reference --on-reference", "not allowed with"),
+        ("run 05 --driver", "lab 05 has no driver"),
+        ("scenario nowhere", "no such file"),
         ("crowd 70000 1", "a port from 1 to 65535"),
     ],
 )
@@ -129,7 +133,7 @@ def test_generate_keeps_a_copy_of_what_it_replaces(workspace):
 @contextmanager
 def running(workspace, *arguments):
     command = workspace.command("run", *arguments)
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(command, cwd=workspace.root, stdout=subprocess.PIPE, text=True) as server:
         try:
             announcement = re.fullmatch(r"listening on 127.0.0.1:(\d+)\n", server.stdout.readline())
             yield server, announcement[1]
@@ -148,3 +152,37 @@ def test_run_becomes_the_server_and_crowd_finds_selects_wall(workspace):
     assert re.search(r"Client 1,0\d\d was turned away", done.stdout), done.stdout + done.stderr
     assert "An echo now takes" in done.stdout
     assert server.returncode == -signal.SIGTERM
+
+
+def test_status_flag_breaks_in_four_ways_and_the_coalescer_in_none(workspace):
+    flag, coalescer = (
+        re.split(r"^\d\. ", told.stdout, flags=re.MULTILINE)[1:]
+        for which in ("flag", "coalescer")
+        for told in [workspace.lab("run", "12", "--reference", "--driver", "--", which)]
+    )
+    assert [a == b for a, b in zip(flag, coalescer, strict=True)] == [True] + [False] * 4
+    assert "B gets the value of x" in flag[1] and "B gets the value of y" in coalescer[1]
+    assert all("never answered" in story for story in flag[2:])
+    assert not any("never answered" in story for story in coalescer)
+
+
+@pytest.mark.parametrize(
+    ("model", "line", "answer"),
+    [
+        ("epoll", b"WORKSPACE\n", b"ERROR epoll_ctl: Operation not permitted\n"),
+        ("pool", b"WORKSPACE\r\n", b"OK workspace("),
+        ("pool", b"../WORKSPACE\n", b"ERROR a name has no slash"),
+        ("pool", b"WORKSPACE", b"ERROR the line has no newline\n"),
+        ("pool", b"x" * 2000, b"ERROR the line is too long\n"),
+    ],
+    ids=["epoll_refuses", "crlf", "outside", "no_newline", "too_long"],
+)
+def test_file_server(workspace, model, line, answer):
+    with (
+        running(workspace, "11", "--reference", "--", "--model", model) as (_, port),
+        socket.create_connection(("127.0.0.1", int(port)), timeout=60) as client,
+    ):
+        client.sendall(line)
+        client.shutdown(socket.SHUT_WR)
+        with client.makefile("rb") as stream:
+            assert stream.read().startswith(answer)

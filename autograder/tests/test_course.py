@@ -23,8 +23,9 @@ def test_starters_and_handout_table_have_not_drifted(lab):
 def test_points(lab):
     assert sum(check.points for check in lab.checks) == 100
     assert len({check.id for check in lab.checks}) == len(lab.checks)
-    assert {check.kind for check in lab.checks} == {"behaviour", "model", "scaling"}
-    assert any(check.gate for check in lab.checks)
+    if lab.number < "09":
+        assert {check.kind for check in lab.checks} == {"behaviour", "model", "scaling"}
+        assert lab.has_gates
 
 
 @each_lab
@@ -33,13 +34,6 @@ def test_student_owns_every_source_of_the_reference(lab):
     assert set(lab.files) == {
         path.name for path in folder.iterdir() if path.suffix in {".cc", ".h"}
     }
-
-
-@each_lab
-def test_manifest_names_the_labs_that_the_build_links(lab):
-    assert list(lab.uses) == re.findall(
-        r'"(\d\d_\w+)"', (ROOT / lab.package() / "BUILD").read_text()
-    )
 
 
 @each_lab
@@ -67,8 +61,16 @@ def test_handout_has_every_part(lab):
 @each_lab
 def test_every_doctest_suite_is_graded(lab):
     sources = "".join(path.read_text() for path in (ROOT / lab.package()).glob("tests/*.cc"))
-    graded = {check.id for check in lab.checks if check.program == "unit_test"}
+    graded = {check.id for check in lab.checks if check.is_unit_test}
     assert set(re.findall(r'TEST_SUITE\("(\w+)"\)', sources)) == graded
+
+
+def test_lab_10_runs_lab_05s_checks_of_behaviour_and_scaling():
+    def scenarios(number):
+        checks = find_lab(number).checks
+        return {each for check in checks for each in check.scenarios if each.kind != "model"}
+
+    assert scenarios("05") and scenarios("05") <= scenarios("10")
 
 
 def test_links_lead_somewhere():

@@ -6,10 +6,11 @@ from itertools import pairwise, permutations
 import pytest
 
 from autograder.course import all_labs, find_lab
-from autograder.tests.workspace import solved
+from autograder.tests.workspace import ECHO_LABS, solved
 
 each_lab = pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
-NUMBERS = [lab.number for lab in all_labs()]
+NUMBERS = [lab.number for lab in ECHO_LABS]
+TESTS = 2 * len(all_labs())
 
 
 @each_lab
@@ -24,17 +25,11 @@ def test_reference_scores_100(workspace, lab):
 
 @each_lab
 def test_starter_scores_0_and_says_where_to_begin(workspace, lab):
-    graded = workspace.check(lab.name)
+    graded = workspace.check(lab.name, *["--on-reference"] * bool(lab.uses))
     assert graded.having("failed") == set(graded.checks), graded.text
     assert (graded.report["score"], graded.status, graded.report["capped_by"]) == (0, 1, [])
     assert f"Next: write task 1 in labs/{lab.name}/{lab.tasks[0].file}" in graded.text
     assert "warning" not in graded.text
-
-
-def test_earlier_labs_earn_a_starter_nothing(workspace):
-    with workspace.changed(solved("02", "03")):
-        graded = workspace.check("04")
-    assert graded.report["score"] == 0, graded.text
 
 
 def test_lab_builds_on_the_students_own_earlier_work(workspace):
@@ -43,6 +38,28 @@ def test_lab_builds_on_the_students_own_earlier_work(workspace):
     assert "Lab 03 uses your code from lab 02." in graded.text
     with workspace.changed(solved("02", "03")):
         assert workspace.check("03", only=["binary_data"]).status == 0
+
+
+def test_student_stuck_on_an_earlier_lab_goes_on_with_the_reference(workspace):
+    with workspace.changed(solved("12")):
+        stuck = workspace.check("12", only=["cache_cost"])
+        helped = workspace.check("12", "--on-reference", only=["cache_cost"])
+    assert "Lab 12 uses your code from lab 05." in stuck.text
+    assert "./lab check 12 --on-reference" in stuck.text
+    assert helped.status == 0, helped.text
+
+
+def test_without_the_reference_labs_build_and_the_option_is_refused(workspace):
+    reference, hidden = workspace.root / "reference", workspace.root / ".lab-reference"
+    reference.rename(hidden)
+    try:
+        graded = workspace.check("03", only=["binary_data"])
+        refused = workspace.lab("check", "03", "--on-reference")
+    finally:
+        hidden.rename(reference)
+    assert "is not written yet" in graded.text and "--on-reference" not in graded.text
+    assert refused.returncode == 2
+    assert "has no reference/02_nonblocking" in refused.stderr
 
 
 def test_unwritten_model_of_lab_01_loses_only_its_own_points(workspace):
@@ -79,17 +96,20 @@ def test_wrong_model_scores_20_however_well_it_behaves(workspace, references):
 def test_bazel_test_of_the_starters_says_where_to_begin(workspace):
     done = workspace.lab("shell", "-c", "bazel test //labs/...")
     assert done.returncode == 3, done.stderr
-    assert f"{2 * len(all_labs())} fail locally" in done.stdout
-    for lab in all_labs():
-        assert f"Next: write task 1 in labs/{lab.name}/{lab.tasks[0].file}" in done.stdout
+    assert f"{TESTS} fail locally" in done.stdout
+    # A lab points to its own first task, or to that of an earlier lab which it cannot do without.
+    assert done.stdout.count("Next: write task 1 in labs/") == len(all_labs())
 
 
 @pytest.mark.parametrize(
     ("arguments", "tests"),
     [
         ("//reference/04_poll:all", 2),
-        pytest.param("//reference/...", 2 * len(NUMBERS), marks=pytest.mark.deep),
-        pytest.param("--config=asan //reference/...", 2 * len(NUMBERS), marks=pytest.mark.deep),
+        pytest.param("//reference/...", TESTS, marks=pytest.mark.deep),
+        pytest.param("--config=asan //reference/...", TESTS, marks=pytest.mark.deep),
+        pytest.param(
+            "--config=tsan //reference/11_thread_pool:unit_test", 1, marks=pytest.mark.deep
+        ),
         pytest.param("--config=tsan //reference/01_blocking:all", 2, marks=pytest.mark.deep),
     ],
 )

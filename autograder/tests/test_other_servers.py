@@ -7,14 +7,16 @@ from pathlib import Path
 
 import pytest
 
-from autograder.course import ROOT, all_labs, find_lab
+from autograder.course import find_lab
+from autograder.tests.workspace import ECHO_LABS
+from reference.node_order.node import find_node
 
 SERVERS = Path(__file__).parent / "servers"
 
 pytestmark = pytest.mark.deep
 
 
-@pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
+@pytest.mark.parametrize("lab", ECHO_LABS, ids=lambda lab: lab.name)
 def test_server_in_another_style_gets_full_marks(workspace, tmp_path, lab):
     compiler = Path(os.environ["LAB_ENV"]) / "bin" / "g++"
     server = tmp_path / "server"
@@ -27,9 +29,7 @@ def test_server_in_another_style_gets_full_marks(workspace, tmp_path, lab):
 
 
 def test_node_passes_the_behaviour_checks(workspace, tmp_path):
-    find = 'source tools/setup.sh; set_up_maintainer_tools; echo "$LAB_MAINTAINER_ENV/bin/node"'
-    env = {**os.environ, "LAB_ROOT": str(ROOT)}
-    node = subprocess.check_output(["bash", "-ec", find], cwd=ROOT, env=env, text=True).strip()
+    node = str(find_node())
     server = tmp_path / "server"
     server.write_text(f'#!/bin/sh\nexec {shlex.join([node, str(SERVERS / "echo.js")])} "$@"\n')
     server.chmod(0o755)

@@ -12,6 +12,10 @@ from autograder.starters import generated_files
 PARTS = ["autograder", "labs", "reference", "tools", "lab", "BUILD", "WORKSPACE", "environment.yml"]
 PARTS += [".bazelignore", ".bazelrc", ".bazelversion"]
 
+# The labs that build one echo server in different ways. The rest build the runtime.
+ECHO_LABS = [lab for lab in all_labs() if lab.has_gates]
+RUNTIME_LABS = [lab for lab in all_labs() if not lab.has_gates]
+
 
 @dataclass
 class Graded:

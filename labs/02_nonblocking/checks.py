@@ -4,13 +4,12 @@ import time
 from itertools import pairwise
 from statistics import median_low
 
-from autograder.checks.model import take_sample
+from autograder.checks.model import refuse_waits, take_sample
 from autograder.checks.scaling import start_for
 from autograder.errors import Failure
 from autograder.observe import machine, procfs
 from autograder.observe.trace import EPOLL_WAITS, READS, WAITS
 from autograder.results import Table
-from autograder.rig.diagnosis import brief
 from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
 
@@ -33,9 +32,8 @@ def polls_every_socket(rig: Rig) -> None:
         tried = {sample.inode(call) for call in calls if call.name in READS and call.error}
         return tried >= set(sample.sockets.values())
 
-    for call in sample.calls:
-        if call.name in EPOLL_WAITS or (call.name in WAITS and call.descriptors_handed_in):
-            raise Failure(f"The server asked for readiness with {brief(call).split()[0]}.")
+    waits = [call for call in sample.calls if call.name in WAITS]
+    refuse_waits(call for call in waits if call.name in EPOLL_WAITS or call.descriptors_handed_in)
     rig.server.wait_until(all_were_tried, "The server did not keep trying their sockets.")
 
 

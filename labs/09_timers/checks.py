@@ -113,7 +113,7 @@ def _timeout_of_its_sleep(rig: Rig, caller: Caller) -> float | None:
 
 @scenario("model")
 def sleeps_until_due(rig: Rig) -> None:
-    """Sleeps in one wait, whose timeout is the time to the nearest alarm, or none if none is set."""
+    """Sleeps in one wait, whose timeout is the time to the nearest alarm, if there is one."""
     rig.start()
     caller = _first_caller(rig)
     likely = "The timeout is timers.timeout_ms(), asked afresh before each wait."

@@ -32,7 +32,9 @@ def order_with_timers(driver: Driver) -> None:
 @scenario("behaviour")
 def order_with_immediates(driver: Driver) -> None:
     """The same for those that also have immediates."""
-    _expect(driver, _IMMEDIATES, _TIMERS, "Compare run() with the list of phases; then rules 2 to 7.")
+    _expect(
+        driver, _IMMEDIATES, _TIMERS, "Compare run() with the list of phases; then rules 2 to 7."
+    )
 
 
 @scenario("behaviour")

@@ -101,13 +101,13 @@ void Promise<T>::when_settled(Continuation continuation) const {
 
 template <typename T>
 template <typename F, typename Next>
-Next Promise<T>::then(F on_value) const {
+Next Promise<T>::then(F on_value) const {  // NOLINT(*-nodiscard): a chain ends somewhere
   todo(6);
 }
 
 template <typename T>
 template <typename F>
-Promise<T> Promise<T>::recover(F on_error) const {
+Promise<T> Promise<T>::recover(F on_error) const {  // NOLINT(*-nodiscard)
   todo(6);
 }
 

@@ -12,7 +12,9 @@ from autograder.scenarios import scenario
 _CROWD = 5000
 _BATCH = 100  # fewer than the shortest listen queue, so that the backend never turns a query away
 _SIZES = (100, 30_000)
-_UNIT_TESTS_FIRST = "Mend what the unit tests report first. If they pass, look at lab 10's TcpStream."
+_UNIT_TESTS_FIRST = (
+    "Mend what the unit tests report first. If they pass, look at lab 10's TcpStream."
+)
 
 
 @scenario("scaling")

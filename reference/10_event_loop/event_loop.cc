@@ -60,7 +60,7 @@ bool EventLoop::alive() const { return has_referenced() || !pending_.empty() || 
 // The loop may sleep only if no other phase has work waiting.
 int EventLoop::poll_timeout() const {
   const bool has_immediate = std::ranges::any_of(immediates_, [&](const auto& each) {
-    return !unreferenced_.contains({kImmediate, each.first});
+    return !unreferenced_.contains({.kind = kImmediate, .number = each.first});
   });
   const bool has_work = !pending_.empty() || !idle_.empty() || has_immediate || !closing_.empty();
   return stopping() || !has_referenced() || has_work ? 0 : timers_.timeout_ms();
@@ -114,13 +114,13 @@ void EventLoop::drain() {
 
 Handle EventLoop::set_timeout(Duration delay, Callback callback) {
   // SOLUTION task 3
-  return {kTimer, std::to_underlying(timers_.after(delay, std::move(callback)))};
+  return {.kind = kTimer, .number = std::to_underlying(timers_.after(delay, std::move(callback)))};
   // END SOLUTION
 }
 
 Handle EventLoop::set_interval(Duration period, Callback callback) {
   // SOLUTION task 3
-  return {kTimer, std::to_underlying(timers_.every(period, std::move(callback)))};
+  return {.kind = kTimer, .number = std::to_underlying(timers_.every(period, std::move(callback)))};
   // END SOLUTION
 }
 
@@ -130,7 +130,7 @@ void EventLoop::run_timers() {
   while (const auto id = timers_.due(now)) {
     dispatch([&] { timers_.fire_next(); });  // So an interval is armed again before its ticks.
     if (!timers_.active(*id)) {
-      unreferenced_.erase({kTimer, std::to_underlying(*id)});
+      unreferenced_.erase({.kind = kTimer, .number = std::to_underlying(*id)});
     }
   }
 }
@@ -208,21 +208,21 @@ void EventLoop::defer(Callback callback) {
 Handle EventLoop::on_idle(Callback callback) {
   // SOLUTION task 4
   idle_.emplace(next_number_, std::make_shared<Callback>(std::move(callback)));
-  return {kIdle, next_number_++};
+  return {.kind = kIdle, .number = next_number_++};
   // END SOLUTION
 }
 
 Handle EventLoop::on_prepare(Callback callback) {
   // SOLUTION task 4
   prepare_.emplace(next_number_, std::make_shared<Callback>(std::move(callback)));
-  return {kPrepare, next_number_++};
+  return {.kind = kPrepare, .number = next_number_++};
   // END SOLUTION
 }
 
 Handle EventLoop::set_immediate(Callback callback) {
   // SOLUTION task 4
   immediates_.emplace(next_number_, std::move(callback));
-  return {kImmediate, next_number_++};
+  return {.kind = kImmediate, .number = next_number_++};
   // END SOLUTION
 }
 
@@ -236,7 +236,8 @@ void EventLoop::run_pending() {
 void EventLoop::run_hooks(Hooks& hooks) {
   const std::uint64_t newer = next_number_;
   for (auto next = hooks.begin(); next != hooks.end() && next->first < newer;) {
-    const auto [number, hook] = *next;  // A share of its own, since the hook may clear itself.
+    const std::uint64_t number = next->first;
+    const std::shared_ptr<Callback> hook = next->second;  // A share, since it may clear itself.
     dispatch([&] { (*hook)(); });
     next = hooks.upper_bound(number);
   }
@@ -247,7 +248,7 @@ void EventLoop::run_immediates() {
   const std::uint64_t newer = next_number_;
   while (!immediates_.empty() && immediates_.begin()->first < newer) {
     auto first = immediates_.extract(immediates_.begin());
-    unreferenced_.erase({kImmediate, first.key()});
+    unreferenced_.erase({.kind = kImmediate, .number = first.key()});
     dispatch(std::move(first.mapped()));
   }
 }
@@ -262,7 +263,7 @@ Handle EventLoop::watch(Fd fd, Events events, Handler handler) {
   watcher_of_.resize(std::max(watcher_of_.size(), index + 1));
   watcher_of_[index] = next_number_;
   watchers_[next_number_] = std::make_unique<Watcher>(std::move(fd), events, std::move(handler));
-  return {kWatcher, next_number_++};
+  return {.kind = kWatcher, .number = next_number_++};
   // END SOLUTION
 }
 
@@ -313,9 +314,10 @@ void EventLoop::poll() {
     batch.emplace_back(watcher_of_[static_cast<std::size_t>(fd)], events);
   }
   std::ranges::sort(batch);
-  for (const auto& [number, events] : batch) {
-    if (Watcher* watcher = find({kWatcher, number}); watcher && (events & watcher->events) != 0) {
-      dispatch([&] { watcher->handler(events & watcher->events); });
+  for (const auto& [number, ready] : batch) {
+    Watcher* watcher = find({.kind = kWatcher, .number = number});
+    if (const Events events = watcher ? ready & watcher->events : 0) {
+      dispatch([&] { watcher->handler(events); });
     }
   }
 }

@@ -122,7 +122,7 @@ void Promise<T>::when_settled(Continuation continuation) const {
 
 template <typename T>
 template <typename F, typename Next>
-Next Promise<T>::then(F on_value) const {
+Next Promise<T>::then(F on_value) const {  // NOLINT(*-nodiscard): a chain ends somewhere
   // SOLUTION task 6
   Next next(state_->loop);
   when_settled([next, call = std::move(on_value)](const Outcome<T>& outcome) mutable {
@@ -138,7 +138,7 @@ Next Promise<T>::then(F on_value) const {
 
 template <typename T>
 template <typename F>
-Promise<T> Promise<T>::recover(F on_error) const {
+Promise<T> Promise<T>::recover(F on_error) const {  // NOLINT(*-nodiscard)
   // SOLUTION task 6
   Promise next(state_->loop);
   when_settled([next, call = std::move(on_error)](const Outcome<T>& outcome) mutable {

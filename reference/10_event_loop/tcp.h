@@ -30,15 +30,15 @@ class TcpStream : public std::enable_shared_from_this<TcpStream> {
   // Any of these may be left out. They are destroyed after on_close.
   struct Handlers {
     // Bytes have arrived. The view is good only during the call.
-    std::move_only_function<void(TcpStream&, std::string_view)> on_data{};
+    std::move_only_function<void(TcpStream&, std::string_view)> on_data = nullptr;
     // The peer has finished sending, but may still be reading. If left out, end() is called.
-    std::move_only_function<void(TcpStream&)> on_end{};
+    std::move_only_function<void(TcpStream&)> on_end = nullptr;
     // write() said "enough", and the queue has since emptied. Pending phase.
-    std::move_only_function<void(TcpStream&)> on_drain{};
+    std::move_only_function<void(TcpStream&)> on_drain = nullptr;
     // The socket is closed; the error is that of the read or write that failed, if one did. It
     // comes once, in the close phase, after the `done` of every write made while the stream was
     // open.
-    std::move_only_function<void(TcpStream&, std::error_code)> on_close{};
+    std::move_only_function<void(TcpStream&, std::error_code)> on_close = nullptr;
   };
 
   // Starts reading from `socket`, which is already nonblocking.

@@ -54,7 +54,9 @@ void Cache::keep(const std::string& key, const std::string& value) {
   drop(key);  // Or an expired value's timer would drop this one.
   const Handle timer = loop_.set_timeout(keep_for_, [this, key] { drop(key); });
   loop_.unref(timer);
-  entries_[key] = {std::make_shared<const Answer>(value), loop_.now() + keep_for_, timer};
+  entries_[key] = {.answer = std::make_shared<const Answer>(value),
+                   .expires = loop_.now() + keep_for_,
+                   .timer = timer};
 }
 
 void Cache::drop(const std::string& key) {

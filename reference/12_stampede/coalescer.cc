@@ -19,7 +19,8 @@ void Coalescer::get(const std::string& key, Waiter waiter) {
     return;
   }
   // The flight is whole before the loader starts, since the loader may end it, or ask to join it.
-  const auto flight = std::make_shared<Flight>(key);
+  const auto flight = std::make_shared<Flight>();
+  flight->key = key;
   flight->waiters.push_back(std::move(waiter));
   flights_.insert(flight);
   joinable_[key] = flight.get();

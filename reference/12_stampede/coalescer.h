@@ -61,8 +61,8 @@ class Coalescer {
   // The private part is yours to change.
   struct Flight {
     std::string key;
-    std::vector<Waiter> waiters{};
-    Handle timer{};
+    std::vector<Waiter> waiters;
+    Handle timer;
   };
   // SOLUTION
 

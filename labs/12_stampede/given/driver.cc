@@ -42,7 +42,8 @@ struct Stage {
   // Answers every query so far, and those that the answers lead to.
   void answer_all() {
     while (answered < queries.size()) {
-      const auto [key, deliver] = queries[answered++];
+      const std::string key = queries[answered].first;
+      const Deliver deliver = queries[answered++].second;
       loop.next_tick([&] {
         deliver(key == "bad" ? std::unexpected(std::make_exception_ptr(std::runtime_error("no")))
                              : Answer("the value of " + key));
