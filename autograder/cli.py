@@ -149,7 +149,7 @@ def _check(options: argparse.Namespace) -> int:
     report.end(result)
     if options.json:
         print(json.dumps(wording.json(result), indent=2))
-    if not wording.options and not options.k:
+    if options.source is not Source.REFERENCE and not options.binary and not options.k:
         progress.record(result)
     return result.exit_status
 
