@@ -54,7 +54,7 @@ def _parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="NAME",
-        help="run only checks with this in the id",
+        help="run only the check with this id, or else those with this in the id",
     )
     check.add_argument("--json", action="store_true", help="write only JSON to standard output")
     check.set_defaults(command=_check)

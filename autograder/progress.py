@@ -26,11 +26,14 @@ def _score(lab: Lab) -> str:
     return "not checked yet"
 
 
+def has_full_marks(lab: Lab) -> bool:
+    return re.fullmatch(r"(\d+)/\1", _score(lab)) is not None
+
+
 def overview() -> str:
-    scores = {lab: _score(lab) for lab in all_labs()}
     lines = ["Event Loop Labs", ""]
-    lines += [f"  {lab.name:<16}{lab.title:<38}{score}" for lab, score in scores.items()]
-    unfinished = (lab for lab, score in scores.items() if not re.fullmatch(r"(\d+)/\1", score))
+    lines += [f"  {lab.name:<16}{lab.title:<38}{_score(lab)}" for lab in all_labs()]
+    unfinished = (lab for lab in all_labs() if not has_full_marks(lab))
     if lab := next(unfinished, None):
         lines += ["", f"Next: read {lab.handout}, then run ./lab check {lab.number}"]
     else:

@@ -11,6 +11,8 @@ CASE_SECONDS = 3.0
 
 _PASSED = re.compile(r"test cases: +1 \| +1 passed.*\n.*assertions: +([1-9]\d*) \| +\1 passed")
 _ASSERTION = re.compile(r"^\S+:\d+: (?:FATAL )?ERROR: .*?(?=^=====|\Z)", re.MULTILINE | re.DOTALL)
+_AGAINST_TEXT = re.compile(r'== ".*" \) is NOT correct')
+_VALUES = re.compile(r"values: \w+\( (.*) == (.*) \)")
 
 
 def run_suite(program: Path, suite: str, likely: str) -> Diagnosis | None:
@@ -32,6 +34,13 @@ def run_suite(program: Path, suite: str, likely: str) -> Diagnosis | None:
         fault = run.fault or Postmortem(["exited before the test had finished."])
         assertion = _ASSERTION.search(run.output)
         if assertion and not fault.conclusive:
-            fault.lines = [line.strip() for line in assertion[0].splitlines() if line.strip()]
-        return fault.diagnosis(f'"{case}"', likely)
+            fault.lines = _recount(assertion[0])
+        return fault.diagnosis(f'"{case}"', [likely, *run.results.splitlines()][-1])
     return None
+
+
+def _recount(assertion: str) -> list[str]:
+    """doctest prints two strings with no quotes, on one line. They are easier to compare on two."""
+    if _AGAINST_TEXT.search(assertion):
+        assertion = _VALUES.sub(r'found: "\1"\nwanted: "\2"', assertion)
+    return [line.strip() for line in assertion.splitlines() if line.strip()]

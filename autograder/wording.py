@@ -5,7 +5,8 @@ import textwrap
 from dataclasses import dataclass
 from typing import Any
 
-from autograder.course import ROOT, Lab
+from autograder.course import ROOT, Lab, load_lab
+from autograder.progress import has_full_marks
 from autograder.results import WRONG_MODEL_CAP, CheckResult, Gap, LabResult, Status, Table
 
 WIDTH = 80
@@ -103,8 +104,9 @@ class Wording:
             first = [*reports, *(each for each in result.failures if each.wrong_model), first][0]
         if not (gap := first.gap):
             lines = [f"Next: {printable(self.command('-k', first.check.id))}"]
-            if self.lab.uses and not {"--binary", "--on-reference"} & set(self.options):
-                earlier = " and ".join(f"./lab check {name[:2]}" for name in self.lab.uses)
+            suspects = [name for name in self.lab.uses if not has_full_marks(load_lab(name))]
+            if suspects and not self.options:
+                earlier = " and ".join(f"./lab check {name[:2]}" for name in suspects)
                 lines += wrap(
                     f"The fault may be in an earlier lab that this one links: {earlier}", 6
                 )

@@ -10,9 +10,10 @@ _WORK_NOT_DONE = 7  # as in labs/common/runtime/counting.h
 _MOST_AT_FIRST = 50_000
 # From 100 to 1,000,000, log n grows threefold and n ten thousandfold.
 _FACTOR, _SLACK = 5, 1000
+_MOST_GROWTH_KIB = 1024
 
 
-def counted(driver: Driver, arguments: Sequence[object], did: str, likely: str) -> str:
+def _counted(driver: Driver, arguments: Sequence[object], did: str, likely: str) -> str:
     """Runs the counter, and returns its results."""
     run = driver.run(arguments, _SECONDS)
     if run.status == _WORK_NOT_DONE or not (run.fault or run.results):
@@ -31,7 +32,7 @@ def expect_logarithmic(
     for size in sizes:
         did = f"counted the instructions of single calls, beside {size:,} {others}."
         costs: dict[str, int] = {}
-        for line in counted(driver, [what, size, limit], did, likely).splitlines():
+        for line in _counted(driver, [what, size, limit], did, likely).splitlines():
             cost, name = line.split()
             costs[name] = max(costs.get(name, 0), int(cost))
         dearest = max(costs, key=lambda name: costs[name])
@@ -42,3 +43,14 @@ def expect_logarithmic(
             driver.tables.append(Table("Instructions for one call", (others, *costs)))
             limit = _FACTOR * costs[dearest] + _SLACK
         driver.tables[-1].rows.append((size, *costs.values()))
+
+
+def expect_level_memory(driver: Driver, rounds: Sequence[int], gone: str, likely: str) -> None:
+    """`gone` names what each round makes and gets rid of."""
+    table = Table("Memory afterwards", (gone, "KiB in use"))
+    driver.tables.append(table)
+    for count in rounds:
+        did = f"measured the memory in use after {count:,} {gone}."
+        table.rows.append((count, int(_counted(driver, ["memory", count], did, likely)) // 1024))
+        if (grown := table.rows[-1][1] - table.rows[0][1]) >= _MOST_GROWTH_KIB:
+            raise Diagnosed(Diagnosis(did, [f"grew by {grown:,} KiB."], likely))

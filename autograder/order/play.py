@@ -43,13 +43,16 @@ def expect_nodes_order(driver: Driver, scenarios: Sequence[Recorded], likely: st
     most_ids = max(len(each.trace) for each in scenarios) + _SURPLUS_IDS
     for poller in POLLERS:
         results = play(driver, [each.script for each in scenarios], poller, most_ids, _SECONDS)
-        for scenario, played in zip(scenarios, results, strict=False):
-            if played.fault or played.trace != scenario.trace:
-                story = (
-                    f"played {len(scenarios)} scenarios on the {poller} poller. The smallest whose "
-                    f"order is not Node's is: {scenario.script}"
-                )
-                raise Diagnosed(_mismatch(story, scenario, played, scenario.about or likely))
+        pairs = zip(scenarios, results, strict=False)
+        if wrong := [(each, got) for each, got in pairs if got.fault or got.trace != each.trace]:
+            smallest, played = wrong[0]
+            story = (
+                f"played {len(scenarios)} scenarios on the {poller} poller. The smallest whose "
+                f"order is not Node's is: {smallest.script}"
+            )
+            # A seeded scenario has no hint, but a directed one that also fails will have.
+            hint = next((each.about for each, _ in wrong if each.about), likely)
+            raise Diagnosed(_mismatch(story, smallest, played, hint))
 
 
 def _mismatch(story: str, scenario: Recorded, played: Played, likely: str) -> Diagnosis:

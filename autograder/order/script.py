@@ -218,13 +218,13 @@ def _text_of(path: Path) -> str:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
     except FileNotFoundError:
-        raise ScriptError(1, "there is no such file.") from None
+        raise UsageError(f"{path}: there is no such file.") from None
     except IsADirectoryError:
-        raise ScriptError(1, "this is a folder. Name a scenario file.") from None
+        raise UsageError(f"{path}: this is a folder. Name a scenario file.") from None
     except OSError as error:
-        raise ScriptError(1, f"cannot read this file: {error.strerror}.") from None
+        raise UsageError(f"{path}: cannot read this file: {error.strerror}.") from None
     if len(data) > MAX_BYTES:
-        raise ScriptError(1, f"a scenario file may be at most {MAX_BYTES // 2**20} MiB.")
+        raise UsageError(f"{path}: a scenario file may be at most {MAX_BYTES // 2**20} MiB.")
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:

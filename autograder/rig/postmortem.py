@@ -14,8 +14,9 @@ _HOST_FAULT = re.compile(
     r"Shadow memory range interleaves|ReserveShadowMemoryRange failed|unexpected memory mapping"
     r"|ASan runtime does not come first|unable to re-exec|CHECK failed: tsan_platform_linux"
 )
-_OWN_FRAME = re.compile(r"#\d+ .* (?:\S*/)?((?:labs|reference)/\d\d_\w+/[\w./]+:\d+)")
+_OWN_FRAME = re.compile(r"#\d+ .* (?:\S*/)?((?:labs|reference)/(\d\d)_\w+/[\w.]+:\d+)")
 _HEADING = re.compile(r"\s*(freed|previously allocated|allocated|Previous \w+) .*:")
+_NOISE = re.compile(r"==|AddressSanitizer:DEADLYSIGNAL")
 _QUOTED_LINES = 5
 
 
@@ -42,22 +43,33 @@ def examine(process: Process) -> Postmortem:
             "LD_PRELOAD, and if that is not it, run `sudo sysctl vm.mmap_rnd_bits=28`."
         )
     if report := _REPORT.search(errors):
-        threads = "ThreadSanitizer" in report[0]
-        fault_kind = (
-            "A fault between threads" if threads else "A memory error or undefined behaviour"
-        )
+        headline = report[1] or report[2]
+        places = _places(errors[report.end() :])
+        if headline.startswith(
+            "AddressSanitizer: ABRT"
+        ):  # It only passes on the program's abort().
+            before = [
+                line for line in errors[: report.start()].splitlines() if not _NOISE.match(line)
+            ]
+            return Postmortem(_quote(before) + places, _CAUSES[signal.SIGABRT], conclusive=True)
+        threads = headline.startswith("ThreadSanitizer")
+        kind = "A fault between threads" if threads else "A memory error or undefined behaviour"
         return Postmortem(
-            _summarise(report[1] or report[2], errors[report.end() :]),
-            f"{fault_kind}, at the line shown. It is a bug even if the program seems to work "
-            "without the sanitizers.",
+            [re.sub(r" (on (unknown )?address|\(pid=).*", "", headline), *places],
+            f"{kind}, at the line shown. It is a bug even if the program seems to work without the "
+            "sanitizers.",
             conclusive=True,
         )
     found = Postmortem()
     if (status := process.status) is not None:
         found.lines.append(describe_exit(status))
         found.likely = _CAUSES.get(-status, "")
-    found.lines += [f"stderr: {_shorten(line)}" for line in errors.splitlines()[-_QUOTED_LINES:]]
+    found.lines += _quote(errors.splitlines())
     return found
+
+
+def _quote(lines: list[str]) -> list[str]:
+    return [f"stderr: {_shorten(line)}" for line in lines[-_QUOTED_LINES:]]
 
 
 def _shorten(line: str) -> str:
@@ -73,17 +85,18 @@ def describe_exit(status: int) -> str:
     return f"was killed by {names.get(-status, f'signal {-status}')}."
 
 
-def _summarise(headline: str, report: str) -> list[str]:
-    """The report's first line, and the innermost frame of the student's in each of its stacks."""
-    lines = [re.sub(r" (on (unknown )?address|\(pid=).*", "", headline)]
-    label: str | None = "at"
+def _places(report: str) -> list[str]:
+    """For each of the report's stacks, the innermost frame in each lab's own files."""
+    stacks: dict[str, dict[str, str]] = {"at": {}}
+    frames = stacks["at"]
     for line in report.splitlines():
         if heading := _HEADING.match(line):
-            label = f"{heading[1].lower()} at"
-        elif label and (frame := _OWN_FRAME.search(line)):
-            lines.append(f"{label} {frame[1]}")
-            label = None
-    return lines
+            frames = stacks.setdefault(f"{heading[1].lower()} at", {})
+        elif not line.strip() and frames:
+            frames = {}  # The stack has ended. What follows, up to a heading, is not shown.
+        elif frame := _OWN_FRAME.search(line):
+            frames.setdefault(frame[2], frame[1])
+    return [f"{label} {', from '.join(each.values())}" for label, each in stacks.items() if each]
 
 
 _CRASH = "A crash. The `sanitizers` check usually names the line."

@@ -119,7 +119,7 @@ def test_file_of_the_largest_size(tmp_path):
         (b"\xef\xbb\xbf(log 1)\r\n(lag 2)", ":2: unknown op 'lag'"),
         (b"\xef\xbb\xbf(log 1)\n\n; caf\xe9", ":3: this is not UTF-8 text. Save the file as UTF-8"),
         ("(log 1)".encode("utf-16"), ":1: this is not UTF-8 text"),
-        (b" " * (MAX_BYTES + 1), ":1: a scenario file may be at most 1 MiB"),
+        (b" " * (MAX_BYTES + 1), ": a scenario file may be at most 1 MiB"),
     ],
     ids=["mistake", "latin-1", "utf-16", "too big"],
 )
@@ -132,7 +132,7 @@ def test_bad_file_is_named(tmp_path, content, says):
 
 
 def test_path_that_is_not_a_file(tmp_path):
-    with pytest.raises(UsageError, match=r"missing\.txt:1: there is no such file"):
+    with pytest.raises(UsageError, match=r"missing\.txt: there is no such file"):
         read(tmp_path / "missing.txt")
-    with pytest.raises(UsageError, match=":1: this is a folder"):
+    with pytest.raises(UsageError, match=": this is a folder"):
         read(tmp_path)

@@ -3,17 +3,15 @@
 import time
 from itertools import pairwise
 
-from autograder.checks.growth import counted, expect_logarithmic
+from autograder.checks.growth import expect_level_memory, expect_logarithmic
 from autograder.errors import Failure
-from autograder.observe.trace import WAITS, Call
-from autograder.results import Diagnosis, Table
+from autograder.observe.trace import READS, WAITS, Call
 from autograder.rig.caller import Caller
-from autograder.rig.driver import Diagnosed, Driver
+from autograder.rig.driver import Driver
 from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
 
 _HOUR = 3600
-_MOST_GROWTH = 2**20
 
 
 @scenario("scaling")
@@ -33,17 +31,13 @@ def logarithmic(driver: Driver) -> None:
 @scenario("scaling")
 def no_pile_up(driver: Driver) -> None:
     """With 1,000 timers active, memory grows by under 1 MiB while a million more are cancelled."""
-    table = Table("Memory with 1,000 timers active", ("cancelled so far", "KiB in use"))
-    driver.tables.append(table)
-    likely = (
+    expect_level_memory(
+        driver,
+        (10_000, 1_000_000),
+        "timers cancelled",
         "A timer that is only marked as cancelled stays until its deadline, and a busy server "
-        "cancels millions by then. Take it out at once, and use its slot again."
+        "cancels millions by then. Take it out at once, and use its slot again.",
     )
-    for rounds in (10_000, 1_000_000):
-        did = f"armed and cancelled {rounds:,} far-off timers, and fired half as many near ones."
-        table.rows.append((rounds, int(counted(driver, ["memory", rounds], did, likely)) // 1024))
-        if (grown := table.rows[-1][1] - table.rows[0][1]) * 1024 >= _MOST_GROWTH:
-            raise Diagnosed(Diagnosis(did, [f"grew by {grown:,} KiB."], likely))
 
 
 def _command(caller: Caller, line: str) -> None:
@@ -93,6 +87,20 @@ def alarms_ring(rig: Rig) -> None:
         "run() returns when read_commands() gives false.",
     )
     _command(Caller(rig), "cancel nothing")
+
+
+@scenario("behaviour")
+def rings_while_busy(rig: Rig) -> None:
+    """Rings an alarm that is due, even though more commands are waiting to be read."""
+    rig.start(strace=[f"--inject={','.join(sorted(READS))}:delay_enter=1ms"])
+    caller = _first_caller(rig)
+    rig.step(
+        "sent `after 1 soon`, and with it enough other commands to take several ms to read.",
+        "While the client is readable, the wait never times out. Make a pass after every wait.",
+    )
+    caller.say("after 1 soon", *["cancel " + "x" * 900] * 25)
+    if "soon" not in [caller.next_line() for _ in range(26)]:
+        raise Failure("Every command was answered before the alarm rang.")
 
 
 def _waits(rig: Rig, since: int) -> list[Call]:

@@ -30,9 +30,11 @@ struct Handle {
   auto operator<=>(const Handle&) const = default;
 };
 
-// Node's event loop; the handout has its order. It belongs to one thread, and must outlive whatever
-// uses it. It owns every callback and descriptor that it is given. No method calls a callback
-// before returning, except run() and dispatch(), and a callback may use every method but run().
+// Node's event loop; the handout has its order. It belongs to one thread. No method but run() and
+// dispatch() calls a callback, and a callback may use every method but run().
+//
+// It must outlive whatever uses it, and it owns every callback and descriptor that it is given. Any
+// that it still has go with it, uncalled; the destructors of their captures must then not use it.
 class EventLoop {
  public:
   explicit EventLoop(std::unique_ptr<Poller> poller = epoll_poller(),
@@ -43,8 +45,8 @@ class EventLoop {
 
   // Runs until nothing keeps the loop alive, or it is stopped. It may then be called again.
   //
-  // An exception from a callback is kept, and stops the loop as stop() does. run() ends by throwing
-  // the oldest one kept. So none is lost, and no other callback is lost or repeated because of it.
+  // An exception from a callback is kept, and while any is kept the loop behaves as after stop().
+  // run() ends by throwing the oldest. So none is lost, and no callback is lost or repeated.
   void run();
 
   // Makes run() return at the end of this iteration, without sleeping in it. Before the first
@@ -85,6 +87,7 @@ class EventLoop {
 
   // Ends a watcher, and closes its descriptor now. Its handler is never called again, but is not
   // destroyed until the close phase, which also calls `on_closed`, if there is one.
+  // This and modify() do nothing with any other kind of handle.
   void close(Handle watcher, Callback on_closed = {});
 
   // Ends a handle of any kind, even one that is due or running. A watcher is closed.
@@ -93,8 +96,7 @@ class EventLoop {
   // A timeout or an immediate is active until its callback starts. The rest are, until cleared.
   [[nodiscard]] bool active(Handle handle) const;
 
-  // An active handle keeps the loop alive, unless unref() was called on it more recently than
-  // ref().
+  // An active handle keeps the loop alive, except after unref() and until ref().
   void ref(Handle handle);
   void unref(Handle handle);
 

@@ -35,6 +35,14 @@ bool TcpStream::write(std::string_view bytes, Done done) {
   todo(7);
 }
 
+bool TcpStream::writable() const {
+  todo(7);
+}
+
+std::size_t TcpStream::queued() const {
+  todo(7);
+}
+
 void TcpStream::pause() {
   todo(7);
 }
@@ -48,6 +56,14 @@ void TcpStream::end() {
 }
 
 void TcpStream::close() {
+  todo(7);
+}
+
+void TcpStream::ref() {
+  todo(7);
+}
+
+void TcpStream::unref() {
   todo(7);
 }
 

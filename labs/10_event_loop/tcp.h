@@ -15,8 +15,7 @@
 
 namespace course {
 
-// A TCP server: gives `on_client` each new client's socket, nonblocking, until the handle is
-// cleared.
+// A TCP server: gives each new client's nonblocking socket to `on_client`, until it is cleared.
 Handle serve_tcp(EventLoop& loop, Fd listener, std::move_only_function<void(Fd)> on_client);
 
 // A connected socket on a loop. The loop keeps it alive until it has closed, so nobody else need.
@@ -35,9 +34,8 @@ class TcpStream : public std::enable_shared_from_this<TcpStream> {
     std::move_only_function<void(TcpStream&)> on_end = nullptr;
     // write() said "enough", and the queue has since emptied. Pending phase.
     std::move_only_function<void(TcpStream&)> on_drain = nullptr;
-    // The socket is closed; the error is that of the read or write that failed, if one did. It
-    // comes once, in the close phase, after the `done` of every write made while the stream was
-    // open.
+    // The socket is closed, with the error of the read or write that failed, if one did. It comes
+    // once, in the close phase, after the `done` of every write that was made before the closing.
     std::move_only_function<void(TcpStream&, std::error_code)> on_close = nullptr;
   };
 
@@ -45,16 +43,19 @@ class TcpStream : public std::enable_shared_from_this<TcpStream> {
   static std::shared_ptr<TcpStream> open(EventLoop& loop, Fd socket, Handlers handlers);
 
   // Sends what the socket will take now, and queues the rest. Returns false for "enough": the bytes
-  // were taken, but wait for on_drain before writing more. After end() or close() it takes nothing,
-  // and returns false.
+  // were taken, but wait for on_drain before writing more. It also returns false if the stream is
+  // not writable(), or has just failed; then it takes nothing, and no on_drain will come for it.
   //
   // `done` is called once, in a pending phase: with no error when the kernel has taken all of these
   // bytes, or with an error when it never will.
   using Done = std::move_only_function<void(std::error_code)>;
   bool write(std::string_view bytes, Done done = {});
 
-  // Bytes that the kernel has not yet taken.
-  [[nodiscard]] std::size_t queued() const { return queue_.size(); }
+  // True until end() or close() is called, or a read or write fails.
+  [[nodiscard]] bool writable() const;
+
+  // Bytes that are waiting for the kernel to take them.
+  [[nodiscard]] std::size_t queued() const;
 
   // While paused it does not read, so the socket fills and TCP stops the peer.
   void pause();
@@ -65,6 +66,10 @@ class TcpStream : public std::enable_shared_from_this<TcpStream> {
 
   // Drops what is queued, and closes. No handler but on_close is called after this.
   void close();
+
+  // As for the loop's handles: whether this stream, while it is open, keeps the loop alive.
+  void ref();
+  void unref();
 
  private:
   // The private part is yours to change.

@@ -20,9 +20,9 @@ struct Cancelled : std::runtime_error {
   Cancelled() : std::runtime_error("cancelled") {}
 };
 
-// Threads that make a loop's blocking calls for it. Its methods are for the loop's thread only, and
-// none but the destructor waits for a job. It keeps the loop alive exactly as long as some `done`
-// is still to be called.
+// Threads that make a loop's blocking calls for it. Its methods are for the loop's thread only, so
+// not for `work`. None but the destructor waits for a job. It keeps the loop alive exactly as long
+// as some `done` is still to be called.
 class ThreadPool {
  public:
   // No id is given out twice, so an old one is harmless. JobId{} names nothing.
@@ -34,15 +34,15 @@ class ThreadPool {
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
 
-  // Waits for the jobs that are running, starts no others, and calls no more `done`s. A `done` and
-  // its ticks must not destroy the pool; an immediate may.
+  // Waits for the jobs that are running, starts no others, and calls no more `done`s. Any callback
+  // may destroy the pool, even one of its own `done`s.
   ~ThreadPool();
 
   // `work` is called on a worker. Jobs start in the order submitted, each as soon as one is free.
   //
   // `done` is then called in the loop's poll phase, as a callback of its own, with what `work`
-  // threw or else with nullptr. It sees all that `work` wrote. Both are destroyed on the loop's
-  // thread.
+  // threw or else with nullptr. It sees all that `work` wrote. Neither may be empty, and both are
+  // destroyed on the loop's thread.
   JobId submit(Callback work, Done done);
 
   // If the job has not started, it never will: returns true, and its `done` gets a Cancelled in a

@@ -33,7 +33,7 @@ class Cache {
   // this.
   void invalidate(const std::string& key);
 
-  // Values kept. An expired one is dropped by the loop's next timers phase, asked for or not.
+  // Values kept. A timer drops each one when it has expired, whether or not it is asked for.
   [[nodiscard]] std::size_t size() const;
 
  private:

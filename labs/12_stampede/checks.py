@@ -1,6 +1,6 @@
 """Lab 12's own checks: what each call costs, and what the backend sees."""
 
-from autograder.checks.growth import expect_logarithmic
+from autograder.checks.growth import expect_level_memory, expect_logarithmic
 from autograder.errors import Failure
 from autograder.results import Table
 from autograder.rig.backend import Backend
@@ -11,7 +11,7 @@ from autograder.scenarios import scenario
 
 _CROWD = 5000
 _BATCH = 100  # fewer than the shortest listen queue, so that the backend never turns a query away
-_SIZES = (100, 30_000)
+_SIZES = (100, 2000, 30_000)
 _UNIT_TESTS_FIRST = (
     "Mend what the unit tests report first. If they pass, look at lab 10's TcpStream."
 )
@@ -19,8 +19,8 @@ _UNIT_TESTS_FIRST = (
 
 @scenario("scaling")
 def emitter_cost(driver: Driver) -> None:
-    """Beside 30,000 listeners, adding, removing or calling one takes at most 5 times, plus 1,000,
-    the instructions that the dearest takes beside 100."""
+    """Beside up to 30,000 listeners, adding, removing or calling one takes at most 5 times, plus
+    1,000, the instructions that the dearest takes beside 100 (which is at most 50,000)."""
     expect_logarithmic(
         driver,
         "emitter",
@@ -32,8 +32,19 @@ def emitter_cost(driver: Driver) -> None:
 
 
 @scenario("scaling")
+def emitter_memory(driver: Driver) -> None:
+    """Memory grows by under 1 MiB while 100,000 events gain and lose their listeners."""
+    expect_level_memory(
+        driver,
+        (1000, 100_000),
+        "events used once",
+        "Erase an event with its last listener. Looking one up with [] makes it.",
+    )
+
+
+@scenario("scaling")
 def cache_cost(driver: Driver) -> None:
-    """The same for the cache's calls, beside 30,000 values, flights and waiters."""
+    """As `emitter_cost`, for the cache's calls, beside up to 30,000 values, flights and waiters."""
     expect_logarithmic(
         driver,
         "cache",

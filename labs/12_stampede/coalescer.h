@@ -20,8 +20,7 @@ using Answer = Outcome<std::string>;
 using Waiter = std::move_only_function<void(const Answer&)>;
 
 // A loader starts to fetch a key's value. It ends by calling `deliver` on the loop's thread, at
-// once or later, or by throwing. Only the first of those counts, and `deliver` is safe to call for
-// ever.
+// once or later, or by throwing. Only the first of those counts. `deliver` is always safe to call.
 using Deliver = std::function<void(Answer)>;
 using Loader = std::move_only_function<void(const std::string& key, Deliver deliver)>;
 
@@ -55,6 +54,7 @@ class Coalescer {
   [[nodiscard]] std::size_t flights() const;
 
   // Emits "loaded" (key, value) as a flight ends with a value, unless the flight was forgotten.
+  // What a listener throws is thrown again in a tick, after the waiters'.
   Emitter<std::string, std::string>& events() { return events_; }
 
  private:

@@ -31,8 +31,8 @@ class Emitter {
   // The same, but the listener is removed just before it is called.
   Id once(const std::string& event, Listener listener);
 
-  // Removes a listener of this event, and destroys it (once it has returned, if it is running).
-  // Returns whether there was one.
+  // Removes a listener of this event, and returns whether there was one. It is destroyed now, or
+  // by the end of any emit() that is under way.
   bool off(const std::string& event, Id id);
 
   // Calls the event's listeners, oldest first, and returns how many it called. It leaves out those

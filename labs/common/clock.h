@@ -4,7 +4,7 @@
 
 namespace course {
 
-using Duration = std::chrono::nanoseconds;
+using Duration = std::chrono::nanoseconds;  // It holds 292 years; converting more overflows.
 using Time = std::chrono::steady_clock::time_point;
 
 // Code that needs the time is given a Clock, so that a test can give it one that it moves by hand.

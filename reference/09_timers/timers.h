@@ -20,8 +20,8 @@ namespace course {
 //   }
 //
 // Timers fire in order of deadline, and equal deadlines in the order armed. Every method takes
-// O(log n) time or less. A callback, or the destructor of something that one captured, may arm and
-// cancel any timer. Lab 10 uses this class unchanged.
+// O(log n) time or less, on average. A callback may arm and cancel any timer. So may the destructor
+// of something that it captured, unless it is the Timers that is being destroyed.
 class Timers {
  public:
   // Names one timer. No id is given out twice, so an old one is harmless. Id{} names nothing.

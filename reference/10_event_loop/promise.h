@@ -17,7 +17,7 @@ namespace course {
 template <typename T>
 class Promise;
 
-// What a promise holds when it only says "done".
+// What a promise holds when it only says "done". Its then() takes a function of Nothing.
 using Nothing = std::monostate;
 
 // What then() returns for a function that returns R: a promise of R, and never of a promise.
@@ -28,7 +28,8 @@ struct PromiseFor<Promise<T>> : PromiseFor<T> {};
 template <>
 struct PromiseFor<void> : PromiseFor<Nothing> {};
 
-// An Outcome that will be known later. Copies share it. The loop must outlive any use of one.
+// An Outcome that will be known later. Copies share it. The loop must outlive any use of one. Every
+// continuation sees the same const value, so put a T that cannot be copied in a shared_ptr.
 //
 // If a promise is rejected, and has still been given no continuation when the next pending phase
 // comes, its exception is thrown there, as if by a callback.
@@ -49,7 +50,8 @@ class Promise {
   void when_settled(Continuation continuation) const;
 
   // A promise of what `on_value(value)` returns or throws. If this one is rejected, so is that.
-  template <typename F, typename Next = PromiseFor<std::invoke_result_t<F, const T&>>::type>
+  template <typename F,
+            typename Next = PromiseFor<std::decay_t<std::invoke_result_t<F, const T&>>>::type>
   Next then(F on_value) const;
 
   // JavaScript's catch: a promise of this one's value, or else of what `on_error(exception_ptr)`
@@ -63,6 +65,7 @@ class Promise {
   void settle_with(Work work) const {
     try {
       if constexpr (std::is_void_v<decltype(work())>) {
+        static_assert(std::is_same_v<T, Nothing>, "this function must return a value");
         work();
         resolve({});
       } else if constexpr (std::is_same_v<decltype(work()), Promise>) {

@@ -94,15 +94,17 @@ void ThreadPool::deliver() {
     const std::scoped_lock lock(mutex_);
     batch.swap(finished_);
   }
-  for (Job& job : batch) {
-    loop_.dispatch([&job] {
-      Job own = std::move(job);
-      own.done(own.error);
-    });
-  }
   outstanding_ -= batch.size();
   if (outstanding_ == 0) {
     loop_.unref(watcher_);
+  }
+  // A `done` may destroy the pool, which closes the watcher. So from here on, no member is used.
+  EventLoop& loop = loop_;
+  const Handle watcher = watcher_;
+  for (Job& job : batch) {
+    if (loop.active(watcher)) {
+      loop.dispatch([own = std::move(job)] mutable { own.done(own.error); });
+    }
   }
 }
 

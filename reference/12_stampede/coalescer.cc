@@ -56,9 +56,14 @@ void Coalescer::end(const std::shared_ptr<Flight>& flight, Answer answer) {
   for (Waiter& waiter : flight->waiters) {
     loop_.next_tick([shared, call = std::move(waiter)] mutable { call(*shared); });
   }
-  // Last, when a listener can no longer do harm by calling us or by throwing.
-  if (!forgotten && shared->has_value()) {
+  if (forgotten || !shared->has_value()) {
+    return;
+  }
+  // Last, when a listener can do no harm by calling us. Its exception is not the loader's affair.
+  try {
     events_.emit("loaded", flight->key, **shared);
+  } catch (...) {
+    loop_.next_tick([error = std::current_exception()] { std::rethrow_exception(error); });
   }
 }
 

@@ -3,12 +3,9 @@
 //   counter cost COUNT LIMIT   the instructions for each operation, beside COUNT other timers
 //   counter memory ROUNDS      the bytes in use after ROUNDS timers have come and gone
 
-#include <malloc.h>
-
 #include <chrono>
 #include <cstddef>
 #include <cstdlib>
-#include <fstream>
 #include <random>
 #include <span>
 #include <string>
@@ -42,13 +39,18 @@ void count_costs(std::size_t count, long limit) {
   counter.report("cancel", [&](int i) { timers.cancel(ids[count - 1 - i]); });
   counter.report("active", [&](int i) { static_cast<void>(timers.active(ids[count / 2 + i])); });
   counter.report("size", [&](int) { static_cast<void>(timers.size()); });
-  clock.advance(2h);
-  counter.report("fire", [&](int) {
+  const Timers::Id interval = timers.every(1ms, [] {});
+  const auto fire = [&](int) {
+    clock.advance(1ms);
     if (timers.due(clock.now())) {
       timers.fire_next();
     }
-  });
-  // The counts mean nothing unless the work was done: 15 armed, 15 cancelled and 5 fired.
+  };
+  counter.report("fire", fire);
+  timers.cancel(interval);
+  clock.advance(2h);
+  counter.report("fire", fire);
+  // The counts mean nothing unless the work was done: as many cancelled as armed, 5 fired.
   std::_Exit(timers.size() == count - 5 ? 0 : kWorkNotDone);
 }
 
@@ -69,8 +71,7 @@ void count_memory(std::size_t rounds) {
       }
     }
   }
-  const struct mallinfo2 heap = ::mallinfo2();
-  std::ofstream("results.txt") << heap.uordblks + heap.hblkhd << '\n';
+  report_bytes_in_use();
   std::_Exit(timers.size() == ids.size() + 1 ? 0 : kWorkNotDone);
 }
 

@@ -74,6 +74,7 @@ TEST_SUITE("deadlines") {
   }
 
   TEST_CASE_FIXTURE(Bench, "a delay is at least kShortest and at most kLongest") {
+    likely("Clamp the delay before you add it to the clock's reading.");
     timers.after(Duration::max(), notes("longest"));
     timers.after(0ms, notes("zero"));
     timers.after(-5ms, notes("negative"));
@@ -122,6 +123,7 @@ TEST_SUITE("busy_callbacks") {
   }
 
   TEST_CASE_FIXTURE(Bench, "a timer armed with no delay during a pass waits for the next") {
+    likely("A delay is at least kShortest, and counts from a fresh reading of the clock.");
     timers.after(0ms, notes_after("first", [&] { timers.after(0ms, notes("second")); }));
     pass(1ms);
     REQUIRE(log == "first");
@@ -139,6 +141,7 @@ TEST_SUITE("busy_callbacks") {
   }
 
   TEST_CASE_FIXTURE(Bench, "a callback is destroyed once it has fired") {
+    likely("A callback that is left in its slot keeps its captures alive. Move it out.");
     timers.after(1ms, [captured = on_destruction([&] { note("destroyed"); })] {});
     pass(1ms);
     const std::string so_far = log;
@@ -148,6 +151,7 @@ TEST_SUITE("busy_callbacks") {
 
 TEST_SUITE("cancellation") {
   TEST_CASE_FIXTURE(Bench, "a cancelled timer is gone at once") {
+    likely("size() and due() must not count a cancelled timer.");
     const Timers::Id id = timers.after(1ms, notes("cancelled"));
     timers.after(2ms, notes("kept"));
     REQUIRE(timers.active(id));
@@ -174,6 +178,7 @@ TEST_SUITE("cancellation") {
   }
 
   TEST_CASE_FIXTURE(Bench, "a callback cancels a timer that is due in the same pass") {
+    likely("A due timer stays in the heap, where cancel() can find it, until its own turn.");
     Timers::Id second{};
     timers.after(1ms, notes_after("first", [&] { timers.cancel(second); }));
     second = timers.after(1ms, notes("second"));
@@ -183,6 +188,7 @@ TEST_SUITE("cancellation") {
   }
 
   TEST_CASE_FIXTURE(Bench, "a timer is no longer active in its own callback") {
+    likely("Give up the timer's id before you call its callback.");
     Timers::Id self{};
     self =
         timers.after(1ms, notes_after("fired", [&] { note(timers.cancel(self) ? "yes" : "no"); }));
@@ -249,6 +255,8 @@ TEST_SUITE("intervals") {
   }
 
   TEST_CASE_FIXTURE(Bench, "a late interval does not catch up") {
+    likely(
+        "The next deadline counts from a fresh reading of the clock, not from the last deadline.");
     timers.every(10ms, notes("ring"));
     pass(55ms);
     REQUIRE(log == "ring");
@@ -275,11 +283,16 @@ TEST_SUITE("intervals") {
     REQUIRE(log == "interval inner interval");
   }
 
-  TEST_CASE_FIXTURE(Bench, "a period of 0 is kShortest") {
-    timers.every(0ms, notes("ring"));
+  TEST_CASE_FIXTURE(Bench, "a period has the same limits as a delay") {
+    likely("Clamp the period that you keep, and not only the first delay.");
+    const Timers::Id shortest = timers.every(0ms, notes("short"));
+    timers.every(Duration::max(), notes("long"));
     pass(1ms);
     pass(1ms);
-    REQUIRE(log == "ring ring");
+    timers.cancel(shortest);
+    pass(Timers::kLongest);
+    REQUIRE(log == "short short long");
+    REQUIRE(timers.due(clock.now() + Timers::kLongest).has_value());
   }
 
   TEST_CASE_FIXTURE(Bench, "an interval cancels itself, arms another, and uses its own captures") {
@@ -306,6 +319,7 @@ TEST_SUITE("intervals") {
   }
 
   TEST_CASE_FIXTURE(Bench, "an interval that throws goes on") {
+    likely("Arm it again on both ways out of the callback: catch, arm, and throw again.");
     timers.every(1ms, [] { throw std::runtime_error("oops"); });
     REQUIRE(thrown_by([&] { pass(1ms); }) == "oops");
     REQUIRE(thrown_by([&] { pass(0ms); }) == "(nothing)");

@@ -7,7 +7,9 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include <array>
 #include <chrono>
+#include <cstddef>
 #include <functional>
 #include <stdexcept>
 #include <string>
@@ -77,11 +79,20 @@ TEST_SUITE("draining") {
 
 TEST_SUITE("liveness") {
   LOOP_CASE("it sleeps once for each timer, and ends after the last") {
+    likely("Rule 2: each iteration waits once, for Timers::timeout_ms().");
     loop.set_timeout(10ms, notes("a"));
     loop.set_timeout(25ms, notes("b"));
     loop.run();
     REQUIRE(log == "a b");
     REQUIRE(timeouts() == "10 15");
+  }
+
+  LOOP_CASE("a timer that falls due during a pass waits for the next") {
+    likely("Rule 5: read the clock once, before the pass.");
+    loop.set_timeout(10ms, [&] { clock.advance(5ms); });
+    loop.set_timeout(12ms, [] {});
+    loop.run();
+    REQUIRE(timeouts() == "10 0");
   }
 
   LOOP_CASE("after a signal it sleeps only for the remainder") {
@@ -102,6 +113,7 @@ TEST_SUITE("liveness") {
   }
 
   LOOP_CASE("ref() and unref() set a flag, and do not count") {
+    likely("A handle is either referenced or not. Calling either method twice changes nothing.");
     const Handle kept = loop.set_timeout(10ms, notes("kept"));
     loop.unref(kept);
     loop.unref(kept);
@@ -125,6 +137,9 @@ TEST_SUITE("liveness") {
   }
 
   LOOP_CASE("a handle that is no longer active does nothing") {
+    likely(
+        "unref() must ignore a handle that is not active, or the count of referenced ones goes "
+        "wrong.");
     const Handle old = loop.set_timeout(1ms, [] {});
     REQUIRE(loop.active(old));
     loop.run();
@@ -140,6 +155,7 @@ TEST_SUITE("liveness") {
   }
 
   LOOP_CASE("stop() lets the iteration finish, and the next run() goes on") {
+    likely("Look at the flag between iterations, and reset it when run() returns.");
     loop.set_timeout(10ms, notes_after("stop", [&] { loop.stop(); }));
     loop.set_timeout(10ms, notes("same-pass"));
     loop.set_timeout(20ms, notes("later"));
@@ -150,6 +166,7 @@ TEST_SUITE("liveness") {
   }
 
   LOOP_CASE("after stop(), run() only drains") {
+    likely("The timers pass before the loop, too, runs only if the loop is not stopping.");
     loop.set_timeout(1ms, notes("timer"));
     clock.advance(1ms);
     loop.next_tick(notes("tick"));
@@ -174,6 +191,7 @@ TEST_SUITE("phases") {
   }
 
   LOOP_CASE("it drains after each pending, idle and prepare callback") {
+    likely("Rule 3: call every callback through dispatch().");
     const auto ticks = [&](const std::string& word) {
       return notes_after(word, [&] { loop.next_tick(notes("tick")); });
     };
@@ -188,6 +206,8 @@ TEST_SUITE("phases") {
   }
 
   LOOP_CASE("pending runs once before poll, and at most 8 more times after it") {
+    likely(
+        "A round runs only what was there when it began. One comes first, and up to 8 after poll.");
     int count = 0;
     std::function<void()> again = [&] {
       note(std::to_string(++count));
@@ -203,6 +223,7 @@ TEST_SUITE("phases") {
   }
 
   LOOP_CASE("an idle hook or a pending callback keeps it from sleeping; a prepare hook does not") {
+    likely("See rules 1 and 2. A hook that has been cleared counts for neither.");
     loop.set_timeout(10ms, [] {});
     Handle idle;
     idle = loop.on_idle([&, count = 0] mutable {
@@ -217,6 +238,7 @@ TEST_SUITE("phases") {
   }
 
   LOOP_CASE("it does not sleep once it is stopping, or when nothing referenced is left") {
+    likely("See the first two cases of rule 2.");
     const Handle timer = loop.set_timeout(10ms, notes("timer"));
     loop.defer([&] { loop.stop(); });
     loop.run();
@@ -226,7 +248,38 @@ TEST_SUITE("phases") {
     REQUIRE(log == "");
   }
 
+  LOOP_CASE("what a prepare hook sets is not slept through") {
+    likely("Rule 2: work the timeout out just before the wait, after the hooks have run.");
+    loop.set_timeout(10ms, [] {});
+    Handle hook;
+    hook = loop.on_prepare([&] {
+      loop.clear(hook);
+      loop.set_timeout(3ms, [] {});
+    });
+    loop.run();
+    REQUIRE(timeouts() == "3 7");
+  }
+
+  LOOP_CASE(
+      "in its own callback a hook or interval is active, but an immediate or timeout is not") {
+    likely("Take an immediate out of the loop before you call it.");
+    std::array<Handle, 4> handles;
+    const auto reports = [&](std::size_t which) {
+      return [&, which] {
+        note(loop.active(handles.at(which)) ? "yes" : "no");
+        loop.clear(handles.at(which));
+      };
+    };
+    handles = {loop.on_idle(reports(0)), loop.set_immediate(reports(1)),
+               loop.set_interval(1ms, reports(2)), loop.set_timeout(2ms, reports(3))};
+    loop.run();
+    REQUIRE(log == "yes no yes no");
+  }
+
   LOOP_CASE("an unreferenced immediate neither keeps it alive nor keeps it awake") {
+    likely(
+        "Rule 2 is about referenced immediates. Once one has run, forget that it was "
+        "unreferenced.");
     loop.unref(loop.set_immediate([&] { note("immediate-at-" + std::to_string(elapsed_ms())); }));
     loop.run();
     REQUIRE(log == "");
@@ -237,6 +290,9 @@ TEST_SUITE("phases") {
   }
 
   LOOP_CASE("a hook clears itself and the next, and adds one that waits an iteration") {
+    likely(
+        "Rules 4 and 7. Keep the running hook alive yourself. A cleared hook no longer keeps the "
+        "loop alive.");
     Handle first;
     Handle second;
     Handle added;
@@ -254,6 +310,7 @@ TEST_SUITE("phases") {
   }
 
   LOOP_CASE("handles of different kinds are not mistaken for each other") {
+    likely("active() and clear() look at a handle's kind as well as its number.");
     const Handle immediate = loop.set_immediate(notes("immediate"));
     loop.set_timeout(1ms, notes("timer"));
     REQUIRE(loop.active(immediate));
@@ -284,6 +341,7 @@ TEST_SUITE("watchers") {
   }
 
   LOOP_CASE("poll comes after prepare, and before pending, check and close") {
+    likely("Compare run() with the list of phases.");
     Handle self;
     self = loop.watch(readable(), kReadable, notes_after("poll", [&] {
                         loop.close(self, notes("close"));
@@ -296,6 +354,8 @@ TEST_SUITE("watchers") {
   }
 
   LOOP_CASE("a watcher keeps it alive, and asleep with no timeout, unless unreferenced") {
+    likely(
+        "Rules 1 and 2: a watcher is a handle like the others. With no timers, the timeout is -1.");
     const Handle watcher = loop.watch(unreadable(), kReadable, notes("ready"));
     loop.unref(watcher);
     loop.run();
@@ -333,6 +393,9 @@ TEST_SUITE("watchers") {
   }
 
   LOOP_CASE("a handler watches 300 more descriptors, and then uses its own captures") {
+    likely(
+        "A running handler must not move or be destroyed: not when a container grows, nor when it "
+        "is closed.");
     Handle self;
     self = loop.watch(readable(), kReadable, notes_after("done", [&] {
                         for (int i = 0; i < 300; ++i) {
@@ -345,6 +408,7 @@ TEST_SUITE("watchers") {
   }
 
   TEST_CASE_FIXTURE(VirtualLoop, "a descriptor that the poller refuses leaves nothing behind") {
+    likely("Tell the poller first, and record the watcher only if that did not throw.");
     const int file = check("open", ::open("/dev/null", O_RDONLY));
     REQUIRE(thrown_by([&] { loop.watch(Fd(file), kReadable, notes("ready")); }) != "(nothing)");
     const bool closed = ::fcntl(file, F_GETFD) < 0;
@@ -356,6 +420,9 @@ TEST_SUITE("watchers") {
 
 TEST_SUITE("closing") {
   LOOP_CASE("the descriptor closes at once, and the handler lives until the close phase") {
+    likely(
+        "close() closes the descriptor, and moves the handler to a list that the close phase "
+        "empties.");
     SocketPair pair = nonblocking_pair();
     const Handle watcher =
         loop.watch(std::move(pair.server), kReadable,
@@ -369,6 +436,9 @@ TEST_SUITE("closing") {
   }
 
   LOOP_CASE("an event for a closed descriptor does not reach the next one to get its number") {
+    likely(
+        "A descriptor's number is reused at once. Tie each event to its watcher before any handler "
+        "runs.");
     Handle first;
     Handle second;
     first = loop.watch(readable(), kReadable, notes_after("first", [&] {
@@ -381,7 +451,8 @@ TEST_SUITE("closing") {
     REQUIRE(log == "first");
   }
 
-  LOOP_CASE("nor does its handle") {
+  LOOP_CASE("a closed watcher's handle does not reach the next one to get its descriptor") {
+    likely("A handle must not be just the descriptor's number, which is reused at once.");
     const Handle old = loop.watch(readable(), kReadable, notes("old"));
     loop.close(old, notes("closed"));
     Handle self;
@@ -393,16 +464,39 @@ TEST_SUITE("closing") {
   }
 
   LOOP_CASE("the poller is told before the descriptor is closed") {
+    likely("epoll forgets a closed descriptor only if it has no duplicate. Remove it first.");
     Fd fd = readable();
     const Fd twin(check("dup", ::dup(fd.get())));  // epoll goes on reporting while this is open.
     loop.close(loop.watch(std::move(fd), kReadable, notes("ready")));
     loop.set_timeout(10ms, notes("timer"));
     loop.run();
     REQUIRE(log == "timer");
+  }
+
+  LOOP_CASE("it does not sleep while a watcher is waiting for the close phase") {
+    likely("See rules 1 and 2. They apply even if there is no on_closed.");
+    loop.close(loop.watch(unreadable(), kReadable, [](Events) {}));
+    loop.set_timeout(10ms, [] {});
+    loop.run();
     REQUIRE(timeouts() == "0 10");
   }
 
+  LOOP_CASE("close() and modify() do nothing with other kinds of handle") {
+    likely("Look at a handle's kind as well as its number.");
+    const Handle watcher = loop.watch(unreadable(), kReadable, notes("ready"));
+    loop.unref(watcher);
+    for (const Handle other :
+         {loop.set_immediate(notes("check")), loop.set_timeout(1ms, notes("timer"))}) {
+      loop.modify(other, kWritable);
+      loop.close(other, notes("closed"));
+    }
+    loop.run();
+    REQUIRE(log == "check timer");
+    REQUIRE(loop.active(watcher));
+  }
+
   LOOP_CASE("an unreferenced watcher that has been closed counts for nothing") {
+    likely("When a watcher is closed, forget that it was unreferenced.");
     const Handle watcher = loop.watch(unreadable(), kReadable, notes("ready"));
     loop.unref(watcher);
     loop.close(watcher, notes("closed"));
@@ -444,6 +538,7 @@ TEST_SUITE("exceptions") {
   }
 
   LOOP_CASE("the ticks of a callback that throws are drained before the next callback") {
+    likely("dispatch() drains whether or not the callback threw.");
     loop.set_immediate([&] {
       loop.next_tick(notes("tick"));
       throw std::runtime_error("oops");
@@ -460,7 +555,18 @@ TEST_SUITE("exceptions") {
     REQUIRE(timeouts() == "0");
   }
 
+  LOOP_CASE("while a second exception is kept, the next run() only drains and throws it") {
+    likely("The loop is stopping for as long as any exception is kept.");
+    loop.set_immediate(throws("first"));
+    loop.set_immediate(throws("second"));
+    loop.set_timeout(10ms, notes("timer"));
+    REQUIRE(thrown_by([&] { loop.run(); }) == "first");
+    REQUIRE(thrown_by([&] { loop.run(); }) == "second");
+    REQUIRE(log == "");
+  }
+
   LOOP_CASE("what is thrown need not be a std::exception") {
+    likely("Use catch (...), and std::current_exception().");
     struct Odd {};
     loop.set_immediate([] { throw Odd(); });
     loop.set_immediate(notes("next"));

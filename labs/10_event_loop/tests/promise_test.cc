@@ -61,6 +61,7 @@ TEST_SUITE("promises") {
   }
 
   LOOP_CASE("then() passes on a value, or waits for a promise") {
+    likely("settle_with() deals with whatever the function returns or throws.");
     const Promise<int> first(loop);
     Promise<int> inner(loop);
     first.then([](int value) { return value + 1; })
@@ -78,6 +79,7 @@ TEST_SUITE("promises") {
   }
 
   LOOP_CASE("an exception skips then(), and a value skips recover()") {
+    likely("The outcome that a link does not handle goes on to its promise unchanged.");
     const Promise<int> promise(loop);
     promise.recover([](const std::exception_ptr&) { return -1; })
         .then([](int value) -> int { throw std::runtime_error("threw-" + std::to_string(value)); })
@@ -92,7 +94,26 @@ TEST_SUITE("promises") {
     REQUIRE(log == "threw-1 5");
   }
 
+  LOOP_CASE("recover() passes on what its function throws, or waits for a promise") {
+    likely("Call the function through settle_with(), as then() does.");
+    const Promise<int> promise(loop);
+    Promise<int> inner(loop);
+    promise.recover([](const std::exception_ptr&) -> int { throw std::runtime_error("second"); })
+        .recover([&](const std::exception_ptr& thrown) {
+          note(message_of(thrown));
+          return inner;
+        })
+        .when_settled(shown_in(*this));
+    promise.reject(error("first"));
+    inner.resolve(3);
+    loop.run();
+    REQUIRE(log == "second 3");
+  }
+
   LOOP_CASE("a rejection that nobody heeds comes out of run(), once") {
+    likely(
+        "On a rejection, defer a look at whether it has been heeded. then() heeds it, and passes "
+        "it on.");
     const Promise<int> promise(loop);
     promise.then(notes("skipped")).then(notes("skipped"));
     promise.reject(error("unheeded"));
@@ -101,12 +122,18 @@ TEST_SUITE("promises") {
     REQUIRE(log == "");
   }
 
-  LOOP_CASE("a continuation given in a later microtask is in time to heed it") {
+  LOOP_CASE("a continuation given in a later microtask is in time to heed it, but not in a hook") {
+    likely("Whether it has been heeded is decided in the pending phase, and not before or after.");
     const Promise<int> promise(loop);
     promise.reject(error("heeded"));
     loop.queue_microtask([&] { promise.when_settled(shown_in(*this)); });
     REQUIRE(thrown_by([&] { loop.run(); }) == "(nothing)");
     REQUIRE(log == "heeded");
+
+    const Promise<int> other(loop);
+    other.reject(error("too-late"));
+    loop.unref(loop.on_idle([&] { other.when_settled([](const Outcome<int>&) {}); }));
+    REQUIRE(thrown_by([&] { loop.run(); }) == "too-late");
   }
 }
 

@@ -69,6 +69,7 @@ struct Wire {
 
 TEST_SUITE("stream_writes") {
   LOOP_CASE("a write goes out at once, but its done waits for the pending phase") {
+    likely("Try to send at once if nothing is queued, and defer the done.");
     Wire wire(*this);
     REQUIRE(wire.stream->write("hello", wire.done("done")));
     REQUIRE(take(wire.peer) == "hello");
@@ -95,6 +96,9 @@ TEST_SUITE("stream_writes") {
   }
 
   LOOP_CASE("write() says enough at kHighWater, and on_drain follows once") {
+    likely(
+        "Compare what is queued after the write with kHighWater. on_drain is owed only after that, "
+        "and only when the queue is empty.");
     Wire wire(*this);
     REQUIRE(wire.stream->write(pattern(40'000)));
     REQUIRE(wire.stream->write(pattern(TcpStream::kHighWater - 1 - wire.stream->queued())));
@@ -109,7 +113,26 @@ TEST_SUITE("stream_writes") {
     REQUIRE(log == "drain");
   }
 
+  LOOP_CASE("on_drain waits for the pending phase, and does not come after close()") {
+    likely("Defer on_drain, and when its turn comes look again at whether the stream is open.");
+    Wire wire(*this);
+    wire.stream->write(pattern(2 * TcpStream::kHighWater));
+    // This newer watcher gets a turn in each poll phase, just after the stream.
+    SocketPair other = nonblocking_pair();
+    Handle spy;
+    spy = loop.watch(std::move(other.server), kWritable, [&](Events) {
+      take(wire.peer);
+      if (wire.stream->queued() == 0) {
+        wire.stream->close();
+        loop.close(spy);
+      }
+    });
+    loop.run();
+    REQUIRE(log == "close");
+  }
+
   LOOP_CASE("a chain of writes, each from the last one's done, does not starve the check phase") {
+    likely("Each done is a pending callback of its own, so that the loop can count the rounds.");
     Wire wire(*this);
     int written = 0;
     std::function<void(std::error_code)> again = [&](std::error_code) {
@@ -126,10 +149,14 @@ TEST_SUITE("stream_writes") {
   }
 
   LOOP_CASE("a write to a peer that has gone fails later, not at once, and raises no SIGPIPE") {
+    likely(
+        "Send with MSG_NOSIGNAL. Any error but EAGAIN closes the stream, and fails every done that "
+        "is left.");
     Wire wire(*this);
     wire.stream->pause();
     wire.peer.close();
-    wire.stream->write("x", wire.done("done"));
+    REQUIRE_FALSE(wire.stream->write("x", wire.done("done")));
+    REQUIRE_FALSE(wire.stream->writable());
     REQUIRE(log == "");
     wire.settle();
     REQUIRE(log == "done:error close:error");
@@ -138,6 +165,7 @@ TEST_SUITE("stream_writes") {
 
 TEST_SUITE("stream_lifetime") {
   LOOP_CASE("a paused stream reads nothing, and misses nothing") {
+    likely("Watch for kReadable only while it is not paused and the peer has not ended.");
     Wire wire(*this);
     put(wire.peer, "a");
     wire.settle();
@@ -152,6 +180,9 @@ TEST_SUITE("stream_lifetime") {
   }
 
   LOOP_CASE("after the peer's end it can still write, and closes when it ends too") {
+    likely(
+        "A read of 0 ends the reading, for good, and nothing else. It closes when both sides have "
+        "ended.");
     Wire wire(*this);
     ::shutdown(wire.peer.get(), SHUT_WR);
     wire.settle();
@@ -166,9 +197,14 @@ TEST_SUITE("stream_lifetime") {
   }
 
   LOOP_CASE("end() sends what is queued and then the end, and goes on reading") {
+    likely(
+        "Call shutdown(SHUT_WR) once the queue is empty, and close only when the peer has ended "
+        "too.");
     Wire wire(*this, false);
     wire.stream->write(pattern(40'000));
+    REQUIRE(wire.stream->writable());
     wire.stream->end();
+    REQUIRE_FALSE(wire.stream->writable());
     REQUIRE_FALSE(wire.stream->write("too late", wire.done("late")));
     REQUIRE(wire.read_all().size() == 40'000);
     REQUIRE(at_end(wire.peer));
@@ -179,6 +215,9 @@ TEST_SUITE("stream_lifetime") {
   }
 
   LOOP_CASE("close() fails the queued writes, and on_close comes last and once") {
+    likely(
+        "Drop the queue, and defer each done with an error. Then defer the call of loop.close() "
+        "too, so that it comes after them.");
     Wire wire(*this);
     loop.set_immediate([&] {  // The close phase is next, and pending is far off.
       put(wire.peer, "unread");
@@ -188,10 +227,57 @@ TEST_SUITE("stream_lifetime") {
       wire.stream->close();
     });
     loop.run();
+    REQUIRE(wire.stream->queued() == 0);
     REQUIRE(log == "sent:ok queued:error close");
   }
 
+  LOOP_CASE("a read that fails reaches on_close") {
+    likely("Any error but EAGAIN closes the stream, and on_close gets that errno.");
+    Wire wire(*this);
+    wire.stream->write("unread");
+    wire.peer.close();  // With bytes unread, this is a reset.
+    loop.run();
+    REQUIRE(log == "close:error");
+  }
+
+  LOOP_CASE("once a write has failed, it reads no more, even for the same event") {
+    likely("Between the write and the read, look again at whether the stream is open.");
+    SocketPair pair = nonblocking_pair();
+    const auto on_data = [&](TcpStream& stream, std::string_view) {
+      log += stream.writable() ? "" : "data-after-the-failure";
+    };
+    TcpStream::open(loop, std::move(pair.server), {.on_data = on_data})->write(pattern(40'000));
+    put(pair.client, "x");
+    pair.client.close();
+    loop.run();
+    REQUIRE(log == "");
+  }
+
+  LOOP_CASE("with no handlers at all, it drops what comes, and ends when the peer does") {
+    likely("Any handler, and any done, may be empty. Look before you call it.");
+    SocketPair pair = nonblocking_pair();
+    TcpStream::open(loop, std::move(pair.server), {});
+    put(pair.client, "x");
+    ::shutdown(pair.client.get(), SHUT_WR);
+    loop.run();
+    REQUIRE(at_end(pair.client));
+  }
+
+  LOOP_CASE("an unreferenced stream does not keep the loop alive") {
+    likely("ref() and unref() go to the stream's watcher.");
+    Wire wire(*this, false);
+    put(wire.peer, "x");
+    wire.peer.close();
+    wire.stream->unref();
+    loop.run();
+    REQUIRE(log == "");
+    wire.stream->ref();
+    loop.run();
+    REQUIRE(log == "data:x close");
+  }
+
   LOOP_CASE("a closed stream is harmless, even when its descriptor's number is in use again") {
+    likely("Once it is closed, no method may touch the socket. A done still gets its error.");
     Wire old(*this);
     old.stream->close();
     loop.run();
@@ -209,6 +295,9 @@ TEST_SUITE("stream_lifetime") {
   }
 
   LOOP_CASE("the loop keeps a stream alive, and frees it even if a handler holds it") {
+    likely(
+        "A handler that holds the stream makes a cycle of shared_ptrs. Destroy the handlers after "
+        "on_close, and not before.");
     SocketPair pair = nonblocking_pair();
     std::weak_ptr<TcpStream> weak;
     {

@@ -6,10 +6,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <exception>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -227,8 +229,9 @@ TEST_SUITE("cancel") {
                                 });
     note(pool.cancel(id) ? "true" : "false");
     note(pool.cancel(id) ? "true" : "false");
+    const Handle prepare = loop.on_prepare(notes_after("prepare", [&] { loop.clear(prepare); }));
     loop.run();
-    REQUIRE(log == "true false cancelled running");
+    REQUIRE(log == "true false prepare cancelled running");
     REQUIRE_FALSE(started.load());
   }
 
@@ -271,18 +274,47 @@ TEST_SUITE("shutdown") {
     REQUIRE(log == "");
   }
 
-  TEST_CASE_FIXTURE(PoolBench, "an immediate destroys one of two pools, and the other goes on") {
-    std::optional<ThreadPool> doomed(std::in_place, loop, 2);
+  TEST_CASE_FIXTURE(PoolBench, "while it waits for one worker, the other starts nothing new") {
+    likely("Tell every worker to stop before you join any. A vector of jthreads does not.");
+    for (const bool older_is_slower : {true, false}) {
+      std::array<std::atomic<pid_t>, 2> workers{};
+      std::atomic<bool> destroying = false;
+      std::atomic<bool> other_started = false;
+      std::optional<ThreadPool> pool(std::in_place, loop, 2);
+      for (const std::size_t me : {0, 1}) {
+        const auto work = [&, me] {
+          workers.at(me) = ::gettid();
+          spin_until([&] { return destroying && (asleep(::getpid()) || other_started); });
+          const pid_t other = workers.at(1 - me);
+          if ((::gettid() < other) == older_is_slower) {
+            spin_until([&] { return asleep(other) || !std::ranges::contains(threads(), other); });
+          }
+        };
+        pool->submit(work, reports("running"));
+      }
+      spin_until([&] { return workers[0] != 0 && workers[1] != 0; });
+      pool->submit([&] { other_started = true; }, reports("queued"));
+      destroying = true;
+      pool.reset();
+      REQUIRE_FALSE(other_started.load());
+    }
+  }
+
+  TEST_CASE_FIXTURE(PoolBench, "a done destroys its own pool, and another pool goes on") {
+    likely(
+        "After each done, the handler must ask the loop whether its watcher is still active, and "
+        "use no member to do so.");
+    auto doomed = std::make_unique<ThreadPool>(loop, 1);
     ThreadPool other(loop, 1);
     occupy(other, "other");
-    doomed->submit([] {}, notes_after("doomed", [&] {
-                     loop.set_immediate([&] {
-                       doomed.reset();
-                       gate.open();
-                     });
+    doomed->submit([] {}, notes_after("first", [&] {
+                     doomed.reset();
+                     gate.open();
                    }));
+    doomed->submit([] {}, reports("second"));
+    spin_until(others_asleep);
     loop.run();
-    REQUIRE(log == "doomed other");
+    REQUIRE(log == "first other");
   }
 }
 

@@ -2,6 +2,7 @@
 //
 //   counter emitter COUNT LIMIT   the instructions for each operation, beside COUNT listeners
 //   counter cache COUNT LIMIT     the same, beside COUNT values, COUNT flights and COUNT waiters
+//   counter memory ROUNDS         the bytes in use after ROUNDS events have come and gone
 
 #include <chrono>
 #include <cstddef>
@@ -52,6 +53,19 @@ void count_emitter(std::size_t count, long limit) {
   std::_Exit(0);
 }
 
+void count_memory(std::size_t rounds) {
+  Emitter<> emitter;
+  std::size_t called = 0;
+  for (std::size_t round = 0; round < rounds; ++round) {
+    const std::string name = std::to_string(round);
+    emitter.once("emitted" + name, [] {});
+    called += emitter.emit("emitted" + name) + emitter.emit("unheard" + name);
+    emitter.off("removed" + name, emitter.on("removed" + name, [] {}));
+  }
+  report_bytes_in_use();
+  std::_Exit(called == rounds ? 0 : kWorkNotDone);
+}
+
 void count_cache(std::size_t count, long limit) {
   ManualClock clock;
   EventLoop loop(epoll_poller(), clock);
@@ -97,6 +111,8 @@ int main(int argc, char** argv) {
     course::count_emitter(std::stoul(arguments[2]), std::stol(arguments[3]));
   } else if (argc == 4 && std::string_view(arguments[1]) == "cache") {
     course::count_cache(std::stoul(arguments[2]), std::stol(arguments[3]));
+  } else if (argc == 3 && std::string_view(arguments[1]) == "memory") {
+    course::count_memory(std::stoul(arguments[2]));
   }
   return 2;
 }

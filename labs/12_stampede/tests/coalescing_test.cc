@@ -97,6 +97,7 @@ TEST_SUITE("one_load") {
   }
 
   TEST_CASE_FIXTURE(Flights, "loaded is emitted as a flight ends with a value") {
+    likely("Emit before deliver returns, and only for a value.");
     coalescer.events().on("loaded", [&](const std::string& key, const std::string& value) {
       note("loaded:" + key + ":" + value);
     });
@@ -131,6 +132,7 @@ TEST_SUITE("unruly_callers") {
   }
 
   TEST_CASE_FIXTURE(Flights, "a waiter that throws harms neither the others nor the key") {
+    likely("Each waiter must be a tick of its own.");
     coalescer.get("x", waiter("a", [] { throw std::runtime_error("oops"); }));
     coalescer.get("x", waiter("b"));
     deliver(0, "1");
@@ -139,7 +141,20 @@ TEST_SUITE("unruly_callers") {
     REQUIRE(log == "load:x a=1 b=1 load:x");
   }
 
+  TEST_CASE_FIXTURE(Flights, "a listener that throws harms neither the waiters nor the loader") {
+    likely("Queue the waiters' ticks first. Catch around the emit, and throw again in a tick.");
+    coalescer.events().on(
+        "loaded", [](const std::string&, const std::string&) { throw std::runtime_error("oops"); });
+    coalescer.get("x", waiter("a"));
+    REQUIRE(thrown_by([&] { deliver(0, "1"); }) == "(nothing)");
+    REQUIRE(thrown_by([&] { drain(); }) == "oops");
+    REQUIRE(log == "load:x a=1");
+  }
+
   TEST_CASE_FIXTURE(Backend, "a waiter destroys the coalescer") {
+    likely(
+        "Each tick must own its waiter and its answer. The destructor must clear the timers, and "
+        "deliver must be able to tell that its flight has gone.");
     std::optional<Coalescer> coalescer(std::in_place, loop, loader(), 100ms);
     coalescer->get("x", waiter("a", [&] { coalescer.reset(); }));
     coalescer->get("x", waiter("b"));
@@ -166,6 +181,7 @@ TEST_SUITE("unruly_loaders") {
   }
 
   TEST_CASE_FIXTURE(Backend, "a loader throws, and the key can be asked for again") {
+    likely("Catch around the loader, and end the flight with that exception.");
     Coalescer coalescer(
         loop, [](const std::string&, const Deliver&) { throw std::runtime_error("oops"); }, 100ms);
     coalescer.get("x", waiter("a"));
@@ -173,6 +189,15 @@ TEST_SUITE("unruly_loaders") {
     REQUIRE(log == "");
     drain();
     REQUIRE(log == "a=(oops) b=(oops)");
+  }
+
+  TEST_CASE_FIXTURE(Backend, "what a loader throws need not be a std::exception") {
+    likely("Use catch (...), and std::current_exception().");
+    struct Odd {};
+    Coalescer coalescer(loop, [](const std::string&, const Deliver&) { throw Odd(); }, 100ms);
+    coalescer.get("x", waiter("a"));
+    drain();
+    REQUIRE(log == "a=(unknown error)");
   }
 
   TEST_CASE_FIXTURE(Backend, "a loader delivers twice and throws, and only the first counts") {
@@ -188,6 +213,7 @@ TEST_SUITE("unruly_loaders") {
   }
 
   TEST_CASE_FIXTURE(Flights, "an old flight's deliver does not answer a new flight") {
+    likely("deliver must belong to one flight, and not to the key.");
     coalescer.get("x", waiter("a"));
     deliver(0, "old");
     coalescer.get("x", waiter("b"));
@@ -249,6 +275,7 @@ TEST_SUITE("timeouts") {
 
 TEST_SUITE("forgetting") {
   TEST_CASE_FIXTURE(Flights, "a forgotten flight answers its own waiters, and emits nothing") {
+    likely("forget() only stops others from joining. The flight goes on, but must not emit.");
     coalescer.events().on("loaded", notes("loaded"));
     coalescer.forget("x");
     coalescer.get("x", waiter("a"));
@@ -273,6 +300,7 @@ TEST_SUITE("forgetting") {
   }
 
   TEST_CASE_FIXTURE(Flights, "a forgotten flight still times out") {
+    likely("A forgotten flight must keep its timer.");
     coalescer.get("x", waiter("a"));
     coalescer.forget("x");
     loop.run();
@@ -280,6 +308,7 @@ TEST_SUITE("forgetting") {
   }
 
   TEST_CASE_FIXTURE(Backend, "a forgotten flight too goes with the coalescer") {
+    likely("The destructor must find every flight, and not only the joinable ones.");
     {
       Coalescer coalescer(loop, loader(), 100ms);
       coalescer.get("x", waiter("never"));
@@ -360,6 +389,19 @@ TEST_SUITE("expiry") {
     REQUIRE(cache.size() == 0);
   }
 
+  TEST_CASE_FIXTURE(Cached, "each of several values is dropped in its own time") {
+    likely("Every value needs a timer, or else the one timer must be set again for the next.");
+    cache.get("x", waiter("a"));
+    deliver(0, "1");
+    sleep(500ms);
+    cache.get("y", waiter("b"));
+    deliver(1, "2");
+    sleep(600ms);
+    REQUIRE(cache.size() == 1);
+    sleep(600ms);
+    REQUIRE(cache.size() == 0);
+  }
+
   TEST_CASE_FIXTURE(Cached, "an expired value's timer does not drop its successor") {
     cache.get("x", waiter("a"));
     deliver(0, "1");
@@ -371,6 +413,7 @@ TEST_SUITE("expiry") {
   }
 
   TEST_CASE_FIXTURE(Backend, "a destroyed cache leaves no timer, and still answers its hits") {
+    likely("The destructor must clear every value's timer, and a hit's tick must own its answer.");
     {
       Cache cache(loop, loader(), {.keep_for = 10ms, .timeout = 10ms});
       cache.get("x", waiter("a"));
@@ -411,7 +454,19 @@ TEST_SUITE("invalidation") {
     REQUIRE(log == "load:x load:x b=new a=stale c=new");
   }
 
+  TEST_CASE_FIXTURE(Cached, "it comes while an expired value is being loaded again") {
+    likely("A key can have both a value and a flight. invalidate() must deal with both.");
+    cache.get("x", waiter("a"));
+    deliver(0, "1");
+    clock.advance(1000ms);
+    cache.get("x", waiter("b"));
+    cache.invalidate("x");
+    cache.get("x", waiter("c"));
+    REQUIRE(log == "load:x load:x load:x");
+  }
+
   TEST_CASE_FIXTURE(Cached, "it comes between a delivery and the waiters' ticks") {
+    likely("Keep a value when `loaded` is emitted. A waiter runs later, and would bring it back.");
     cache.get("x", waiter("a"));
     deliver(0, "stale");
     cache.invalidate("x");

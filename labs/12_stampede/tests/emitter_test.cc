@@ -16,7 +16,7 @@ struct Bench : Story {
   Emitter<> emitter;
 };
 
-TEST_SUITE("emitter") {
+TEST_SUITE("emitter_basics") {
   TEST_CASE_FIXTURE(Bench, "an event's own listeners are called, oldest first") {
     emitter.on("x", notes("a"));
     emitter.on("y", notes("other"));

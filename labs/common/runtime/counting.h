@@ -1,8 +1,8 @@
 #pragma once
 
-// For the programs that measure cost. They count instructions, which a busy machine does not
-// change.
+// For the programs that measure cost. They count, since a busy machine does not change a count.
 
+#include <malloc.h>
 #include <ucontext.h>
 
 #include <algorithm>
@@ -17,6 +17,11 @@ namespace course {
 
 // The exit status for "what was counted did not have its effect".
 constexpr int kWorkNotDone = 7;
+
+inline void report_bytes_in_use() {
+  const struct mallinfo2 heap = ::mallinfo2();
+  std::ofstream("results.txt") << heap.uordblks + heap.hblkhd << '\n';
+}
 
 // While x86's trap flag is set, the kernel sends SIGTRAP after every instruction.
 class Counter {

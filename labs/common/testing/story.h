@@ -7,6 +7,8 @@
 #include <string>
 #include <utility>
 
+#include "labs/common/testing/likely.h"
+
 namespace course::testing {
 
 // What has happened so far, as words. A failure then shows both stories side by side.
