@@ -17,7 +17,13 @@ class Caller:
             self.say(line)
 
     def say(self, *lines: str) -> None:
-        self._client.push("".join(f"{line}\n" for line in lines).encode())
+        unsent = bytearray("".join(f"{line}\n" for line in lines).encode())
+
+        def has_sent() -> bool:
+            del unsent[: self._client.push(bytes(unsent))]
+            return not unsent or bool(self._client.ended)
+
+        self._server.wait_until(has_sent, "The server stopped reading.")
 
     def has_heard(self) -> bool:
         """Takes in what has arrived, without waiting."""

@@ -4,7 +4,7 @@ import errno
 import os
 import random
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from autograder.errors import Failure
@@ -47,7 +47,8 @@ def _slow_read(rig: Rig, fifo: Path) -> Iterator[None]:
                     raise
                 return False
             stack.callback(os.close, writing)
-            os.write(writing, b"at last")
+            with suppress(BrokenPipeError):  # The client's answer will then show what went wrong.
+                os.write(writing, b"at last")
             return True
 
         rig.server.wait_until(has_a_reader, f"No thread opened the FIFO `{fifo.name}`.")

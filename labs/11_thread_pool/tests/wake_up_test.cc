@@ -94,29 +94,16 @@ struct Gaps : PoolBench {
   std::atomic<bool> held = false;
 };
 
+// In this order, no test can fail by chance for the fault that a later one is about.
 TEST_SUITE("no_lost_wake_up") {
-  TEST_CASE_FIXTURE(Gaps, "a job finishes while another's done is running") {
+  TEST_CASE_FIXTURE(Gaps, "the pool is destroyed just as the worker goes to sleep") {
     likely(
-        "A wake-up was lost. The handler must read the eventfd before it runs any done, and must "
-        "not hold the mutex during one.");
-    ThreadPool pool(loop, 2);
-    occupy(pool, "second");
-    pool.submit([] {}, notes_after("first", [&] { let_the_other_job_finish(); }));
+        "A wake-up was lost. The stop flag must be set with the mutex held, even if it is atomic.");
+    std::optional<ThreadPool> pool(std::in_place, loop, 1);
+    hold_before_its_sleep(*pool);
+    pool.reset();
     loop.run();
-    REQUIRE(log == "first second");
-  }
-
-  TEST_CASE_FIXTURE(Gaps, "a job finishes just before the loop reads the eventfd") {
-    likely(
-        "A wake-up was lost. The handler must read the eventfd first, and take the finished jobs "
-        "after that.");
-    ThreadPool pool(loop, 2);
-    occupy(pool, "done");
-    pool.submit([] {}, notes_after("done", [&] { gate.open(); }));
-    before_read = [&] { let_the_other_job_finish(); };
-    loop.run();
-    before_read = {};
-    REQUIRE(log == "done done");
+    REQUIRE(log == "");
   }
 
   TEST_CASE_FIXTURE(Gaps, "the loop wakes, and sleeps again, just after a worker's write") {
@@ -136,6 +123,30 @@ TEST_SUITE("no_lost_wake_up") {
     REQUIRE(log == "done");
   }
 
+  TEST_CASE_FIXTURE(Gaps, "a job finishes just before the loop reads the eventfd") {
+    likely(
+        "A wake-up was lost. The handler must read the eventfd first, and take the finished jobs "
+        "after that.");
+    ThreadPool pool(loop, 2);
+    occupy(pool, "done");
+    pool.submit([] {}, notes_after("done", [&] { gate.open(); }));
+    before_read = [&] { let_the_other_job_finish(); };
+    loop.run();
+    before_read = {};
+    REQUIRE(log == "done done");
+  }
+
+  TEST_CASE_FIXTURE(Gaps, "a job finishes while another's done is running") {
+    likely(
+        "A wake-up was lost. The handler must read the eventfd before it runs any done, and must "
+        "not hold the mutex during one.");
+    ThreadPool pool(loop, 2);
+    occupy(pool, "second");
+    pool.submit([] {}, notes_after("first", [&] { let_the_other_job_finish(); }));
+    loop.run();
+    REQUIRE(log == "first second");
+  }
+
   TEST_CASE_FIXTURE(Gaps, "a job is submitted just as the worker goes to sleep") {
     likely(
         "A wake-up was lost. The queue must change only with the mutex held, and a worker must "
@@ -145,16 +156,6 @@ TEST_SUITE("no_lost_wake_up") {
     pool.submit([] {}, reports("second"));
     loop.run();
     REQUIRE(log == "first second");
-  }
-
-  TEST_CASE_FIXTURE(Gaps, "the pool is destroyed just as the worker goes to sleep") {
-    likely(
-        "A wake-up was lost. The stop flag must be set with the mutex held, even if it is atomic.");
-    std::optional<ThreadPool> pool(std::in_place, loop, 1);
-    hold_before_its_sleep(*pool);
-    pool.reset();
-    loop.run();
-    REQUIRE(log == "");
   }
 }
 
