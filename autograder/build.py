@@ -21,7 +21,9 @@ from autograder.wording import printable
 BAZEL = ROOT / "tools" / "bazel"
 
 _PROGRESS = re.compile(r"\[[\d,]+ / [\d,]+\] [^;]*|Starting local Bazel|Another command")
-_MACHINE_FAULT = re.compile(r"Killed signal terminated|No space left|Disk quota|out of memory")
+_MACHINE_FAULT = re.compile(
+    r"Killed signal terminated|No space left|Disk quota|out of memory|Failed to fetch blobs"
+)
 _MESSAGE_LINES = 60
 
 

@@ -1,5 +1,7 @@
 """With something really taken away, the checks that need it are unavailable and the rest run."""
 
+import shutil
+
 from autograder.observe.trace import STRACE
 
 
@@ -56,3 +58,25 @@ def test_broken_build_system_is_not_the_students_zero(workspace):
         graded = workspace.check("04")
     assert graded.having("error") == set(graded.checks)
     assert graded.status == 3
+
+
+def test_build_outlives_the_emptying_of_the_compile_cache(workspace, tmp_path):
+    def build():
+        done = workspace.lab(
+            "bazel", "build", f"--disk_cache={tmp_path}/cache", "//reference/01_blocking:server"
+        )
+        assert done.returncode == 0, done.stderr
+
+    def edited(name, number):
+        path = f"reference/01_blocking/{name}"
+        source = (workspace.root / path).read_bytes()
+        return workspace.changed({path: source + f"int edit{number};\n".encode()})
+
+    with edited("echo.cc", 1):
+        build()
+    build()
+    with edited("echo.cc", 1):
+        build()  # From the cache, which is trimmed to a size whenever Bazel is idle.
+        shutil.rmtree(tmp_path / "cache" / "cas")
+        with edited("server.cc", 2):
+            build()
