@@ -8,18 +8,18 @@ namespace course {
 
 Timers::Id Timers::arm(Duration delay, Duration period, Callback callback) {
   const Id id{next_id_++};
-  live_.emplace(id, Timer{std::move(callback), period});
+  live_.emplace(id, Timer{.callback = std::move(callback), .period = period});
   push(clock_.now() + std::clamp(delay, kShortest, kLongest), id);
   return id;
 }
 
 void Timers::push(Time deadline, Id id) {
-  heap_.push_back({deadline, next_sequence_++, id});
-  std::push_heap(heap_.begin(), heap_.end(), Later{});
+  heap_.emplace_back(deadline, next_sequence_++, id);
+  std::ranges::push_heap(heap_, Later{});
 }
 
 void Timers::pop() {
-  std::pop_heap(heap_.begin(), heap_.end(), Later{});
+  std::ranges::pop_heap(heap_, Later{});
   heap_.pop_back();
 }
 
@@ -27,7 +27,7 @@ void Timers::pop() {
 void Timers::tidy() {
   if (heap_.size() > 2 * live_.size() + 64) {
     std::erase_if(heap_, [this](const Entry& entry) { return !live_.contains(entry.id); });
-    std::make_heap(heap_.begin(), heap_.end(), Later{});
+    std::ranges::make_heap(heap_, Later{});
   }
   while (!heap_.empty() && !live_.contains(heap_.front().id)) {
     pop();

@@ -50,7 +50,7 @@ EventLoop::Shared EventLoop::find(Handle handle) const {
 }
 
 Handle EventLoop::add(Record record) {
-  const Handle handle{record.kind, next_number_++};
+  const Handle handle{.kind = record.kind, .number = next_number_++};
   count(record, +1);
   records_.emplace(handle.number, std::make_shared<Record>(std::move(record)));
   return handle;

@@ -75,11 +75,11 @@ class EventLoop {
   struct Record {
     Handle::Kind kind;
     bool referenced = true;
-    Callback callback{};  // for a watcher, on_closed
+    Callback callback = nullptr;  // for a watcher, on_closed
     Timers::Id timer{};
-    Fd fd{};
+    Fd fd{-1};
     Events events = 0;
-    Handler handler{};
+    Handler handler = nullptr;
   };
   using Shared = std::shared_ptr<Record>;
 

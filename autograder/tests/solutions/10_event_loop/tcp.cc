@@ -39,7 +39,7 @@ bool TcpStream::write(std::string_view bytes, Done done) {
     return false;
   }
   const bool first = chunks_.empty();
-  chunks_.push_back({std::string(bytes), 0, std::move(done)});
+  chunks_.emplace_back(std::string(bytes), 0, std::move(done));
   queued_ += bytes.size();
   if (first) {
     flush();
@@ -82,7 +82,7 @@ void TcpStream::on_ready(Events events) {
 // Reads once. The user's handler comes last, since it may throw.
 void TcpStream::receive() {
   std::array<char, 16384> space;
-  const iovec piece{space.data(), space.size()};
+  const iovec piece{.iov_base = space.data(), .iov_len = space.size()};
   const ssize_t got = ::readv(fd_, &piece, 1);
   if (got > 0) {
     if (handlers_.on_data) {
@@ -110,8 +110,8 @@ void TcpStream::flush() {
     if (message.msg_iovlen == pieces.size()) {
       break;
     }
-    pieces[message.msg_iovlen++] = {chunk.bytes.data() + chunk.taken,
-                                    chunk.bytes.size() - chunk.taken};
+    pieces[message.msg_iovlen++] = {.iov_base = chunk.bytes.data() + chunk.taken,
+                                    .iov_len = chunk.bytes.size() - chunk.taken};
   }
   const ssize_t sent = ::sendmsg(fd_, &message, MSG_NOSIGNAL);
   if (sent < 0) {

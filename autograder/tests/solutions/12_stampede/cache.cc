@@ -35,7 +35,7 @@ std::size_t Cache::size() const { return by_key_.size(); }
 
 void Cache::keep(const std::string& key, const std::string& value) {
   drop(key);
-  by_age_.push_back({key, std::make_shared<const Answer>(value), loop_.now() + keep_for_});
+  by_age_.emplace_back(key, std::make_shared<const Answer>(value), loop_.now() + keep_for_);
   by_key_.emplace(key, std::prev(by_age_.end()));
   arm();
 }

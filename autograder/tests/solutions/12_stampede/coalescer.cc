@@ -17,7 +17,8 @@ void Coalescer::get(const std::string& key, Waiter waiter) {
     return;
   }
   const Number number = ++last_number_;
-  Flight& flight = flights_.emplace(number, Flight{key}).first->second;
+  Flight& flight = flights_[number];
+  flight.key = key;
   joinable_.emplace(key, number);
   flight.waiters.push_back(std::move(waiter));
   flight.timer = loop_.set_timeout(timeout_, [this, number] {

@@ -47,7 +47,7 @@ class Coalescer {
   using Number = std::uint64_t;  // names one flight, and is never used again
   struct Flight {
     std::string key;
-    std::list<Waiter> waiters{};
+    std::list<Waiter> waiters;
     Handle timer{};
   };
 

@@ -99,7 +99,6 @@ std::size_t Emitter<Args...>::emit(const std::string& event, const Args&... args
   // The snapshot is weak, so that off() destroys a listener that is not running at once.
   const Order& order = found->second.order;
   const std::vector<std::weak_ptr<Entry>> snapshot(order.begin(), order.end());
-  const std::string name = event;  // A listener may own the caller's string.
   std::size_t called = 0;
   for (const std::weak_ptr<Entry>& weak : snapshot) {
     const std::shared_ptr<Entry> entry = weak.lock();
@@ -107,7 +106,7 @@ std::size_t Emitter<Args...>::emit(const std::string& event, const Args&... args
       continue;
     }
     if (entry->once) {
-      off(name, entry->id);
+      off(event, entry->id);
     }
     ++called;
     entry->listener(args...);
