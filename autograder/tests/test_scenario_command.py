@@ -2,7 +2,6 @@
 
 import pytest
 
-from autograder.order.corpus import recorded
 from autograder.order.javascript import as_javascript
 from autograder.order.play import expect_nodes_order
 from autograder.order.script import parse
@@ -65,13 +64,13 @@ def test_mismatch_shows_the_smallest_scenario_both_orders_and_the_javascript(wor
     wrong = (workspace.root / LOOP).read_bytes().replace(b"std::views::reverse(batch)", b"batch")
     with workspace.changed({LOOP: wrong}):
         graded = workspace.check("10", "--reference", only=["order_with_io"])
-    smallest = next(each for each in recorded() if str(each.script).count("(close") == 2)
-    first, second = smallest.trace
+    smallest = parse("(close a) (close b) (close c)")
     says = graded.says("order_with_io")
-    assert f"not Node's is: {smallest.script} " in says
-    assert f"Node's order: {first} {second} Your order: {second} {first} " in says
-    assert f"in place 1: Node ran {first}, and you ran {second}." in says
-    assert as_javascript(smallest.script).strip() in graded.checks["order_with_io"]["message"]
+    assert f"not Node's is: {smallest} " in says
+    assert "Node's order: c b a Your order: a b c " in says
+    assert "in place 1: Node ran c, and you ran a." in says
+    assert "last in, first out" in says
+    assert as_javascript(smallest).strip() in graded.checks["order_with_io"]["message"]
 
 
 @pytest.mark.deep
