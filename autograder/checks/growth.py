@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from autograder.errors import Unavailable
 from autograder.results import Diagnosis, Table
 from autograder.rig.driver import Diagnosed, Driver
 
@@ -36,6 +37,11 @@ def expect_logarithmic(
             cost, name = line.split()
             costs[name] = max(costs.get(name, 0), int(cost))
         dearest = max(costs, key=lambda name: costs[name])
+        if not costs[dearest]:
+            raise Unavailable(
+                "This processor does not stop after each instruction when it is asked to, as "
+                "happens under emulation. Run the check on an x86-64 machine."
+            )
         if costs[dearest] > limit:
             seen = f"took more than {limit:,} for one {dearest}."
             raise Diagnosed(Diagnosis(did, [seen], likely))

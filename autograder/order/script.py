@@ -10,6 +10,7 @@ from autograder.errors import UsageError
 
 MAX_BYTES = 2**20
 MAX_NESTING = 200
+MAX_ID = 100  # characters; with MAX_STEPS it bounds the trace
 MAX_MS = 2**31 - 1  # Node's limit for a delay
 MAX_STEPS = 1_000_000
 MAX_YEARS = 100  # so that the clock fits 64 bits of nanoseconds
@@ -110,6 +111,8 @@ class _Open:
             raise self._error(line, f"{self.name} has an extra argument, {_quote(word)}")
         elif wanted != "ID":
             self.arguments.append(self._number(line, wanted, word))
+        elif len(word) > MAX_ID:
+            raise self._error(line, f"an ID has at most {MAX_ID} characters, unlike {_quote(word)}")
         elif _ID.fullmatch(word):
             self.arguments.append(word)
         else:

@@ -45,13 +45,11 @@ def examine(process: Process) -> Postmortem:
     if report := _REPORT.search(errors):
         headline = report[1] or report[2]
         places = _places(errors[report.end() :])
-        if headline.startswith(
-            "AddressSanitizer: ABRT"
-        ):  # It only passes on the program's abort().
-            before = [
-                line for line in errors[: report.start()].splitlines() if not _NOISE.match(line)
-            ]
-            return Postmortem(_quote(before) + places, _CAUSES[signal.SIGABRT], conclusive=True)
+        # Here the sanitizer only passes on an abort(), whose reason was printed before.
+        if headline.startswith("AddressSanitizer: ABRT"):
+            before = errors[: report.start()].splitlines()
+            reason = _quote([line for line in before if not _NOISE.match(line)])
+            return Postmortem(reason + places, _CAUSES[signal.SIGABRT], conclusive=True)
         threads = headline.startswith("ThreadSanitizer")
         kind = "A fault between threads" if threads else "A memory error or undefined behaviour"
         return Postmortem(

@@ -136,3 +136,9 @@ def test_path_that_is_not_a_file(tmp_path):
         read(tmp_path / "missing.txt")
     with pytest.raises(UsageError, match=": this is a folder"):
         read(tmp_path)
+
+
+def test_longest_id():
+    assert parse(f"(log {'x' * 100})").size == 1
+    with pytest.raises(ScriptError, match="at most 100 characters"):
+        parse(f"(log {'x' * 101})")

@@ -2,6 +2,8 @@
 
 import shutil
 
+from autograder.course import find_lab
+from autograder.judge import judge
 from autograder.observe.trace import STRACE
 
 
@@ -51,6 +53,16 @@ def test_sanitizers_cannot_start(workspace):
     )
     assert graded.having("unavailable") == {"resets"}, graded.text
     assert "ulimit -v" in graded.says("resets")
+
+
+def test_processor_that_counts_nothing_gives_no_pass(tmp_path):
+    counter = tmp_path / "counter"
+    counter.write_text("#!/bin/sh\necho 0 arm > results.txt\n")
+    counter.chmod(0o755)
+    [check] = [each for each in find_lab("09").checks if each.id == "logarithmic"]
+    result = judge(check, {"counter": counter})
+    assert result.status == "unavailable"
+    assert "emulation" in result.remark
 
 
 def test_broken_build_system_is_not_the_students_zero(workspace):
