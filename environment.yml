@@ -8,7 +8,9 @@ dependencies:
   - doctest=2.5
   - gxx=14.4
   - pytest=9.1
+  - pytest-xdist=3.8
   - python=3.12
   - rich=15.0
   - strace=7.2
   - sysroot_linux-64=2.34
+  - watchfiles=1.1

@@ -15,3 +15,4 @@ dependencies:
   # For mypy; keep these in step with ../environment.yml.
   - pytest=9.1
   - rich=15.0
+  - watchfiles=1.1

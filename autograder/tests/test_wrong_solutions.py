@@ -1,48 +1,34 @@
 """Every check can fail, and says the right thing when it does."""
 
-import os
-import tomllib
-
 import pytest
 
-from autograder.course import ROOT, all_labs
+from autograder.course import all_labs
+from autograder.proof.wrong import wrong_solutions
 
-WRONG = [
-    pytest.param(lab, wrong, id=f"{lab.number}-{wrong['name']}")
-    for lab in all_labs()
-    for wrong in tomllib.loads((ROOT / "reference" / lab.name / "wrong.toml").read_text())["wrong"]
-]
-
-
-def edited_files(lab, wrong):
-    files = {}
-    for edit in wrong["edits"]:
-        name = os.path.normpath(f"reference/{lab.name}/{edit['file']}")
-        text = files.get(name) or (ROOT / name).read_text()
-        assert text.count(edit["old"]) == 1, f"{wrong['name']}: {name} needs one {edit['old']!r}"
-        files[name] = text.replace(edit["old"], edit["new"])
-    return {name: text.encode() for name, text in files.items()}
+WRONG = [wrong for lab in all_labs() for wrong in wrong_solutions(lab)]
 
 
 def test_every_edit_still_applies():
-    for param in WRONG:
-        lab, wrong = param.values
-        assert edited_files(lab, wrong)
-        assert set(wrong["caught_by"]) <= {check.id for check in lab.checks}
+    assert len({wrong.id for wrong in WRONG}) == len(WRONG)
+    for wrong in WRONG:
+        assert wrong.files()
 
 
-def test_every_check_is_named_by_some_wrong_solution():
-    named = {name for param in WRONG for name in param.values[1]["caught_by"]}
-    assert {check.id for lab in all_labs() for check in lab.checks} <= named
+@pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
+def test_every_check_of_the_lab_is_failed_by_one_of_its_wrong_solutions(lab):
+    wrongs = wrong_solutions(lab)
+    assert len(wrongs) >= 8
+    assert {name for each in wrongs for name in each.caught_by} == {each.id for each in lab.checks}
 
 
 @pytest.mark.deep
-@pytest.mark.parametrize(("lab", "wrong"), WRONG)
-def test_wrong_solution_is_caught(workspace, lab, wrong):
-    gates = [check.id for check in lab.checks if check.gate]
-    with workspace.changed(edited_files(lab, wrong)):
-        graded = workspace.check(lab.name, "--reference", only=[*wrong["caught_by"], *gates])
+@pytest.mark.parametrize("wrong", WRONG, ids=lambda wrong: wrong.id)
+def test_wrong_solution_is_caught(workspace, wrong):
+    gates = [check.id for check in wrong.lab.checks if check.gate]
+    with workspace.changed(wrong.files()):
+        graded = workspace.check(wrong.lab.name, "--reference", only=[*wrong.caught_by, *gates])
     assert "build error" not in graded.text, graded.text
-    assert graded.having("failed") >= set(wrong["caught_by"]), graded.text
-    assert wrong["says"] in graded.says(wrong["caught_by"][0]), graded.text
-    assert bool(graded.report["capped_by"]) == wrong.get("capped", False), graded.text
+    assert graded.having("failed") >= set(wrong.caught_by), graded.text
+    for check, text in wrong.diagnoses.items():
+        assert text in graded.says(check), graded.text
+    assert bool(graded.report["capped_by"]) == wrong.capped, graded.text

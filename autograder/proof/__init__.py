@@ -1,0 +1,1 @@
+"""For maintainers: the means to test the grader itself. It needs reference/."""
