@@ -1,24 +1,15 @@
-import fcntl
-import os
 import shutil
-from pathlib import Path
 
 import pytest
 
+from autograder.proof.scratch import scratch_course
 from autograder.tests.workspace import ECHO_LABS, Workspace
 
 
 @pytest.fixture(scope="session")
 def workspace():
-    """Always at one path, so that Bazel's outputs are reused. The path has a space in it."""
-    folder = Path(os.environ["LAB_CACHE"]) / "selftest"
-    folder.mkdir(exist_ok=True)
-    with (folder / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        workspace = Workspace(folder / "the course")
-        workspace.lay_out()
-        yield workspace
-        workspace.lab("bazel", "shutdown")
+    with scratch_course() as root:
+        yield Workspace(root)
 
 
 @pytest.fixture(scope="session")

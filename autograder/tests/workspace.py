@@ -1,16 +1,11 @@
-"""A copy of the course that tests may edit, so that they never touch anyone's work."""
+"""Runs `./lab` in a scratch copy of the course."""
 
 import json
-import shutil
 import subprocess
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 from autograder.course import ROOT, all_labs
-from autograder.starters import generated_files
-
-PARTS = ["autograder", "labs", "reference", "tools", "lab", "BUILD", "WORKSPACE", "environment.yml"]
-PARTS += [".bazelignore", ".bazelrc", ".bazelversion"]
+from autograder.proof.scratch import changed
 
 # The labs that build one echo server in different ways. The rest build the runtime.
 ECHO_LABS = [lab for lab in all_labs() if lab.has_gates]
@@ -38,20 +33,6 @@ class Workspace:
     def __init__(self, root):
         self.root = root
 
-    def lay_out(self):
-        """Fills it with the course as a new student gets it."""
-        shutil.rmtree(self.root, ignore_errors=True)
-        self.root.mkdir(parents=True)
-        for part in PARTS:
-            if (ROOT / part).is_dir():
-                ignore = shutil.ignore_patterns("__pycache__")
-                shutil.copytree(ROOT / part, self.root / part, symlinks=True, ignore=ignore)
-            else:
-                shutil.copy2(ROOT / part, self.root / part)
-        for lab in all_labs():
-            for path, text in generated_files(lab).items():
-                (self.root / path.relative_to(ROOT)).write_text(text)
-
     def command(self, *arguments):
         return [str(self.root / "lab"), *map(str, arguments)]
 
@@ -78,20 +59,8 @@ class Workspace:
         assert done.returncode == 0, done.stderr
         return self.root / "bazel-bin" / target.removeprefix("//").replace(":", "/")
 
-    @contextmanager
     def changed(self, contents):
-        """Gives files other bytes, or with None removes them, until the block ends."""
-        originals = {name: (self.root / name).read_bytes() for name in contents}
-        try:
-            for name, content in contents.items():
-                if content is None:
-                    (self.root / name).unlink()
-                else:
-                    (self.root / name).write_bytes(content)
-            yield
-        finally:
-            for name, content in originals.items():
-                (self.root / name).write_bytes(content)
+        return changed(self.root, contents)
 
 
 def solved(*names):
