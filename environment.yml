@@ -6,6 +6,7 @@ dependencies:
   - bazel=7.7.1
   - binutils=2.46
   - doctest=2.5
+  - gdb=17.1
   - gxx=14.4
   - pytest=9.1
   - pytest-xdist=3.8

@@ -15,7 +15,7 @@ from urllib.parse import unquote, urlparse
 from autograder.course import ROOT, Lab
 from autograder.errors import Unavailable, UsageError
 from autograder.judge import NotBuilt
-from autograder.terminal import build_progress
+from autograder.terminal import console_on, show_progress
 from autograder.wording import printable
 
 BAZEL = ROOT / "tools" / "bazel"
@@ -34,8 +34,14 @@ class Source(Enum):
     ON_REFERENCE = "--on-reference"  # the student's lab, on the reference's earlier ones
     REFERENCE = "--reference"
 
+    @property
+    def options(self) -> tuple[str, ...]:
+        return (self.value,) if self.value else ()
 
-def build(lab: Lab, roles: Iterable[str], source: Source) -> dict[str, Path | NotBuilt]:
+
+def build(
+    lab: Lab, roles: Iterable[str], source: Source, flags: Iterable[str] = (), root: Path = ROOT
+) -> dict[str, Path | NotBuilt]:
     """Returns the program for each role, or why there is none.
 
     Raises Unavailable if the build failed for any reason but the source code.
@@ -43,14 +49,22 @@ def build(lab: Lab, roles: Iterable[str], source: Source) -> dict[str, Path | No
     package = lab.package(reference=source is Source.REFERENCE)
     options = ["--config=on-reference"] if source is Source.ON_REFERENCE else []
     for needed in [package, *(f"reference/{name}" for name in lab.uses if options)]:
-        if not (ROOT / needed).is_dir():
+        if not (root / needed).is_dir():
             raise UsageError(f"this copy of the course has no {needed}.")
     for name in lab.files:
-        if problem := _unreadable(f"{package}/{name}"):
+        if problem := _unreadable(lab, root, f"{package}/{name}"):
             return dict.fromkeys(roles, NotBuilt(problem))
     labels = {role: f"//{package}:{_target(role)}" for role in roles}
-    with build_progress(sys.stderr) as progress:
-        events, log = _run_bazel([*options, *labels.values()], progress)
+    console = console_on(sys.stderr)
+    try:
+        show_progress(console, "… building")
+        events, log = _run_bazel(
+            root,
+            [*options, *flags, *labels.values()],
+            lambda step: show_progress(console, f"… {step}"),
+        )
+    finally:
+        show_progress(console, "")
     if warnings := _messages(each["action"] for each in events if _succeeded(each)):
         print(printable(warnings), file=sys.stderr)
 
@@ -74,17 +88,18 @@ def _target(role: str) -> str:
     return role if is_named else f"plain_{role}"
 
 
-def _unreadable(name: str) -> str:
+def _unreadable(lab: Lab, root: Path, name: str) -> str:
     """The two faults for which Bazel's or the compiler's own message would not name the cause."""
-    if not (ROOT / name).is_file():
-        return f"{name} is missing. `git restore {name}` brings back the last commit's."
-    if (ROOT / name).read_bytes().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if not (root / name).is_file():
+        remedy = f"./lab reset {lab.number} {Path(name).name}"
+        return f"{name} is missing. `{remedy}` restores the starter's."
+    if (root / name).read_bytes().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return f"{name} was saved as UTF-16, which the compiler cannot read. Save it as UTF-8."
     return ""
 
 
 def _run_bazel(
-    targets: Iterable[str], progress: Callable[[str], None]
+    root: Path, targets: Iterable[str], progress: Callable[[str], None]
 ) -> tuple[list[dict[str, Any]], list[str]]:
     log = []
     with tempfile.NamedTemporaryFile("r", encoding="utf-8") as events:
@@ -92,16 +107,20 @@ def _run_bazel(
         command += [f"--build_event_json_file={events.name}", "--build_event_publish_all_actions"]
         with subprocess.Popen(
             command,
-            cwd=ROOT,
+            cwd=root,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             errors="replace",
         ) as bazel:
-            for line in bazel.stdout or ():
-                log.append(line.rstrip())
-                if step := _PROGRESS.match(line):
-                    progress(step[0].strip())
+            try:
+                for line in bazel.stdout or ():
+                    log.append(line.rstrip())
+                    if step := _PROGRESS.match(line):
+                        progress(step[0].strip())
+            except KeyboardInterrupt:
+                bazel.terminate()  # Or the next build would have to wait for this one.
+                raise
         return [json.loads(line) for line in events], log
 
 

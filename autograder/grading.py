@@ -25,7 +25,9 @@ def choose_checks(lab: Lab, words: list[str], *, binary: bool) -> list[Check]:
     return [check for check in checks if check in chosen or not words]
 
 
-def grade_sources(lab: Lab, checks: list[Check], listener: Listener, source: Source) -> LabResult:
+def grade_sources(
+    lab: Lab, checks: list[Check], source: Source, seed: int, listener: Listener
+) -> LabResult:
     with tempfile.TemporaryDirectory(prefix="lab-", dir=os.environ["LAB_CACHE"]) as folder:
         roles = sorted({check.program for check in checks})
         try:
@@ -33,13 +35,13 @@ def grade_sources(lab: Lab, checks: list[Check], listener: Listener, source: Sou
         except Unavailable as reason:
             results = [CheckResult(check, Status.ERROR, remark=str(reason)) for check in checks]
             for result in results:
-                listener(result)
-            return LabResult(lab, results)
+                listener.finished(result)
+            return LabResult(lab, results, seed)
         # Copies, so that a build in another terminal cannot change a program under its checks.
         for role, program in programs.items():
             if isinstance(program, Path):
                 programs[role] = Path(shutil.copy(program, Path(folder) / role))
-        return run_checks(lab, checks, programs, listener)
+        return run_checks(lab, checks, programs, seed, listener)
 
 
 def expect_program(binary: Path) -> None:

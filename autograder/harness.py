@@ -3,7 +3,7 @@
 import io
 import os
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
 
@@ -13,14 +13,25 @@ from autograder.course import ROOT, Check, Lab
 from autograder.judge import Programs, judge
 from autograder.results import CheckResult, LabResult, Status
 
-type Listener = Callable[[CheckResult], None]
+
+class Listener:
+    """Hears how a run is going. This one ignores it."""
+
+    def starting(self, check: Check) -> None:
+        pass
+
+    def finished(self, result: CheckResult) -> None:
+        pass
 
 
 class Plugin:
-    def __init__(self, checks: Sequence[Check], programs: Programs, listener: Listener) -> None:
+    def __init__(
+        self, checks: Sequence[Check], programs: Programs, seed: int, listener: Listener
+    ) -> None:
         self.checks = checks
         self.results: list[CheckResult] = []
         self._programs = programs
+        self._seed = seed
         self._listener = listener
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> "Manifest | None":
@@ -29,8 +40,9 @@ class Plugin:
         return Manifest.from_parent(parent, path=file_path, plugin=self)
 
     def run(self, check: Check) -> None:
+        self._listener.starting(check)
         try:
-            result = judge(check, self._programs)
+            result = judge(check, self._programs, self._seed)
         except Exception as error:  # noqa: BLE001 - the grader's fault must not become a zero
             where = traceback.extract_tb(error.__traceback__)[-1]
             remark = (
@@ -39,7 +51,7 @@ class Plugin:
             )
             result = CheckResult(check, Status.ERROR, remark=remark)
         self.results.append(result)
-        self._listener(result)
+        self._listener.finished(result)
         if result.status is Status.UNAVAILABLE:
             pytest.skip(result.remark)
         if result.status is not Status.PASSED:
@@ -59,10 +71,10 @@ class Manifest(pytest.File):
 
 
 def run_checks(
-    lab: Lab, checks: Sequence[Check], programs: Programs, listener: Listener
+    lab: Lab, checks: Sequence[Check], programs: Programs, seed: int, listener: Listener
 ) -> LabResult:
-    """Calls `listener` as each result is known. pytest's own report is not shown."""
-    plugin = Plugin(checks, programs, listener)
+    """pytest's own report is not shown."""
+    plugin = Plugin(checks, programs, seed, listener)
     for name in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
         os.environ.pop(name, None)
     arguments = [
@@ -82,5 +94,5 @@ def run_checks(
     remark = f"The grader did not run this check. Please tell your instructor.\n{log.getvalue()}"
     for check in checks[len(plugin.results) :]:
         plugin.results.append(CheckResult(check, Status.ERROR, remark=remark))
-        listener(plugin.results[-1])
-    return LabResult(lab, plugin.results)
+        listener.finished(plugin.results[-1])
+    return LabResult(lab, plugin.results, seed)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from autograder import unit_tests
-from autograder.course import Check, Model
+from autograder.course import Check
 from autograder.errors import Failure, Unavailable
 from autograder.results import CheckResult, Status, Table
 from autograder.rig import postmortem
@@ -25,30 +25,29 @@ class NotBuilt:
 type Programs = Mapping[str, Path | NotBuilt]
 
 
-def judge(check: Check, programs: Programs) -> CheckResult:
+def judge(check: Check, programs: Programs, seed: int) -> CheckResult:
     program = programs[check.program]
     if isinstance(program, NotBuilt):
         return CheckResult(check, Status.FAILED, remark=program.message, did_not_build=True)
     try:
         if check.is_unit_test:
-            diagnosis = unit_tests.run_suite(program, check.id, check.likely)
+            diagnosis = unit_tests.run_suite(Driver(program, seed), check.id, check.likely)
             return CheckResult(check, Status.FAILED if diagnosis else Status.PASSED, diagnosis)
         if not check.has_clients:
-            return _drive(check, program)
+            return _drive(check, Driver(program, seed))
         tables: list[Table] = []
         for model in check.models:
             for scenario in check.scenarios:
-                result = _play(check, scenario, model, program)
+                result = _play(check, scenario, Rig(program, model, seed))
                 tables += result.tables
                 if result.status is Status.FAILED:
-                    return replace(result, tables=tables)
+                    return replace(result, tables=tables, scenario=scenario.name)
         return CheckResult(check, Status.PASSED, tables=tables)
     except Unavailable as reason:
         return CheckResult(check, Status.UNAVAILABLE, remark=str(reason))
 
 
-def _drive(check: Check, program: Path) -> CheckResult:
-    driver = Driver(program)
+def _drive(check: Check, driver: Driver) -> CheckResult:
     try:
         for scenario in check.scenarios:
             scenario.run(driver)
@@ -58,8 +57,8 @@ def _drive(check: Check, program: Path) -> CheckResult:
     return CheckResult(check, Status.PASSED, tables=driver.tables)
 
 
-def _play(check: Check, scenario: Scenario, model: Model, program: Path) -> CheckResult:
-    with Rig(program, model) as rig:
+def _play(check: Check, scenario: Scenario, rig: Rig) -> CheckResult:
+    with rig:
         try:
             scenario.run(rig)
             rig.server.expect_alive()
@@ -75,5 +74,7 @@ def _play(check: Check, scenario: Scenario, model: Model, program: Path) -> Chec
                 check.gate if failure.caps is None else failure.caps
             ) and not diagnosis.gap
             tables = [table for table in rig.tables if table.rows]
-            return CheckResult(check, Status.FAILED, diagnosis, "", tables, wrong_model)
+            return CheckResult(
+                check, Status.FAILED, diagnosis, "", tables, wrong_model, seeded=rig.drew_lots
+            )
         return CheckResult(check, Status.PASSED, tables=rig.tables)

@@ -1,41 +1,100 @@
-"""The student's latest scores. They are a convenience: any check of a whole lab rewrites them."""
+"""What the student's latest checks found. It is a convenience: any check writes it afresh."""
 
+import json
 import re
 from contextlib import suppress
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from autograder.course import ROOT, Lab, all_labs
-from autograder.results import LabResult
+from autograder.results import CheckResult, LabResult, Status
+
+FOLDER = ROOT / ".lab"
 
 
-def _file(lab: Lab) -> Path:
-    return ROOT / ".lab" / "scores" / lab.name
+@dataclass(frozen=True)
+class Failing:
+    check: str
+    topic: str  # what its hints are filed under; empty for a build error
+    lab: str  # whose hints those are: an unwritten task may be an earlier lab's
 
 
-def record(result: LabResult) -> None:
-    line = f"{result.score}/{result.max_score}" + " (part not judged)" * bool(result.unjudged)
+@dataclass
+class Notes:
+    failing: list[Failing] = field(default_factory=list)  # the one to mend first is first
+    hints_seen: dict[str, int] = field(default_factory=dict)
+
+
+def _score_file(lab: Lab) -> Path:
+    return FOLDER / "scores" / lab.name
+
+
+def _notes_file(lab: Lab) -> Path:
+    return FOLDER / "notes" / f"{lab.name}.json"
+
+
+def _write(path: Path, text: str) -> None:
     with suppress(OSError):  # A folder that cannot be written to can still be graded.
-        _file(result.lab).parent.mkdir(parents=True, exist_ok=True)
-        _file(result.lab).write_text(line)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
 
 
-def _score(lab: Lab) -> str:
+def score(lab: Lab) -> str:
+    """As in `85/100`; empty if the lab has not been checked."""
     with suppress(OSError):
-        if score := re.fullmatch(r"\d+/\d+[ (a-z)]*", _file(lab).read_text(errors="replace")):
-            return score[0]
-    return "not checked yet"
+        text = _score_file(lab).read_text(errors="replace")
+        if re.fullmatch(r"\d+/\d+[ (a-z)]*", text):
+            return text
+    return ""
 
 
 def has_full_marks(lab: Lab) -> bool:
-    return re.fullmatch(r"(\d+)/\1", _score(lab)) is not None
+    return re.fullmatch(r"(\d+)/\1", score(lab)) is not None
 
 
-def overview() -> str:
-    lines = ["Event Loop Labs", ""]
-    lines += [f"  {lab.name:<16}{lab.title:<38}{_score(lab)}" for lab in all_labs()]
-    unfinished = (lab for lab in all_labs() if not has_full_marks(lab))
-    if lab := next(unfinished, None):
-        lines += ["", f"Next: read {lab.handout}, then run ./lab check {lab.number}"]
-    else:
-        lines += ["", "Every lab has full marks."]
-    return "\n".join([*lines, "All commands: ./lab --help"])
+def notes(lab: Lab) -> Notes:
+    ids = {check.id for check in lab.checks}
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        stored = json.loads(_notes_file(lab).read_bytes())
+        failing = [Failing(**each) for each in stored["failing"] if each["check"] in ids]
+        return Notes(failing, dict(stored["hints_seen"]))
+    return Notes()
+
+
+def keep(lab: Lab, latest: Notes) -> None:
+    _write(_notes_file(lab), json.dumps(asdict(latest)))
+
+
+def forget(lab: Lab) -> None:
+    _score_file(lab).unlink(missing_ok=True)
+    _notes_file(lab).unlink(missing_ok=True)
+
+
+def current_lab() -> Lab | None:
+    """The lab last checked, if it is failing; or else the first without full marks."""
+    checked = [lab for lab in all_labs() if _notes_file(lab).exists()]
+    last = max(checked, key=lambda lab: _notes_file(lab).stat().st_mtime_ns, default=None)
+    if last and notes(last).failing:
+        return last
+    return next((lab for lab in all_labs() if not has_full_marks(lab)), None)
+
+
+def record(result: LabResult) -> None:
+    """A run of some of the checks changes the list of failures, but not the score."""
+    lab, latest = result.lab, notes(result.lab)
+    judged = {each.check.id for each in result.checks if each.status is not Status.ERROR}
+    failures = sorted(result.failures, key=lambda each: each is not result.first_to_mend)
+    latest.failing = [
+        *(_failing(lab, each) for each in failures),
+        *(each for each in latest.failing if each.check not in judged),
+    ]
+    keep(lab, latest)
+    if len(result.checks) == len(lab.checks):
+        remark = " (part not judged)" * bool(result.unjudged)
+        _write(_score_file(lab), f"{result.score}/{result.max_score}{remark}")
+
+
+def _failing(lab: Lab, result: CheckResult) -> Failing:
+    if gap := result.gap:
+        return Failing(result.check.id, f"task {gap.task}", gap.lab)
+    return Failing(result.check.id, "" if result.did_not_build else result.topic, lab.name)

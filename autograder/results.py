@@ -54,6 +54,8 @@ class CheckResult:
     tables: list[Table] = field(default_factory=list)
     wrong_model: bool = False
     did_not_build: bool = False
+    scenario: str = ""  # the one that failed
+    seeded: bool = False  # the seed had a part in how it failed
 
     @property
     def score(self) -> int:
@@ -63,11 +65,18 @@ class CheckResult:
     def gap(self) -> Gap | None:
         return self.diagnosis.gap if self.diagnosis else None
 
+    @property
+    def topic(self) -> str:
+        """What to give hints about: of several scenarios, the one that failed."""
+        several = len(self.check.scenarios) > 1 and self.check.program == "server"
+        return self.scenario if several and self.scenario else self.check.id
+
 
 @dataclass(frozen=True)
 class LabResult:
     lab: Lab
     checks: list[CheckResult]
+    seed: int = 0
 
     @property
     def max_score(self) -> int:
@@ -92,6 +101,16 @@ class LabResult:
     @property
     def failures(self) -> list[CheckResult]:
         return [result for result in self.checks if result.status is Status.FAILED]
+
+    @property
+    def first_to_mend(self) -> CheckResult:
+        """A build error, a sanitizer's report or the wrong model explains most other failures."""
+        failures = self.failures
+        unbuilt = [each for each in failures if each.did_not_build]
+        if unbuilt or failures[0].gap:
+            return [*unbuilt, *failures][0]
+        reports = [e for e in failures if e.diagnosis and e.diagnosis.certain and not e.gap]
+        return [*reports, *(each for each in failures if each.wrong_model), *failures][0]
 
     @property
     def exit_status(self) -> int:

@@ -11,6 +11,7 @@ type Body = Callable[[Any], None]
 
 @dataclass(frozen=True)
 class Scenario:
+    name: str
     kind: Kind
     grades: str
     run: Body
@@ -25,7 +26,7 @@ def scenario(kind: Kind) -> Callable[[Body], Body]:
     def register(body: Body) -> Body:
         assert body.__doc__ and body.__name__ not in SCENARIOS, body.__name__
         grades = " ".join(body.__doc__.split("\n\n")[0].split())
-        SCENARIOS[body.__name__] = Scenario(kind, grades, body)
+        SCENARIOS[body.__name__] = Scenario(body.__name__, kind, grades, body)
         return body
 
     return register

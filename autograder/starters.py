@@ -5,12 +5,11 @@ With no task number they are dropped: that is for helpers which only the solutio
 """
 
 import re
-import shutil
-import tempfile
 from pathlib import Path
 
 from autograder.course import ROOT, Lab
 from autograder.errors import UsageError
+from autograder.reset import pristine, replace
 from autograder.results import WRONG_MODEL_CAP
 
 _SOLUTION = re.compile(
@@ -71,6 +70,7 @@ def generated_files(lab: Lab) -> dict[Path, str]:
         )
         for name in lab.files
     }
+    files |= {pristine(lab, path.name): text for path, text in files.items()}
     files |= dict.fromkeys([source / "BUILD", ROOT / lab.package() / "BUILD"], build_file(lab))
     handout = ROOT / lab.handout
     files[handout] = _TABLE.sub(lambda _: checks_table(lab), handout.read_text(encoding="utf-8"))
@@ -85,17 +85,6 @@ def out_of_date(lab: Lab) -> dict[Path, str]:
     }
 
 
-def regenerate(labs: list[Lab]) -> None:
-    """A file that is replaced may hold someone's work, so a copy of it is kept."""
-    changes = {path: text for lab in labs for path, text in out_of_date(lab).items()}
-    if replaced := [path for path in changes if path.exists()]:
-        (ROOT / ".lab").mkdir(exist_ok=True)
-        kept = Path(tempfile.mkdtemp(prefix="replaced-", dir=ROOT / ".lab"))
-        for path in replaced:
-            copy = kept / path.relative_to(ROOT)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(path, copy)
-        print(f"kept the old files in {kept.relative_to(ROOT)}")
-    for path, text in changes.items():
-        path.write_text(text, encoding="utf-8")
-        print(f"wrote {path.relative_to(ROOT)}")
+def regenerate(labs: list[Lab]) -> int:
+    replace({path: text.encode() for lab in labs for path, text in out_of_date(lab).items()})
+    return 0

@@ -1,14 +1,16 @@
 """Shows results as they come in: in colour on a terminal, and as plain text elsewhere."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+import os
+from collections.abc import Iterable, Sequence
 from typing import TextIO
 
 from rich.console import Console
 from rich.text import Text
 
+from autograder.course import Check
+from autograder.harness import Listener
 from autograder.results import CheckResult, LabResult, Status
-from autograder.wording import Wording, printable, table_lines
+from autograder.wording import Wording, printable, table_lines, wrap
 
 _MARKS = {
     Status.PASSED: ("✓", "green"),
@@ -16,40 +18,47 @@ _MARKS = {
     Status.UNAVAILABLE: ("?", "yellow"),
     Status.ERROR: ("!", "magenta"),
 }
+_LABELS = r"^  (The client|The test|Your server|Your code|Likely|Next) "
 
 
 def console_on(stream: TextIO) -> Console:
-    return Console(file=stream, soft_wrap=True, markup=False, highlight=False, emoji=False)
+    """It writes no escape sequence of any kind unless `is_terminal`."""
+    plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not stream.isatty()
+    return Console(
+        file=stream,
+        force_terminal=not plain,
+        soft_wrap=True,
+        markup=False,
+        highlight=False,
+        emoji=False,
+    )
 
 
-@contextmanager
-def build_progress(stream: TextIO) -> Iterator[Callable[[str], None]]:
-    """Yields a function to call with each step. One line is rewritten, on a terminal only."""
-    console = console_on(stream)
-
-    def show(step: str) -> None:
-        if console.is_terminal and not console.is_dumb_terminal:
-            stream.write(f"\r\x1b[K{printable(step)[: console.width - 1]}")
-            stream.flush()
-
-    show("building")
-    try:
-        yield show
-    finally:
-        show("")
+def show_progress(console: Console, step: str) -> None:
+    """Rewrites one line, on a terminal only. An empty step clears it."""
+    if console.is_terminal:
+        console.file.write(f"\r\x1b[K{printable(step)[: console.width - 1]}")
+        console.file.flush()
 
 
-class Report:
-    def __init__(self, wording: Wording, stream: TextIO) -> None:
+class Report(Listener):
+    def __init__(self, wording: Wording, checks: Sequence[Check], stream: TextIO) -> None:
         self._wording = wording
+        self._checks = checks
         self._console = console_on(stream)
         self._explained: dict[tuple[str, ...], str] = {}
 
     def begin(self) -> None:
         lab = self._wording.lab
-        self._console.print(f"Lab {lab.number}: {lab.title}", style="bold")
+        title = (f"Lab {lab.number}: {lab.title}", "bold")
+        self._console.print(Text.assemble(title, (f"  (seed {self._wording.seed})", "dim")))
 
-    def check(self, result: CheckResult) -> None:
+    def starting(self, check: Check) -> None:
+        place = self._checks.index(check) + 1
+        show_progress(self._console, f"… {check.id} ({place} of {len(self._checks)})")
+
+    def finished(self, result: CheckResult) -> None:
+        show_progress(self._console, "")
         mark, colour = _MARKS[result.status]
         judged = result.status in {Status.PASSED, Status.FAILED}
         points = f"{result.score if judged else '-'}/{result.check.points}"
@@ -75,5 +84,27 @@ class Report:
         self._print(advice)
 
     def _print(self, lines: Iterable[str]) -> None:
-        for line in lines:
+        for line in map(Text, lines):
+            line.highlight_regex(_LABELS, "bold")
             self._console.print(line)
+
+
+class BriefReport(Report):
+    """Fits on one screen: the first verdict, the first failure in full, and the others' names."""
+
+    _has_failed = False
+
+    def finished(self, result: CheckResult) -> None:
+        failed = result.status is not Status.PASSED
+        if result.check is self._checks[0] or (failed and not self._has_failed):
+            super().finished(result)
+        else:
+            show_progress(self._console, "")
+        self._has_failed |= failed
+
+    def end(self, result: LabResult) -> None:
+        others = [each.check.id for each in result.checks if each.status is not Status.PASSED][1:]
+        if others:
+            more = f", and {len(others) - 6} more" if len(others) > 6 else ""
+            self._print(wrap(f"Also not passed: {', '.join(others[:6])}{more}"))
+        super().end(result)

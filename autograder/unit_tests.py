@@ -1,42 +1,48 @@
 """Runs one doctest suite, each case in a process of its own so that a crash spoils only that."""
 
 import re
-from pathlib import Path
 
 from autograder.results import Diagnosis
-from autograder.rig.driver import Driver
+from autograder.rig.driver import Driver, Run
 from autograder.rig.postmortem import Postmortem
 
 CASE_SECONDS = 3.0
 
-_PASSED = re.compile(r"test cases: +1 \| +1 passed.*\n.*assertions: +([1-9]\d*) \| +\1 passed")
 _ASSERTION = re.compile(r"^\S+:\d+: (?:FATAL )?ERROR: .*?(?=^=====|\Z)", re.MULTILINE | re.DOTALL)
 _AGAINST_TEXT = re.compile(r'== ".*" \) is NOT correct')
 _VALUES = re.compile(r"values: \w+\( (.*) == (.*) \)")
+_CANARIES = {"failed REQUIRE", "failed REQUIRE_FALSE"}  # labs/common/testing/canary.h
 
 
-def run_suite(program: Path, suite: str, likely: str) -> Diagnosis | None:
+def run_suite(driver: Driver, suite: str, likely: str) -> Diagnosis | None:
     """Returns the diagnosis of the first case that fails."""
-    driver = Driver(program)
-    options = [f"--test-suite={suite}", "--no-colors", "--no-intro"]
-    listing = driver.run([*options, "--list-test-cases"], CASE_SECONDS)
-    if listing.fault:
-        return listing.fault.diagnosis("Listing the unit tests failed.")
-    rules = re.split(r"^=+\n", listing.output, flags=re.MULTILINE)
-    if len(rules) < 3:
-        return Diagnosis("The unit tests did not start.", [], "The program exits before main().")
-    cases = rules[1].splitlines()
-    assert cases, f"there is no doctest suite called {suite}"
-    for case in cases:
-        run = driver.run([*options, "--test-case=" + case.replace(",", r"\,")], CASE_SECONDS)
-        if not run.fault and _PASSED.search(run.output):
-            continue
-        fault = run.fault or Postmortem(["exited before the test had finished."])
-        assertion = _ASSERTION.search(run.output)
-        if assertion and not fault.conclusive:
-            fault.lines = _recount(assertion[0])
-        return fault.diagnosis(f'"{case}"', [likely, *run.results.splitlines()][-1])
+
+    def run(*options: str) -> Run:
+        return driver.run([*options, "--no-colors", "--no-intro"], CASE_SECONDS)
+
+    listing = run(f"--test-suite={suite}", "--list-test-cases")
+    if listing.fault or not listing.results:
+        fault = listing.fault or Postmortem(["It exited before any test had begun."])
+        return fault.diagnosis("did not start.", "Look at what runs before main().")
+    for case in (line.removeprefix("listed ") for line in listing.results):
+        ran = run(f"--test-suite={suite}", "--test-case=" + case.replace(",", r"\,"))
+        if ran.fault or ran.results != [f"passed {case}"]:
+            return _fault_in(ran).diagnosis(f'"{case}"', ran.likely or likely)
+    if set(run("--test-suite=canary", "--no-skip").results) != _CANARIES:
+        return Diagnosis(
+            "asserted something false on purpose.",
+            ["That assertion did not fail, so the others show nothing."],
+            "One of your headers changes doctest's macros or its settings.",
+        )
     return None
+
+
+def _fault_in(run: Run) -> Postmortem:
+    fault = run.fault or Postmortem(["It exited before the test had finished."])
+    assertion = _ASSERTION.search(run.output)
+    if assertion and not fault.conclusive and "CRASHED" not in assertion[0]:
+        fault.lines = _recount(assertion[0]) + fault.thrown
+    return fault
 
 
 def _recount(assertion: str) -> list[str]:

@@ -47,6 +47,7 @@ def gap_sentence(gap: Gap) -> str:
 class Wording:
     lab: Lab
     options: tuple[str, ...] = ()  # what to repeat on the command line, such as --reference
+    seed: int = 0
 
     def command(self, *more: str) -> str:
         return shlex.join(["./lab", "check", self.lab.number, *self.options, *more])
@@ -73,7 +74,10 @@ class Wording:
             for i, text in enumerate(texts)
             for line in wrap(text, _LABEL, "" if i else f"  {label}")
         ]
-        lines.append(" " * _LABEL + printable(self.command("-k", result.check.id)))
+        replay = ("--seed", str(self.seed)) if result.seeded else ()
+        hint = f"./lab hint {self.lab.number} -k {result.topic}"
+        commands = (hint, self.command("-k", result.check.id, *replay))
+        lines += [" " * _LABEL + printable(each) for each in commands]
         return lines + [f"  {printable(line)}".rstrip() for line in diagnosis.exhibit]
 
     def verdict(self, result: LabResult) -> list[str]:
@@ -93,15 +97,9 @@ class Wording:
     def _next_step(self, result: LabResult) -> list[str]:
         if not result.failures:
             return []
-        if any(each.did_not_build for each in result.failures):
+        first = result.first_to_mend
+        if first.did_not_build:
             return ["Next: mend the build error above."]
-        # A sanitizer's report, then the wrong model, explains most of the other failures.
-        first = result.failures[0]
-        if not first.gap:
-            reports = [
-                e for e in result.failures if e.diagnosis and e.diagnosis.certain and not e.gap
-            ]
-            first = [*reports, *(each for each in result.failures if each.wrong_model), first][0]
         if not (gap := first.gap):
             lines = [f"Next: {printable(self.command('-k', first.check.id))}"]
             suspects = [name for name in self.lab.uses if not has_full_marks(load_lab(name))]
@@ -129,6 +127,7 @@ class Wording:
             "lab": self.lab.name,
             "score": result.score,
             "max_score": result.max_score,
+            "seed": result.seed,
             "unjudged": result.unjudged,
             "capped_by": result.capped_by,
             "checks": [

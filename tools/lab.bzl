@@ -31,7 +31,7 @@ checks_test = rule(
 
 def _program(rule, name, srcs, deps, copts = [], linkopts = [], **kwargs):
     """Declares :NAME, which follows --config, and :plain_NAME, :sanitized_NAME and :tsan_NAME."""
-    rule(name = name, srcs = srcs, deps = deps, copts = SANITIZER_OPTIONS + copts, linkopts = linkopts + SANITIZER_OPTIONS, **kwargs)
+    rule(name = name, srcs = srcs, deps = deps + ["//labs/common:stacks"], copts = SANITIZER_OPTIONS + copts, linkopts = linkopts + SANITIZER_OPTIONS, **kwargs)
     for kind in ("plain", "sanitized", "tsan"):
         variant(name = "%s_%s" % (kind, name), program = name, kind = kind, tags = ["manual"], testonly = rule == cc_test)
 
@@ -77,7 +77,7 @@ def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "
         cc_test,
         "unit_test",
         [ours + "unit_test_sources"],
-        [name, "//labs/common:testing"],
+        ["//labs/common:testing", name],
         copts = ["-O0", "-fno-sanitize=undefined"],  # Each makes them much quicker to compile.
         linkopts = ["-Wl,--wrap=" + function for function in wrap],
         size = "small",
@@ -85,6 +85,6 @@ def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "
     checks_test(
         name = "checks",
         timeout = "long",
-        data = [ours + "manifest"],
+        data = [ours + "manifest"] + native.glob(["*.cc", "*.h"]),  # The seed comes from the sources.
         programs = {_label_of(program): program for program in programs},
     )

@@ -27,7 +27,7 @@ def short_writes(rig: Rig) -> None:
     client = Backlog(rig, other).leave_owing()
     client.collect()
     client.close()
-    for piece in (16_000, 9_001, 30_011):
+    for piece in (16_000, 9_001, 30_011, rig.lots.randint(5_000, 40_000)):
         backlog = Backlog(rig, other)
         backlog.fill(piece=piece)
         if not rig.model.single_threaded:

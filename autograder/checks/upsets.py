@@ -1,9 +1,6 @@
-"""Behaviour: resets, SIGPIPE and EINTR."""
-
-from collections.abc import Sequence
+"""Behaviour: resets and SIGPIPE."""
 
 from autograder.observe import machine
-from autograder.observe.trace import WAITS
 from autograder.rig.backlog import Backlog
 from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
@@ -57,23 +54,3 @@ def sigpipe(rig: Rig) -> None:
         client.reset()
     server.expect_open_sockets(0)
     rig.expect_service()
-
-
-@scenario("behaviour")
-def eintr(rig: Rig) -> None:
-    """Carries on when every second wait fails with EINTR."""
-    echo_through_eintr(rig, [f"--inject={','.join(sorted(WAITS))}:error=EINTR:when=2+2"], 10)
-
-
-def echo_through_eintr(rig: Rig, options: Sequence[str], rounds: int) -> None:
-    server = rig.start(strace=options)
-    rig.step(
-        "sent 64 bytes, while the server's blocking calls were being interrupted.",
-        "EINTR means only that a signal arrived. Nothing was done and nothing is wrong: carry on.",
-    )
-    for _ in range(3):
-        client = rig.connect()
-        for _ in range(rounds):
-            client.echo()
-            server.settle()
-        client.close()

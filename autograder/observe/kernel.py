@@ -22,3 +22,7 @@ def prctl(option: int, value: int) -> None:
 
 def ptrace(request: int, tid: int, address: int = 0, data: int = 0) -> None:
     _checked(_libc.ptrace(request, tid, ctypes.c_long(address), ctypes.c_long(data)))
+
+
+def tgkill(pid: int, tid: int, number: int) -> None:
+    _checked(_libc.tgkill(pid, tid, number))

@@ -52,8 +52,17 @@ class Process:
     """
 
     def __init__(
-        self, command: Sequence[str], folder: Path, descriptors: int, env: Mapping[str, str]
+        self,
+        command: Sequence[str],
+        folder: Path,
+        descriptors: int,
+        env: Mapping[str, str],
+        *,
+        under: Sequence[str] = (),
+        inherits: Sequence[int] = (),
     ) -> None:
+        """`under` is a command to put before it, and `inherits` are descriptors to leave open."""
+
         def prepare() -> None:
             # An ignored or blocked signal survives exec, and would hide a SIGPIPE bug.
             for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
@@ -67,16 +76,18 @@ class Process:
         kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
         self._strangers = set(procfs.children(os.getpid()))
         self._child = subprocess.Popen(
-            command,
+            [*under, *command],
             cwd=folder,
             env={**os.environ, **env},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
+            pass_fds=inherits,
             start_new_session=True,
             preexec_fn=prepare,  # noqa: PLW1509 - the grader has no other thread
         )
         self.pid = self._child.pid
+        self.program = command[0]
         self.folder = folder
         self.stdout = Output(self._child.stdout)
         self.stderr = Output(self._child.stderr)

@@ -70,8 +70,16 @@ def tracer_of(pid: int) -> int:
     return int(_field(f"{pid}/status", "TracerPid"))
 
 
+def _in_mask(tid: int, mask: str, number: int) -> bool:
+    return bool(int(_field(f"{tid}/status", mask), 16) >> (number - 1) & 1)
+
+
 def signal_is_pending(pid: int, number: int) -> bool:
-    return bool(int(_field(f"{pid}/status", "ShdPnd"), 16) >> (number - 1) & 1)
+    return _in_mask(pid, "ShdPnd", number)
+
+
+def would_handle(tid: int, number: int) -> bool:
+    return _in_mask(tid, "SigCgt", number) and not _in_mask(tid, "SigBlk", number)
 
 
 def times_slept(tid: int) -> int:

@@ -20,8 +20,9 @@ _WALL = 0x40000000
 
 # glibc fills and copies large blocks with `rep` instructions, which take one step for each byte.
 ENVIRONMENT = {
+    "LAB_STACKS": "",  # Noting where each exception is thrown is not the program's own work.
     "GLIBC_TUNABLES": "glibc.cpu.x86_rep_stosb_threshold=0x40000000"
-    ":glibc.cpu.x86_rep_movsb_threshold=0x40000000"
+    ":glibc.cpu.x86_rep_movsb_threshold=0x40000000",
 }
 
 

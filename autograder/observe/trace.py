@@ -21,6 +21,7 @@ SOCKET_CALLS = READS | WRITES | {"ioctl", "fcntl", "getsockopt", "getpeername"}
 _LINE = re.compile(r"(\d+) +(?:(\w+)\(|<\.\.\. (\w+) resumed>)(.*)")
 _ENDING = re.compile(r"(.*)\) += (-?\d+|0x\w+|\?)(?: (E[A-Z_]+))?")
 _UNFINISHED = " <unfinished ...>"
+_INJECTED = ("(INJECTED)", "(INJECTED) (DELAYED)")
 _EAGAIN = b"EAGAIN (Resource temporarily unavailable)"
 _TAIL_BYTES = 256 * 1024
 
@@ -32,6 +33,7 @@ class Call:
     arguments: str  # as strace prints them
     result: int | None = None  # None until the call returns
     error: str = ""
+    injected: bool = False  # strace made it fail
 
     @property
     def fd(self) -> int | None:
@@ -82,7 +84,7 @@ class Parser:
                 text = start.arguments + text
             if ending := _ENDING.match(text):
                 result = None if ending[2] == "?" else int(ending[2], 0)
-                yield Call(tid, name, ending[1], result, ending[3] or "")
+                yield Call(tid, name, ending[1], result, ending[3] or "", text.endswith(_INJECTED))
             else:
                 self.unfinished[tid] = Call(tid, name, text.removesuffix(_UNFINISHED))
 

@@ -32,7 +32,7 @@ def play_files(files: Sequence[Path], source: Source) -> int:
     if isinstance(program, NotBuilt):
         print(printable(program.message), file=sys.stderr)
         return 1
-    driver = Driver(program, min(machine.raise_descriptor_limit(), _MOST_DESCRIPTORS))
+    driver = Driver(program, descriptors=min(machine.raise_descriptor_limit(), _MOST_DESCRIPTORS))
     results = play(driver, scripts, POLLERS[0], script.MAX_STEPS, _SECONDS)
     for file, played in zip(files, results, strict=False):
         if played.trace or not played.fault:

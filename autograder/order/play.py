@@ -28,12 +28,12 @@ def play(
     """What each script gave, as far as one that ended the program."""
     run = driver.run([poller, most_ids], seconds, "".join(f"{each}\n" for each in scripts))
     played = []
-    for line in run.results.split("\n")[:-1][: len(scripts)]:
+    for line in run.results[: len(scripts)]:
         ids, threw, message = line.partition("!")
-        fault = Postmortem([f"did not finish: {message}."]) if threw else None
+        fault = Postmortem([f"It did not finish: {message}."]) if threw else None
         played.append(Played(tuple(ids.split()), fault))
     if len(played) < len(scripts):
-        played.append(Played((), run.fault or Postmortem(["exited before run() had returned."])))
+        played.append(Played((), run.fault or Postmortem(["It exited before run() had returned."])))
     return played
 
 

@@ -35,7 +35,7 @@ def scratch_course() -> Iterator[Path]:
             try:
                 yield root
             finally:
-                shutdown = [root / "tools" / "bazel", "shutdown"]
+                shutdown = [str(root / "tools" / "bazel"), "shutdown"]
                 subprocess.run(shutdown, cwd=root, capture_output=True, check=False)
             return
 

@@ -18,6 +18,8 @@ CHUNK = 64 * 1024
 _IP_BIND_ADDRESS_NO_PORT = 24
 _SIOCOUTQNSD = 0x894B
 _SOURCE_ADDRESSES = 32
+# Treating data as text should fail binary_data whatever the seed, and no other check by chance.
+_HARMLESS = bytes(range(ord("0"), ord("0") + 64)) * 4
 
 
 class Client:
@@ -79,8 +81,7 @@ class Client:
     def push(self, data: int | bytes) -> int:
         """Sends what the socket will take of `data`, or of that many random bytes."""
         if isinstance(data, int):
-            # No NULs, so that treating data as a C string fails one check and not all of them.
-            data = self._source.randbytes(min(data, CHUNK)).replace(b"\0", b"\1")
+            data = self._source.randbytes(min(data, CHUNK)).translate(_HARMLESS)
         try:
             count = self.socket.send(data, socket.MSG_NOSIGNAL)
         except BlockingIOError:

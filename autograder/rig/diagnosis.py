@@ -9,7 +9,7 @@ from autograder.errors import Failure
 from autograder.observe import procfs
 from autograder.observe.trace import ACCEPTS, EPOLL_WAITS, READS, WAITS, WRITES, Call
 from autograder.results import Diagnosis
-from autograder.rig import postmortem
+from autograder.rig import postmortem, stacks
 from autograder.rig.client import Client, ClientFailure
 from autograder.rig.rig import Rig
 from autograder.rig.server import Server
@@ -57,9 +57,10 @@ def diagnose(rig: Rig, failure: Failure) -> Diagnosis:
     lines = [_recount(finished)] if finished else []
     likely = found.likely
     if server.process.status is None:
-        lines.append(_whereabouts(resting, unfinished))
+        far_end = []
         if isinstance(failure, ClientFailure):
-            lines += _far_end(server, failure.client, finished + unfinished)
+            far_end = _far_end(server, failure.client, finished + unfinished)
+        lines += [*stacks.whereabouts(server.process, _doing(resting, unfinished)), *far_end]
         if resting and rig.model.single_threaded:
             likely = _blocked(unfinished)
         if any(call.error == "EBADF" for call in finished[-_SHOWN_CALLS:]):
@@ -98,7 +99,7 @@ def brief(call: Call) -> str:
     elif call.name in _IO | {"close", "shutdown"}:
         name += f"({call.fd})"
     if call.error:
-        return f"{name} → {call.error}"
+        return f"{name} → {call.error}" + " (injected)" * call.injected
     if call.result is None or call.name not in _IO | WAITS:
         return name
     return f"{name} → {call.result}" + (" ready" if call.name in WAITS else "")
@@ -110,11 +111,11 @@ def _recount(calls: list[Call]) -> str:
     return "; ".join(shown)
 
 
-def _whereabouts(resting: bool, unfinished: list[Call]) -> str:
+def _doing(resting: bool, unfinished: list[Call]) -> str:
     if not resting:
-        return "It is running, and does not sleep."
+        return "It is running, and does not sleep"
     places = list(dict.fromkeys(map(brief, unfinished)))
-    return f"It is now asleep in {', '.join(places[:3])}." if places else "It is now asleep."
+    return f"It is now asleep in {', '.join(places[:3])}" if places else "It is now asleep"
 
 
 def _blocked(unfinished: list[Call]) -> str:

@@ -1,5 +1,6 @@
 """Runs a program that has no clients, from its start to its end: a unit test, or a given driver."""
 
+import secrets
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,10 +10,12 @@ from autograder.errors import Failure
 from autograder.observe import machine
 from autograder.observe.process import Process
 from autograder.results import Diagnosis, Table
-from autograder.rig import postmortem
+from autograder.rig import postmortem, stacks
 from autograder.rig.patience import Clock, Patience
 from autograder.rig.postmortem import Postmortem
-from autograder.rig.rig import DESCRIPTORS, SANITIZER_OPTIONS
+from autograder.rig.rig import DESCRIPTORS
+
+_THREW = "THREW exception"  # doctest's words
 
 
 class Diagnosed(Exception):
@@ -26,33 +29,48 @@ class Diagnosed(Exception):
 @dataclass(frozen=True)
 class Run:
     output: str  # the start and the end of its standard output
-    results: str  # what it wrote to results.txt, where a student's own printing cannot get mixed in
+    results: list[str]  # what the given code vouches for: see labs/common/grading/receipt.h
+    likely: str  # the last hint that a unit test left
     status: int | None  # None if it had to be stopped
     fault: Postmortem | None  # unless it exited with status 0, why not
 
 
 class Driver:
-    def __init__(self, program: Path, descriptors: int = DESCRIPTORS) -> None:
+    def __init__(self, program: Path, seed: int = 0, descriptors: int = DESCRIPTORS) -> None:
         self.tables: list[Table] = []
         self._program = program
+        self._seed = seed
         self._descriptors = descriptors
 
     def run(self, arguments: Sequence[object], seconds: float, given: str = "") -> Run:
         """Runs it in a folder of its own, with `given` in input.txt, for `seconds` of its time."""
         machine.require_descriptors(self._descriptors)
-        with tempfile.TemporaryDirectory(prefix="lab-") as name:
-            folder = Path(name)
-            (folder / "input.txt").write_text(given, encoding="utf-8")
-            (folder / "results.txt").touch()
-            command = [str(self._program), *map(str, arguments)]
-            process = Process(command, folder, self._descriptors, SANITIZER_OPTIONS)
+        secret = secrets.token_hex(16)
+        with (
+            tempfile.TemporaryDirectory(prefix="lab-") as name,
+            tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as receipt,
+            open(Path(name, "likely.txt"), "w+", encoding="utf-8", errors="replace") as hints,
+        ):
+            Path(name, "input.txt").write_text(given, encoding="utf-8")
+            print(secret, end="", file=receipt, flush=True)
+            receipt.seek(0)  # The program shares this position.
+            env = {"LAB_RECEIPT": str(receipt.fileno()), "LAB_SEED": str(self._seed)}
+            process = Process(
+                [str(self._program), *map(str, arguments)],
+                Path(name),
+                self._descriptors,
+                postmortem.ENVIRONMENT | env,
+                inherits=[receipt.fileno()],
+            )
             try:
                 fault = _await_end(process, seconds)
                 output, status = process.stdout.text(), process.status
             finally:
                 process.kill()
-            results = (folder / "results.txt").read_text(encoding="utf-8", errors="replace")
-            return Run(output, results, status, fault)
+            receipt.seek(0)
+            whole = receipt.read().split("\n")[:-1]
+            results = [line.removeprefix(secret) for line in whole if line.startswith(secret)]
+            return Run(output, results, "".join(hints.readlines()[-1:]).strip(), status, fault)
 
 
 def _await_end(process: Process, seconds: float) -> Postmortem | None:
@@ -60,16 +78,22 @@ def _await_end(process: Process, seconds: float) -> Postmortem | None:
         patience = Patience(Clock(process).now, seconds)
         while process.status is None:
             if not patience.wait():
-                raise _hang(process)
+                return _hang(process)
     except Failure as failure:
-        return Postmortem([failure.seen], failure.likely)
-    return postmortem.examine(process) if process.status else None
+        return Postmortem(stacks.whereabouts(process, failure.seen.rstrip(".")), failure.likely)
+    if not process.status:
+        return None
+    found = postmortem.examine(process)
+    if _THREW in process.stdout.text():
+        found.thrown = stacks.last_throw(process)
+    return found
 
 
-def _hang(process: Process) -> Failure:
+def _hang(process: Process) -> Postmortem:
     if any(thread.state == "R" and thread.tid == process.pid for thread in process.threads()):
-        return Failure("never returned, and is still running.", likely="A loop does not end.")
-    return Failure(
-        "never returned, and is asleep.",
-        likely="It is blocked in a system call, waiting for something that this test does not do.",
+        lines = stacks.whereabouts(process, "It never returned, and is still running")
+        return Postmortem(lines, "A loop does not end.")
+    return Postmortem(
+        stacks.whereabouts(process, "It never returned, and is asleep"),
+        "It is blocked in a system call, waiting for something that this test does not do.",
     )

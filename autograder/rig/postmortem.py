@@ -7,6 +7,16 @@ from dataclasses import dataclass, field
 from autograder.errors import Unavailable
 from autograder.observe.process import Process
 from autograder.results import Diagnosis, Gap
+from autograder.rig import stacks
+
+# What a program must be started with, to leave the traces that are read here. LeakSanitizer cannot
+# run under a tracer, and never runs in a process that a signal ends.
+ENVIRONMENT = {
+    "ASAN_OPTIONS": "detect_leaks=0:detect_stack_use_after_return=1:handle_abort=1:color=never",
+    "UBSAN_OPTIONS": "print_stacktrace=1:color=never",
+    "TSAN_OPTIONS": "halt_on_error=1:color=never",
+    "LAB_STACKS": "1",
+}
 
 _GAP = re.compile(r"^(?:\./)?(labs/\w+/[\w.]+):(\d+): task (\d+) is not written yet$", re.MULTILINE)
 _REPORT = re.compile(r"(?:ERROR|WARNING): (\w+Sanitizer: .*)|(runtime error: .*)")
@@ -14,7 +24,6 @@ _HOST_FAULT = re.compile(
     r"Shadow memory range interleaves|ReserveShadowMemoryRange failed|unexpected memory mapping"
     r"|ASan runtime does not come first|unable to re-exec|CHECK failed: tsan_platform_linux"
 )
-_OWN_FRAME = re.compile(r"#\d+ .* (?:\S*/)?((?:labs|reference)/(\d\d)_\w+/[\w.]+:\d+)")
 _HEADING = re.compile(r"\s*(freed|previously allocated|allocated|Previous \w+) .*:")
 _NOISE = re.compile(r"==|AddressSanitizer:DEADLYSIGNAL")
 _QUOTED_LINES = 5
@@ -26,6 +35,7 @@ class Postmortem:
     likely: str = ""
     gap: Gap | None = None
     conclusive: bool = False  # a fault for certain, even if every client was served
+    thrown: list[str] = field(default_factory=list)  # where, if an exception ended a unit test
 
     def diagnosis(self, story: str, likely: str = "") -> Diagnosis:
         causes = f"{self.likely} {likely}".strip()
@@ -34,7 +44,7 @@ class Postmortem:
 
 def examine(process: Process) -> Postmortem:
     """Raises Unavailable if it was the machine that kept a sanitizer from starting."""
-    errors = process.stderr.text()
+    errors = stacks.without(process.stderr.text())
     if gap := _GAP.search(errors):
         return Postmortem(gap=Gap(gap[1], int(gap[2]), int(gap[3])), conclusive=True)
     if fault := _HOST_FAULT.search(errors):
@@ -60,9 +70,13 @@ def examine(process: Process) -> Postmortem:
         )
     found = Postmortem()
     if (status := process.status) is not None:
-        found.lines.append(describe_exit(status))
+        found.lines.append(f"It {describe_exit(status)}")
         found.likely = _CAUSES.get(-status, "")
     found.lines += _quote(errors.splitlines())
+    if place := stacks.crash(process):
+        found.lines.append(f"The signal came at {place}.")
+    elif status == 1 and "server: " in errors:  # run_server() caught an exception.
+        found.lines += stacks.last_throw(process)
     return found
 
 
@@ -84,25 +98,30 @@ def describe_exit(status: int) -> str:
 
 
 def _places(report: str) -> list[str]:
-    """For each of the report's stacks, the innermost frame in each lab's own files."""
-    stacks: dict[str, dict[str, str]] = {"at": {}}
-    frames = stacks["at"]
+    """For each of the report's stacks, where it is in the student's own files."""
+    labelled: dict[str, list[str]] = {"at": []}
+    frames = labelled["at"]
     for line in report.splitlines():
         if heading := _HEADING.match(line):
-            frames = stacks.setdefault(f"{heading[1].lower()} at", {})
+            frames = labelled.setdefault(f"{heading[1].lower()} at", [])
         elif not line.strip() and frames:
-            frames = {}  # The stack has ended. What follows, up to a heading, is not shown.
-        elif frame := _OWN_FRAME.search(line):
-            frames.setdefault(frame[2], frame[1])
-    return [f"{label} {', from '.join(each.values())}" for label, each in stacks.items() if each]
+            frames = []  # The stack has ended. What follows, up to a heading, is not shown.
+        elif line.lstrip().startswith("#"):
+            frames.append(line)
+    places = {label: stacks.own_lines(each) for label, each in labelled.items()}
+    return [f"{label} {place}" for label, place in places.items() if place]
 
 
-_CRASH = "A crash. The `sanitizers` check usually names the line."
+_CRASH = (
+    "A bad pointer was followed, or a recursion did not end. The mistake may have been made before "
+    "the line that crashed; a check that uses the sanitizers can then name it."
+)
 _CAUSES: dict[int, str] = {
     signal.SIGPIPE: "Writing to a client that has gone raises SIGPIPE, which kills the process. "
     "send() has a flag that turns it into an error.",
     signal.SIGSEGV: _CRASH,
     signal.SIGBUS: _CRASH,
+    signal.SIGFPE: "An integer was divided by zero.",
     signal.SIGILL: "A function that should return a value reached its end without doing so.",
     signal.SIGABRT: "It aborted, for the reason on stderr: a failed assertion, an index out of "
     "range, or an exception that nothing caught.",

@@ -1,6 +1,7 @@
 """What a scenario is given: the means to start a server, connect to it, and tell its story."""
 
 import random
+import string
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -12,18 +13,11 @@ from autograder.observe import machine
 from autograder.observe.process import Process
 from autograder.observe.trace import Trace
 from autograder.results import Table
+from autograder.rig import postmortem
 from autograder.rig.client import Client
 from autograder.rig.server import Server
 
 DESCRIPTORS = 1024  # a server's limit, unless the scenario sets another
-
-# LeakSanitizer cannot run under a tracer, and never runs in a process that a signal ends.
-SANITIZER_OPTIONS = {
-    "ASAN_OPTIONS": "detect_leaks=0:detect_stack_use_after_return=1:handle_abort=1:color=never",
-    "UBSAN_OPTIONS": "print_stacktrace=1:color=never",
-    "TSAN_OPTIONS": "halt_on_error=1:color=never",
-}
-
 
 # For a step that only prepares the ground, in a check that is about something else.
 ELSEWHERE = "This check did not get as far as its own question. Mend the behaviour checks first."
@@ -32,16 +26,18 @@ ELSEWHERE = "This check did not get as far as its own question. Mend the behavio
 class Rig:
     """One scenario's world. Leaving it ends every process and closes every socket."""
 
-    def __init__(self, program: Path, model: Model) -> None:
+    def __init__(self, program: Path, model: Model, seed: int) -> None:
         self.program = program
         self.model = model
         self.did = ""
         self.likely = ""
         self.has_echoed = False
         self.tables: list[Table] = []
+        self.drew_lots = False
+        self._lots = random.Random(seed)
         self._server: Server | None = None
         self._clients: list[Client] = []
-        self._source = random.Random(1)
+        self._source = random.Random(seed)
         self._folder = tempfile.TemporaryDirectory(prefix="lab-", ignore_cleanup_errors=True)
 
     def __enter__(self) -> "Rig":
@@ -57,6 +53,16 @@ class Rig:
     def server(self) -> Server:
         assert self._server is not None, "the scenario has not started a server"
         return self._server
+
+    @property
+    def lots(self) -> random.Random:
+        """For a scenario's choices. They may change how it fails, but never whether it does."""
+        self.drew_lots = True
+        return self._lots
+
+    def word(self) -> str:
+        """Seven letters that a server cannot know beforehand."""
+        return "".join(self._source.choices(string.ascii_lowercase, k=7))
 
     def step(self, did: str, likely: str = ELSEWHERE) -> None:
         """Says what the clients are about to do, and what is probably wrong if that fails."""
@@ -85,9 +91,14 @@ class Rig:
         folder = Path(tempfile.mkdtemp(dir=self._folder.name))
         trace = Trace(folder.with_suffix(".log")) if traced and machine.can_trace() else None
         arguments = ["--port", str(port), *self.model.arguments, *arguments]
-        command = [*(trace.command(strace) if trace else []), str(self.program), *arguments]
         self.step(f"started `server {' '.join(arguments)}`.", "")
-        process = Process(command, folder, descriptors, {**SANITIZER_OPTIONS, **(env or {})})
+        process = Process(
+            [str(self.program), *arguments],
+            folder,
+            descriptors,
+            {**postmortem.ENVIRONMENT, **(env or {})},
+            under=trace.command(strace) if trace else (),
+        )
         self._server = Server(process, trace, spins=self.model.spins)
         try:
             self._server.await_announcement()

@@ -31,13 +31,13 @@ def test_score_and_exit_status(exceptions, score, unjudged, exit_status):
 
 
 def test_bug_in_the_grader_is_an_error_and_the_other_checks_still_run(monkeypatch):
-    def judge(check, programs):
+    def judge(check, programs, seed):
         if check.id == "flood":
             raise ZeroDivisionError("oops")
         return CheckResult(check, Status.PASSED)
 
     monkeypatch.setattr(harness, "judge", judge)
-    result = harness.run_checks(LAB, LAB.checks, {}, lambda result: None)
+    result = harness.run_checks(LAB, LAB.checks, {}, 0, harness.Listener())
     [broken] = [each for each in result.checks if each.status is not Status.PASSED]
     assert (broken.check.id, broken.status) == ("flood", Status.ERROR)
     assert "not your fault" in broken.remark

@@ -1,7 +1,7 @@
 """Lab 01's own checks: who serves each client, and what that costs."""
 
+from autograder.checks.faults import echo_through_eintr, reads_before_main
 from autograder.checks.model import take_sample
-from autograder.checks.upsets import echo_through_eintr
 from autograder.errors import Failure
 from autograder.observe import procfs
 from autograder.observe.trace import ACCEPTS, READS, WRITES, Call
@@ -151,12 +151,12 @@ def no_zombies(rig: Rig) -> None:
 @scenario("behaviour")
 def interrupted_calls(rig: Rig) -> None:
     """Carries on when every second accept, read and write fails with EINTR."""
-    # The loader reads files before main(), and cannot cope with EINTR. Begin after its last read.
-    early = sum(call.name == "read" for call in rig.start().trace.calls())
+    early = reads_before_main(rig)
+    first = rig.lots.randint(1, 2)
     others = ",".join(sorted((ACCEPTS | READS | WRITES) - {"read"}))
     inject = [
         "--trace-fds=!0,1,2",
-        f"--inject=read:error=EINTR:when={early + 1}+2",
-        f"--inject={others}:error=EINTR:when=2+2",
+        f"--inject=read:error=EINTR:when={early + first}+2",
+        f"--inject={others}:error=EINTR:when={first}+2",
     ]
     echo_through_eintr(rig, inject, early + 4)

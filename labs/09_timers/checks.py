@@ -69,17 +69,18 @@ def alarms_ring(rig: Rig) -> None:
     client when one has left."""
     rig.start()
     caller = _first_caller(rig)
+    soon, beat = f"soon_{rig.word()}", f"beat_{rig.word()}"
     rig.step(
-        "sent `after 3600000 late`, `after 20 soon`, and later `every 5 beat`, and waited.",
+        f"sent `after 3600000 late`, `after 20 {soon}`, and later `every 5 {beat}`, and waited.",
         "The wait must end when the next timer is due, and a pass must follow every wait. A read "
         "blocks unless the wait has reported the client.",
     )
     _command(caller, f"after {_HOUR * 1000} late")
-    caller.say("after 20 soon")
+    caller.say(f"after 20 {soon}")
     heard = [_next_alarm(caller)]
-    caller.say("every 5 beat")
+    caller.say(f"every 5 {beat}")
     heard += [_next_alarm(caller) for _ in range(3)]
-    if heard != ["soon", "beat", "beat", "beat"]:
+    if heard != [soon, beat, beat, beat]:
         raise Failure(f"It heard: {' '.join(heard)}.")
     caller.leave()
     rig.step(
@@ -94,12 +95,13 @@ def rings_while_busy(rig: Rig) -> None:
     """Rings an alarm that is due, even though more commands are waiting to be read."""
     rig.start(strace=[f"--inject={','.join(sorted(READS))}:delay_enter=1ms"])
     caller = _first_caller(rig)
+    soon = f"soon_{rig.word()}"
     rig.step(
-        "sent `after 1 soon`, and with it enough other commands to take several ms to read.",
+        f"sent `after 1 {soon}`, and with it enough other commands to take several ms to read.",
         "While the client is readable, the wait never times out. Make a pass after every wait.",
     )
-    caller.say("after 1 soon", *["cancel " + "x" * 900] * 25)
-    if "soon" not in [caller.next_line() for _ in range(26)]:
+    caller.say(f"after 1 {soon}", *["cancel " + "x" * 900] * 25)
+    if soon not in [caller.next_line() for _ in range(26)]:
         raise Failure("Every command was answered before the alarm rang.")
 
 

@@ -54,7 +54,8 @@ class Timers {
   // The next timer to fire, if its deadline is `now` or earlier.
   [[nodiscard]] std::optional<Id> due(Time now) const;
 
-  // Calls the timer that due() has just named. An exception from it passes through.
+  // Calls the timer that due() has just named. An exception from it passes through. A callback that
+  // will not be called again is destroyed before this returns.
   void fire_next();
 
   // What to give poll() so that it returns when the next timer is due and not before: 0 if one is

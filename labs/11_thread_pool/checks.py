@@ -2,14 +2,13 @@
 
 import errno
 import os
-import random
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from autograder.errors import Failure
 from autograder.observe import procfs
-from autograder.observe.trace import READS, WAITS, WRITES
+from autograder.observe.trace import EPOLL_WAITS, READS, WAITS, WRITES
 from autograder.results import Table
 from autograder.rig.caller import Caller
 from autograder.rig.diagnosis import brief
@@ -23,19 +22,24 @@ _ON_THE_LOOP = "Opening a file can block, and so can reading it. Both belong in 
 def _start(rig: Rig, *arguments: str, traced: bool = True) -> Path:
     """Starts a server that has served one file, and returns its folder."""
     server = rig.start(arguments=arguments, traced=traced)
-    (server.process.folder / "small").write_bytes(b"hello")
+    (server.process.folder / "small").write_text(rig.word())
     rig.step(
         "asked for a small file.",
         "Mend what the unit tests report first. If they pass, the fault is in lab 10's TcpStream.",
     )
-    Caller(rig, "small").expect_answer(b"OK hello")
+    _expect_small(rig, Caller(rig, "small"))
     return server.process.folder
+
+
+def _expect_small(rig: Rig, caller: Caller) -> None:
+    caller.expect_answer(b"OK " + (rig.server.process.folder / "small").read_bytes())
 
 
 @contextmanager
 def _slow_read(rig: Rig, fifo: Path) -> Iterator[None]:
     """Within the block, some thread of the server is reading `fifo` for a client."""
     os.mkfifo(fifo)
+    content = rig.word().encode()
     caller = Caller(rig, fifo.name)
     with ExitStack() as stack:
 
@@ -48,12 +52,12 @@ def _slow_read(rig: Rig, fifo: Path) -> Iterator[None]:
                 return False
             stack.callback(os.close, writing)
             with suppress(BrokenPipeError):  # The client's answer will then show what went wrong.
-                os.write(writing, b"at last")
+                os.write(writing, content)
             return True
 
         rig.server.wait_until(has_a_reader, f"No thread opened the FIFO `{fifo.name}`.")
         yield
-    caller.expect_answer(b"OK at last")
+    caller.expect_answer(b"OK " + content)
 
 
 @scenario("behaviour")
@@ -61,8 +65,7 @@ def serves_files(rig: Rig) -> None:
     """The file server gives 30 clients at once their own files or errors, and outlives one that
     leaves before its answer."""
     folder = _start(rig, traced=False)
-    source = random.Random(1)
-    files = {f"file{i}": source.randbytes(i * i * 500) for i in range(29)}
+    files = {f"file{i}": rig.lots.randbytes(i * i * 500) for i in range(29)}
     for name, content in files.items():
         (folder / name).write_bytes(content)
     rig.step(
@@ -92,7 +95,7 @@ def slow_file_stalls_nobody(rig: Rig) -> None:
         for i in range(2):
             stack.enter_context(_slow_read(rig, folder / f"slow{i}"))
         for caller in [Caller(rig, "small") for _ in range(_OTHERS)]:
-            caller.expect_answer(b"OK hello")
+            _expect_small(rig, caller)
     table.rows.append((4, 3, _OTHERS))
 
     folder = _start(rig, "--model", "sync", traced=False)
@@ -115,15 +118,17 @@ def woken_by_eventfd(rig: Rig) -> None:
     server.settle()
     loop = server.process.pid
     calls = [call for call in server.trace.calls(mark) if call.succeeded]
-    readers = {call.tid for call in calls if call.name in READS and call.result == len("at last")}
+    readers = {call.tid for call in calls if call.name in READS and call.result == len(rig.word())}
     if loop in readers:
         raise Failure("The loop's own thread read it.")
     writes = [call for call in calls if call.name in WRITES and call.tid != loop]
-    if any(call.result == len("OK at last\n") and call.fd not in {1, 2} for call in writes):
+    if any(call.result == len(f"OK {rig.word()}\n") and call.fd not in {1, 2} for call in writes):
         raise Failure("A worker sent the answer.", likely="`done` is for the loop's thread.")
-    if not any(call.fd is not None and procfs.is_eventfd(loop, call.fd) for call in writes):
+    epolls = {call.fd for call in calls if call.name in EPOLL_WAITS and call.fd}
+    watched = {each.fd for fd in epolls for each in procfs.registrations(loop, fd)}
+    if not any(call.fd in watched and procfs.is_eventfd(loop, call.fd) for call in writes):
         raise Failure(
-            "No worker wrote to an eventfd.",
+            "No worker wrote to an eventfd that the loop is watching.",
             likely="The loop sleeps in its poller, so only a descriptor can wake it.",
         )
 
@@ -180,4 +185,4 @@ def no_more_threads(rig: Rig) -> None:
             if threads != 3:
                 raise Failure(f"The server has {threads:,} threads.")
     for caller in waiting:
-        caller.expect_answer(b"OK hello")
+        _expect_small(rig, caller)

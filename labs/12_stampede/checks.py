@@ -69,8 +69,8 @@ def _round_trip(rig: Rig, backend: Backend, key: str) -> None:
     """Also shows that the server has dealt with every client that came earlier."""
     caller = Caller(rig, key)
     _await_query(rig, backend, key)
-    backend.answer(key, key.upper())
-    caller.expect_answer(f"OK {key.upper()}".encode())
+    backend.answer(key, value := rig.word())
+    caller.expect_answer(f"OK {value}".encode())
     rig.server.settle()
 
 
@@ -102,9 +102,9 @@ def one_query_for_5000(rig: Rig) -> None:
     with Backend() as backend:
         callers = _stampede(rig, backend, "cache")
         _expect_queries(backend, "hot", 1)
-        backend.answer("hot", "HOT")
+        backend.answer("hot", value := rig.word())
         for caller in callers:
-            caller.expect_answer(b"OK HOT")
+            caller.expect_answer(f"OK {value}".encode())
         _expect_queries(backend, "hot", 1)
         coalesced = backend.queries("hot")
     with Backend() as backend:
@@ -138,7 +138,7 @@ def server_recovers(rig: Rig) -> None:
             caller.expect_answer(b"ERROR the query failed")
         caller = Caller(rig, "slow")
         _await_query(rig, backend, "slow", 2)
-        backend.answer("slow", "SLOW")
-        caller.expect_answer(b"OK SLOW")
-        Caller(rig, "slow").expect_answer(b"OK SLOW")
+        backend.answer("slow", value := rig.word())
+        caller.expect_answer(f"OK {value}".encode())
+        Caller(rig, "slow").expect_answer(f"OK {value}".encode())
         _expect_queries(backend, "slow", 2)

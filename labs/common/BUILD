@@ -5,8 +5,15 @@ course_library(
     srcs = glob(["*.cc"]),
     hdrs = glob([
         "*.h",
+        "grading/*.h",
         "runtime/*.h",
     ]),
+)
+
+course_library(
+    name = "stacks",
+    srcs = ["grading/stacks.cc"],
+    alwayslink = True,
 )
 
 course_library(

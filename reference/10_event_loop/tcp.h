@@ -47,7 +47,7 @@ class TcpStream : public std::enable_shared_from_this<TcpStream> {
   // not writable(), or has just failed; then it takes nothing, and no on_drain will come for it.
   //
   // `done` is called once, in a pending phase: with no error when the kernel has taken all of these
-  // bytes, or with an error when it never will.
+  // bytes and those of every earlier write, or with an error when it never will.
   using Done = std::move_only_function<void(std::error_code)>;
   bool write(std::string_view bytes, Done done = {});
 

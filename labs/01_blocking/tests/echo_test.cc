@@ -91,3 +91,5 @@ TEST_SUITE("echo_until_closed") {
 
 }  // namespace
 }  // namespace course::testing
+
+#include "labs/common/testing/canary.h"

@@ -4,9 +4,9 @@
 #include <malloc.h>
 
 #include <cstddef>
-#include <random>
 #include <string>
 
+#include "labs/common/testing/seed.h"
 #include "labs/common/testing/sockets.h"
 
 namespace course::testing {
@@ -35,8 +35,8 @@ TEST_SUITE("buffer") {
   TEST_CASE("holds bytes of every value through any mix of calls") {
     Buffer buffer;
     std::string expected;
-    std::minstd_rand random(2);
-    for (int round = 1; round <= 1000; ++round) {
+    Dice random(2, 2000);
+    for (int round = 1; round <= 1500; ++round) {
       const std::string added = pattern(random() % 3000);
       buffer.append(added);
       expected += added;
@@ -68,3 +68,5 @@ TEST_SUITE("buffer") {
 
 }  // namespace
 }  // namespace course::testing
+
+#include "labs/common/testing/canary.h"

@@ -129,3 +129,5 @@ TEST_SUITE("connection_end") {
 
 }  // namespace
 }  // namespace course::testing
+
+#include "labs/common/testing/canary.h"

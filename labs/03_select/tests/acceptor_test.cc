@@ -76,3 +76,5 @@ TEST_SUITE("acceptor") {
 
 }  // namespace
 }  // namespace course::testing
+
+#include "labs/common/testing/canary.h"

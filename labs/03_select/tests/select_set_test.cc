@@ -65,3 +65,5 @@ TEST_SUITE("select_set") {
 
 }  // namespace
 }  // namespace course::testing
+
+#include "labs/common/testing/canary.h"

@@ -20,3 +20,5 @@ TEST_SUITE("poll_set_changes") {
 
 }  // namespace
 }  // namespace course::testing
+
+#include "labs/common/testing/canary.h"

@@ -60,3 +60,5 @@ TEST_SUITE("epoll_set_changes") {
 
 }  // namespace
 }  // namespace course::testing
+
+#include "labs/common/testing/canary.h"

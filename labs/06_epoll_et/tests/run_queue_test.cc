@@ -39,3 +39,5 @@ TEST_SUITE("run_queue") {
 
 }  // namespace
 }  // namespace course::testing
+
+#include "labs/common/testing/canary.h"

@@ -87,3 +87,5 @@ TEST_SUITE("take_turn") {
 
 }  // namespace
 }  // namespace course::testing
+
+#include "labs/common/testing/canary.h"

@@ -1,11 +1,10 @@
-// Measures your Timers for the grader, and writes results.txt.
+// Measures your Timers for the grader.
 //
 //   counter cost COUNT LIMIT   the instructions for each operation, beside COUNT other timers
 //   counter memory ROUNDS      the bytes in use after ROUNDS timers have come and gone
 
 #include <chrono>
 #include <cstddef>
-#include <cstdlib>
 #include <random>
 #include <span>
 #include <string>
@@ -20,6 +19,8 @@ namespace course {
 
 using namespace std::chrono_literals;
 
+[[gnu::init_priority(101)]] const Receipt receipt;
+
 void count_costs(std::size_t count, long limit) {
   ManualClock clock;
   Timers timers(clock);
@@ -28,7 +29,7 @@ void count_costs(std::size_t count, long limit) {
   for (Timers::Id& id : ids) {
     id = timers.after(1h + random() % 3'600'000 * 1ms, [] {});
   }
-  Counter counter(limit);
+  Counter counter(receipt, limit);
   std::vector<Timers::Id> earliest(5);
   counter.report("arm", [&](int i) { earliest[i] = timers.after(10s - i * 1s, [] {}); });
   counter.report("arm", [&](int) { timers.after(90min, [] {}); });
@@ -50,8 +51,8 @@ void count_costs(std::size_t count, long limit) {
   timers.cancel(interval);
   clock.advance(2h);
   counter.report("fire", fire);
-  // The counts mean nothing unless the work was done: as many cancelled as armed, 5 fired.
-  std::_Exit(timers.size() == count - 5 ? 0 : kWorkNotDone);
+  // As many were cancelled as armed, and 5 fired.
+  finish(receipt, timers.size() == count - 5);
 }
 
 // As a server uses timers: most are cancelled long before they are due, and a few fire.
@@ -71,8 +72,8 @@ void count_memory(std::size_t rounds) {
       }
     }
   }
-  report_bytes_in_use();
-  std::_Exit(timers.size() == ids.size() + 1 ? 0 : kWorkNotDone);
+  report_bytes_in_use(receipt);
+  finish(receipt, timers.size() == ids.size() + 1);
 }
 
 }  // namespace course

@@ -7,13 +7,13 @@
 #include <cstddef>
 #include <map>
 #include <memory>
-#include <random>
 #include <stdexcept>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "labs/common/clock.h"
+#include "labs/common/testing/seed.h"
 #include "labs/common/testing/story.h"
 
 namespace course::testing {
@@ -214,7 +214,7 @@ TEST_SUITE("cancellation") {
 
 TEST_SUITE("any_order") {
   TEST_CASE_FIXTURE(Bench, "5,000 random calls give what a sorted list would") {
-    std::minstd_rand random(9);
+    Dice random(9, 8000);
     std::map<std::pair<Time, int>, Timers::Id> sorted;
     int fired = -1;
     for (int step = 0; step < 5000; ++step) {
@@ -365,3 +365,5 @@ TEST_SUITE("poll_timeout") {
 
 }  // namespace
 }  // namespace course::testing
+
+#include "labs/common/testing/canary.h"

@@ -1,7 +1,7 @@
 // Plays scenarios on your loop, on a virtual clock:  driver epoll|poll MOST_IDS
 //
-// Each line of input.txt is a scenario that `./lab` has already checked. Each line of results.txt
-// gets its ids, and then " !" and a message if run() threw.
+// Each line of input.txt is a scenario that `./lab` has already checked. For each, the grader is
+// told its ids, and then " !" and a message if run() threw.
 
 #include <sys/eventfd.h>
 
@@ -24,10 +24,13 @@
 #include "labs/common/clock.h"
 #include "labs/common/error.h"
 #include "labs/common/fd.h"
+#include "labs/common/grading/receipt.h"
 #include "labs/common/runtime/virtual_poller.h"
 #include "poller.h"
 
 namespace course {
+
+[[gnu::init_priority(101)]] const Receipt receipt;
 
 struct Op {
   std::string name;
@@ -145,8 +148,8 @@ int main(int argc, char** argv) {
     return 2;
   }
   std::ifstream in("input.txt");
-  std::ofstream out("results.txt");
-  for (std::string line; std::getline(in, line); out << '\n' << std::flush) {
+  for (std::string line; std::getline(in, line);) {
+    std::ostringstream out;
     try {
       std::istringstream text(line);
       const std::vector<Op> ops = read_ops(text);
@@ -155,5 +158,6 @@ int main(int argc, char** argv) {
     } catch (const std::exception& error) {
       out << '!' << error.what();
     }
+    receipt.write(out.view());
   }
 }

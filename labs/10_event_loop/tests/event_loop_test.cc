@@ -577,3 +577,5 @@ TEST_SUITE("exceptions") {
 
 }  // namespace
 }  // namespace course::testing
+
+#include "labs/common/testing/canary.h"

@@ -72,3 +72,5 @@ TEST_SUITE("pollers") {
 
 }  // namespace
 }  // namespace course::testing
+
+#include "labs/common/testing/canary.h"

@@ -139,3 +139,5 @@ TEST_SUITE("promises") {
 
 }  // namespace
 }  // namespace course::testing
+
+#include "labs/common/testing/canary.h"

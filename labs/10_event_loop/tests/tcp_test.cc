@@ -317,3 +317,5 @@ TEST_SUITE("stream_lifetime") {
 
 }  // namespace
 }  // namespace course::testing
+
+#include "labs/common/testing/canary.h"

@@ -390,3 +390,5 @@ TEST_SUITE("no_data_races") {
 
 }  // namespace
 }  // namespace course::testing
+
+#include "labs/common/testing/canary.h"

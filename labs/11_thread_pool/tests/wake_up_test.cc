@@ -161,3 +161,5 @@ TEST_SUITE("no_lost_wake_up") {
 
 }  // namespace
 }  // namespace course::testing
+
+#include "labs/common/testing/canary.h"

@@ -1,4 +1,4 @@
-// Measures your classes for the grader, and writes results.txt.
+// Measures your classes for the grader.
 //
 //   counter emitter COUNT LIMIT   the instructions for each operation, beside COUNT listeners
 //   counter cache COUNT LIMIT     the same, beside COUNT values, COUNT flights and COUNT waiters
@@ -6,7 +6,6 @@
 
 #include <chrono>
 #include <cstddef>
-#include <cstdlib>
 #include <span>
 #include <string>
 #include <string_view>
@@ -23,6 +22,8 @@
 namespace course {
 
 using namespace std::chrono_literals;
+
+[[gnu::init_priority(101)]] const Receipt receipt;
 
 void count_emitter(std::size_t count, long limit) {
   Emitter<> emitter;
@@ -41,16 +42,16 @@ void count_emitter(std::size_t count, long limit) {
     ids.push_back(emitter.on("crowded", [] {}));
     emitter.on(std::to_string(i), [] {});
   }
-  Counter counter(limit);
+  Counter counter(receipt, limit);
   counter.report("add", [&](int) { emitter.once("crowded", [] {}); });
   counter.report("off", [&](int i) { emitter.off("crowded", ids[i]); });
   counter.report("off", [&](int i) { emitter.off("crowded", ids[count - 1 - i]); });
   counter.report("call", [&](int) { emitter.emit("7"); });
   if (emitter.emit("crowded") != count + 5 || between.size() != 5) {
-    std::_Exit(kWorkNotDone);
+    finish(receipt, false);
   }
   counter.report_samples("call", [&](int i) { return between[i]; });
-  std::_Exit(0);
+  finish(receipt, true);
 }
 
 void count_memory(std::size_t rounds) {
@@ -62,8 +63,8 @@ void count_memory(std::size_t rounds) {
     called += emitter.emit("emitted" + name) + emitter.emit("unheard" + name);
     emitter.off("removed" + name, emitter.on("removed" + name, [] {}));
   }
-  report_bytes_in_use();
-  std::_Exit(called == rounds ? 0 : kWorkNotDone);
+  report_bytes_in_use(receipt);
+  finish(receipt, called == rounds);
 }
 
 void count_cache(std::size_t count, long limit) {
@@ -93,14 +94,14 @@ void count_cache(std::size_t count, long limit) {
     get("flying", 0);
   }
   drain();
-  Counter counter(limit);
+  Counter counter(receipt, limit);
   counter.report("hit", [&](int i) { get("kept", count / 2 + i); });
   counter.report("join", [&](int) { get("flying", 0); });
   counter.report("miss", [&](int i) { get("flying", count + i); });
   counter.report("deliver", [&](int i) { flights.at(count / 2 + i)("value"); });
   counter.report("invalidate", [&](int i) { cache.invalidate("kept" + std::to_string(i)); });
   drain();
-  std::_Exit(answered == count + 10 ? 0 : kWorkNotDone);
+  finish(receipt, answered == count + 10);
 }
 
 }  // namespace course

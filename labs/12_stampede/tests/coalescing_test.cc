@@ -478,3 +478,5 @@ TEST_SUITE("invalidation") {
 
 }  // namespace
 }  // namespace course::testing
+
+#include "labs/common/testing/canary.h"

@@ -126,3 +126,5 @@ TEST_SUITE("emitter_reentry") {
 
 }  // namespace
 }  // namespace course::testing
+
+#include "labs/common/testing/canary.h"

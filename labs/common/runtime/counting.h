@@ -10,24 +10,31 @@
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
-#include <fstream>
+#include <string>
 #include <string_view>
+
+#include "labs/common/grading/receipt.h"
 
 namespace course {
 
-// The exit status for "what was counted did not have its effect".
-constexpr int kWorkNotDone = 7;
+// The counts mean nothing unless what was counted had its effect.
+[[noreturn]] inline void finish(const Receipt& receipt, bool work_was_done) {
+  if (work_was_done) {
+    receipt.write("done");
+  }
+  std::_Exit(0);
+}
 
-inline void report_bytes_in_use() {
+inline void report_bytes_in_use(const Receipt& receipt) {
   const struct mallinfo2 heap = ::mallinfo2();
-  std::ofstream("results.txt") << heap.uordblks + heap.hblkhd << '\n';
+  receipt.write(std::to_string(heap.uordblks + heap.hblkhd) + " bytes");
 }
 
 // While x86's trap flag is set, the kernel sends SIGTRAP after every instruction.
 class Counter {
  public:
   // Counting is slow, so it ends once it has passed `limit`.
-  explicit Counter(long limit) {
+  Counter(const Receipt& receipt, long limit) : receipt_(receipt) {
     limit_ = limit;
     struct sigaction action{};
     action.sa_sigaction = on_step;
@@ -54,9 +61,9 @@ class Counter {
       cost = sample(i++);
     }
     std::ranges::sort(costs);
-    results_ << costs[2] << ' ' << name << '\n' << std::flush;
+    receipt_.write(std::to_string(costs[2]).append(" ").append(name));
     if (costs[2] > limit_) {
-      std::_Exit(0);
+      finish(receipt_, true);
     }
   }
 
@@ -81,7 +88,7 @@ class Counter {
 
   static inline std::atomic<long> steps_ = 0;
   static inline long limit_ = 0;
-  std::ofstream results_{"results.txt"};
+  const Receipt& receipt_;
 };
 
 }  // namespace course

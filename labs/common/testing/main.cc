@@ -1,2 +1,48 @@
+// doctest's main(), and a listener that gives the grader its evidence.
+
 #define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
 #include <doctest/doctest.h>
+
+#include <span>
+#include <string>
+
+#include "labs/common/grading/receipt.h"
+
+namespace {
+
+[[gnu::init_priority(101)]] const course::Receipt receipt;
+
+// Writes `listed TITLE`, `passed TITLE` or `failed TITLE`. A case that asserts nothing has no line.
+class Witness : public doctest::IReporter {
+ public:
+  explicit Witness(const doctest::ContextOptions& /*options*/) {}
+
+  void report_query(const doctest::QueryData& query) override {
+    for (const doctest::TestCaseData* each : std::span(query.data, query.num_data)) {
+      receipt.write(std::string("listed ") + each->m_name);
+    }
+  }
+  void test_case_start(const doctest::TestCaseData& started) override { title_ = started.m_name; }
+  void test_case_end(const doctest::CurrentTestCaseStats& stats) override {
+    if (stats.numAssertsCurrentTest > 0) {
+      receipt.write((stats.testCaseSuccess ? "passed " : "failed ") + title_);
+    }
+  }
+
+  void test_run_start() override {}
+  void test_run_end(const doctest::TestRunStats& /*unused*/) override {}
+  void test_case_reenter(const doctest::TestCaseData& /*unused*/) override {}
+  void test_case_exception(const doctest::TestCaseException& /*unused*/) override {}
+  void test_case_skipped(const doctest::TestCaseData& /*unused*/) override {}
+  void subcase_start(const doctest::SubcaseSignature& /*unused*/) override {}
+  void subcase_end() override {}
+  void log_assert(const doctest::AssertData& /*unused*/) override {}
+  void log_message(const doctest::MessageData& /*unused*/) override {}
+
+ private:
+  std::string title_;
+};
+
+}  // namespace
+
+REGISTER_LISTENER("witness", 0, Witness);

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "labs/common/error.h"
+#include "labs/common/testing/seed.h"
 
 namespace course::testing {
 namespace {
@@ -29,9 +30,14 @@ SocketPair nonblocking_pair() { return make_pair(SOCK_NONBLOCK); }
 
 std::string pattern(std::size_t size) {
   std::minstd_rand random(size);
+  std::minstd_rand letters(graders_seed());
   std::string bytes(size, '\0');
   for (char& byte : bytes) {
     byte = static_cast<char>(random() >> 8U);
+    // Only the letters follow the seed. Where the NULs are must not be a matter of luck.
+    if (byte >= 'a' && byte <= 'z') {
+      byte = static_cast<char>('a' + letters() % 26);
+    }
   }
   return bytes;
 }

@@ -8,10 +8,10 @@
 #include <array>
 #include <cstddef>
 #include <map>
-#include <random>
 #include <thread>
 
 #include "labs/common/testing/interrupter.h"
+#include "labs/common/testing/seed.h"
 #include "labs/common/testing/sockets.h"
 
 namespace course::testing {
@@ -94,8 +94,8 @@ void survives_any_order_of_changes() {
   }
   Set set;
   Events watched;
-  std::minstd_rand random(4);
-  for (int change = 1; change <= 500; ++change) {
+  Dice random(4, 1500);
+  for (int change = 1; change <= 800; ++change) {
     const int fd = pairs.at(random() % pairs.size()).server.get();
     const short events = random() % 2 == 0 ? POLLIN : POLLOUT;
     doctest::String last_call = "remove";

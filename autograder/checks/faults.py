@@ -1,0 +1,102 @@
+"""Behaviour: calls that fail though nothing is wrong. strace injects the failures.
+
+The seed chooses when a burst of failures comes and how long it is. A burst is at least two calls
+long and the clients go on well past it, so that every seed meets the case that matters.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from autograder.observe.trace import ACCEPTS, READS, WAITS
+from autograder.rig.client import Client, exchange
+from autograder.rig.rig import Rig
+from autograder.scenarios import scenario
+
+_LATEST, _LONGEST = 5, 4
+_PAST_A_BURST = _LATEST + _LONGEST + 2
+
+
+def _burst(rig: Rig, calls: Iterable[str], error: str, after: int = 0) -> str:
+    first = after + rig.lots.randint(1, _LATEST)
+    last = first + rig.lots.randint(2, _LONGEST) - 1
+    return f"--inject={','.join(sorted(calls))}:error={error}:when={first}..{last}"
+
+
+def reads_before_main(rig: Rig) -> int:
+    """The loader reads files, and cannot cope with failures. They must begin after its last."""
+    return sum(call.name == "read" for call in rig.start().trace.calls())
+
+
+@scenario("behaviour")
+def eintr(rig: Rig) -> None:
+    """Carries on when every second wait fails with EINTR, and when several in a row do."""
+    every_second = f"--inject={','.join(sorted(WAITS))}:error=EINTR:when=2+2"
+    for option in (every_second, _burst(rig, WAITS, "EINTR")):
+        echo_through_eintr(rig, [option], _PAST_A_BURST)
+
+
+def echo_through_eintr(rig: Rig, options: Sequence[str], rounds: int) -> None:
+    server = rig.start(strace=options)
+    rig.step(
+        "sent 64 bytes, while the server's blocking calls were being interrupted.",
+        "EINTR means only that a signal arrived. Nothing was done and nothing is wrong: carry on.",
+    )
+    for _ in range(3):
+        client = rig.connect()
+        for _ in range(rounds):
+            client.echo()
+            server.settle()
+        client.close()
+
+
+@scenario("behaviour")
+def failed_accepts(rig: Rig) -> None:
+    """Serves every client when several accepts in a row fail with ECONNABORTED."""
+    server = rig.start(strace=[_burst(rig, ACCEPTS, "ECONNABORTED")])
+    rig.step(
+        "connected and sent 64 bytes, behind others that had given up in the queue.",
+        "ECONNABORTED is about one client that has gone. The next may be waiting: accept again.",
+    )
+    for _ in range(_PAST_A_BURST):
+        rig.served_client().close()
+        server.settle()
+
+
+@scenario("behaviour")
+def spurious_readiness(rig: Rig) -> None:
+    """Carries on when a socket is reported ready, and the read or accept then meets EAGAIN."""
+    likely = (
+        "Readiness is a hint. EAGAIN after it is neither an error nor the end of the stream: go "
+        "back to the wait."
+    )
+    # Each failure hides something that is really there, as if it had come a moment later. It would
+    # then have made an edge, so the clients make one: they go on sending, and connecting.
+    bursts = [
+        _burst(rig, {"read"}, "EAGAIN", reads_before_main(rig)),
+        _burst(rig, READS - {"read"}, "EAGAIN"),
+    ]
+    rig.start(strace=bursts)
+    rig.step("sent a few bytes at a time. Some of the server's reads found nothing.", likely)
+    client = rig.connect()
+    _prompt(rig, READS, lambda: client.push(8))
+    client.echo()
+
+    server = rig.start(strace=[_burst(rig, ACCEPTS, "EAGAIN")])
+    rig.step("was one of several that connected. Some of the accepts found nobody.", likely)
+    clients: list[Client] = []
+    _prompt(rig, ACCEPTS, lambda: clients.append(rig.connect()))
+    exchange(server, dict.fromkeys(clients, 64))
+
+
+def _prompt(rig: Rig, calls: frozenset[str], act: Callable[[], object]) -> None:
+    """Acts again and again, each time once the server has answered with one of `calls`."""
+    server = rig.server
+
+    def prompts() -> bool:
+        mark = server.trace.mark()
+        act()
+        return server.comes_to(lambda: any(c.name in calls for c in server.trace.calls(mark)))
+
+    for _ in range(_PAST_A_BURST):
+        if not prompts():
+            return
+        server.settle()

@@ -1,0 +1,59 @@
+"""The commands that become another program: run, shell, selftest and bazel."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from autograder.build import Source, build
+from autograder.course import ROOT, Lab
+from autograder.errors import UsageError
+from autograder.judge import NotBuilt
+from autograder.observe import machine
+from autograder.wording import printable
+
+_TOOLS = Path(sys.executable).parent
+_UNDER: dict[str, list[str | Path]] = {
+    "": [],
+    "strace": [_TOOLS / "strace", "--follow-forks", "--"],
+    "gdb": [_TOOLS / "gdb", "--quiet", f"--directory={ROOT}", "--args"],
+}
+_MOST_WORKERS = 4  # each has a Bazel server of its own
+
+
+def become(command: Sequence[str | Path]) -> NoReturn:
+    # Python ignores these, and the program would inherit that.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    os.execv(command[0], tuple(command))
+
+
+def run(lab: Lab, source: Source, role: str, under: str, arguments: list[str]) -> int:
+    if role != "server" and role not in lab.given:
+        raise UsageError(f"lab {lab.number} has no {role}.")
+    program = build(lab, [role], source, ["--config=debug"] if under == "gdb" else [])[role]
+    if isinstance(program, NotBuilt):
+        print(printable(program.message), file=sys.stderr)
+        return 1
+    machine.raise_descriptor_limit()
+    become([*_UNDER[under], program, *arguments])
+
+
+def shell(arguments: list[str]) -> NoReturn:
+    os.environ["PATH"] = os.pathsep.join([str(ROOT / "tools/bin"), str(_TOOLS), os.environ["PATH"]])
+    if not arguments:
+        print(
+            "lab: bazel, g++, gdb and strace are now the course's. `exit` leaves.", file=sys.stderr
+        )
+    become([os.environ.get("SHELL") or "/bin/bash", *arguments])
+
+
+def selftest(expression: str | None, *, deep: bool) -> NoReturn:
+    """A check spends much of its time waiting, so there is one more worker than there are cores."""
+    workers = min(len(os.sched_getaffinity(0)) + 1, _MOST_WORKERS)
+    options = ["-k", expression] if expression else ["-p", "xdist", f"--numprocesses={workers}"]
+    os.chdir(ROOT)
+    python = [sys.executable, "-I", "-X", "utf8", "-X", f"pycache_prefix={sys.pycache_prefix}"]
+    become([*python, "-m", "pytest", *([] if deep else ["-m", "not deep"]), *options])

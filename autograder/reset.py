@@ -1,0 +1,60 @@
+"""`./lab reset`: brings back a lab's starter. Whatever that replaces is kept."""
+
+import shutil
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from autograder import progress
+from autograder.course import ROOT, Lab
+from autograder.errors import UsageError
+from autograder.wording import printable
+
+
+def pristine(lab: Lab, name: str) -> Path:
+    """A second copy of each starter file, which needs neither git nor the reference."""
+    return ROOT / lab.package() / ".starter" / name
+
+
+def replace(changes: Mapping[Path, bytes | None]) -> None:
+    """Writes files, or with None removes them. They may hold work, so all are copied first."""
+    try:
+        if replaced := [path for path in changes if path.exists()]:
+            progress.FOLDER.mkdir(exist_ok=True)
+            kept = Path(tempfile.mkdtemp(prefix="replaced-", dir=progress.FOLDER))
+            for path in replaced:
+                copy = kept / path.relative_to(ROOT)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(path, copy)
+            print(f"kept the old files in {kept.relative_to(ROOT)}")
+        for path, content in changes.items():
+            path.unlink(missing_ok=True)  # If it is a link, what it leads to is left alone.
+            if content is not None:
+                path.parent.mkdir(exist_ok=True)
+                path.write_bytes(content)
+            done = "removed" if content is None else "wrote"
+            print(printable(f"{done} {path.relative_to(ROOT)}"))
+    except OSError as error:
+        raise UsageError(f"stopped at {error.filename}: {error.strerror}.") from error
+
+
+def reset(lab: Lab, files: list[Path]) -> int:
+    """With no files named, sources that the student added go too: the build would take them in."""
+    folder = ROOT / lab.package()
+    for file in files:
+        if file.name not in lab.files or (file.parent.name and file.parent.resolve() != folder):
+            raise UsageError(f"lab {lab.number} has no {file}. It has {', '.join(lab.files)}.")
+    added = [] if files else [*folder.glob("[!.]*.cc"), *folder.glob("[!.]*.h")]
+    changes: dict[Path, bytes | None] = {path: None for path in added if path.name not in lab.files}
+    for name in [file.name for file in files] or lab.files:
+        if not pristine(lab, name).is_file():
+            raise UsageError(f"{pristine(lab, name).relative_to(ROOT)} is missing.")
+        starter = pristine(lab, name).read_bytes()
+        if not (folder / name).is_file() or (folder / name).read_bytes() != starter:
+            changes[folder / name] = starter
+    if not changes:
+        print("Nothing differs from the starter.")
+        return 0
+    replace(changes)
+    progress.forget(lab)
+    return 0

@@ -1,0 +1,82 @@
+"""Finds the student's own lines in a stack. labs/common/grading/stacks.cc is the other half."""
+
+import re
+import signal
+import subprocess
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from autograder.errors import Failure
+from autograder.observe import kernel, procfs
+from autograder.observe.process import Process
+from autograder.rig.patience import Clock, Patience
+
+_ADDR2LINE = Path(sys.executable).with_name("addr2line")
+_STACK = re.compile(r"\nlab-stack (\w+) (\d+)((?: [0-9a-f]{1,16}){0,64})\n")
+_OWN_LINE = re.compile(r"((?:labs|reference)/\d\d_\w+/[\w.]+):([1-9]\d*)")
+_QUESTION = signal.SIGSTKFLT
+_ANSWER_SECONDS = 0.5
+_MOST_FILES = 3
+_MOST_THREADS = 6
+
+
+def without(errors: str) -> str:
+    """A program's stderr as it would have been with no stacks in it."""
+    return _STACK.sub("", errors)
+
+
+def own_lines(frames: Iterable[str]) -> str:
+    """The innermost line of each of the student's files: `a.cc:12, from b.cc:34`."""
+    lines: dict[str, str] = {}
+    for found in filter(None, map(_OWN_LINE.search, frames)):
+        lines.setdefault(found[1], found[0])
+    return ", from ".join(list(lines.values())[:_MOST_FILES])
+
+
+def crash(process: Process) -> str:
+    """Where a fatal signal came, in the program or in one of its children."""
+    return _look_up(process, next(iter(_printed(process, "crashed").values()), ""))
+
+
+def last_throw(process: Process) -> list[str]:
+    place = _look_up(process, next(iter(_printed(process, "threw").values()), ""))
+    return [f"The exception was thrown at {place}."] if place else []
+
+
+def whereabouts(process: Process, doing: str) -> list[str]:
+    """Completes `doing` with where each thread is. This leaves the program stuck for good."""
+    threads = sorted(process.threads(), key=lambda each: (each.state != "R", each.tid))
+    able = [
+        each
+        for each in threads
+        if each.state in "RSDt" and procfs.would_handle(each.tid, _QUESTION)
+    ][:_MOST_THREADS]
+    for thread in able:
+        with suppress(ProcessLookupError):
+            kernel.tgkill(thread.pid, thread.tid, _QUESTION)
+    with suppress(Failure):  # It may have been stopped for breaking a limit.
+        patience = Patience(Clock(process).now, _ANSWER_SECONDS)
+        while len(_printed(process, "is")) < len(able) and patience.wait():
+            pass
+    answers = _printed(process, "is")
+    distinct = dict.fromkeys(answers.get(each.tid, "") for each in able)
+    places = list(filter(None, dict.fromkeys(_look_up(process, each) for each in distinct)))
+    if len(places) > 1:
+        return [f"{doing}.", *(f"A thread is at {place}." for place in places)]
+    return [f"{doing}, at {places[0]}." if places else f"{doing}."]
+
+
+def _printed(process: Process, why: str) -> dict[int, str]:
+    """The addresses in each thread's stack."""
+    found = _STACK.finditer(process.stderr.text())
+    return {int(each[2]): each[3] for each in found if each[1] == why}
+
+
+def _look_up(process: Process, addresses: str) -> str:
+    if not addresses:
+        return ""
+    command = [str(_ADDR2LINE), "--inlines", f"--exe={process.program}", *addresses.split()]
+    found = subprocess.run(command, capture_output=True, errors="replace", check=False)
+    return own_lines(found.stdout.splitlines())

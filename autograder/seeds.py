@@ -1,0 +1,31 @@
+"""The seed from which a run's test data and injected faults are drawn.
+
+By default it is a digest of the code being graded. So the same code meets the same faults on every
+machine, yet no code can be written to fit its own data.
+"""
+
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from autograder.course import ROOT, Lab
+from autograder.errors import UsageError
+
+LIMIT = 1_000_000
+
+
+def of_files(files: Iterable[Path]) -> int:
+    digest = hashlib.sha256()
+    for file in filter(Path.is_file, files):
+        digest.update(file.read_bytes())
+    return int.from_bytes(digest.digest()) % LIMIT
+
+
+def of_lab(lab: Lab, *, reference: bool) -> int:
+    return of_files(ROOT / lab.package(reference=reference) / name for name in lab.files)
+
+
+def parse(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < len(str(LIMIT))):
+        raise UsageError(f"a seed is a whole number from 0 to {LIMIT - 1}, not {text!r}.")
+    return int(text)

@@ -1,0 +1,61 @@
+// Three blocking echo servers. They differ only in who calls echo_until_closed().
+
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <chrono>
+#include <csignal>
+#include <stdexcept>
+#include <system_error>
+#include <thread>
+#include <utility>
+
+#include "echo.h"
+#include "labs/common/error.h"
+#include "labs/common/fd.h"
+#include "labs/common/listener.h"
+#include "labs/common/program.h"
+
+// For the gaps below.
+#include "labs/common/todo.h"
+
+namespace course {
+
+// Waits for the next client, through signals and through a shortage of descriptors.
+Fd accept_client(const Fd& listener) {
+  todo(3);
+}
+
+// Serves one client to its end, then the next.
+[[noreturn]] void serve_iteratively(const Fd& listener) {
+  todo(3);
+}
+
+// Gives each client a thread, which ends when the client does.
+[[noreturn]] void serve_with_threads(const Fd& listener) {
+  todo(4);
+}
+
+// Gives each client a process, which ends when the client does and leaves no zombie.
+[[noreturn]] void serve_with_processes(Fd listener) {
+  todo(5);
+}
+
+void serve(const Options& options) {
+  if (options.model == "iterative") {
+    serve_iteratively(listen_on_loopback(options.port));
+  }
+  if (options.model == "thread") {
+    serve_with_threads(listen_on_loopback(options.port));
+  }
+  if (options.model == "process") {
+    serve_with_processes(listen_on_loopback(options.port));
+  }
+  throw std::invalid_argument("--model must be iterative, thread or process");
+}
+
+}  // namespace course
+
+int main(int argc, char** argv) { return course::run_server(argc, argv, course::serve); }

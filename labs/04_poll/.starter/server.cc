@@ -1,0 +1,54 @@
+// An echo server that sleeps in poll() until some socket is ready.
+
+#include <poll.h>
+
+#include <unordered_map>
+#include <utility>
+
+#include "acceptor.h"
+#include "connection.h"
+#include "labs/common/fd.h"
+#include "labs/common/listener.h"
+#include "labs/common/program.h"
+#include "poll_set.h"
+
+// For the gaps below.
+#include "labs/common/todo.h"
+
+namespace course {
+
+// The events that this connection would act on now.
+short interest(const Connection& connection) {
+  todo(3);
+}
+
+class Server {
+ public:
+  explicit Server(Fd listener) : acceptor_(std::move(listener)) {}
+
+  // For ever: wait, and hand each ready descriptor to admit() or serve().
+  [[noreturn]] void run() {
+    todo(3);
+  }
+
+ private:
+  // Makes a Connection of every waiting client, and starts watching it.
+  void admit() {
+    todo(3);
+  }
+
+  // Gives one ready connection a turn, then drops it or updates what is watched for.
+  void serve(int fd) {
+    todo(3);
+  }
+
+  Acceptor acceptor_;
+  PollSet watched_;
+  std::unordered_map<int, Connection> connections_;
+};
+
+void serve(const Options& options) { Server(listen_on_loopback(options.port)).run(); }
+
+}  // namespace course
+
+int main(int argc, char** argv) { return course::run_server(argc, argv, course::serve); }

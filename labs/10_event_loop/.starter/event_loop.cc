@@ -1,0 +1,94 @@
+#include "event_loop.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <ranges>
+
+// For the gaps below.
+#include "labs/common/todo.h"
+
+namespace course {
+
+using enum Handle::Kind;
+
+void EventLoop::run() {
+  todo(2);
+}
+
+// Ticks and microtasks
+
+void EventLoop::next_tick(Callback callback) {
+  todo(2);
+}
+
+void EventLoop::queue_microtask(Callback callback) {
+  todo(2);
+}
+
+void EventLoop::dispatch(Callback callback) {
+  todo(2);
+}
+
+// Timers, and what keeps the loop alive
+
+Handle EventLoop::set_timeout(Duration delay, Callback callback) {
+  todo(3);
+}
+
+Handle EventLoop::set_interval(Duration period, Callback callback) {
+  todo(3);
+}
+
+bool EventLoop::active(Handle handle) const {
+  todo(3);
+}
+
+void EventLoop::clear(Handle handle) {
+  todo(3);
+}
+
+void EventLoop::ref(Handle handle) {
+  todo(3);
+}
+
+void EventLoop::unref(Handle handle) {
+  todo(3);
+}
+
+void EventLoop::stop() {
+  todo(3);
+}
+
+// Pending, idle, prepare and check. Each runs what was there when it began, and nothing newer.
+
+void EventLoop::defer(Callback callback) {
+  todo(4);
+}
+
+Handle EventLoop::on_idle(Callback callback) {
+  todo(4);
+}
+
+Handle EventLoop::on_prepare(Callback callback) {
+  todo(4);
+}
+
+Handle EventLoop::set_immediate(Callback callback) {
+  todo(4);
+}
+
+// Poll and close
+
+Handle EventLoop::watch(Fd fd, Events events, Handler handler) {
+  todo(5);
+}
+
+void EventLoop::modify(Handle watcher, Events events) {
+  todo(5);
+}
+
+void EventLoop::close(Handle watcher, Callback on_closed) {
+  todo(5);
+}
+
+}  // namespace course

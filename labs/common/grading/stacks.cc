@@ -1,0 +1,140 @@
+// Lets the grader name the line at which a program crashed, threw, or is stuck. Every program has
+// it, and it does nothing unless LAB_STACKS is set. A stack goes to stderr as one line,
+//
+//   lab-stack WHY THREAD ADDRESS...
+//
+// for the grader to look up, since a signal handler can safely do no more than that.
+
+#include <dlfcn.h>
+#include <link.h>
+#include <unistd.h>
+#include <unwind.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <csignal>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <span>
+#include <string_view>
+
+extern "C" char etext;  // The linker puts it at the end of the program's own code.
+
+namespace {
+
+constexpr std::size_t kMostFrames = 64;
+
+struct Stack {
+  std::array<std::uintptr_t, kMostFrames> frames{};
+  std::size_t size = 0;
+};
+
+bool enabled = false;
+std::uintptr_t loaded_at = 0;
+thread_local Stack last_throw;
+
+Stack capture() {
+  Stack stack;
+  const auto add = [](_Unwind_Context* context, void* argument) {
+    Stack& so_far = *static_cast<Stack*>(argument);
+    int exact = 0;
+    const std::uintptr_t address = _Unwind_GetIPInfo(context, &exact);
+    if (address > loaded_at && address < reinterpret_cast<std::uintptr_t>(&etext)) {
+      // A return address is just past its call, which may be on the next line.
+      so_far.frames[so_far.size++] = address - loaded_at - (exact != 0 ? 0 : 1);
+    }
+    return so_far.size < kMostFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
+  };
+  _Unwind_Backtrace(add, &stack);
+  return stack;
+}
+
+void print(std::string_view heading, const Stack& stack) {
+  std::array<char, 2048> line{};
+  char* end = std::ranges::copy(heading, line.data()).out;
+  end = std::to_chars(end, line.end(), ::gettid()).ptr;
+  for (const std::uintptr_t frame : std::span(stack.frames).first(stack.size)) {
+    *end++ = ' ';
+    end = std::to_chars(end, line.end(), frame, 16).ptr;
+  }
+  *end++ = '\n';
+  // In one write, so that two threads' lines cannot mix.
+  [[maybe_unused]] const ssize_t written = ::write(STDERR_FILENO, line.data(), end - line.data());
+}
+
+void on_crash(int signal) {
+  print("\nlab-stack crashed ", capture());
+  ::raise(signal);  // The default action is back, and follows when this returns.
+}
+
+// The grader asks only when it has finished with the program.
+void on_question(int /*signal*/) {
+  print("\nlab-stack is ", capture());
+  for (;;) {
+    ::pause();
+  }
+}
+
+void on_ending(int status, void* /*argument*/) {
+  if (status != 0) {
+    print("\nlab-stack threw ", last_throw);
+  }
+}
+
+// A sanitizer's own handler says more, and is left in place.
+void handle(int signal, void (*handler)(int), unsigned flags) {
+  struct sigaction action{};
+  ::sigaction(signal, nullptr, &action);
+  if (action.sa_handler == SIG_DFL) {
+    action.sa_handler = handler;
+    action.sa_flags = static_cast<int>(flags);
+    ::sigaction(signal, &action, nullptr);
+  }
+}
+
+// Endless recursion leaves no room on the thread's own stack for a handler.
+void set_aside_a_stack() {
+  static std::array<char, 65536> room;
+  stack_t spare{};
+  ::sigaltstack(nullptr, &spare);
+  if ((spare.ss_flags & SS_DISABLE) != 0) {
+    spare = {.ss_sp = room.data(), .ss_flags = 0, .ss_size = room.size()};
+    ::sigaltstack(&spare, nullptr);
+  }
+}
+
+[[gnu::constructor(101)]] void install() {
+  const char* wanted = std::getenv("LAB_STACKS");
+  if (wanted == nullptr || *wanted == '\0') {
+    return;
+  }
+  enabled = true;
+  const auto note_first = [](dl_phdr_info* program, std::size_t, void*) {
+    loaded_at = program->dlpi_addr;
+    return 1;
+  };
+  ::dl_iterate_phdr(note_first, nullptr);
+  set_aside_a_stack();
+  for (const int signal : {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGPIPE, SIGSEGV}) {
+    handle(signal, on_crash, SA_ONSTACK | SA_RESETHAND);
+  }
+  handle(SIGSTKFLT, on_question, 0);  // Linux itself never sends this one.
+  ::on_exit(on_ending, nullptr);
+}
+
+}  // namespace
+
+// Every `throw` calls __cxa_throw, those inside the standard library too. This stands in front.
+[[noreturn]] void note_throw(void* exception, void* type, void* destructor) asm("__cxa_throw");
+
+void note_throw(void* exception, void* type, void* destructor) {
+  static auto* const real =
+      reinterpret_cast<decltype(&note_throw)>(::dlsym(RTLD_NEXT, "__cxa_throw"));
+  if (enabled) {
+    last_throw = capture();
+  }
+  real(exception, type, destructor);
+  std::abort();
+}
