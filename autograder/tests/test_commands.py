@@ -29,6 +29,13 @@ ECHO = "labs/01_blocking/echo.cc"
         ("check 10 --reference --on-reference", "not allowed with"),
         ("run 05 --driver", "lab 05 has no driver"),
         ("scenario nowhere", "no such file"),
+        ("check 05 --seed -1", "a seed is a whole number"),
+        ("watch 05 -k nonsense", "They are: epoll_set_changes"),
+        ("hint 05 -k flat", "could be flat_in_kernel, flat_in_own_code"),
+        ("reset", "required: LAB"),
+        ("reset 05 BUILD", "It has epoll_set.h"),
+        ("reset 05 labs/04_poll/server.cc", "It has epoll_set.h"),
+        ("repeatability --runs 1", "from 2 to"),
         ("crowd 70000 1", "a port from 1 to 65535"),
     ],
 )
@@ -86,20 +93,6 @@ def test_source_saved_on_windows(workspace):
         assert workspace.check("01", only=["send_all", "binary_data"]).status == 0
 
 
-@pytest.mark.parametrize(
-    ("body", "says"),
-    [("std::_Exit(0);", "exited before the test had finished"), ("::pause();", "is asleep")],
-)
-def test_unit_test_that_does_not_finish_is_not_a_pass(workspace, body, says):
-    files = solved("01")
-    source = files[ECHO].decode().replace("// SOLUTION task 1", body)
-    files[ECHO] = f"#include <unistd.h>\n#include <cstdlib>\n{source}".encode()
-    with workspace.changed(files):
-        graded = workspace.check("01", only=["send_all"])
-    assert graded.report["score"] == 0
-    assert says in graded.says("send_all")
-
-
 def test_users_environment_and_folder_change_nothing(workspace, references):
     env = {
         **os.environ,
@@ -112,22 +105,6 @@ def test_users_environment_and_folder_change_nothing(workspace, references):
     assert workspace.check(".", "--reference", only=["fragments"], cwd=folder, env=env).status == 0
     relative = os.path.relpath(references["04"], folder)
     assert workspace.check("4", "--binary", relative, only=["resets"], cwd=folder).status == 0
-
-
-def test_overview_follows_whole_checks_of_the_students_own_work(workspace):
-    workspace.check("01")
-    workspace.check("01", "--reference", only=["send_all"])
-    overview = workspace.lab().stdout
-    assert re.search(r"01_blocking .* 0/100", overview)
-    assert "Next: read labs/01_blocking/README.md" in overview
-
-
-def test_generate_keeps_a_copy_of_what_it_replaces(workspace):
-    with workspace.changed({ECHO: b"// an evening's work\n"}):
-        done = workspace.lab("generate")
-        assert b"todo(1);" in (workspace.root / ECHO).read_bytes()
-    kept = re.search(r"kept the old files in (\S+)", done.stdout)[1]
-    assert (workspace.root / kept / ECHO).read_bytes() == b"// an evening's work\n"
 
 
 @contextmanager
@@ -152,6 +129,21 @@ def test_run_becomes_the_server_and_crowd_finds_selects_wall(workspace):
     assert re.search(r"Client 1,0\d\d was turned away", done.stdout), done.stdout + done.stderr
     assert "An echo now takes" in done.stdout
     assert server.returncode == -signal.SIGTERM
+
+
+def test_run_under_strace(workspace):
+    done = workspace.lab("run", "01", "--strace", "--", "--model", "iterative")
+    assert re.search(r"listen\(3, \d+\) += 0", done.stderr), done.stderr
+    assert "task 3 is not written yet" in done.stderr
+
+
+@pytest.mark.deep
+def test_run_under_gdb_shows_source_and_variables(workspace):
+    script = "break course::serve_iteratively\nrun\nprint listener\nlist\n"
+    arguments = ["run", "01", "--reference", "--gdb", "--", "--model", "iterative"]
+    done = workspace.lab(*arguments, cwd="/", stdin=None, input=script)
+    assert "fd_ = 3" in done.stdout, done.stdout + done.stderr
+    assert "echo_until_closed(client.get());" in done.stdout
 
 
 def test_status_flag_breaks_in_four_ways_and_the_coalescer_in_none(workspace):

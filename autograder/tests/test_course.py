@@ -65,6 +65,11 @@ def test_every_doctest_suite_is_graded(lab):
     assert set(re.findall(r'TEST_SUITE\("(\w+)"\)', sources)) == graded
 
 
+def test_every_test_file_ends_with_the_canary():
+    last_lines = {path.read_text().splitlines()[-1] for path in ROOT.glob("labs/*/tests/*.cc")}
+    assert last_lines == {'#include "labs/common/testing/canary.h"'}
+
+
 def test_lab_10_runs_lab_05s_checks_of_behaviour_and_scaling():
     def scenarios(number):
         checks = find_lab(number).checks

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from autograder.course import find_lab
-from autograder.tests.workspace import ECHO_LABS, RUNTIME_LABS
+from autograder.course import all_labs, find_lab
+from autograder.tests.workspace import ECHO_LABS
 from reference.node_order.node import find_node
 
 SERVERS = Path(__file__).parent / "servers"
@@ -29,13 +29,13 @@ def test_server_in_another_style_gets_full_marks(workspace, tmp_path, lab):
     assert set(graded.checks) == {check.id for check in lab.checks if check.program == "server"}
 
 
-@pytest.mark.parametrize("lab", RUNTIME_LABS, ids=lambda lab: lab.name)
-def test_runtime_in_another_style_gets_full_marks(workspace, lab):
+@pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
+def test_solution_in_another_style_scores_100(workspace, lab):
     """These keep their own copies of the headers, as a student's solution does."""
     sources = (SOLUTIONS / lab.name).iterdir()
     with workspace.changed({f"{lab.package()}/{each.name}": each.read_bytes() for each in sources}):
         graded = workspace.check(lab.name, "--on-reference")
-    assert graded.status == 0, graded.text
+    assert (graded.status, graded.report["score"]) == (0, 100), graded.text
 
 
 def test_node_passes_the_behaviour_checks(workspace, tmp_path):

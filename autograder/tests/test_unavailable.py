@@ -38,6 +38,8 @@ def test_no_ptrace(workspace, references):
         "short_writes",
         "sigpipe",
         "eintr",
+        "spurious_readiness",
+        "failed_accepts",
         "flood",
         "poll_cost",
     }, graded.text
@@ -57,10 +59,12 @@ def test_sanitizers_cannot_start(workspace):
 
 def test_processor_that_counts_nothing_gives_no_pass(tmp_path):
     counter = tmp_path / "counter"
-    counter.write_text("#!/bin/sh\necho 0 arm > results.txt\n")
+    counter.write_text(
+        '#!/bin/bash\nread -u $LAB_RECEIPT s\nprintf "\\n${s}0 arm\\n${s}done\\n" >&$LAB_RECEIPT\n'
+    )
     counter.chmod(0o755)
     [check] = [each for each in find_lab("09").checks if each.id == "logarithmic"]
-    result = judge(check, {"counter": counter})
+    result = judge(check, {"counter": counter}, 0)
     assert result.status == "unavailable"
     assert "emulation" in result.remark
 

@@ -9,7 +9,6 @@ from autograder.proof.scratch import changed
 
 # The labs that build one echo server in different ways. The rest build the runtime.
 ECHO_LABS = [lab for lab in all_labs() if lab.has_gates]
-RUNTIME_LABS = [lab for lab in all_labs() if not lab.has_gates]
 
 
 @dataclass
