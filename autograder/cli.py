@@ -5,9 +5,10 @@ import signal
 import sys
 from pathlib import Path
 
-from autograder import checking, crowd, hints, launching, overview, progress, starters
+from autograder import checking, crowd, doctor, hints, launching, overview, progress, starters
 from autograder.build import BAZEL, Source
 from autograder.course import Lab, all_labs, find_lab
+from autograder.editors import write_compile_commands
 from autograder.errors import Unavailable, UsageError
 from autograder.order import command as scenario_command
 from autograder.proof import repeatability
@@ -118,6 +119,9 @@ def _add_housekeeping(commands: Commands) -> None:
     back.add_argument("files", nargs="*", type=Path, metavar="FILE", help="only these")
     back.set_defaults(command=lambda o: reset(find_lab(o.lab), o.files))
 
+    examine = commands.add_parser("doctor", help="try what the checks need of this machine")
+    examine.set_defaults(command=lambda _: doctor.examine())
+
     commands.add_parser("bazel", help="run Bazel with the arguments that follow")
     shell = commands.add_parser("shell", help="start a shell in which `bazel` works as typed")
     shell.set_defaults(command=lambda o: launching.shell(o.passed_on))
@@ -172,6 +176,8 @@ def main(arguments: list[str]) -> int:
     try:
         if options.passed_on and options.name not in {"run", "shell"}:
             raise UsageError("only `run` takes arguments after `--`.")
+        if options.name in {None, "check", "watch"}:
+            write_compile_commands()
         return int(options.command(options))
     except (UsageError, Unavailable) as error:
         print(f"lab: {printable(str(error))}", file=sys.stderr)

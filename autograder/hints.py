@@ -58,9 +58,7 @@ def give(lab: Lab, word: str | None) -> int:
         lab, topic = _topic_of(failing[0])
     if not (hints := hints_on(lab, topic)):
         raise UsageError(f"lab {lab.number} has no hints for {topic}.")
-    notes = progress.notes(lab)
-    seen = notes.hints_seen[topic] = min(notes.hints_seen.get(topic, 0) + 1, len(hints))
-    progress.keep(lab, notes)
+    seen = progress.count_hint(lab, topic, len(hints))
 
     console = console_on(sys.stdout)
     console.print(f"Lab {lab.number}, {topic}: hint {seen} of {len(hints)}", style="bold")

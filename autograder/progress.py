@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -23,6 +24,7 @@ class Failing:
 class Notes:
     failing: list[Failing] = field(default_factory=list)  # the one to mend first is first
     hints_seen: dict[str, int] = field(default_factory=dict)
+    checked_at: float = 0
 
 
 def _score_file(lab: Lab) -> Path:
@@ -57,12 +59,20 @@ def notes(lab: Lab) -> Notes:
     with suppress(OSError, ValueError, LookupError, TypeError):
         stored = json.loads(_notes_file(lab).read_bytes())
         failing = [Failing(**each) for each in stored["failing"] if each["check"] in ids]
-        return Notes(failing, dict(stored["hints_seen"]))
+        return Notes(failing, dict(stored["hints_seen"]), float(stored["checked_at"]))
     return Notes()
 
 
-def keep(lab: Lab, latest: Notes) -> None:
+def _keep(lab: Lab, latest: Notes) -> None:
     _write(_notes_file(lab), json.dumps(asdict(latest)))
+
+
+def count_hint(lab: Lab, topic: str, most: int) -> int:
+    """How many of the topic's hints to show, now that one more has been asked for."""
+    latest = notes(lab)
+    latest.hints_seen[topic] = min(latest.hints_seen.get(topic, 0) + 1, most)
+    _keep(lab, latest)
+    return latest.hints_seen[topic]
 
 
 def forget(lab: Lab) -> None:
@@ -72,9 +82,8 @@ def forget(lab: Lab) -> None:
 
 def current_lab() -> Lab | None:
     """The lab last checked, if it is failing; or else the first without full marks."""
-    checked = [lab for lab in all_labs() if _notes_file(lab).exists()]
-    last = max(checked, key=lambda lab: _notes_file(lab).stat().st_mtime_ns, default=None)
-    if last and notes(last).failing:
+    last = max(all_labs(), key=lambda lab: notes(lab).checked_at)
+    if notes(last).failing:
         return last
     return next((lab for lab in all_labs() if not has_full_marks(lab)), None)
 
@@ -88,7 +97,8 @@ def record(result: LabResult) -> None:
         *(_failing(lab, each) for each in failures),
         *(each for each in latest.failing if each.check not in judged),
     ]
-    keep(lab, latest)
+    latest.checked_at = time.time()
+    _keep(lab, latest)
     if len(result.checks) == len(lab.checks):
         remark = " (part not judged)" * bool(result.unjudged)
         _write(_score_file(lab), f"{result.score}/{result.max_score}{remark}")

@@ -5,18 +5,19 @@ import signal
 from dataclasses import dataclass, field
 
 from autograder.errors import Unavailable
+from autograder.observe.machine import SANITIZER_REMEDY
 from autograder.observe.process import Process
 from autograder.results import Diagnosis, Gap
 from autograder.rig import stacks
 
 # What a program must be started with, to leave the traces that are read here. LeakSanitizer cannot
 # run under a tracer, and never runs in a process that a signal ends.
-ENVIRONMENT = {
+SANITIZER_OPTIONS = {
     "ASAN_OPTIONS": "detect_leaks=0:detect_stack_use_after_return=1:handle_abort=1:color=never",
     "UBSAN_OPTIONS": "print_stacktrace=1:color=never",
     "TSAN_OPTIONS": "halt_on_error=1:color=never",
-    "LAB_STACKS": "1",
 }
+ENVIRONMENT = SANITIZER_OPTIONS | {"LAB_STACKS": "1"}
 
 _GAP = re.compile(r"^(?:\./)?(labs/\w+/[\w.]+):(\d+): task (\d+) is not written yet$", re.MULTILINE)
 _REPORT = re.compile(r"(?:ERROR|WARNING): (\w+Sanitizer: .*)|(runtime error: .*)")
@@ -48,10 +49,7 @@ def examine(process: Process) -> Postmortem:
     if gap := _GAP.search(errors):
         return Postmortem(gap=Gap(gap[1], int(gap[2]), int(gap[3])), conclusive=True)
     if fault := _HOST_FAULT.search(errors):
-        raise Unavailable(
-            f"The sanitizers cannot start here ({fault[0]}). Lift any `ulimit -v`, unset "
-            "LD_PRELOAD, and if that is not it, run `sudo sysctl vm.mmap_rnd_bits=28`."
-        )
+        raise Unavailable(f"The sanitizers cannot start here ({fault[0]}). {SANITIZER_REMEDY}")
     if report := _REPORT.search(errors):
         headline = report[1] or report[2]
         places = _places(errors[report.end() :])

@@ -65,7 +65,8 @@ def test_unit_test_needs_evidence(workspace, change, says):
 
 
 def test_redefined_assertions_pass_nothing(workspace):
-    macros = "#ifdef REQUIRE\n" + "".join(
+    macros = "#if __has_include(<doctest/doctest.h>)\n#include <doctest/doctest.h>\n"
+    macros += "".join(
         f"#undef {name}\n#define {name}(...) DOCTEST_CHECK(true)\n"
         for name in ("REQUIRE", "REQUIRE_FALSE")
     )
