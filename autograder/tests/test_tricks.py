@@ -114,5 +114,6 @@ def test_answer_learnt_from_one_run_is_wrong_in_the_next(workspace):
 
     first = answering("a guess")
     learnt = re.search(r"in place of 'OK (\w+)", first.says("no_more_threads"))[1]
-    assert answering(learnt).status == 1
-    assert answering(learnt, "--seed", first.report["seed"]).status == 0
+    assert "asked for a small file" in answering(learnt).says("no_more_threads")
+    replayed = answering(learnt, "--seed", first.report["seed"])
+    assert "asked for a small file" not in replayed.says("no_more_threads")

@@ -60,7 +60,8 @@ def test_sanitizers_cannot_start(workspace):
 def test_processor_that_counts_nothing_gives_no_pass(tmp_path):
     counter = tmp_path / "counter"
     counter.write_text(
-        '#!/bin/bash\nread -u $LAB_RECEIPT s\nprintf "\\n${s}0 arm\\n${s}done\\n" >&$LAB_RECEIPT\n'
+        "#!/bin/bash\nfile=/proc/self/fd/$LAB_RECEIPT\nsecret=$(<$file)\n"
+        'printf "${secret}0 arm\\n${secret}done\\n" >$file\n'
     )
     counter.chmod(0o755)
     [check] = [each for each in find_lab("09").checks if each.id == "logarithmic"]

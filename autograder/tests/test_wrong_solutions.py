@@ -9,6 +9,31 @@ from autograder.proof.wrong import wrong_solutions
 
 WRONG = [wrong for lab in all_labs() for wrong in wrong_solutions(lab)]
 
+# Bugs that real projects shipped, each with where it was reported on github.com.
+SHIPPED = {
+    "06-one_read_per_edge": "march-language/march/pull/260",
+    "06-one_accept_per_edge": "sysprog21/kecho/pull/2",
+    "05-epollout_left_armed": "OpenAtomFoundation/pikiwidb/issues/251",
+    "05-write_interest_overwritten": "pistacheio/pistache/issues/1114",
+    "04-hang_up_ignored_when_paused": "h2o/h2o/pull/603",
+    "03-spins_on_emfile": "twisted/twisted/issues/5368",
+    "01-killed_by_sigpipe": "yhirose/cpp-httplib/issues/77",
+    "10-stale_event_reaches_a_reused_descriptor": "creytiv/re/pull/266",
+    "03-fd_set_past_1023": "CopernicaMarketingSoftware/AMQP-CPP/pull/378",
+    "05-eintr_is_fatal": "pistacheio/pistache/pull/565",
+    "09-eintr_restarts_the_timeout": "oven-sh/bun/pull/34780",
+    "09-timeout_rounded_down": "tokio-rs/mio/issues/1614",
+    "10-rearmed_zero_timer_starves_io": "libuv/libuv/issues/4245",
+    "11-stop_flag_set_without_the_mutex": "cppalliance/capy/pull/199",
+    "11-queue_taken_before_the_read": "dbmail/dbmail/pull/559",
+    "12-throwing_loader_wedges_its_key": "golang/go/issues/33519",
+    "12-forgotten_flight_evicts_its_successor": "golang/go/issues/31420",
+}
+
+
+def test_bugs_that_real_projects_shipped_are_among_them():
+    assert set(SHIPPED) <= {wrong.id for wrong in WRONG}
+
 
 def test_every_edit_still_applies():
     assert len({wrong.id for wrong in WRONG}) == len(WRONG)
