@@ -12,7 +12,7 @@ from autograder.results import Diagnosis
 from autograder.rig import postmortem, stacks
 from autograder.rig.client import Client, ClientFailure
 from autograder.rig.rig import Rig
-from autograder.rig.server import Server
+from autograder.rig.server import ENDED, Server
 
 _IO = READS | WRITES | ACCEPTS
 _SHOWN = _IO | WAITS | {"epoll_ctl", "close", "shutdown", "clock_nanosleep", "wait4", "openat"}
@@ -20,7 +20,7 @@ _SHOWN_CALLS = 6
 _LIBRARY_NAMES = {"recvfrom": "recv", "sendto": "send", "pselect6": "select"}
 _EPOLL_FLAGS = ("EPOLLIN", "EPOLLOUT", "EPOLLET", "EPOLLONESHOT")
 
-_ENDED = (
+_UNPROMPTED = (
     "A server must not end by itself. Look for an exception (its message is on stderr), a return "
     "or an exit on this path, and see whether a sanitizers check names a line."
 )
@@ -44,7 +44,9 @@ def diagnose(rig: Rig, failure: Failure) -> Diagnosis:
         if postmortem.examine(server.process).conclusive:
             resting = server.rests() or server.comes_to(lambda: False)
     found = postmortem.examine(server.process)
-    story = f"{rig.did} {failure.seen}"
+    # It is chance whether its end, or the reset that comes with it, is noticed first.
+    ended = isinstance(failure, ClientFailure) and server.process.status is not None
+    story = f"{rig.did} {ENDED if ended else failure.seen}"
     if found.conclusive:
         return Diagnosis(story, found.lines, found.likely, found.gap, certain=True)
 
@@ -67,7 +69,7 @@ def diagnose(rig: Rig, failure: Failure) -> Diagnosis:
             likely = _FATAL_ERRORS["EBADF"]
     else:
         if not likely and server.port:
-            likely = _FATAL_ERRORS.get(finished[-1].error if finished else "", _ENDED)
+            likely = _FATAL_ERRORS.get(finished[-1].error if finished else "", _UNPROMPTED)
         if failure.foreseen:
             likely = f"{failure.likely} {likely}"
     return Diagnosis(story, lines + found.lines, likely or failure.likely or rig.likely)

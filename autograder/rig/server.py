@@ -15,6 +15,7 @@ from autograder.rig.patience import PATIENCE, Clock, Patience
 
 QUIET_SECONDS = 0.05  # unbroken sleep that counts as sleeping
 SPIN_SECONDS = 0.2  # CPU time without a sleep that counts as spinning
+ENDED = "The server ended."
 
 _ANNOUNCEMENT = re.compile(r"^listening on 127\.0\.0\.1:(\d+)\r?\n", re.MULTILINE)
 
@@ -58,7 +59,7 @@ class Server:
 
     def _now(self) -> float:
         if self.process.status is not None:
-            raise Failure("The server ended.")
+            raise Failure(ENDED)
         return self._clock.now()
 
     def patience(self, seconds: float = PATIENCE) -> Patience:

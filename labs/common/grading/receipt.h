@@ -8,8 +8,6 @@
 #include <string>
 #include <string_view>
 
-#include "labs/common/error.h"
-
 namespace course {
 
 // How a given program tells the grader its results. The code under test runs in the same process,
@@ -22,10 +20,8 @@ class Receipt {
   Receipt() noexcept {
     if (const char* number = std::getenv("LAB_RECEIPT")) {
       file_ = static_cast<int>(std::strtol(number, nullptr, 10));
-      if (::pread(file_, secret_.data(), secret_.size(), 0) < 0 || ::ftruncate(file_, 0) < 0) {
-        std::perror("LAB_RECEIPT");
-        std::abort();
-      }
+      insist(::pread(file_, secret_.data(), secret_.size(), 0));
+      insist(::ftruncate(file_, 0));
     }
   }
 
@@ -33,11 +29,18 @@ class Receipt {
   void write(std::string_view text) const {
     if (file_ >= 0) {
       const std::string line = std::string(secret_.data(), secret_.size()).append(text) + '\n';
-      check("write", ::write(file_, line.data(), line.size()));
+      insist(::write(file_, line.data(), line.size()));
     }
   }
 
  private:
+  static void insist(ssize_t result) noexcept {
+    if (result < 0) {
+      std::perror("LAB_RECEIPT");
+      std::abort();
+    }
+  }
+
   int file_ = -1;
   std::array<char, 32> secret_{};
 };
