@@ -168,7 +168,11 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] == ["shell"] and not {"-h", "--help"} & set(arguments[1:2]):
         arguments = ["shell", "--", *(each for each in arguments[1:] if each != "--")]
     split = arguments.index("--") if "--" in arguments else len(arguments)
-    options = _parser().parse_args(arguments[:split])
+    parser = _parser()
+    options, unknown = parser.parse_known_args(arguments[:split])
+    if unknown:
+        advice = " The server's own go after `--`." if options.name == "run" else ""
+        parser.error(printable(f"unrecognized arguments: {' '.join(unknown)}.{advice}"))
     options.passed_on = arguments[split + 1 :]
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:

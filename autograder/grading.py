@@ -10,6 +10,7 @@ from autograder.course import Check, Lab
 from autograder.errors import Unavailable, UsageError
 from autograder.harness import Listener, run_checks
 from autograder.results import CheckResult, LabResult, Status
+from autograder.wording import wrap
 
 
 def choose_checks(lab: Lab, words: list[str], *, binary: bool) -> list[Check]:
@@ -19,8 +20,8 @@ def choose_checks(lab: Lab, words: list[str], *, binary: bool) -> list[Check]:
     for word in words:
         named = [check for check in checks if check.id == word]
         if not (found := named or [check for check in checks if word in check.id]):
-            ids = ", ".join(check.id for check in checks)
-            raise UsageError(f"no check of lab {lab.number} matches {word!r}. They are: {ids}.")
+            ids = "\n".join(wrap(f"They are: {', '.join(check.id for check in checks)}."))
+            raise UsageError(f"no check of lab {lab.number} matches {word!r}.\n{ids}")
         chosen += found
     return [check for check in checks if check in chosen or not words]
 

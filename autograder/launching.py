@@ -17,7 +17,7 @@ from autograder.wording import printable
 _TOOLS = Path(sys.executable).parent
 _UNDER: dict[str, list[str | Path]] = {
     "": [],
-    "strace": [_TOOLS / "strace", "--follow-forks", "--"],
+    "strace": [_TOOLS / "strace", "--follow-forks", "--trace=!%memory", "--"],
     "gdb": [_TOOLS / "gdb", "--quiet", f"--directory={ROOT}", "--args"],
 }
 _MOST_WORKERS = 4  # each has a Bazel server of its own
@@ -37,6 +37,8 @@ def run(lab: Lab, source: Source, role: str, under: str, arguments: list[str]) -
     if isinstance(program, NotBuilt):
         print(printable(program.message), file=sys.stderr)
         return 1
+    if under == "gdb":
+        print(f"lab: try `break {lab.tasks[0].file}:LINE`, and then `run`.", file=sys.stderr)
     machine.raise_descriptor_limit()
     become([*_UNDER[under], program, *arguments])
 

@@ -15,6 +15,8 @@ def show() -> int:
     console.print("Event Loop Labs\n", style="bold")
     for lab in all_labs():
         done, score = progress.has_full_marks(lab), progress.score(lab)
+        if done and progress.notes(lab).failing:
+            done, score = False, f"{score}, but failing since"
         mark = "→" if lab is current else "✓" if done else " "
         colour = "green" if done else "yellow" if score else "dim"
         name = f"{mark} {lab.name:<16}{lab.title:<28}"

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+import time
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -21,7 +22,8 @@ def replace(changes: Mapping[Path, bytes | None]) -> None:
     try:
         if replaced := [path for path in changes if path.exists()]:
             progress.FOLDER.mkdir(exist_ok=True)
-            kept = Path(tempfile.mkdtemp(prefix="replaced-", dir=progress.FOLDER))
+            prefix = time.strftime("replaced-%Y-%m-%d-%H%M%S-")
+            kept = Path(tempfile.mkdtemp(prefix=prefix, dir=progress.FOLDER))
             for path in replaced:
                 copy = kept / path.relative_to(ROOT)
                 copy.parent.mkdir(parents=True, exist_ok=True)

@@ -43,6 +43,7 @@ class Diagnosis:
     gap: Gap | None = None  # if set, this says it all
     certain: bool = False  # the program named its own fault: a gap, or a sanitizer's report
     exhibit: tuple[str, ...] = ()  # lines to show after the rest, just as they are
+    stopped_in: str = ""  # the student's file in which a server crashed or threw
 
 
 @dataclass(frozen=True)

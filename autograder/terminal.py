@@ -1,7 +1,10 @@
 """Shows results as they come in: in colour on a terminal, and as plain text elsewhere."""
 
 import os
+import textwrap
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import takewhile
 from typing import TextIO
 
 from rich.console import Console
@@ -10,7 +13,7 @@ from rich.text import Text
 from autograder.course import Check
 from autograder.harness import Listener
 from autograder.results import CheckResult, LabResult, Status
-from autograder.wording import Wording, printable, table_lines, wrap
+from autograder.wording import WIDTH, Wording, printable, table_lines, wrap
 
 _MARKS = {
     Status.PASSED: ("✓", "green"),
@@ -18,6 +21,7 @@ _MARKS = {
     Status.UNAVAILABLE: ("?", "yellow"),
     Status.ERROR: ("!", "magenta"),
 }
+_ERROR_LINES = 8
 _LABELS = r"^  (The client|The test|Your server|Your code|Likely|Next) "
 
 
@@ -89,6 +93,22 @@ class Report(Listener):
             self._console.print(line)
 
 
+def _first_error(message: str) -> str:
+    """With the source line under it. What follows is often only its consequence."""
+    lines = message.splitlines()
+    start = next((i for i, line in enumerate(lines) if "error: " in line), None)
+    if start is None:
+        return "\n".join(lines[:_ERROR_LINES])
+    source = takewhile(lambda line: line.startswith(" "), lines[start + 1 : start + _ERROR_LINES])
+    return "\n".join(
+        [
+            *textwrap.wrap(lines[start], WIDTH - 2, max_lines=_ERROR_LINES),
+            *source,
+            "(./lab check shows all that it said)",
+        ]
+    )
+
+
 class BriefReport(Report):
     """Fits on one screen: the first verdict, the first failure in full, and the others' names."""
 
@@ -96,6 +116,8 @@ class BriefReport(Report):
 
     def finished(self, result: CheckResult) -> None:
         failed = result.status is not Status.PASSED
+        if result.did_not_build:
+            result = replace(result, remark=_first_error(result.remark))
         if result.check is self._checks[0] or (failed and not self._has_failed):
             super().finished(result)
         else:

@@ -3,9 +3,10 @@
 import shlex
 import textwrap
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from autograder.course import ROOT, Lab, load_lab
+from autograder.course import ROOT, Lab, Task, lab_names, load_lab
 from autograder.progress import has_full_marks
 from autograder.results import WRONG_MODEL_CAP, CheckResult, Gap, LabResult, Status, Table
 
@@ -61,12 +62,11 @@ class Wording:
         if not (diagnosis := result.diagnosis):
             return [f"  {line}" for line in printable(result.remark).splitlines()]
         unit = not result.check.has_clients
-        task = result.check.task
         parts = {
             "The test" if unit else "The client": [diagnosis.client],
             "Your code" if unit else "Your server": diagnosis.server,
             "Likely": [diagnosis.likely],
-            "Next": [f"Read task {task.number} of {self.lab.handout}."],
+            "Next": [self._reading(result.check.task, diagnosis.stopped_in)],
         }
         lines = [
             line
@@ -79,6 +79,18 @@ class Wording:
         commands = (hint, self.command("-k", result.check.id, *replay))
         lines += [" " * _LABEL + printable(each) for each in commands]
         return lines + [f"  {printable(line)}".rstrip() for line in diagnosis.exhibit]
+
+    def _reading(self, task: Task, stopped_in: str) -> str:
+        """A check belongs to one task, but may have died in the file of another, or another lab."""
+        lab, numbers = self.lab, [task.number]
+        if stopped_in and (path := Path(stopped_in)).parent.name in lab_names():
+            other = load_lab(path.parent.name)
+            theirs = [each.number for each in other.tasks if each.file == path.name]
+            if theirs and (other.name, path.name) != (lab.name, task.file):
+                lab, numbers = other, theirs
+        *earlier, last = map(str, numbers)
+        tasks = f"tasks {', '.join(earlier)} and {last}" if earlier else f"task {last}"
+        return f"Read {tasks} of {lab.handout}."
 
     def verdict(self, result: LabResult) -> list[str]:
         """The score, and what to do about it."""

@@ -9,6 +9,7 @@ from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
 
 _RECOVERY_SECONDS = 3.0  # room for a server that tries again only once a second
+_SPINS_ANYWAY = "It spun before it was full, too: its wait does not sleep. Mend that first."
 _PAST_THE_SET = (
     "FD_SET on a descriptor of 1,024 or more writes outside the set. Turn such a client away."
 )
@@ -40,7 +41,8 @@ def select_wall(rig: Rig) -> None:
     try:
         overrun(rig, [crowd.active, *crowd.idle], 1200)
     except Failure as failure:
-        failure.likely, failure.foreseen = rig.likely, True
+        if failure.likely != _SPINS_ANYWAY:
+            failure.likely, failure.foreseen = rig.likely, True
         raise
     # Writing past a set can seem to work, so look at where the sets were.
     for call in server.trace.calls():
@@ -56,6 +58,7 @@ def select_wall(rig: Rig) -> None:
 def overrun(rig: Rig, settled: list[Client], count: int) -> None:
     """Adds `count` clients that there may be no room for, then takes them away again."""
     server = rig.server
+    always_spins = not rig.model.spins and not server.rests()
     extra: list[Client] = []
     while len(extra) < count and (client := rig.try_connect()):
         client.push(8)
@@ -63,7 +66,7 @@ def overrun(rig: Rig, settled: list[Client], count: int) -> None:
     for client in settled[:3] + settled[-3:]:
         client.echo()
     if not rig.model.spins and not server.rests():
-        raise Failure("The server spins.")
+        raise Failure("The server spins.", likely=_SPINS_ANYWAY if always_spins else "")
     for client in settled[:3] + settled[-3:]:
         client.echo()
 

@@ -19,10 +19,11 @@ def short_writes(rig: Rig) -> None:
     """Loses nothing when a write is cut short, and goes on without needing new input."""
     server = rig.start()
     other = bystander(rig)
+    remedy = "try again on a later sweep" if rig.model.spins else "wait for writability"
     rig.step(
         "sent without reading until the server's socket was full. Then it only read.",
         "What a write did not take must be kept, and sent when the socket has room. No more input "
-        "is coming to prompt that: the server has to wait for writability, then read on.",
+        f"is coming to prompt that: the server has to {remedy}, then read on.",
     )
     client = Backlog(rig, other).leave_owing()
     client.collect()

@@ -3,6 +3,7 @@
 import re
 import select
 from contextlib import suppress
+from dataclasses import replace
 from itertools import groupby, takewhile
 
 from autograder.errors import Failure
@@ -17,12 +18,22 @@ from autograder.rig.server import ENDED, Server
 _IO = READS | WRITES | ACCEPTS
 _SHOWN = _IO | WAITS | {"epoll_ctl", "close", "shutdown", "clock_nanosleep", "wait4", "openat"}
 _SHOWN_CALLS = 6
-_LIBRARY_NAMES = {"recvfrom": "recv", "sendto": "send", "pselect6": "select"}
+_RETRIES = 50
+_LIBRARY_NAMES = {"recvfrom": "recv", "sendto": "send", "pselect6": "select", "openat": "open"}
 _EPOLL_FLAGS = ("EPOLLIN", "EPOLLOUT", "EPOLLET", "EPOLLONESHOT")
 
 _UNPROMPTED = (
     "A server must not end by itself. Look for an exception (its message is on stderr), a return "
     "or an exit on this path, and see whether a sanitizers check names a line."
+)
+_UNACCEPTED = "It has not accepted this client, which is still in the listen queue."
+_DEAF = (
+    "The listener is readable, yet the server sleeps. See that its wait includes the listener; "
+    "select's first argument must be one more than the highest descriptor."
+)
+_RETRYING = (
+    "A full socket is being retried on the spot, so nobody else is served. At EAGAIN, keep what is "
+    "owed and leave the loop."
 )
 _FATAL_ERRORS = {
     "EBADF": "A descriptor was used after it had been closed. Which Fd owns it, and when is that "
@@ -30,6 +41,7 @@ _FATAL_ERRORS = {
     "EINTR": "EINTR means only that a signal arrived. Nothing is wrong: carry on.",
     "EAGAIN": "EAGAIN means 'not now', and is the usual answer from a nonblocking socket.",
     "EMFILE": "Running out of descriptors must not end a server that has clients to serve.",
+    "ECONNABORTED": "ECONNABORTED is about one client that has gone. Accept the next.",
     "ECONNRESET": "An error on one client's socket should end that connection, not the server.",
     "EPIPE": "An error on one client's socket should end that connection, not the server.",
 }
@@ -47,8 +59,9 @@ def diagnose(rig: Rig, failure: Failure) -> Diagnosis:
     # It is chance whether its end, or the reset that comes with it, is noticed first.
     ended = isinstance(failure, ClientFailure) and server.process.status is not None
     story = f"{rig.did} {ENDED if ended else failure.seen}"
+    stopped_in = stacks.first_file(found.lines)
     if found.conclusive:
-        return Diagnosis(story, found.lines, found.likely, found.gap, certain=True)
+        return replace(found.diagnosis(story), stopped_in=stopped_in)
 
     finished, unfinished = _latest_calls(rig)
     if server.process.status is not None:
@@ -65,6 +78,12 @@ def diagnose(rig: Rig, failure: Failure) -> Diagnosis:
         lines += [*stacks.whereabouts(server.process, _doing(resting, unfinished)), *far_end]
         if resting and rig.model.single_threaded:
             likely = _blocked(unfinished)
+            waiting = any(call.name in WAITS for call in unfinished)
+            tried = rig.has_echoed or any(call.name in ACCEPTS for call in finished)
+            if far_end == [_UNACCEPTED] and waiting and not tried:
+                likely = _DEAF
+        elif not resting and _retries_a_write(server):
+            likely = _RETRYING
         if any(call.error == "EBADF" for call in finished[-_SHOWN_CALLS:]):
             likely = _FATAL_ERRORS["EBADF"]
     else:
@@ -72,7 +91,8 @@ def diagnose(rig: Rig, failure: Failure) -> Diagnosis:
             likely = _FATAL_ERRORS.get(finished[-1].error if finished else "", _UNPROMPTED)
         if failure.foreseen:
             likely = f"{failure.likely} {likely}"
-    return Diagnosis(story, lines + found.lines, likely or failure.likely or rig.likely)
+    likely = likely or failure.likely or rig.likely
+    return Diagnosis(story, lines + found.lines, likely, stopped_in=stopped_in)
 
 
 def _latest_calls(rig: Rig) -> tuple[list[Call], list[Call]]:
@@ -98,11 +118,13 @@ def brief(call: Call) -> str:
     if change := re.search(r"EPOLL_CTL_(\w+), (\d+)(?:, \{events=([\w|]+))?", call.arguments):
         shown = change.groups()[: 2 if change[1] == "DEL" else 3]
         name += f"({', '.join(filter(None, shown))})"
-    elif call.name in _IO | {"close", "shutdown"}:
+    elif call.name in _IO | {"close", "shutdown"} and call.fd is not None:
         name += f"({call.fd})"
+    if call.error.startswith("ERESTART"):  # The kernel's own word, which no program sees.
+        return f"{name} → interrupted"
     if call.error:
         return f"{name} → {call.error}" + " (injected)" * call.injected
-    if call.result is None or call.name not in _IO | WAITS:
+    if call.result is None or call.name not in _IO | WAITS | {"openat"}:
         return name
     return f"{name} → {call.result}" + (" ready" if call.name in WAITS else "")
 
@@ -130,13 +152,20 @@ def _blocked(unfinished: list[Call]) -> str:
     )
 
 
+def _retries_a_write(server: Server) -> bool:
+    """Whether it has lately made no other call than one write, which keeps meeting EAGAIN."""
+    latest = server.trace.tail()[0][-_RETRIES:] if server.traced else []
+    calls = {(call.name in WRITES, call.fd, call.error) for call in latest}
+    return len(latest) == _RETRIES and calls == {(True, latest[0].fd, "EAGAIN")}
+
+
 def _far_end(server: Server, client: Client, calls: list[Call]) -> list[str]:
     """The state of the server's end of one client's connection."""
     if client.ended or not (end := procfs.far_end(server.port, client.socket.getsockname()[1])):
         return []
     inode, unread = end
     if not inode:
-        return ["It has not accepted this client, which is still in the listen queue."]
+        return [_UNACCEPTED]
     for pid in server.pids():
         for fd in (fd for fd, each in procfs.sockets(pid).items() if each == inode):
             line = f"This client is its descriptor {fd}, with {unread:,} of its bytes unread"

@@ -52,12 +52,12 @@ def examine(process: Process) -> Postmortem:
         raise Unavailable(f"The sanitizers cannot start here ({fault[0]}). {SANITIZER_REMEDY}")
     if report := _REPORT.search(errors):
         headline = report[1] or report[2]
-        places = _places(errors[report.end() :])
+        places = _places(process, errors[report.end() :])
         # Here the sanitizer only passes on an abort(), whose reason was printed before.
         if headline.startswith("AddressSanitizer: ABRT"):
             before = errors[: report.start()].splitlines()
             reason = _quote([line for line in before if not _NOISE.match(line)])
-            return Postmortem(reason + places, _CAUSES[signal.SIGABRT], conclusive=True)
+            return Postmortem(reason + places, _cause(signal.SIGABRT, errors), conclusive=True)
         threads = headline.startswith("ThreadSanitizer")
         kind = "A fault between threads" if threads else "A memory error or undefined behaviour"
         return Postmortem(
@@ -69,13 +69,19 @@ def examine(process: Process) -> Postmortem:
     found = Postmortem()
     if (status := process.status) is not None:
         found.lines.append(f"It {describe_exit(status)}")
-        found.likely = _CAUSES.get(-status, "")
+        found.likely = _cause(-status, errors)
     found.lines += _quote(errors.splitlines())
     if place := stacks.crash(process):
         found.lines.append(f"The signal came at {place}.")
     elif status == 1 and "server: " in errors:  # run_server() caught an exception.
         found.lines += stacks.last_throw(process)
     return found
+
+
+def _cause(number: int, errors: str) -> str:
+    if number == signal.SIGABRT and "terminate called without an active exception" in errors:
+        return "A std::thread was destroyed, or assigned to, before it was joined or detached."
+    return _CAUSES.get(number, "")
 
 
 def _quote(lines: list[str]) -> list[str]:
@@ -95,7 +101,7 @@ def describe_exit(status: int) -> str:
     return f"was killed by {names.get(-status, f'signal {-status}')}."
 
 
-def _places(report: str) -> list[str]:
+def _places(process: Process, report: str) -> list[str]:
     """For each of the report's stacks, where it is in the student's own files."""
     labelled: dict[str, list[str]] = {"at": []}
     frames = labelled["at"]
@@ -106,7 +112,7 @@ def _places(report: str) -> list[str]:
             frames = []  # The stack has ended. What follows, up to a heading, is not shown.
         elif line.lstrip().startswith("#"):
             frames.append(line)
-    places = {label: stacks.own_lines(each) for label, each in labelled.items()}
+    places = {label: stacks.in_report(process, each) for label, each in labelled.items()}
     return [f"{label} {place}" for label, place in places.items() if place]
 
 

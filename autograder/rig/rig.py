@@ -137,8 +137,9 @@ class Rig:
         """A server that cannot do even this is unfinished or broken, not of the wrong model."""
         self.step(
             "connected, and sent 64 bytes.",
-            "The server does not echo at all yet. Talk to it yourself, with nc and `./lab run LAB "
-            f"-- {' '.join(['--port', '9000', *self.model.arguments])}`.",
+            "The server does not echo at all yet. Start it with `./lab run` and the arguments "
+            f"`--strace -- {' '.join(['--port', '9000', *self.model.arguments])}`, and talk to it "
+            "with nc.",
         )
         try:
             client = self.served_client()

@@ -4,7 +4,7 @@ import re
 import signal
 import subprocess
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from autograder.rig.patience import Clock, Patience
 _ADDR2LINE = Path(sys.executable).with_name("addr2line")
 _STACK = re.compile(r"\nlab-stack (\w+) (\d+)((?: [0-9a-f]{1,16}){0,64})\n")
 _OWN_LINE = re.compile(r"((?:labs|reference)/\d\d_\w+/[\w.]+):([1-9]\d*)")
+_UNPLACED = re.compile(r"([^/(]+)\+(0x[0-9a-f]+)\)")
 _QUESTION = signal.SIGSTKFLT
 _ANSWER_SECONDS = 0.5
 _MOST_FILES = 3
@@ -27,12 +28,25 @@ def without(errors: str) -> str:
     return _STACK.sub("", errors)
 
 
-def own_lines(frames: Iterable[str]) -> str:
+def _own_lines(frames: Iterable[str]) -> str:
     """The innermost line of each of the student's files: `a.cc:12, from b.cc:34`."""
     lines: dict[str, str] = {}
     for found in filter(None, map(_OWN_LINE.search, frames)):
         lines.setdefault(found[1], found[0])
     return ", from ".join(list(lines.values())[:_MOST_FILES])
+
+
+def in_report(process: Process, frames: Sequence[str]) -> str:
+    """The same for a sanitizer's stack. It often gives only an address for an inline function."""
+    names = {Path(process.program).name, Path(process.program).resolve().name}
+    found = [None if _OWN_LINE.search(each) else _UNPLACED.search(each) for each in frames]
+    addresses = {i: each[2] for i, each in enumerate(found) if each and each[1] in names}
+    placed = dict(zip(addresses, _addr2line(process, list(addresses.values())), strict=False))
+    return _own_lines(placed.get(i, frame) for i, frame in enumerate(frames))
+
+
+def first_file(lines: Iterable[str]) -> str:
+    return next((found[1] for found in map(_OWN_LINE.search, lines) if found), "")
 
 
 def crash(process: Process) -> str:
@@ -75,8 +89,12 @@ def _printed(process: Process, why: str) -> dict[int, str]:
 
 
 def _look_up(process: Process, addresses: str) -> str:
+    return _own_lines(_addr2line(process, addresses.split(), "--inlines"))
+
+
+def _addr2line(process: Process, addresses: Sequence[str], *options: str) -> list[str]:
     if not addresses:
-        return ""
-    command = [str(_ADDR2LINE), "--inlines", f"--exe={process.program}", *addresses.split()]
+        return []
+    command = [str(_ADDR2LINE), *options, f"--exe={process.program}", *addresses]
     found = subprocess.run(command, capture_output=True, errors="replace", check=False)
-    return own_lines(found.stdout.splitlines())
+    return found.stdout.splitlines()

@@ -27,6 +27,7 @@ ECHO = "labs/01_blocking/echo.cc"
         ("check 05 --binary WORKSPACE", "not executable"),
         ("check 05 --binary lab --reference", "not both"),
         ("check 10 --reference --on-reference", "not allowed with"),
+        ("run 05 --port 9000", "go after `--`"),
         ("run 05 --driver", "lab 05 has no driver"),
         ("scenario nowhere", "no such file"),
         ("check 05 --seed -1", "a seed is a whole number"),

@@ -1,5 +1,6 @@
 """A crash, an exception and a hang each name the student's own line."""
 
+import re
 import textwrap
 
 import pytest
@@ -59,6 +60,14 @@ def test_endless_recursion_is_placed(workspace):
     with workspace.changed(with_fault("socket += deeper(socket);")[0]):
         graded = workspace.check("01", only=["binary_data"])
     assert f"at {ECHO}:3" in graded.says("binary_data"), graded.text
+
+
+def test_values_are_shown_past_a_nul(workspace):
+    files, name = solved("02"), "labs/02_nonblocking/buffer.cc"
+    files[name] = re.sub(rb"(::bytes\(\) const \{)", rb'\1 return {"a\\0b", 3};', files[name])
+    with workspace.changed(files):
+        graded = workspace.check("02", only=["buffer"])
+    assert 'found: "a\\x00b" wanted: "hello world"' in graded.says("buffer"), graded.text
 
 
 def test_bazels_log_has_the_same_text(workspace):

@@ -68,6 +68,13 @@ def test_overview_has_the_scores_of_whole_checks_of_the_students_own_work(worksp
     assert re.search(r"01_blocking .* 0/100", workspace.lab().stdout)
 
 
+def test_full_marks_are_not_shown_as_current_once_a_check_fails(workspace):
+    (workspace.root / ".lab/scores").mkdir(parents=True)
+    (workspace.root / ".lab/scores/01_blocking").write_text("100/100")
+    workspace.check("01", only=["send_all"])
+    assert re.search(r"→ 01_blocking .* 100/100, but failing since", workspace.lab().stdout)
+
+
 @pytest.mark.parametrize("notes", [b"", b"\xff", b"[]", b'{"failing": [7]}'])
 def test_stored_score_is_read_and_damaged_notes_are_passed_over(workspace, notes):
     for name, content in {

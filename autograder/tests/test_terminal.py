@@ -66,8 +66,8 @@ def test_watch_rechecks_on_save_with_the_last_failure_first(workspace):
         # A save in the middle of a round starts another.
         echo.write_bytes(solved("01")[ECHO] + b"#include <regex>\n")
         screen.until("… building")
-        echo.write_bytes(b"int broken = ;\n")
-        assert "error: expected primary-expression" in screen.until(WAITING)
+        echo.write_bytes(b"int broken = ;\n" * 9)
+        assert screen.until(WAITING).count("error: expected primary-expression") == 1
 
         screen.process.terminate()
         assert "Traceback" not in screen.until()

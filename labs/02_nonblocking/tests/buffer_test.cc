@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <string>
 
+#include "labs/common/testing/likely.h"
 #include "labs/common/testing/seed.h"
 #include "labs/common/testing/sockets.h"
 
@@ -19,6 +20,9 @@ std::size_t heap_in_use() {
 
 TEST_SUITE("buffer") {
   TEST_CASE("is first in first out") {
+    likely(
+        "bytes() starts at the first byte not yet consumed. If it gives garbage, it is a view of a "
+        "temporary: substr() of a std::string makes a copy, which is gone when bytes() returns.");
     Buffer buffer;
     REQUIRE(buffer.empty());
     buffer.append("hello ");

@@ -138,3 +138,15 @@ void note_throw(void* exception, void* type, void* destructor) {
   real(exception, type, destructor);
   std::abort();
 }
+
+// A program that blocks "every" signal must still hear the question.
+extern "C" int sigfillset(sigset_t* set) noexcept {
+  ::sigemptyset(set);
+  for (int signal = 1; signal <= SIGRTMAX; ++signal) {
+    const bool reserved = signal > SIGSYS && signal < SIGRTMIN;  // by glibc
+    if (!reserved && !(enabled && signal == SIGSTKFLT)) {
+      ::sigaddset(set, signal);
+    }
+  }
+  return 0;
+}

@@ -28,6 +28,17 @@ class Witness : public doctest::IReporter {
       receipt.write((stats.testCaseSuccess ? "passed " : "failed ") + title_);
     }
   }
+  // doctest is about to print the values that it compared, and would stop at a NUL.
+  void log_assert(const doctest::AssertData& assertion) override {
+    if (assertion.m_failed) {
+      auto& values = const_cast<doctest::String&>(assertion.m_decomp);
+      std::string shown;
+      for (const char each : std::span(values.c_str(), values.size())) {
+        shown += each == '\0' ? "\\x00" : std::string(1, each);
+      }
+      values = shown.c_str();
+    }
+  }
 
   void test_run_start() override {}
   void test_run_end(const doctest::TestRunStats& /*unused*/) override {}
@@ -36,7 +47,6 @@ class Witness : public doctest::IReporter {
   void test_case_skipped(const doctest::TestCaseData& /*unused*/) override {}
   void subcase_start(const doctest::SubcaseSignature& /*unused*/) override {}
   void subcase_end() override {}
-  void log_assert(const doctest::AssertData& /*unused*/) override {}
   void log_message(const doctest::MessageData& /*unused*/) override {}
 
  private:
