@@ -15,12 +15,16 @@ class Failure(Exception):
     `likely` is the probable cause, where the code that saw the symptom knows it.
     `caps` says whether this shows the wrong I/O model, which caps the score. By default it does in
     a gate check, and does not in any other.
+    `doing` says what the server was doing, where a look at it afterwards would not show that.
     `foreseen` says that `likely` holds even if the server has crashed.
     """
 
-    def __init__(self, seen: str, *, likely: str = "", caps: bool | None = None) -> None:
+    def __init__(
+        self, seen: str, *, likely: str = "", caps: bool | None = None, doing: str = ""
+    ) -> None:
         super().__init__(seen)
         self.seen = seen
         self.likely = likely
         self.caps = caps
+        self.doing = doing
         self.foreseen = False

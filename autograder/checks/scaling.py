@@ -8,6 +8,7 @@ from autograder.errors import Failure, Unavailable
 from autograder.observe import machine, procfs, stepper
 from autograder.observe.trace import WAITS
 from autograder.results import Table
+from autograder.rig import stacks
 from autograder.rig.client import Client
 from autograder.rig.crowd import Crowd
 from autograder.rig.rig import Rig
@@ -100,7 +101,7 @@ def flat_in_own_code(rig: Rig) -> None:
     for count in (10, 1000, 10_000):
         crowd = start_for(rig, count, traced=False)
         crowd.grow_to(count)
-        steps = _instructions(rig, crowd, limit)
+        steps, last_steps = _instructions(rig, crowd, limit)
         if steps > limit:
             against = f", against {table.rows[0][1]:,} beside 10" if table.rows else ""
             raise Failure(
@@ -109,16 +110,18 @@ def flat_in_own_code(rig: Rig) -> None:
                 "all its connections: to find one, to drop finished ones, or to size an array."
                 if table.rows
                 else "A very large buffer is probably cleared for every request.",
+                doing=stacks.busiest(rig.server.process, last_steps),
             )
         if not table.rows:
             limit = steps + steps // 10 + _EXTRA_INSTRUCTIONS
         table.rows.append((count, steps))
 
 
-def _instructions(rig: Rig, crowd: Crowd, limit: int) -> int:
+def _instructions(rig: Rig, crowd: Crowd, limit: int) -> tuple[int, list[int]]:
     """The dearer of the oldest and the newest client, since a search finds one of them early.
 
     Each counts at its cheapest of three requests, which leaves out work that is done only once.
+    Also returns where the server was as it passed the limit, if it did.
     """
     server = rig.server
     _expect_rest(rig)
@@ -144,7 +147,7 @@ def _instructions(rig: Rig, crowd: Crowd, limit: int) -> int:
         raise Unavailable(f"Counting instructions needs ptrace. {machine.PTRACE_REMEDY}") from error
     except ProcessLookupError as error:
         raise Failure("The thread that was serving it ended.") from error
-    return dearest
+    return dearest, counter.last_steps
 
 
 def _serving_thread(rig: Rig, client: Client) -> int:

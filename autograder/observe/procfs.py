@@ -82,6 +82,11 @@ def would_handle(tid: int, number: int) -> bool:
     return _in_mask(tid, "SigCgt", number) and not _in_mask(tid, "SigBlk", number)
 
 
+def loaded_at(pid: int) -> int:
+    """The address of a program's first mapping."""
+    return int(_read(f"{pid}/maps").partition("-")[0] or "0", 16)
+
+
 def times_slept(tid: int) -> int:
     return int(_field(f"{tid}/status", "voluntary_ctxt_switches"))
 

@@ -14,9 +14,10 @@ from autograder.observe import procfs
 from autograder.observe.kernel import ptrace
 
 _SINGLESTEP, _GETREGS, _SETREGS, _SEIZE, _INTERRUPT = 9, 12, 13, 0x4206, 0x4207
-_RAX, _ORIG_RAX, _REGISTERS = 10, 15, 27  # x86-64's user_regs_struct
+_RAX, _ORIG_RAX, _RIP, _REGISTERS = 10, 15, 16, 27  # x86-64's user_regs_struct
 _ERESTARTNOHAND = 514
 _WALL = 0x40000000
+_NOTED_STEPS = 300
 
 # glibc fills and copies large blocks with `rep` instructions, which take one step for each byte.
 ENVIRONMENT = {
@@ -33,6 +34,7 @@ class Stepper:
     """
 
     def __init__(self, tid: int) -> None:
+        self.last_steps: list[int] = []  # where it was, just before it last reached a limit
         self._tid = tid
         ptrace(_SEIZE, tid)
         ptrace(_INTERRUPT, tid)
@@ -41,11 +43,13 @@ class Stepper:
 
     def run(self, limit: int, done: Callable[[], bool]) -> int:
         """Counts steps until the thread sleeps and done() holds, or until `limit`."""
-        steps = 0
+        steps, places = 0, []
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
         try:
             while steps < limit:
                 if (stop := self._next_stop()) is not None:
+                    if limit - steps <= _NOTED_STEPS:
+                        places.append(self._registers()[_RIP])
                     ptrace(_SINGLESTEP, self._tid, 0, 0 if stop & 0xFF == signal.SIGTRAP else stop)
                     steps += 1
                 if signal.sigtimedwait([signal.SIGCHLD], 0.002):
@@ -54,6 +58,8 @@ class Stepper:
                     break
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        if steps == limit:
+            self.last_steps = places
         return steps
 
     def _next_stop(self) -> int | None:
@@ -70,10 +76,14 @@ class Stepper:
             raise ProcessLookupError
         return states[0]
 
-    def _hide_interruption(self) -> None:
-        """Stopping a thread makes its epoll_wait fail with EINTR. Have the kernel restart it."""
+    def _registers(self) -> ctypes.Array[ctypes.c_long]:
         registers = (ctypes.c_long * _REGISTERS)()
         ptrace(_GETREGS, self._tid, 0, ctypes.addressof(registers))
+        return registers
+
+    def _hide_interruption(self) -> None:
+        """Stopping a thread makes its epoll_wait fail with EINTR. Have the kernel restart it."""
+        registers = self._registers()
         if registers[_ORIG_RAX] >= 0 and registers[_RAX] == -errno.EINTR:
             registers[_RAX] = -_ERESTARTNOHAND
             ptrace(_SETREGS, self._tid, 0, ctypes.addressof(registers))

@@ -71,7 +71,9 @@ def diagnose(rig: Rig, failure: Failure) -> Diagnosis:
         finished = at_the_time  # What it did once the clients had stopped is beside the point.
     lines = [_recount(finished)] if finished else []
     likely = found.likely
-    if server.process.status is None:
+    if failure.doing:
+        lines.append(failure.doing)
+    elif server.process.status is None:
         far_end = []
         if isinstance(failure, ClientFailure):
             far_end = _far_end(server, failure.client, finished + unfinished)

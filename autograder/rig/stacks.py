@@ -4,6 +4,7 @@ import re
 import signal
 import subprocess
 import sys
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -80,6 +81,17 @@ def whereabouts(process: Process, doing: str) -> list[str]:
     if len(places) > 1:
         return [f"{doing}.", *(f"A thread is at {place}." for place in places)]
     return [f"{doing}, at {places[0]}." if places else f"{doing}."]
+
+
+def busiest(process: Process, steps: Sequence[int]) -> str:
+    """The student's line that most of these instructions belong to."""
+    base = procfs.loaded_at(process.pid)
+    offsets = [f"{each - base:x}" for each in steps if each >= base]
+    listing = "\n".join(_addr2line(process, offsets, "--inlines", "--addresses"))
+    places = (_own_lines(each.splitlines()) for each in listing.split("\n0x"))
+    commonest = Counter(filter(None, places)).most_common(1)
+    where = f", mostly at {commonest[0][0]}" if commonest else ""
+    return f"It was still at work when the counting stopped{where}."
 
 
 def _printed(process: Process, why: str) -> dict[int, str]:

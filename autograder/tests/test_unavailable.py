@@ -19,7 +19,7 @@ def test_low_descriptor_limit(workspace, references):
     assert graded.having("unavailable") == {"flat_in_kernel", "flat_in_own_code"}
     assert graded.having("passed") == {"binary_data"}
     assert "hard limit (`ulimit -Hn`) is 4,096" in graded.says("flat_in_kernel")
-    assert (graded.status, graded.report["unjudged"]) == (3, 18)
+    assert (graded.status, graded.report["unjudged"]) == (3, 16)
 
 
 def test_no_ptrace(workspace, references):

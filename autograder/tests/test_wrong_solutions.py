@@ -52,7 +52,9 @@ def expect_a_lesson(message):
     """It has all four parts, and a hang or a crash says where."""
     for label in ("The client|The test", "Your server|Your code", "Likely", "Next"):
         assert re.search(rf"^({label}) +\S", message, re.MULTILINE), message
-    if re.search(r"It is now asleep|It is running|never returned|killed by|Sanitizer:", message):
+    if re.search(
+        r"It is now asleep|It is running|still at work|never returned|killed by|Sanitizer:", message
+    ):
         assert re.search(r"\sat\s+(labs|reference)/\S+:\d+", message), message
 
 

@@ -34,9 +34,11 @@ struct Stack {
 bool enabled = false;
 std::uintptr_t loaded_at = 0;
 thread_local Stack last_throw;
+thread_local Stack current;
+thread_local int reporting = 0;  // the signal whose stack is being taken
 
-Stack capture() {
-  Stack stack;
+void capture(Stack& stack) {
+  stack.size = 0;
   const auto add = [](_Unwind_Context* context, void* argument) {
     Stack& so_far = *static_cast<Stack*>(argument);
     int exact = 0;
@@ -48,7 +50,6 @@ Stack capture() {
     return so_far.size < kMostFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
   };
   _Unwind_Backtrace(add, &stack);
-  return stack;
 }
 
 void print(std::string_view heading, const Stack& stack) {
@@ -64,14 +65,21 @@ void print(std::string_view heading, const Stack& stack) {
   [[maybe_unused]] const ssize_t written = ::write(STDERR_FILENO, line.data(), end - line.data());
 }
 
-void on_crash(int signal) {
-  print("\nlab-stack crashed ", capture());
-  ::raise(signal);  // The default action is back, and follows when this returns.
-}
-
-// The grader asks only when it has finished with the program.
-void on_question(int /*signal*/) {
-  print("\nlab-stack is ", capture());
+// The unwinder itself crashes on a stack that has been overwritten. That comes back here, and the
+// frames found so far are printed.
+void on_signal(int signal) {
+  if (reporting == 0) {
+    reporting = signal;
+    capture(current);
+  }
+  if (reporting != SIGSTKFLT) {
+    print("\nlab-stack crashed ", current);
+    std::signal(reporting, SIG_DFL);
+    ::raise(reporting);
+    return;
+  }
+  // The grader asks only when it has finished with the program.
+  print("\nlab-stack is ", current);
   for (;;) {
     ::pause();
   }
@@ -84,12 +92,12 @@ void on_ending(int status, void* /*argument*/) {
 }
 
 // A sanitizer's own handler says more, and is left in place.
-void handle(int signal, void (*handler)(int), unsigned flags) {
+void handle(int signal) {
   struct sigaction action{};
   ::sigaction(signal, nullptr, &action);
   if (action.sa_handler == SIG_DFL) {
-    action.sa_handler = handler;
-    action.sa_flags = static_cast<int>(flags);
+    action.sa_handler = on_signal;
+    action.sa_flags = SA_ONSTACK | SA_NODEFER;
     ::sigaction(signal, &action, nullptr);
   }
 }
@@ -117,10 +125,10 @@ void set_aside_a_stack() {
   };
   ::dl_iterate_phdr(note_first, nullptr);
   set_aside_a_stack();
-  for (const int signal : {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGPIPE, SIGSEGV}) {
-    handle(signal, on_crash, SA_ONSTACK | SA_RESETHAND);
+  // Linux itself never sends SIGSTKFLT, so that is the grader's question.
+  for (const int signal : {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGPIPE, SIGSEGV, SIGSTKFLT}) {
+    handle(signal);
   }
-  handle(SIGSTKFLT, on_question, 0);  // Linux itself never sends this one.
   ::on_exit(on_ending, nullptr);
 }
 
@@ -133,7 +141,7 @@ void note_throw(void* exception, void* type, void* destructor) {
   static auto* const real =
       reinterpret_cast<decltype(&note_throw)>(::dlsym(RTLD_NEXT, "__cxa_throw"));
   if (enabled) {
-    last_throw = capture();
+    capture(last_throw);
   }
   real(exception, type, destructor);
   std::abort();
