@@ -72,7 +72,7 @@ def stepping() -> None:
         stepper.run(_MOST_STEPS, lambda: True)
         os.write(into, b".")
         steps = stepper.run(_MOST_STEPS, lambda: bool(select.select([out], [], [], 0)[0]))
-    if steps < _FEWEST_STEPS:
+    if len(steps) < _FEWEST_STEPS:
         seen = "The processor does not stop after each instruction when it is asked to."
         raise Lacking(seen, machine.EMULATION_REMEDY)
 

@@ -143,7 +143,7 @@ def _expect_answer_used(sample: Sample, calls: list[Call], name: str) -> None:
             raise Failure(
                 f"{name} reported {max(reported, 0)} ready, and the server then tried "
                 f"{len(touched)} idle sockets.",
-                likely=f"That is lab 02's sweep with a {name} in front. Use the answer: serve "
+                likely=f"That is lab 02's sweep with {name} in front. Use the answer: serve "
                 "only the descriptors that it names.",
             )
 

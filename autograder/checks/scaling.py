@@ -98,11 +98,12 @@ def flat_in_own_code(rig: Rig) -> None:
     )
     rig.tables.append(table)
     limit = _MOST_INSTRUCTIONS
+    usual: list[int] = []
     for count in (10, 1000, 10_000):
         crowd = start_for(rig, count, traced=False)
         crowd.grow_to(count)
-        steps, last_steps = _instructions(rig, crowd, limit)
-        if steps > limit:
+        steps = _instructions(rig, crowd, limit)
+        if len(steps) > limit:
             against = f", against {table.rows[0][1]:,} beside 10" if table.rows else ""
             raise Failure(
                 f"One request took more than {limit:,} instructions{against}.",
@@ -110,18 +111,18 @@ def flat_in_own_code(rig: Rig) -> None:
                 "all its connections: to find one, to drop finished ones, or to size an array."
                 if table.rows
                 else "A very large buffer is probably cleared for every request.",
-                doing=stacks.busiest(rig.server.process, last_steps),
+                doing=stacks.extra_work(rig.server.process, steps, usual),
             )
         if not table.rows:
-            limit = steps + steps // 10 + _EXTRA_INSTRUCTIONS
-        table.rows.append((count, steps))
+            usual, limit = steps, len(steps) * 11 // 10 + _EXTRA_INSTRUCTIONS
+        table.rows.append((count, len(steps)))
 
 
-def _instructions(rig: Rig, crowd: Crowd, limit: int) -> tuple[int, list[int]]:
+def _instructions(rig: Rig, crowd: Crowd, limit: int) -> list[int]:
     """The dearer of the oldest and the newest client, since a search finds one of them early.
 
     Each counts at its cheapest of three requests, which leaves out work that is done only once.
-    Also returns where the server was as it passed the limit, if it did.
+    Returns the instructions' addresses, from the start of the program.
     """
     server = rig.server
     _expect_rest(rig)
@@ -129,7 +130,7 @@ def _instructions(rig: Rig, crowd: Crowd, limit: int) -> tuple[int, list[int]]:
         counter = stepper.Stepper(_serving_thread(rig, crowd.active))
         counter.run(_MOST_INSTRUCTIONS, lambda: True)
 
-        def request(client: Client) -> int:
+        def request(client: Client) -> list[int]:
             patience = server.patience()
 
             def answered() -> bool:
@@ -140,14 +141,16 @@ def _instructions(rig: Rig, crowd: Crowd, limit: int) -> tuple[int, list[int]]:
             client.push(64)
             return counter.run(limit + 1, answered)
 
-        dearest = 0
-        for client in (crowd.active, crowd.idle[-1]):
-            dearest = max(dearest, min(request(client) for _ in range(3)))
+        clients = (crowd.active, crowd.idle[-1])
+        dearest = max(
+            (min((request(each) for _ in range(3)), key=len) for each in clients), key=len
+        )
     except PermissionError as error:
         raise Unavailable(f"Counting instructions needs ptrace. {machine.PTRACE_REMEDY}") from error
     except ProcessLookupError as error:
         raise Failure("The thread that was serving it ended.") from error
-    return dearest, counter.last_steps
+    start = procfs.loaded_at(server.process.pid)
+    return [address - start for address in dearest]
 
 
 def _serving_thread(rig: Rig, client: Client) -> int:

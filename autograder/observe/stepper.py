@@ -17,7 +17,6 @@ _SINGLESTEP, _GETREGS, _SETREGS, _SEIZE, _INTERRUPT = 9, 12, 13, 0x4206, 0x4207
 _RAX, _ORIG_RAX, _RIP, _REGISTERS = 10, 15, 16, 27  # x86-64's user_regs_struct
 _ERESTARTNOHAND = 514
 _WALL = 0x40000000
-_NOTED_STEPS = 300
 
 # glibc fills and copies large blocks with `rep` instructions, which take one step for each byte.
 ENVIRONMENT = {
@@ -34,32 +33,27 @@ class Stepper:
     """
 
     def __init__(self, tid: int) -> None:
-        self.last_steps: list[int] = []  # where it was, just before it last reached a limit
         self._tid = tid
         ptrace(_SEIZE, tid)
         ptrace(_INTERRUPT, tid)
         os.waitid(os.P_PID, tid, os.WSTOPPED | os.WEXITED | os.WNOWAIT | _WALL)
         self._hide_interruption()
 
-    def run(self, limit: int, done: Callable[[], bool]) -> int:
-        """Counts steps until the thread sleeps and done() holds, or until `limit`."""
-        steps, places = 0, []
+    def run(self, limit: int, done: Callable[[], bool]) -> list[int]:
+        """The address of each step, until the thread sleeps and done() holds, or until `limit`."""
+        steps: list[int] = []
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
         try:
-            while steps < limit:
+            while len(steps) < limit:
                 if (stop := self._next_stop()) is not None:
-                    if limit - steps <= _NOTED_STEPS:
-                        places.append(self._registers()[_RIP])
+                    steps.append(self._registers()[_RIP])
                     ptrace(_SINGLESTEP, self._tid, 0, 0 if stop & 0xFF == signal.SIGTRAP else stop)
-                    steps += 1
                 if signal.sigtimedwait([signal.SIGCHLD], 0.002):
                     continue
                 if self._state() == "S" and done():
                     break
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-        if steps == limit:
-            self.last_steps = places
         return steps
 
     def _next_stop(self) -> int | None:

@@ -77,7 +77,6 @@ def diagnose(rig: Rig, failure: Failure) -> Diagnosis:
         far_end = []
         if isinstance(failure, ClientFailure):
             far_end = _far_end(server, failure.client, finished + unfinished)
-        lines += [*stacks.whereabouts(server.process, _doing(resting, unfinished)), *far_end]
         if resting and rig.model.single_threaded:
             likely = _blocked(unfinished)
             waiting = any(call.name in WAITS for call in unfinished)
@@ -88,6 +87,7 @@ def diagnose(rig: Rig, failure: Failure) -> Diagnosis:
             likely = _RETRYING
         if any(call.error == "EBADF" for call in finished[-_SHOWN_CALLS:]):
             likely = _FATAL_ERRORS["EBADF"]
+        lines += [*stacks.whereabouts(server.process, _doing(resting, unfinished)), *far_end]
     else:
         if not likely and server.port:
             likely = _FATAL_ERRORS.get(finished[-1].error if finished else "", _UNPROMPTED)

@@ -7,6 +7,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
 
 from autograder.errors import Failure
@@ -83,14 +84,21 @@ def whereabouts(process: Process, doing: str) -> list[str]:
     return [f"{doing}, at {places[0]}." if places else f"{doing}."]
 
 
-def busiest(process: Process, steps: Sequence[int]) -> str:
-    """The student's line that most of these instructions belong to."""
-    base = procfs.loaded_at(process.pid)
-    offsets = [f"{each - base:x}" for each in steps if each >= base]
-    listing = "\n".join(_addr2line(process, offsets, "--inlines", "--addresses"))
+def extra_work(process: Process, steps: Sequence[int], usual: Sequence[int]) -> str:
+    """Names the student's line that accounts for most of the instructions beyond the usual."""
+    size = Path(process.program).stat().st_size  # Anything past that is in a library.
+    inside = sorted({each for each in (*steps, *usual) if 0 <= each < size})
+    listing = "\n".join(_addr2line(process, list(map(hex, inside)), "--inlines", "--addresses"))
     places = (_own_lines(each.splitlines()) for each in listing.split("\n0x"))
-    commonest = Counter(filter(None, places)).most_common(1)
-    where = f", mostly at {commonest[0][0]}" if commonest else ""
+    place_of = dict(zip(inside, places, strict=False))
+
+    def profile(addresses: Sequence[int]) -> Counter[str]:
+        """A library's work is put down to the line that came before it."""
+        owners = accumulate(addresses, lambda last, each: place_of.get(each) or last, initial="")
+        return Counter(filter(None, owners))
+
+    busiest = (profile(steps) - profile(usual)).most_common(1)
+    where = f", with most of the extra work at {busiest[0][0]}" if busiest else ""
     return f"It was still at work when the counting stopped{where}."
 
 

@@ -1,6 +1,5 @@
 """A crash, an exception and a hang each name the student's own line."""
 
-import re
 import textwrap
 
 import pytest
@@ -64,10 +63,12 @@ def test_endless_recursion_is_placed(workspace):
 
 def test_values_are_shown_past_a_nul(workspace):
     files, name = solved("02"), "labs/02_nonblocking/buffer.cc"
-    files[name] = re.sub(rb"(::bytes\(\) const \{)", rb'\1 return {"a\\0b", 3};', files[name])
+    files[name] = files[name].replace(b".append(bytes);", b".append(bytes).append(1, 0);")
     with workspace.changed(files):
         graded = workspace.check("02", only=["buffer"])
-    assert 'found: "a\\x00b" wanted: "hello world"' in graded.says("buffer"), graded.text
+    assert 'found: "hello \\x00world\\x00" wanted: "hello world"' in graded.says("buffer"), (
+        graded.text
+    )
 
 
 def test_bazels_log_has_the_same_text(workspace):
