@@ -93,12 +93,16 @@ def test_wrong_model_scores_20_however_well_it_behaves(workspace, references):
     assert (graded.report["score"], graded.status) == (20, 1)
 
 
-def test_bazel_test_of_the_starters_says_where_to_begin(workspace):
-    done = workspace.lab("shell", "-c", "bazel test //labs/...")
+@pytest.mark.parametrize(
+    ("targets", "tests"),
+    [("//labs/01_blocking:all", 2), pytest.param("//labs/...", TESTS, marks=pytest.mark.deep)],
+)
+def test_bazel_test_of_the_starters_says_where_to_begin(workspace, targets, tests):
+    done = workspace.lab("shell", "-c", f"bazel test {targets}")
     assert done.returncode == 3, done.stderr
-    assert f"{TESTS} fail locally" in done.stdout
+    assert f"{tests} fail locally" in done.stdout
     # A lab points to its own first task, or to that of an earlier lab which it cannot do without.
-    assert done.stdout.count("Next: write task 1 in labs/") == len(all_labs())
+    assert done.stdout.count("Next: write task 1 in labs/") == tests // 2
 
 
 @pytest.mark.parametrize(
