@@ -4,6 +4,7 @@ Each run has another seed. The first half are made one at a time. The second hal
 at a time, beside a spinning process for each core.
 """
 
+import io
 import multiprocessing
 import os
 import shutil
@@ -125,8 +126,13 @@ def _grade_all(jobs: list[tuple[Subject, int]], graders: int, spinners: int) -> 
             spinner.start()
             stack.callback(spinner.join)
             stack.callback(spinner.kill)
-        pool = multiprocessing.Pool(graders)
+        pool = multiprocessing.Pool(graders, _hush)
         yield from stack.enter_context(pool).imap_unordered(_grade, jobs)
+
+
+def _hush() -> None:
+    """A worker is ended by an interrupt, which is no news. Its errors go back with its results."""
+    sys.stderr = io.StringIO()
 
 
 def _spin() -> None:

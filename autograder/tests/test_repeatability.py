@@ -32,6 +32,7 @@ def test_two_wrong_solutions_of_each_lab_are_repeated():
 def test_command_grades_three_solutions_both_ways(workspace):
     done = workspace.lab("repeatability", "09", "--runs", "2")
     assert done.returncode == 0, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr
     assert "One at a time: 3 runs" in done.stdout and "Under load: 3 runs" in done.stdout
     assert done.stdout.count("2 runs, scoring") == 3
     assert done.stdout.count("scoring 100\n") == 1
