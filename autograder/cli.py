@@ -137,9 +137,10 @@ def _add_maintenance(commands: Commands) -> None:
         "repeatability", help="maintainers: see whether any verdict changes between runs"
     )
     repeat.add_argument("labs", nargs="*", metavar="LAB", help="by default, all")
+    _add_selection(repeat)
     repeat.add_argument("--runs", type=int, default=20, help="of each solution (default: 20)")
     repeat.set_defaults(
-        command=lambda o: repeatability.measure([*map(find_lab, o.labs)] or all_labs(), o.runs)
+        command=lambda o: repeatability.measure([*map(find_lab, o.labs)] or all_labs(), o.k, o.runs)
     )
 
     generate = commands.add_parser(

@@ -150,21 +150,24 @@ def flood(rig: Rig) -> None:
         moved = 0
         while moved < 2 * MIB and (step := flooder.push(CHUNK) + flooder.pull()):
             moved += step
+        if moved < 2 * MIB:  # It has sent and read all that it can.
+            release()
         flooder.expect_progress(patience, moved)
 
-    for _ in range(4):
-        start = flooder.received
-        while flooder.received < start + 128 * 1024:
-            keep_flooding()
-        quiet.push(1)
-        start = flooder.received
-        while quiet.owed:
-            keep_flooding()
-            quiet.pull()  # Last, so that every byte counted was sent before any answer.
-            if quiet.ended:
-                raise quiet.shortfall()
-            if quiet.owed and flooder.received - start > FLOOD_LIMIT:
-                raise Failure(f"It had no answer while the other got {FLOOD_LIMIT >> 20} MiB.")
+    with server.in_step_with(flooder.socket) as release:
+        for _ in range(4):
+            start = flooder.received
+            while flooder.received < start + 128 * 1024:
+                keep_flooding()
+            quiet.push(1)
+            start = flooder.received
+            while quiet.owed:
+                keep_flooding()
+                quiet.pull()  # Last, so that every byte counted was sent before any answer.
+                if quiet.ended:
+                    raise quiet.shortfall()
+                if quiet.owed and flooder.received - start > FLOOD_LIMIT:
+                    raise Failure(f"It had no answer while the other got {FLOOD_LIMIT >> 20} MiB.")
 
     rig.step(
         "sent 64 bytes, after the flooding client had reset in mid-stream.",

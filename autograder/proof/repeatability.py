@@ -20,6 +20,7 @@ from pathlib import Path
 from autograder.build import Source, build
 from autograder.course import Lab, load_lab
 from autograder.errors import Unavailable, UsageError
+from autograder.grading import choose_checks
 from autograder.harness import Listener, run_checks
 from autograder.observe import kernel
 from autograder.proof.scratch import changed, scratch_course
@@ -37,6 +38,7 @@ class Subject:
     lab: str
     name: str
     programs: dict[str, Path]
+    checks: list[str]
 
 
 @dataclass(frozen=True)
@@ -48,13 +50,13 @@ class Run:
     messages: dict[str, str]
 
 
-def measure(labs: Sequence[Lab], runs: int) -> int:
+def measure(labs: Sequence[Lab], words: list[str], runs: int) -> int:
     if not 2 <= runs <= _MOST_RUNS:
         raise UsageError(f"--runs takes a number from 2 to {_MOST_RUNS:,}.")
     console = console_on(sys.stderr)
     cores = len(os.sched_getaffinity(0))
     with tempfile.TemporaryDirectory(prefix="lab-", dir=os.environ["LAB_CACHE"]) as folder:
-        subjects = list(_built(labs, Path(folder)))
+        subjects = list(_built(labs, words, Path(folder)))
         done: list[Run] = []
         for half, seeds, graders, spinners in (
             ("One at a time", range(runs // 2), 1, 0),
@@ -95,7 +97,7 @@ def report(runs: Sequence[Run]) -> int:
     return 1 if changes else 3 if unjudged else 0
 
 
-def _built(labs: Sequence[Lab], folder: Path) -> Iterator[Subject]:
+def _built(labs: Sequence[Lab], words: list[str], folder: Path) -> Iterator[Subject]:
     """The reference of each lab, and the wrong solutions that are marked `repeated`."""
     solutions = [
         (lab, name, files)
@@ -108,7 +110,8 @@ def _built(labs: Sequence[Lab], folder: Path) -> Iterator[Subject]:
     with scratch_course() as root:
         for lab, name, files in solutions:
             (folder / name).mkdir()
-            roles = sorted({check.program for check in lab.checks})
+            checks = choose_checks(lab, words, binary=False)
+            roles = sorted({check.program for check in checks})
             with changed(root, files):
                 built = build(lab, roles, Source.REFERENCE, root=root)
             programs = {}
@@ -116,7 +119,7 @@ def _built(labs: Sequence[Lab], folder: Path) -> Iterator[Subject]:
                 if not isinstance(program, Path):
                     raise Unavailable(f"{name} did not build:\n{program.message}")
                 programs[role] = Path(shutil.copy(program, folder / name / role))
-            yield Subject(lab.name, name, programs)
+            yield Subject(lab.name, name, programs, [check.id for check in checks])
 
 
 def _grade_all(jobs: list[tuple[Subject, int]], graders: int, spinners: int) -> Iterator[Run]:
@@ -144,7 +147,8 @@ def _spin() -> None:
 def _grade(job: tuple[Subject, int]) -> Run:
     subject, seed = job
     lab = load_lab(subject.lab)
-    result = run_checks(lab, lab.checks, subject.programs, seed, Listener())
+    checks = choose_checks(lab, subject.checks, binary=False)
+    result = run_checks(lab, checks, subject.programs, seed, Listener())
     verdicts = {each.check.id: str(each.status) for each in result.checks}
     verdicts["the cap"] = ", ".join(result.capped_by) or "none"
     wording = Wording(lab, seed=seed)

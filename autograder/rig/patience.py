@@ -28,6 +28,7 @@ class Clock:
     """Charges a program for time, and stops one that is running away with the machine."""
 
     def __init__(self, process: Process, *, spins: bool = False) -> None:
+        self.held_by = 0  # while this process is stopped, it is the grader that keeps it waiting
         self._allowance = SPINNER_SECONDS if spins else CHECK_SECONDS
         self._process = process
         self._started = self._sampled = time.monotonic()
@@ -42,7 +43,9 @@ class Clock:
             threads = self._process.threads()
             used = sum(each.cpu_seconds - self._cpu.get(each.tid, 0) for each in threads)
             self._cpu = {each.tid: each.cpu_seconds for each in threads}
-            asleep = all(each.state not in "RD" for each in threads)
+            asleep = all(
+                each.state not in ("RDT" if each.pid == self.held_by else "RD") for each in threads
+            )
             self._charged += max(used, min(elapsed, 2 * _SAMPLE_SECONDS) if asleep else 0)
             self._sampled = time.monotonic()
             self._enforce_limits(threads)

@@ -1,8 +1,10 @@
 """A running server, as a check sees it from outside."""
 
+import fcntl
 import os
 import re
 import signal
+import socket
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -133,6 +135,32 @@ class Server:
             wake()
             self.comes_to(lambda: any(each.state in "tT" for each in self.threads()), SPIN_SECONDS)
             yield
+
+    @contextmanager
+    def in_step_with(self, end: socket.socket) -> Iterator[Callable[[], None]]:
+        """Freezes the server whenever a client's socket gets data or room. Yields what frees it.
+
+        So it cannot outrun that client, however long the grader waits for a CPU. It is the kernel
+        that stops the tracer, with SIGSTOP in place of SIGIO.
+        """
+
+        def release() -> None:
+            with suppress(ProcessLookupError):
+                os.kill(self._tracer, signal.SIGCONT)
+
+        assert self._tracer, "only a traced server can be kept in step"
+        flags = fcntl.fcntl(end, fcntl.F_GETFL)
+        try:
+            with suppress(ProcessLookupError):  # The next wait will find that it has ended.
+                fcntl.fcntl(end, fcntl.F_SETOWN, self._tracer)
+            fcntl.fcntl(end, fcntl.F_SETSIG, signal.SIGSTOP)
+            fcntl.fcntl(end, fcntl.F_SETFL, flags | os.O_ASYNC)
+            self._clock.held_by = self._tracer
+            yield release
+        finally:
+            self._clock.held_by = 0
+            fcntl.fcntl(end, fcntl.F_SETFL, flags)
+            release()
 
     @contextmanager
     def stopped(self, pid: int) -> Iterator[None]:
