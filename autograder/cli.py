@@ -5,14 +5,14 @@ import signal
 import sys
 from pathlib import Path
 
-from autograder import checking, crowd, doctor, hints, launching, overview, progress, starters
+from autograder import checking, crowd, doctor, hints, launching, overview, progress
 from autograder.build import BAZEL, Source
-from autograder.course import Lab, all_labs, find_lab
+from autograder.course import ROOT, Lab, find_lab
 from autograder.editors import write_compile_commands
 from autograder.errors import Unavailable, UsageError
 from autograder.order import command as scenario_command
-from autograder.proof import repeatability
 from autograder.reset import reset
+from autograder.submit import submit
 from autograder.watch import watch
 from autograder.wording import printable
 
@@ -37,7 +37,7 @@ def _add_source(command: argparse.ArgumentParser) -> None:
         )
 
 
-def _add_selection(command: argparse.ArgumentParser) -> None:
+def add_selection(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "-k",
         action="append",
@@ -51,7 +51,7 @@ def _add_checking(commands: Commands) -> None:
     check = commands.add_parser("check", help="grade one lab")
     check.add_argument("lab", metavar="LAB", help=_LAB)
     _add_source(check)
-    _add_selection(check)
+    add_selection(check)
     check.add_argument("--binary", type=Path, metavar="PATH", help="grade a ready-made server")
     check.add_argument("--seed", metavar="N", help="replay the data and faults of a report")
     check.add_argument("--json", action="store_true", help="write only JSON to standard output")
@@ -62,7 +62,7 @@ def _add_checking(commands: Commands) -> None:
     again = commands.add_parser("watch", help="check on every save, the last failure first")
     again.add_argument("lab", nargs="?", metavar="LAB", help=_CURRENT)
     _add_source(again)
-    _add_selection(again)
+    add_selection(again)
     again.add_argument("--once", action="store_true", help="make one round, and leave")
     again.set_defaults(
         command=lambda o: (checking.recheck if o.once else watch)(_lab(o.lab), o.k, o.source)
@@ -114,6 +114,11 @@ def _add_experiments(commands: Commands) -> None:
 
 
 def _add_housekeeping(commands: Commands) -> None:
+    pack = commands.add_parser("submit", help="pack your files, to hand in")
+    pack.add_argument("lab", metavar="LAB", help=_LAB)
+    pack.add_argument("--out", type=Path, required=True, metavar="FILE.zip")
+    pack.set_defaults(command=lambda o: submit(find_lab(o.lab), o.out))
+
     back = commands.add_parser("reset", help="restore a starter, and keep a copy of your files")
     back.add_argument("lab", metavar="LAB", help=_LAB)
     back.add_argument("files", nargs="*", type=Path, metavar="FILE", help="only these")
@@ -127,28 +132,6 @@ def _add_housekeeping(commands: Commands) -> None:
     shell.set_defaults(command=lambda o: launching.shell(o.passed_on))
 
 
-def _add_maintenance(commands: Commands) -> None:
-    selftest = commands.add_parser("selftest", help="run the course's own tests")
-    selftest.add_argument("--deep", action="store_true", help="also test the grader itself")
-    selftest.add_argument("-k", metavar="EXPRESSION", help="select tests, as pytest does")
-    selftest.set_defaults(command=lambda o: launching.selftest(o.k, deep=o.deep))
-
-    repeat = commands.add_parser(
-        "repeatability", help="maintainers: see whether any verdict changes between runs"
-    )
-    repeat.add_argument("labs", nargs="*", metavar="LAB", help="by default, all")
-    _add_selection(repeat)
-    repeat.add_argument("--runs", type=int, default=20, help="of each solution (default: 20)")
-    repeat.set_defaults(
-        command=lambda o: repeatability.measure([*map(find_lab, o.labs)] or all_labs(), o.k, o.runs)
-    )
-
-    generate = commands.add_parser(
-        "generate", help="maintainers: rewrite the starters from the reference"
-    )
-    generate.set_defaults(command=lambda _: starters.regenerate(all_labs()))
-
-
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="./lab",
@@ -158,8 +141,12 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.set_defaults(command=lambda _: overview.show())
     commands = parser.add_subparsers(metavar="COMMAND", dest="name")
-    for add in (_add_checking, _add_experiments, _add_housekeeping, _add_maintenance):
+    for add in (_add_checking, _add_experiments, _add_housekeeping):
         add(commands)
+    if (ROOT / "autograder" / "staff").is_dir():
+        from autograder.staff.commands import add_commands
+
+        add_commands(commands)
     return parser
 
 

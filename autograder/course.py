@@ -102,6 +102,19 @@ class Lab:
     def package(self, *, reference: bool = False) -> str:
         return f"{'reference' if reference else 'labs'}/{self.name}"
 
+    def added_files(self) -> list[str]:
+        """The sources that the student has put beside the starter's. The build takes them in."""
+        found = (
+            path for kind in ("cc", "h") for path in ROOT.glob(f"{self.package()}/[!.]*.{kind}")
+        )
+        return sorted(path.name for path in found if path.name not in self.files)
+
+
+def with_earlier(lab: Lab) -> list[Lab]:
+    """The lab, and all those whose code it links, directly or not; in the course's order."""
+    earlier = (each for name in lab.uses for each in with_earlier(load_lab(name)))
+    return [load_lab(name) for name in sorted({lab.name, *(each.name for each in earlier)})]
+
 
 def lab_names() -> list[str]:
     return sorted(manifest.parent.name for manifest in ROOT.glob("labs/*/lab.toml"))

@@ -46,8 +46,8 @@ def reset(lab: Lab, files: list[Path]) -> int:
     for file in files:
         if file.name not in lab.files or (file.parent.name and file.parent.resolve() != folder):
             raise UsageError(f"lab {lab.number} has no {file}. It has {', '.join(lab.files)}.")
-    added = [] if files else [*folder.glob("[!.]*.cc"), *folder.glob("[!.]*.h")]
-    changes: dict[Path, bytes | None] = {path: None for path in added if path.name not in lab.files}
+    added = [] if files else lab.added_files()
+    changes: dict[Path, bytes | None] = {folder / name: None for name in added}
     for name in [file.name for file in files] or lab.files:
         if not pristine(lab, name).is_file():
             raise UsageError(f"{pristine(lab, name).relative_to(ROOT)} is missing.")

@@ -7,7 +7,7 @@ from pathlib import Path
 import watchfiles
 
 from autograder.build import Source
-from autograder.course import ROOT, Lab, load_lab
+from autograder.course import ROOT, Lab, with_earlier
 from autograder.terminal import console_on, show_progress
 
 _LOOK_MS = 100  # how soon it notices that a round has ended
@@ -15,9 +15,8 @@ _LOOK_MS = 100  # how soon it notices that a round has ended
 
 def folders_of(lab: Lab, source: Source) -> list[Path]:
     """The lab's own folder, and those of the earlier labs that it is built on."""
-    earlier = [] if source is Source.ON_REFERENCE else [load_lab(name) for name in lab.uses]
-    own = ROOT / lab.package(reference=source is Source.REFERENCE)
-    return sorted({own, *(folder for each in earlier for folder in folders_of(each, source))})
+    labs = [lab] if source is Source.ON_REFERENCE else with_earlier(lab)
+    return [ROOT / each.package(reference=source is Source.REFERENCE) for each in labs]
 
 
 def _is_source(_: watchfiles.Change, path: str) -> bool:

@@ -10,10 +10,10 @@ from itertools import count
 from pathlib import Path
 
 from autograder.course import ROOT, all_labs
-from autograder.starters import generated_files
+from autograder.staff.starters import generated_files
 
 PARTS = ["autograder", "labs", "reference", "tools", "lab", "BUILD", "WORKSPACE", "environment.yml"]
-PARTS += [".bazelignore", ".bazelrc", ".bazelversion"]
+PARTS += [".bazelignore", ".bazelrc", ".bazelversion", ".gitignore", "docs", "LICENSE"]
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import pytest
 
 from autograder.course import ROOT, all_labs, find_lab
 from autograder.errors import UsageError
-from autograder.starters import out_of_date, starter_of
+from autograder.staff.starters import out_of_date, starter_of
 
 each_lab = pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
 

@@ -1,0 +1,1 @@
+"""The commands of instructors and maintainers. The student edition has none of this."""

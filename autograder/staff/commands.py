@@ -1,0 +1,39 @@
+"""Their part of the command line."""
+
+from pathlib import Path
+
+from autograder import launching
+from autograder.cli import Commands, add_selection
+from autograder.course import Lab, all_labs, find_lab
+from autograder.proof import repeatability
+from autograder.staff import starters
+from autograder.staff.release import release
+
+
+def add_commands(commands: Commands) -> None:
+    edition = commands.add_parser("release", help="instructors: build the student edition")
+    edition.add_argument("labs", nargs="*", metavar="LAB", help="by default, all")
+    edition.add_argument("--out", type=Path, required=True, metavar="FILE.tar.gz")
+    edition.set_defaults(command=lambda o: release(_labs(o.labs), o.out))
+
+    selftest = commands.add_parser("selftest", help="run the course's own tests")
+    selftest.add_argument("--deep", action="store_true", help="also test the grader itself")
+    selftest.add_argument("-k", metavar="EXPRESSION", help="select tests, as pytest does")
+    selftest.set_defaults(command=lambda o: launching.selftest(o.k, deep=o.deep))
+
+    repeat = commands.add_parser(
+        "repeatability", help="maintainers: see whether any verdict changes between runs"
+    )
+    repeat.add_argument("labs", nargs="*", metavar="LAB", help="by default, all")
+    add_selection(repeat)
+    repeat.add_argument("--runs", type=int, default=20, help="of each solution (default: 20)")
+    repeat.set_defaults(command=lambda o: repeatability.measure(_labs(o.labs), o.k, o.runs))
+
+    generate = commands.add_parser(
+        "generate", help="maintainers: rewrite the starters from the reference"
+    )
+    generate.set_defaults(command=lambda _: starters.regenerate(all_labs()))
+
+
+def _labs(names: list[str]) -> list[Lab]:
+    return [*map(find_lab, names)] or all_labs()

@@ -1,0 +1,84 @@
+"""`./lab release`: the student edition.
+
+Only what is named here goes in, and the starters are made afresh. So nothing leaks from a clone in
+which someone has solved a lab, or left notes.
+"""
+
+import io
+import tarfile
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from autograder.course import ROOT, Lab, with_earlier
+from autograder.errors import UsageError
+from autograder.staff.starters import generated_files
+from autograder.wording import printable, wrap
+
+_TOP = "event-loop-labs"
+_README = Path(__file__).with_name("student_readme.md")
+_SHARED = """
+    .bazelignore .bazelrc .bazelversion .clang-format .gitattributes .gitignore
+    BUILD LICENSE WORKSPACE environment.yml lab
+    autograder/*.py autograder/checks/*.py autograder/observe/*.py autograder/order/*.py
+    autograder/rig/*.py
+    docs/commands.md docs/grading.md docs/machines.md docs/node-order.md
+    labs/README.md labs/common/BUILD labs/common/hints.toml labs/common/**/*.cc labs/common/**/*.h
+    tools/BUILD tools/*.bzl tools/bazel tools/bin/bazel tools/launch.py tools/setup.sh
+    tools/rules_python_stub/WORKSPACE tools/rules_python_stub/python/*
+""".split()  # noqa: SIM905 - a line for each folder reads better than one for each pattern
+_OF_A_LAB = ["lab.toml", "hints.toml", "checks.py", "scenarios/*.toml"]
+_OF_A_LAB += [f"{folder}/*.{kind}" for folder in ("given", "tests") for kind in ("cc", "h")]
+
+
+def release(chosen: Sequence[Lab], out: Path) -> int:
+    if not out.name.lower().endswith((".tar.gz", ".tgz")):
+        raise UsageError(f"--out must end in .tar.gz, and {out} does not.")
+    needed = {each.name: each for lab in chosen for each in with_earlier(lab)}
+    labs = [needed[name] for name in sorted(needed)]
+    try:
+        packed = _pack(labs)
+        with out.open("xb") as file:
+            file.write(packed)
+    except OSError as error:
+        raise UsageError(f"stopped at {error.filename}: {error.strerror}.") from error
+    if added := [lab.number for lab in labs if lab not in chosen]:
+        print(*wrap(f"Added the labs that those are built on: {', '.join(added)}."), sep="\n")
+    print(printable(f"Wrote {out}, with {' '.join(lab.number for lab in labs)}."))
+    return 0
+
+
+def _pack(labs: Sequence[Lab]) -> bytes:
+    made = {ROOT / "README.md": _readme(labs)}
+    copied = set(_matching(ROOT, _SHARED))
+    for lab in labs:
+        folder = ROOT / lab.package()
+        copied.update(_matching(folder, _OF_A_LAB))
+        made |= {
+            path: text for path, text in generated_files(lab).items() if folder in path.parents
+        }
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        for path in sorted({*copied, *made}):
+            entry = tarfile.TarInfo(f"{_TOP}/{path.relative_to(ROOT)}")
+            entry.mtime = int(time.time())
+            if path in copied and path.is_symlink():
+                entry.type, entry.linkname = tarfile.SYMTYPE, str(path.readlink())
+                content = b""
+            else:
+                content = made[path].encode() if path in made else path.read_bytes()
+            entry.size, entry.mode = len(content), 0o755 if content.startswith(b"#!") else 0o644
+            archive.addfile(entry, io.BytesIO(content))
+    return packed.getvalue()
+
+
+def _matching(folder: Path, patterns: Iterable[str]) -> Iterator[Path]:
+    """An editor's lock and swap files begin with a dot."""
+    for pattern in patterns:
+        found = folder.glob(pattern)
+        yield from (path for path in found if pattern[0] == "." or path.name[0] != ".")
+
+
+def _readme(labs: Sequence[Lab]) -> str:
+    rows = "\n".join(f"| [{lab.name}]({lab.handout}) | {lab.title} |" for lab in labs)
+    return _README.read_text(encoding="utf-8").format(labs=rows, first=labs[0].number)

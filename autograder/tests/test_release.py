@@ -1,0 +1,99 @@
+"""The student edition has no solution in it, and works on its own."""
+
+import re
+import tarfile
+import zipfile
+
+import pytest
+
+from autograder.course import ROOT, all_labs, find_lab
+from autograder.staff.starters import starter_of
+from autograder.tests.workspace import Workspace, solved
+
+ECHO = "labs/01_blocking/echo.cc"
+
+
+def unpacked(workspace, tmp_path, *labs):
+    done = workspace.lab("release", *labs, "--out", tmp_path / "edition.tar.gz")
+    assert done.returncode == 0, done.stderr
+    with tarfile.open(tmp_path / "edition.tar.gz") as archive:
+        archive.extractall(tmp_path / "my folder", filter="data")
+    [top] = (tmp_path / "my folder").iterdir()
+    return top
+
+
+def telling_lines(lab):
+    """The longer lines of code that only the solution has."""
+    for name in lab.files:
+        solution = (ROOT / lab.package(reference=True) / name).read_text()
+        lines = set(solution.splitlines()) - set(starter_of(solution, name).splitlines())
+        yield from (line.strip() for line in lines if len(line.strip()) > 60)
+
+
+def test_nothing_leaks_from_a_clone_that_has_been_worked_in(workspace, tmp_path):
+    strays = [workspace.root / "labs/05_epoll_lt" / name for name in ("mine.cc", "server.cc~")]
+    for stray in strays:
+        stray.write_text("my own secret")
+    try:
+        with workspace.changed(solved(*(lab.number for lab in all_labs()))):
+            top = unpacked(workspace, tmp_path)
+    finally:
+        for stray in strays:
+            stray.unlink()
+    files = [path for path in top.rglob("*") if path.is_file()]
+    everything = "\n".join(path.read_text() for path in files)
+    assert "my own secret" not in everything and "// SOLUTION" not in everything
+    assert "[[wrong]]" not in everything
+    telling = [line for lab in all_labs() for line in telling_lines(lab)]
+    assert len(telling) > 100
+    assert [line for line in telling if line in everything] == []
+    parts = {part for path in files for part in path.relative_to(top).parts}
+    assert not parts & {"reference", "solutions", "servers", "proof", "staff", "benchmarks", ".git"}
+
+
+def test_it_has_all_of_the_labs_and_no_broken_link(workspace, tmp_path):
+    top = unpacked(workspace, tmp_path)
+    for path in (workspace.root / "labs").rglob("*"):
+        if path.is_file():
+            assert (top / path.relative_to(workspace.root)).read_bytes() == path.read_bytes()
+    for page in top.rglob("*.md"):
+        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            assert (page.parent / link).exists(), (page, link)
+
+
+def test_chosen_labs_come_with_those_that_they_need(workspace, tmp_path):
+    top = unpacked(workspace, tmp_path, "04")
+    assert sorted(path.name[:2] for path in top.glob("labs/0*")) == ["02", "03", "04"]
+    assert "./lab check 02" in (top / "README.md").read_text()
+    assert "Next: read labs/02_nonblocking/README.md" in Workspace(top).lab().stdout
+
+
+def test_changed_points_reach_the_handout(workspace, tmp_path):
+    name = "labs/01_blocking/lab.toml"
+    manifest = re.sub(rb"points = \d+", b"points = 77", (ROOT / name).read_bytes(), count=1)
+    with workspace.changed({name: manifest}):
+        top = unpacked(workspace, tmp_path, "01")
+    assert "| `send_all` | 1 | 77 |" in (top / find_lab("01").handout).read_text()
+
+
+def test_unpacked_elsewhere_it_checks_a_lab_and_packs_it(workspace, tmp_path):
+    student = Workspace(unpacked(workspace, tmp_path, "01"))
+    try:
+        assert "Next: write task 1" in student.check("01", only=["send_all"]).text
+        with student.changed(solved("01")):
+            assert student.check("01", only=["send_all", "binary_data"]).status == 0
+            assert student.lab("submit", "01", "--out", "01.zip").returncode == 0
+        assert "has no reference/" in student.lab("check", "01", "--reference").stderr
+        assert "invalid choice" in student.lab("selftest").stderr
+    finally:
+        student.lab("shell", "-c", "bazel clean --expunge")
+    with zipfile.ZipFile(student.root / "01.zip") as archive:
+        assert archive.read(ECHO) == solved("01")[ECHO]
+
+
+@pytest.mark.parametrize(("name", "says"), [("a.tar.gz", "File exists"), ("a.zip", "must end in")])
+def test_no_file_is_written_over(workspace, tmp_path, name, says):
+    (tmp_path / name).write_text("last term's")
+    done = workspace.lab("release", "--out", tmp_path / name)
+    assert done.returncode == 2 and says in done.stderr
+    assert (tmp_path / name).read_text() == "last term's"

@@ -1,0 +1,61 @@
+"""A submission has the student's own files, byte for byte, and nothing else."""
+
+import zipfile
+
+from autograder.course import find_lab
+
+SERVER = "labs/04_poll/server.cc"
+WORK = b"\xef\xbb\xbf// caf\xe9\r\n"
+
+
+def contents(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def test_it_has_the_lab_the_earlier_ones_and_added_files(workspace, tmp_path):
+    added = workspace.root / "labs/02_nonblocking/my aid é.h"
+    added.write_bytes(b"// added")
+    try:
+        with workspace.changed({SERVER: WORK}):
+            done = workspace.lab("submit", "4", "--out", "work.zip", cwd=tmp_path)
+    finally:
+        added.unlink()
+    assert done.returncode == 0, done.stderr
+    labs = map(find_lab, ("02", "03", "04"))
+    own = {f"{lab.package()}/{name}" for lab in labs for name in lab.files}
+    packed = contents(tmp_path / "work.zip")
+    assert set(packed) == own | {"labs/02_nonblocking/my aid é.h"}
+    assert packed[SERVER] == WORK
+    assert "labs/04_poll/poll_set.cc  (still has a todo for task 1, 2)" in done.stdout
+    assert f"{SERVER}\n" in done.stdout
+
+
+def test_labs_that_are_needed_only_through_another_go_in_too(workspace, tmp_path):
+    workspace.lab("submit", "12", "--out", tmp_path / "12.zip")
+    numbers = {name[5:7] for name in contents(tmp_path / "12.zip")}
+    assert numbers == {"02", "03", "04", "05", "09", "10", "12"}
+
+
+def test_it_replaces_only_a_zip_of_its_own(workspace, tmp_path):
+    out = tmp_path / "04.zip"
+    workspace.lab("submit", "04", "--out", out)
+    with workspace.changed({SERVER: WORK}):
+        assert workspace.lab("submit", "04", "--out", out).returncode == 0
+    assert contents(out)[SERVER] == WORK
+
+    with zipfile.ZipFile(out, "w") as archive:
+        archive.writestr("essay", "mine")
+    done = workspace.lab("submit", "04", "--out", out)
+    assert done.returncode == 2 and "did not make it" in done.stderr
+    assert contents(out) == {"essay": b"mine"}
+    assert "must end in .zip" in workspace.lab("submit", "04", "--out", SERVER).stderr
+
+
+def test_missing_file_or_folder_is_named(workspace, tmp_path):
+    with workspace.changed({"labs/03_select/acceptor.h": None}):
+        done = workspace.lab("submit", "04", "--out", tmp_path / "04.zip")
+    assert done.returncode == 2 and "./lab reset 03 acceptor.h" in done.stderr
+    assert not (tmp_path / "04.zip").exists()
+    done = workspace.lab("submit", "04", "--out", tmp_path / "nowhere/04.zip")
+    assert done.returncode == 2 and "No such file or directory" in done.stderr
