@@ -77,7 +77,7 @@ def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "
         cc_test,
         "unit_test",
         [ours + "unit_test_sources"],
-        ["//labs/common:testing", name],
+        ["//labs/common:testing", name, ours + "given"],
         copts = ["-O0", "-fno-sanitize=undefined"],  # Each makes them much quicker to compile.
         linkopts = ["-Wl,--wrap=" + function for function in wrap],
         size = "small",

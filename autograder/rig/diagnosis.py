@@ -2,6 +2,7 @@
 
 import re
 import select
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby, takewhile
@@ -111,7 +112,19 @@ def _latest_calls(rig: Rig) -> tuple[list[Call], list[Call]]:
         sweeping = rig.model.spins and empty_handed and rig.server.process.status is None
         return call.name in _SHOWN and not logging and not sweeping
 
-    return list(filter(matters, serving)), list(filter(matters, unfinished))
+    return list(filter(matters, _without_procfs(serving))), list(filter(matters, unfinished))
+
+
+def _without_procfs(calls: list[Call]) -> Iterator[Call]:
+    """Given code looks at its threads in /proc, which is none of the student's doing."""
+    opened: set[int | None] = set()
+    for call in calls:
+        if call.name == "openat" and '"/proc/self/task' in call.arguments:
+            opened.add(call.result)
+        elif call.fd is None or call.fd not in opened:
+            yield call
+        elif call.name == "close":
+            opened.remove(call.fd)
 
 
 def brief(call: Call) -> str:

@@ -21,7 +21,7 @@ _ON_THE_LOOP = "Opening a file can block, and so can reading it. Both belong in 
 
 def _start(rig: Rig, *arguments: str, traced: bool = True) -> Path:
     """Starts a server that has served one file, and returns its folder."""
-    server = rig.start(arguments=arguments, traced=traced)
+    server = rig.start(arguments=arguments, traced=traced, env={"LAB_CALM": "1"})
     (server.process.folder / "small").write_text(rig.word())
     rig.step(
         "asked for a small file.",

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <cstdlib>
 #include <exception>
 #include <memory>
 #include <optional>
@@ -11,6 +12,7 @@
 
 #include "event_loop.h"
 #include "files.h"
+#include "labs/11_thread_pool/given/calm_poller.h"
 #include "labs/common/error.h"
 #include "labs/common/fd.h"
 #include "labs/common/program.h"
@@ -31,7 +33,8 @@ void ask_epoll(EventLoop& loop, const std::string& name, Reply reply) {
 }
 
 void serve(const Options& options) {
-  EventLoop loop;
+  // Only the grader sets this.
+  EventLoop loop(std::getenv("LAB_CALM") ? std::make_unique<CalmPoller>() : epoll_poller());
   std::optional<ThreadPool> pool;
   if (options.model == "pool") {
     pool.emplace(loop, options.threads);

@@ -3,9 +3,12 @@
 #include <atomic>
 #include <exception>
 #include <future>
+#include <memory>
 #include <string>
+#include <utility>
 
 #include "event_loop.h"
+#include "labs/11_thread_pool/given/calm_poller.h"
 #include "labs/common/callback.h"
 #include "labs/common/testing/story.h"
 #include "labs/common/testing/threads.h"
@@ -38,6 +41,9 @@ class Gate {
 
 // A loop on the real poller and clock. Only its thread may write to the story.
 struct PoolBench : Story {
+  explicit PoolBench(std::unique_ptr<Poller> poller = std::make_unique<CalmPoller>())
+      : loop(std::move(poller)) {}
+
   // A `done` that notes `name`, and the error's message if there is one.
   ThreadPool::Done reports(const std::string& name) {
     return [this, name](const std::exception_ptr& error) {

@@ -71,6 +71,8 @@ void await_loop_asleep() {
 }
 
 struct Gaps : PoolBench {
+  Gaps() : PoolBench(epoll_poller()) {}
+
   void let_the_other_job_finish() {
     gate.open();
     spin_until(others_asleep);
