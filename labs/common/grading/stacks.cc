@@ -152,7 +152,8 @@ extern "C" int sigfillset(sigset_t* set) noexcept {
   ::sigemptyset(set);
   for (int signal = 1; signal <= SIGRTMAX; ++signal) {
     const bool reserved = signal > SIGSYS && signal < SIGRTMIN;  // by glibc
-    if (!reserved && !(enabled && signal == SIGSTKFLT)) {
+    const bool question = enabled && signal == SIGSTKFLT;
+    if (!reserved && !question) {
       ::sigaddset(set, signal);
     }
   }
