@@ -91,8 +91,7 @@ def _target(role: str) -> str:
 def _unreadable(lab: Lab, root: Path, name: str) -> str:
     """The two faults for which Bazel's or the compiler's own message would not name the cause."""
     if not (root / name).is_file():
-        remedy = f"./lab reset {lab.number} {Path(name).name}"
-        return f"{name} is missing. `{remedy}` restores the starter's."
+        return lab.missing_message(name)
     if (root / name).read_bytes().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return f"{name} was saved as UTF-16, which the compiler cannot read. Save it as UTF-8."
     return ""

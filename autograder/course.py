@@ -102,6 +102,10 @@ class Lab:
     def package(self, *, reference: bool = False) -> str:
         return f"{'reference' if reference else 'labs'}/{self.name}"
 
+    def missing_message(self, path: str) -> str:
+        remedy = f"./lab reset {self.number} {Path(path).name}"
+        return f"{path} is missing. `{remedy}` restores the starter's."
+
     def added_files(self) -> list[str]:
         """The sources that the student has put beside the starter's. The build takes them in."""
         found = (

@@ -1,8 +1,20 @@
 """The ways that a command or a check ends early."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class UsageError(Exception):
     """The command cannot be carried out as given. The message says what to do instead."""
+
+
+@contextmanager
+def naming_the_file() -> Iterator[None]:
+    """Turns a file that cannot be read or written into a UsageError."""
+    try:
+        yield
+    except OSError as error:
+        raise UsageError(f"stopped at {error.filename}: {error.strerror}.") from error
 
 
 class Unavailable(Exception):

@@ -12,12 +12,13 @@ from autograder.course import ROOT, Lab
 from autograder.errors import UsageError
 from autograder.judge import NotBuilt
 from autograder.observe import machine
+from autograder.observe.trace import STRACE
 from autograder.wording import printable
 
 _TOOLS = Path(sys.executable).parent
 _UNDER: dict[str, list[str | Path]] = {
     "": [],
-    "strace": [_TOOLS / "strace", "--follow-forks", "--trace=!%memory", "--"],
+    "strace": [STRACE, "--follow-forks", "--trace=!%memory", "--"],
     "gdb": [_TOOLS / "gdb", "--quiet", f"--directory={ROOT}", "--args"],
 }
 _MOST_WORKERS = 4  # each has a Bazel server of its own

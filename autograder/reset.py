@@ -8,7 +8,7 @@ from pathlib import Path
 
 from autograder import progress
 from autograder.course import ROOT, Lab
-from autograder.errors import UsageError
+from autograder.errors import UsageError, naming_the_file
 from autograder.wording import printable
 
 
@@ -19,7 +19,7 @@ def pristine(lab: Lab, name: str) -> Path:
 
 def replace(changes: Mapping[Path, bytes | None]) -> None:
     """Writes files, or with None removes them. They may hold work, so all are copied first."""
-    try:
+    with naming_the_file():
         if replaced := [path for path in changes if path.exists()]:
             progress.FOLDER.mkdir(exist_ok=True)
             prefix = time.strftime("replaced-%Y-%m-%d-%H%M%S-")
@@ -36,8 +36,6 @@ def replace(changes: Mapping[Path, bytes | None]) -> None:
                 path.write_bytes(content)
             done = "removed" if content is None else "wrote"
             print(printable(f"{done} {path.relative_to(ROOT)}"))
-    except OSError as error:
-        raise UsageError(f"stopped at {error.filename}: {error.strerror}.") from error
 
 
 def reset(lab: Lab, files: list[Path]) -> int:

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from autograder.course import ROOT, Lab, with_earlier
-from autograder.errors import UsageError
+from autograder.errors import UsageError, naming_the_file
 from autograder.staff.starters import generated_files
 from autograder.wording import printable, wrap
 
@@ -36,12 +36,10 @@ def release(chosen: Sequence[Lab], out: Path) -> int:
         raise UsageError(f"--out must end in .tar.gz, and {out} does not.")
     needed = {each.name: each for lab in chosen for each in with_earlier(lab)}
     labs = [needed[name] for name in sorted(needed)]
-    try:
+    with naming_the_file():
         packed = _pack(labs)
         with out.open("xb") as file:
             file.write(packed)
-    except OSError as error:
-        raise UsageError(f"stopped at {error.filename}: {error.strerror}.") from error
     if added := [lab.number for lab in labs if lab not in chosen]:
         print(*wrap(f"Added the labs that those are built on: {', '.join(added)}."), sep="\n")
     print(printable(f"Wrote {out}, with {' '.join(lab.number for lab in labs)}."))

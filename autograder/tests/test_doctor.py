@@ -12,14 +12,9 @@ from autograder import probes
 from autograder.course import ROOT
 from autograder.observe import machine
 from autograder.tests.denying import denying
-from autograder.tests.workspace import Workspace
+from autograder.tests.workspace import Workspace, limited
 
 NEEDED = {"tracing", "stepping", "asan", "tsan", "descriptors", "procfs", "loopback"}
-
-
-def limited(*options):
-    commands = "".join(f"ulimit {option} && " for option in options)
-    return ["bash", "-c", f'{commands}exec "$@"', "bash"]
 
 
 def examine(before=()):

@@ -5,10 +5,7 @@ import shutil
 from autograder.course import find_lab
 from autograder.judge import judge
 from autograder.observe.trace import STRACE
-
-
-def limited(option):
-    return ["bash", "-c", f'ulimit {option} && exec "$@"', "bash"]
+from autograder.tests.workspace import limited
 
 
 def test_low_descriptor_limit(workspace, references):

@@ -70,3 +70,9 @@ def solved(*names):
         if lab.number in names
         for name in lab.files
     }
+
+
+def limited(*options):
+    """For `before`: runs a command under these options of ulimit."""
+    commands = "".join(f"ulimit {option} && " for option in options)
+    return ["bash", "-c", f'{commands}exec "$@"', "bash"]
