@@ -4,13 +4,17 @@ channels:
   - nodefaults
 dependencies:
   - bazel=7.7.1
+  - beautifulsoup4=4.15
   - binutils=2.46
+  - bubblewrap=0.11
   - doctest=2.5
   - gdb=17.1
   - gxx=14.4
+  - jinja2=3.1
   - pytest=9.1
   - pytest-xdist=3.8
   - python=3.12
+  - pyyaml=6.0
   - rich=15.0
   - strace=7.2
   - sysroot_linux-64=2.34

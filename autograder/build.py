@@ -1,6 +1,5 @@
 """Builds a lab's programs with Bazel, and tells the student's errors from the machine's."""
 
-import codecs
 import json
 import re
 import subprocess
@@ -16,15 +15,12 @@ from autograder.course import ROOT, Lab
 from autograder.errors import Unavailable, UsageError
 from autograder.judge import NotBuilt
 from autograder.terminal import console_on, show_progress
+from autograder.toolchain import blames_the_machine, encoding_fault, tidy
 from autograder.wording import printable
 
 BAZEL = ROOT / "tools" / "bazel"
 
 _PROGRESS = re.compile(r"\[[\d,]+ / [\d,]+\] [^;]*|Starting local Bazel|Another command")
-_MACHINE_FAULT = re.compile(
-    r"Killed signal terminated|No space left|Disk quota|out of memory|Failed to fetch blobs"
-)
-_MESSAGE_LINES = 60
 
 
 class Source(Enum):
@@ -72,7 +68,7 @@ def build(
     for role, label in labels.items():
         if output := _output_of(label, events):
             programs[role] = output
-        elif (message := _errors_of(label, events)) and not _MACHINE_FAULT.search(message):
+        elif (message := _errors_of(label, events)) and not blames_the_machine(message):
             programs[role] = NotBuilt(message)
         else:
             detail = message or "\n".join(log[-15:])
@@ -92,9 +88,7 @@ def _unreadable(lab: Lab, root: Path, name: str) -> str:
     """The two faults for which Bazel's or the compiler's own message would not name the cause."""
     if not (root / name).is_file():
         return lab.missing_message(name)
-    if (root / name).read_bytes().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return f"{name} was saved as UTF-16, which the compiler cannot read. Save it as UTF-8."
-    return ""
+    return encoding_fault(name, (root / name).read_bytes())
 
 
 def _run_bazel(
@@ -150,21 +144,9 @@ def _succeeded(event: dict[str, Any]) -> bool:
 def _messages(actions: Iterable[dict[str, Any]]) -> str:
     """Each distinct message once: a file is compiled both with and without the sanitizers."""
     messages = {
-        _tidy(_path(action["stderr"]).read_text(errors="replace"))
+        tidy(_path(action["stderr"]).read_text(errors="replace"))
         if "stderr" in action
         else action.get("failureDetail", {}).get("message", "")
         for action in actions
     }
     return "\n".join(sorted(messages - {""}))
-
-
-def _tidy(message: str) -> str:
-    """Drops the paths that mean nothing to a student, and the tail of a very long message."""
-    message = re.sub(r"\S*/bin/\.\./\S*/(include|bin)/", "", message)
-    message = re.sub(r"/proc/self/cwd/|bazel-out/\S*/_objs/\w+/", "", message)
-    lines = [line[:400] for line in message.strip().splitlines()]
-    if len(lines) > _MESSAGE_LINES:
-        first_error = next((i for i, line in enumerate(lines) if "error" in line), 0)
-        start = max(0, first_error - _MESSAGE_LINES // 2)
-        lines = [*lines[start : start + _MESSAGE_LINES], "(shortened; mend the first error first)"]
-    return "\n".join(lines)

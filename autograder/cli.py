@@ -18,11 +18,12 @@ from autograder.wording import printable
 
 type Commands = argparse._SubParsersAction[argparse.ArgumentParser]
 
+DASK = ROOT / "tools" / "dask"  # not in the student edition
 _STATUSES = """exit status of check:
   0 full marks   1 points lost   2 wrong usage
   3 nothing failed, but something could not be judged"""
-_LAB = "5, 05, epoll_lt or labs/05_epoll_lt"
-_CURRENT = f"{_LAB}; by default, the one that ./lab points to"
+LAB_HELP = "5, 05, epoll_lt or labs/05_epoll_lt"
+_CURRENT = f"{LAB_HELP}; by default, the one that ./lab points to"
 
 
 def _add_source(command: argparse.ArgumentParser) -> None:
@@ -49,7 +50,7 @@ def add_selection(command: argparse.ArgumentParser) -> None:
 
 def _add_checking(commands: Commands) -> None:
     check = commands.add_parser("check", help="grade one lab")
-    check.add_argument("lab", metavar="LAB", help=_LAB)
+    check.add_argument("lab", metavar="LAB", help=LAB_HELP)
     _add_source(check)
     add_selection(check)
     check.add_argument("--binary", type=Path, metavar="PATH", help="grade a ready-made server")
@@ -80,7 +81,7 @@ def _add_experiments(commands: Commands) -> None:
         help="build a lab's server and run it",
         usage="./lab run LAB [OPTIONS] [-- ARGUMENTS...]",
     )
-    run.add_argument("lab", metavar="LAB", help=_LAB)
+    run.add_argument("lab", metavar="LAB", help=LAB_HELP)
     _add_source(run)
     under = run.add_mutually_exclusive_group()
     for tool, text in (
@@ -115,12 +116,12 @@ def _add_experiments(commands: Commands) -> None:
 
 def _add_housekeeping(commands: Commands) -> None:
     pack = commands.add_parser("submit", help="pack your files, to hand in")
-    pack.add_argument("lab", metavar="LAB", help=_LAB)
+    pack.add_argument("lab", metavar="LAB", help=LAB_HELP)
     pack.add_argument("--out", type=Path, required=True, metavar="FILE.zip")
     pack.set_defaults(command=lambda o: submit(find_lab(o.lab), o.out))
 
     back = commands.add_parser("reset", help="restore a starter, and keep a copy of your files")
-    back.add_argument("lab", metavar="LAB", help=_LAB)
+    back.add_argument("lab", metavar="LAB", help=LAB_HELP)
     back.add_argument("files", nargs="*", type=Path, metavar="FILE", help="only these")
     back.set_defaults(command=lambda o: reset(find_lab(o.lab), o.files))
 
@@ -153,6 +154,8 @@ def _parser() -> argparse.ArgumentParser:
 def main(arguments: list[str]) -> int:
     if arguments[:1] == ["bazel"]:
         launching.become([BAZEL, *arguments[1:]])
+    if arguments[:1] == ["dask"] and DASK.exists():
+        launching.become([DASK, *arguments[1:]])
     if arguments[:1] == ["shell"] and not {"-h", "--help"} & set(arguments[1:2]):
         arguments = ["shell", "--", *(each for each in arguments[1:] if each != "--")]
     split = arguments.index("--") if "--" in arguments else len(arguments)

@@ -2,6 +2,7 @@
 
 import importlib
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -10,8 +11,7 @@ from typing import Any
 from autograder.errors import UsageError
 from autograder.observe import trace
 from autograder.scenarios import SCENARIOS, Kind, Scenario
-
-ROOT = Path(__file__).absolute().parent.parent
+from autograder.toolchain import ROOT as ROOT
 
 
 @dataclass(frozen=True)
@@ -82,6 +82,7 @@ class Lab:
     title: str
     files: tuple[str, ...]  # what the student owns
     uses: tuple[str, ...]  # the earlier labs whose code it links
+    models: tuple[str, ...]  # for a check that names none
     tasks: tuple[Task, ...]
     checks: tuple[Check, ...]
     given: tuple[str, ...] = ()  # the programs in its given/ folder
@@ -90,6 +91,10 @@ class Lab:
     @property
     def has_gates(self) -> bool:
         return any(check.gate for check in self.checks)
+
+    @property
+    def max_score(self) -> int:
+        return sum(check.points for check in self.checks)
 
     @property
     def number(self) -> str:
@@ -120,6 +125,10 @@ def with_earlier(lab: Lab) -> list[Lab]:
     return [load_lab(name) for name in sorted({lab.name, *(each.name for each in earlier)})]
 
 
+def earlier_labs(lab: Lab) -> list[Lab]:
+    return [each for each in with_earlier(lab) if each.name != lab.name]
+
+
 def lab_names() -> list[str]:
     return sorted(manifest.parent.name for manifest in ROOT.glob("labs/*/lab.toml"))
 
@@ -147,12 +156,15 @@ def load_lab(name: str) -> Lab:
         manifest = tomllib.loads((folder / "lab.toml").read_text(encoding="utf-8-sig"))
         tasks = [Task(number, **task) for number, task in enumerate(manifest["tasks"], 1)]
         by_number = {task.number: task for task in tasks}
-        checks = [_check(by_number, manifest["models"], **entry) for entry in manifest["checks"]]
+        checks = [
+            read_check(by_number, manifest["models"], **entry) for entry in manifest["checks"]
+        ]
         return Lab(
             name,
             manifest["title"],
             files=tuple(manifest["files"]),
             uses=tuple(manifest.get("uses", ())),
+            models=tuple(manifest["models"]),
             tasks=tuple(tasks),
             checks=tuple(checks),
             given=tuple(sorted(source.stem for source in folder.glob("given/*.cc"))),
@@ -163,7 +175,7 @@ def load_lab(name: str) -> Lab:
         raise UsageError(f"labs/{name}/lab.toml is not valid: {problem}") from error
 
 
-def _check(tasks: dict[int, Task], lab_models: list[str], **entry: Any) -> Check:
+def read_check(tasks: dict[int, Task], lab_models: Sequence[str], **entry: Any) -> Check:
     name = entry.pop("id")
     program = entry.pop("program", "server")
     names = [] if program.endswith("unit_test") else entry.pop("scenarios", [name])
@@ -184,4 +196,6 @@ def _check(tasks: dict[int, Task], lab_models: list[str], **entry: Any) -> Check
     )
     if entry:
         raise KeyError(next(iter(entry)))
+    if type(check.points) is not int or check.points < 0:
+        raise ValueError(f"the points of {name} must be a whole number, 0 or more")
     return check

@@ -2,16 +2,14 @@
 
 import json
 import os
-import re
-import sys
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from autograder.course import ROOT, lab_names
+from autograder.toolchain import ENVIRONMENT, course_flags
 
-_ENVIRONMENT = Path(sys.executable).parent.parent
 _TARGET = "x86_64-conda-linux-gnu"
 _LANGUAGES = {".cc": "c++", ".h": "c++-header"}
 # A starter has constants for code that is not written yet, and only clang's -Wall minds.
@@ -40,7 +38,7 @@ def _replace(path: Path, content: bytes) -> None:
 
 def _entries() -> Iterator[dict[str, object]]:
     """Headers have entries too: clangd would guess from a similar name, perhaps in another lab."""
-    command = [*_toolchain(), *_flags(), _AS_GCC_DOES, "-iquote", "."]
+    command = [*_toolchain(), *course_flags(), _AS_GCC_DOES, "-iquote", "."]
     uses = {name: _uses(name) for name in lab_names()}
     for file, language in _files():
         tree, folder, *_ = file.split("/")
@@ -65,17 +63,10 @@ def _files() -> list[tuple[str, str]]:
 def _toolchain() -> list[str]:
     """clangd takes the target from the compiler's name, and finds libstdc++ beside it."""
     return [
-        f"{_ENVIRONMENT}/bin/{_TARGET}-g++",
-        f"--sysroot={_ENVIRONMENT}/{_TARGET}/sysroot",
-        f"-idirafter{_ENVIRONMENT}/include",  # doctest
+        f"{ENVIRONMENT}/bin/{_TARGET}-g++",
+        f"--sysroot={ENVIRONMENT}/{_TARGET}/sysroot",
+        f"-idirafter{ENVIRONMENT}/include",  # doctest
     ]
-
-
-def _flags() -> list[str]:
-    """What .bazelrc gives the compiler when there is no --config."""
-    lines = (ROOT / ".bazelrc").read_text(encoding="utf-8").splitlines()
-    options = " ".join(line.partition("#")[0] for line in lines if line.startswith("build "))
-    return re.findall(r"--(?:copt|cxxopt)=(\S+)", options)
 
 
 def _uses(name: str) -> list[str]:

@@ -13,13 +13,13 @@ from autograder.errors import UsageError
 from autograder.judge import NotBuilt
 from autograder.observe import machine
 from autograder.observe.trace import STRACE
+from autograder.toolchain import TOOLS
 from autograder.wording import printable
 
-_TOOLS = Path(sys.executable).parent
 _UNDER: dict[str, list[str | Path]] = {
     "": [],
     "strace": [STRACE, "--follow-forks", "--trace=!%memory", "--"],
-    "gdb": [_TOOLS / "gdb", "--quiet", f"--directory={ROOT}", "--args"],
+    "gdb": [TOOLS / "gdb", "--quiet", f"--directory={ROOT}", "--args"],
 }
 _MOST_WORKERS = 4  # each has a Bazel server of its own
 
@@ -45,7 +45,7 @@ def run(lab: Lab, source: Source, role: str, under: str, arguments: list[str]) -
 
 
 def shell(arguments: list[str]) -> NoReturn:
-    os.environ["PATH"] = os.pathsep.join([str(ROOT / "tools/bin"), str(_TOOLS), os.environ["PATH"]])
+    os.environ["PATH"] = os.pathsep.join([str(ROOT / "tools/bin"), str(TOOLS), os.environ["PATH"]])
     if not arguments:
         print(
             "lab: bazel, g++, gdb and strace are now the course's. `exit` leaves.", file=sys.stderr

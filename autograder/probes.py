@@ -9,7 +9,6 @@ import signal
 import socket
 import struct
 import subprocess
-import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,8 +17,8 @@ from tempfile import TemporaryDirectory
 from autograder.observe import kernel, machine
 from autograder.observe.stepper import Stepper
 from autograder.rig.postmortem import SANITIZER_OPTIONS, describe_exit
+from autograder.toolchain import TOOLS
 
-_TOOLS = Path(sys.executable).parent
 _HUNG_SECONDS = 60
 _FEWEST_STEPS, _MOST_STEPS = 10, 100_000  # for `cat` to pass on one byte
 _SIOCSIFFLAGS, _IFF_UP = 0x8914, 1
@@ -182,9 +181,9 @@ def _sanitizer(kinds: str, reports: Mapping[str, str]) -> None:
 
         Path(folder, "probe.cc").write_text(_PLANTED_BUGS)
         # As under Bazel, nothing of the user's own toolchain reaches the compiler.
-        clean = {"PATH": f"{_TOOLS}:/usr/bin:/bin", "TMPDIR": folder}
+        clean = {"PATH": f"{TOOLS}:/usr/bin:/bin", "TMPDIR": folder}
         flags = [f"-fsanitize={kinds}", "-fno-sanitize-recover=all", "-pthread"]
-        status, errors = run(_TOOLS / "g++", *flags, "probe.cc", "-o", "probe", env=clean)
+        status, errors = run(TOOLS / "g++", *flags, "probe.cc", "-o", "probe", env=clean)
         if status:
             raise Lacking(f"g++ {_last_words(status, errors)}", machine.COMPILER_REMEDY)
         # Looking up the line numbers for a report would take longer than all the rest.

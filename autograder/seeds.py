@@ -14,11 +14,12 @@ from autograder.errors import UsageError
 LIMIT = 1_000_000
 
 
+def of_contents(contents: Iterable[bytes]) -> int:
+    return int.from_bytes(hashlib.sha256(b"".join(contents)).digest()) % LIMIT
+
+
 def of_files(files: Iterable[Path]) -> int:
-    digest = hashlib.sha256()
-    for file in filter(Path.is_file, files):
-        digest.update(file.read_bytes())
-    return int.from_bytes(digest.digest()) % LIMIT
+    return of_contents(file.read_bytes() for file in files if file.is_file())
 
 
 def of_lab(lab: Lab, *, reference: bool) -> int:

@@ -62,11 +62,14 @@ class Report(Listener):
         show_progress(self._console, f"… {check.id} ({place} of {len(self._checks)})")
 
     def finished(self, result: CheckResult) -> None:
+        self.show(result, result.check.kind)
+
+    def show(self, result: CheckResult, label: str) -> None:
         show_progress(self._console, "")
         mark, colour = _MARKS[result.status]
         judged = result.status in {Status.PASSED, Status.FAILED}
         points = f"{result.score if judged else '-'}/{result.check.points}"
-        note: str = result.check.kind if judged else result.status
+        note = label if judged else result.status
         details = [] if result.status is Status.PASSED else self._wording.explanation(result)
         # A missing task, a compile error or a limit of the machine stops many checks. Say it once.
         if details and (result.gap or result.remark):

@@ -44,6 +44,15 @@ def gap_sentence(gap: Gap) -> str:
     return f"Task {gap.task} of lab {gap.lab[:2]} is not written yet: {gap.file}:{gap.line}"
 
 
+def cap_lines(result: LabResult) -> list[str]:
+    if not result.capped_by:
+        return []
+    return wrap(
+        f"The score is at most {WRONG_MODEL_CAP}, because the server did not show the "
+        f"I/O model that the lab is about. See {', '.join(result.capped_by)}."
+    )
+
+
 @dataclass(frozen=True)
 class Wording:
     lab: Lab
@@ -99,12 +108,7 @@ class Wording:
             lines[0] += f", with {result.unjudged} points not judged: this is not a final grade"
         if left_out := len(self.lab.checks) - len(result.checks):
             lines.append(f"{left_out} of the lab's {len(self.lab.checks)} checks were left out.")
-        if result.capped_by:
-            lines += wrap(
-                f"The score is at most {WRONG_MODEL_CAP}, because the server did not show the "
-                f"I/O model that the lab is about. See {', '.join(result.capped_by)}."
-            )
-        return lines + self._next_step(result)
+        return lines + cap_lines(result) + self._next_step(result)
 
     def _next_step(self, result: LabResult) -> list[str]:
         if not result.failures:

@@ -13,6 +13,9 @@ dependencies:
   - ruff=0.16
   - shellcheck=0.11
   # For mypy; keep these in step with ../environment.yml.
+  - beautifulsoup4=4.15
+  - jinja2=3.1
   - pytest=9.1
   - rich=15.0
+  - types-pyyaml=6.0
   - watchfiles=1.1

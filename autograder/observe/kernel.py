@@ -6,7 +6,9 @@ import os
 _libc = ctypes.CDLL(None, use_errno=True)
 
 PR_SET_PDEATHSIG = 1
+PR_SET_DUMPABLE = 4
 PR_SET_CHILD_SUBREAPER = 36
+PR_SET_NO_NEW_PRIVS = 38
 
 _IO_URING_SETUP, _IO_URING_PARAMS_BYTES = 425, 120
 _MS_REC, _MS_PRIVATE = 0x4000, 0x40000
@@ -29,6 +31,11 @@ def ptrace(request: int, tid: int, address: int = 0, data: int = 0) -> None:
 
 def tgkill(pid: int, tid: int, number: int) -> None:
     _checked(_libc.tgkill(pid, tid, number))
+
+
+def syscall(number: int, *arguments: int | bytes | None) -> int:
+    words = (ctypes.c_long(each) if isinstance(each, int) else each for each in arguments)
+    return _checked(_libc.syscall(ctypes.c_long(number), *words))
 
 
 def io_uring_setup(entries: int) -> int:

@@ -9,7 +9,7 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, ClassVar
 
 from autograder.observe import kernel, machine, procfs
 
@@ -51,6 +51,8 @@ class Process:
     every descendant of the grader that was not there before.
     """
 
+    ceilings: ClassVar[dict[int, int]] = {}  # resource limits that a sandbox adds, by RLIMIT_
+
     def __init__(
         self,
         command: Sequence[str],
@@ -70,6 +72,11 @@ class Process:
             signal.pthread_sigmask(signal.SIG_SETMASK, [])
             resource.setrlimit(resource.RLIMIT_NOFILE, (descriptors, descriptors))
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            for kind, most in self.ceilings.items():
+                hard = resource.getrlimit(kind)[1]
+                resource.setrlimit(kind, (most if hard < 0 else min(most, hard),) * 2)
+            with suppress(OSError):  # If memory runs out, it is not the grader that should go.
+                Path("/proc/self/oom_score_adj").write_text("1000")
             kernel.prctl(kernel.PR_SET_PDEATHSIG, signal.SIGKILL)
 
         machine.require_procfs()

@@ -62,6 +62,13 @@ def children(pid: int) -> list[int]:
     return [int(child) for tid in tids for child in _read(f"{pid}/task/{tid}/children").split()]
 
 
+def processes_of(user: int) -> list[int]:
+    """Zombies are left out."""
+    pids = [int(name) for name in os.listdir("/proc") if name.isdigit()]
+    owned = [pid for pid in pids if _field(f"{pid}/status", "Uid") == str(user)]
+    return [pid for pid in owned if any(each.state != "Z" for each in threads(pid))]
+
+
 def process_of(tid: int) -> int:
     return int(_field(f"{tid}/status", "Tgid"))
 
@@ -96,8 +103,14 @@ def resident_bytes(pid: int) -> int:
     return int(_field(f"{pid}/status", "RssAnon")) * 1024
 
 
+def held_bytes(pid: int) -> int:
+    """The same, with the shared memory that it has touched."""
+    sizes = re.findall(r"^Rss(?:Anon|Shmem):\s*(\d+)", _read(f"{pid}/status"), re.MULTILINE)
+    return sum(map(int, sizes)) * 1024
+
+
 def exact_resident_bytes(pid: int) -> int:
-    """The same, to the page."""
+    """Memory that the process has written to, to the page."""
     return int(_field(f"{pid}/smaps_rollup", "Anonymous")) * 1024
 
 

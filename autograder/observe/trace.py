@@ -1,12 +1,13 @@
 """Runs a program under strace, and reads back its system calls."""
 
 import re
-import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-STRACE = Path(sys.executable).with_name("strace")
+from autograder.toolchain import TOOLS
+
+STRACE = TOOLS / "strace"
 
 # Every spelling of each thing that a server does.
 READS = frozenset({"read", "readv", "recvfrom", "recvmsg", "recvmmsg", "splice"})

@@ -27,9 +27,11 @@ _SAMPLE_SECONDS = 0.02
 class Clock:
     """Charges a program for time, and stops one that is running away with the machine."""
 
-    def __init__(self, process: Process, *, spins: bool = False) -> None:
+    def __init__(
+        self, process: Process, *, spins: bool = False, seconds: float = CHECK_SECONDS
+    ) -> None:
         self.held_by = 0  # while this process is stopped, it is the grader that keeps it waiting
-        self._allowance = SPINNER_SECONDS if spins else CHECK_SECONDS
+        self._allowance = SPINNER_SECONDS if spins else seconds
         self._process = process
         self._started = self._sampled = time.monotonic()
         self._cpu: dict[int, float] = {}
@@ -57,7 +59,8 @@ class Clock:
                 f"The program printed more than {OUTPUT_BYTES >> 20} MiB, and was stopped.",
                 likely="A message is printed in a loop that does not end or does not wait.",
             )
-        if sum(map(procfs.resident_bytes, {each.pid for each in threads})) > MEMORY_BYTES:
+        pids = {each.pid for each in threads}
+        if sum(map(procfs.held_bytes, pids)) > MEMORY_BYTES:
             raise Failure(
                 f"The program took over {MEMORY_BYTES >> 20:,} MiB of memory, and was stopped.",
                 likely="Something grows in a loop that does not end.",

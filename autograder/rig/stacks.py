@@ -3,7 +3,6 @@
 import re
 import signal
 import subprocess
-import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -14,8 +13,9 @@ from autograder.errors import Failure
 from autograder.observe import kernel, procfs
 from autograder.observe.process import Process
 from autograder.rig.patience import Clock, Patience
+from autograder.toolchain import TOOLS
 
-_ADDR2LINE = Path(sys.executable).with_name("addr2line")
+_ADDR2LINE = TOOLS / "addr2line"
 _STACK = re.compile(r"\nlab-stack (\w+) (\d+)((?: [0-9a-f]{1,16}){0,64})\n")
 _OWN_LINE = re.compile(r"((?:labs|reference)/\d\d_\w+/[\w.]+):([1-9]\d*)")
 _UNPLACED = re.compile(r"([^/(]+)\+(0x[0-9a-f]+)\)")

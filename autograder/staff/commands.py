@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from autograder import launching
+from autograder.classroom import options as classroom
 from autograder.cli import Commands, add_selection
 from autograder.course import Lab, all_labs, find_lab
 from autograder.proof import repeatability
@@ -11,6 +12,7 @@ from autograder.staff.release import release
 
 
 def add_commands(commands: Commands) -> None:
+    classroom.add_commands(commands)
     edition = commands.add_parser("release", help="instructors: build the student edition")
     edition.add_argument("labs", nargs="*", metavar="LAB", help="by default, all")
     edition.add_argument("--out", type=Path, required=True, metavar="FILE.tar.gz")

@@ -48,10 +48,10 @@ def release(chosen: Sequence[Lab], out: Path) -> int:
 
 def _pack(labs: Sequence[Lab]) -> bytes:
     made = {ROOT / "README.md": _readme(labs)}
-    copied = set(_matching(ROOT, _SHARED))
+    copied = set(matching(ROOT, _SHARED))
     for lab in labs:
         folder = ROOT / lab.package()
-        copied.update(_matching(folder, _OF_A_LAB))
+        copied.update(matching(folder, _OF_A_LAB))
         made |= {
             path: text for path, text in generated_files(lab).items() if folder in path.parents
         }
@@ -70,7 +70,7 @@ def _pack(labs: Sequence[Lab]) -> bytes:
     return packed.getvalue()
 
 
-def _matching(folder: Path, patterns: Iterable[str]) -> Iterator[Path]:
+def matching(folder: Path, patterns: Iterable[str]) -> Iterator[Path]:
     """An editor's lock and swap files begin with a dot."""
     for pattern in patterns:
         found = folder.glob(pattern)

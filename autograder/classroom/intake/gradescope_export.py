@@ -1,0 +1,38 @@
+"""The submission_metadata.yml of Gradescope's export."""
+
+from typing import Any
+
+import yaml
+
+from autograder.classroom import times
+from autograder.classroom.intake.members import Member, Unreadable
+from autograder.classroom.records import Student
+
+METADATA = "submission_metadata.yml"
+_MOST_BYTES = 256 * 2**20  # It holds the autograder's output for every attempt.
+
+
+def submitters(metadata: Member) -> dict[str, list[Student]]:
+    """Who handed in each folder. A group has several."""
+    try:
+        # This loader makes only strings: it keeps an id's zeros, and ignores Ruby's tags.
+        folders = yaml.load(metadata.read(_MOST_BYTES), yaml.CBaseLoader)
+        return {name: _students(entry) for name, entry in folders.items()}
+    except (yaml.YAMLError, AttributeError, KeyError, TypeError, ValueError) as error:
+        said = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise Unreadable(f"{METADATA} is not as Gradescope writes it: {said}") from error
+
+
+def _students(entry: dict[str, Any]) -> list[Student]:
+    created = entry.get(":created_at")
+    text = created["utc"] if isinstance(created, dict) else created
+    students = []
+    for person in entry[":submitters"] or ():
+        name, sid, email = (_text(person.get(key, "")) for key in (":name", ":sid", ":email"))
+        when = times.parse(text) if text else None
+        students.append(Student(sid or email or name, name, email, submitted=when))
+    return [each for each in students if each.id]
+
+
+def _text(value: str) -> str:
+    return "" if value in {"~", "null"} else value.strip()

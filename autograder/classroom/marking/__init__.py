@@ -1,0 +1,1 @@
+"""From one student's source files to a mark, in a sandbox."""

@@ -1,0 +1,93 @@
+"""Runs checks on one student's files, built on their own earlier labs or on the reference's."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from autograder import seeds
+from autograder.classroom.marking import objects, recipe
+from autograder.classroom.marking.job import Build, Job, read_results
+from autograder.classroom.marking.kit import Kit, of_lab
+from autograder.classroom.marking.sandbox import Sandbox
+from autograder.classroom.records import Files
+from autograder.course import Check, earlier_labs
+from autograder.results import CheckResult, LabResult
+
+
+class Attempts:
+    def __init__(self, kit: Kit, sandbox: Sandbox) -> None:
+        self._kit = kit
+        self._sandbox = sandbox
+
+    def prepare(self, jobs: int) -> None:
+        for secret, checks in self._groups(self._kit.lab.checks):
+            tree = self._kit.around(hidden_tests=secret) | self._kit.reference
+            programs = self._programs(checks, tree).values()
+            objects.compile_ahead((u for each in programs for u in each.units), tree, jobs)
+
+    def run(
+        self, work: Files, own: Collection[str], checks: Sequence[Check], afresh: str = ""
+    ) -> LabResult:
+        """`own` names the earlier labs to take from `work`. `afresh` is a source to compile anyway.
+
+        Hidden checks get a sandbox to themselves, so nothing of them is there for the others.
+        """
+        lab = self._kit.lab
+        seed = seeds.of_contents(work[f"{lab.package()}/{name}"] for name in lab.files)
+        theirs = of_lab(work, lab)
+        borrowed: Files = {}
+        for each in earlier_labs(lab):
+            if each.name in own:
+                theirs |= of_lab(self._kit.starter, each) | of_lab(work, each)
+            else:
+                borrowed |= of_lab(self._kit.reference, each)
+        results: list[CheckResult] = []
+        for secret, group in self._groups(checks):
+            job = self._job(theirs, borrowed, group, seed, afresh, secret=secret)
+            results += read_results(self._sandbox.run(job), group)
+        return LabResult(lab, [_without_lines_of(borrowed, each) for each in results], seed)
+
+    def _groups(self, checks: Sequence[Check]) -> list[tuple[bool, list[Check]]]:
+        groups = {
+            secret: [check for check in checks if (check in self._kit.hidden) == secret]
+            for secret in (False, True)
+        }
+        return [(secret, group) for secret, group in groups.items() if group]
+
+    def _programs(self, checks: Sequence[Check], tree: Files) -> dict[str, recipe.Program]:
+        roles = sorted({check.program for check in checks})
+        return {role: recipe.program(self._kit.lab, role, tree) for role in roles}
+
+    def _job(
+        self,
+        theirs: Files,
+        borrowed: Files,
+        checks: list[Check],
+        seed: int,
+        afresh: str,
+        *,
+        secret: bool,
+    ) -> Job:
+        around = self._kit.around(hidden_tests=secret)
+        whole, reference = around | borrowed | theirs, around | self._kit.reference
+        # Of the reference's earlier labs, only the headers and the compiled code go in.
+        tree = {path: whole[path] for path in whole if path not in borrowed or path.endswith(".h")}
+        builds = {}
+        for role, program in self._programs(checks, whole).items():
+            for unit in program.units:
+                ready = objects.compiled(unit, reference if unit.source in borrowed else whole)
+                if ready is not None and unit.source != afresh:
+                    tree[unit.output] = ready
+            compiling = (unit.command for unit in program.units if unit.output not in tree)
+            builds[role] = Build(program.path, (*compiling, *program.linking))
+        ids = tuple(check.id for check in checks)
+        hidden = self._kit.hidden_files if secret else {}
+        return Job(self._kit.lab.name, ids, seed, tree, builds, hidden)
+
+
+def _without_lines_of(borrowed: Files, result: CheckResult) -> CheckResult:
+    """The compiler quotes the lines that it speaks of, and the reference's are not for students."""
+    if not (borrowed and result.did_not_build):
+        return result
+    quoting = rf"^((?:\./)?(?:{'|'.join(map(re.escape, borrowed))}):.*)(?:\n +(?:\d+ )?\|.*)+"
+    return replace(result, remark=re.sub(quoting, r"\1", result.remark, flags=re.MULTILINE))

@@ -1,0 +1,51 @@
+"""Marks many submissions at once, on this machine."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from typing import Protocol
+
+from autograder.classroom.marking.kit import Kit
+from autograder.classroom.marking.marker import Marker
+from autograder.classroom.marking.sandbox import Sandbox
+from autograder.classroom.records import Files, Mark
+
+type Load = Callable[[str], Files]
+type Done = Callable[[str, Mark], None]
+
+
+class Crew(Protocol):
+    def prove(self) -> list[str]:
+        """Raises Unavailable unless the reference gets full marks. Returns warnings."""
+
+    def mark(self, keys: Sequence[str], load: Load, done: Done) -> None:
+        """Loads each only when its turn comes. `done` may be called from any thread."""
+
+
+def default_jobs() -> int:
+    """A check spends part of its time waiting. Each job is left 2 GiB."""
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return max(1, min(len(os.sched_getaffinity(0)) + 1, memory >> 31))
+
+
+class LocalCrew:
+    def __init__(self, kit: Kit, sandbox: Sandbox, jobs: int) -> None:
+        self._sandbox = sandbox
+        self._marker = Marker(kit, sandbox)
+        self._jobs = jobs
+
+    def prove(self) -> list[str]:
+        self._marker.prove(self._jobs)
+        return list(filter(None, [self._sandbox.walls.caveat]))
+
+    def mark(self, keys: Sequence[str], load: Load, done: Done) -> None:
+        def one(key: str) -> None:
+            done(key, self._marker.mark(load(key)))
+
+        with ThreadPoolExecutor(self._jobs) as pool:
+            try:
+                for future in as_completed([pool.submit(one, key) for key in keys]):
+                    future.result()
+            finally:
+                pool.shutdown(wait=False, cancel_futures=True)
+                self._sandbox.stop()

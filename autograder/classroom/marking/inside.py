@@ -1,0 +1,88 @@
+"""The program that runs in a sandbox: a job on standard input, and results on standard output.
+
+The student's code runs as its children, under the same user, since it must trace them. They cannot
+read its memory or its descriptors, because it is not dumpable.
+"""
+
+import argparse
+import os
+import pickle
+import resource
+import shutil
+import signal
+import sys
+from pathlib import Path
+
+from autograder.classroom.marking import compiling, landlock
+from autograder.classroom.marking.hidden import hidden_checks
+from autograder.classroom.marking.job import Job, write_results
+from autograder.course import load_lab
+from autograder.errors import Unavailable
+from autograder.harness import Listener, run_checks
+from autograder.observe import kernel
+from autograder.observe.process import Process
+from autograder.results import CheckResult, Status
+from autograder.rig.patience import THREADS
+
+FILE_BYTES = 2**30
+_DEVICES = [f"/dev/{name}" for name in ("null", "zero", "random", "urandom")]
+
+
+class _Sweeper(Listener):
+    """What one check's program leaves on the disk must not fail the next."""
+
+    def finished(self, result: CheckResult) -> None:
+        _empty(Path(os.environ["TMPDIR"]))
+
+
+def _empty(folder: Path, but: str = "") -> None:
+    for path in folder.iterdir():
+        if path.is_symlink() or not path.is_dir():
+            path.unlink()
+        elif path.name != but:
+            shutil.rmtree(path, ignore_errors=True)
+
+
+def _harden(options: argparse.Namespace) -> None:
+    kernel.prctl(kernel.PR_SET_DUMPABLE, 0)
+    kernel.prctl(kernel.PR_SET_NO_NEW_PRIVS, 1)
+    if os.getpid() == 1:
+        # No signal from inside a PID namespace reaches its first process, unless that handles it.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    else:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        kernel.prctl(kernel.PR_SET_PDEATHSIG, signal.SIGTERM)
+    if options.readable and landlock.version():
+        landlock.confine([*options.readable, "/proc"], [".", os.environ["TMPDIR"], *_DEVICES])
+    Process.ceilings[resource.RLIMIT_FSIZE] = FILE_BYTES
+    if options.own_count:
+        Process.ceilings[resource.RLIMIT_NPROC] = THREADS + 50  # Past it, so that it is noticed.
+
+
+def _carry_out(job: Job) -> list[CheckResult]:
+    lab = load_lab(job.lab)
+    known = {check.id: check for check in (*lab.checks, *hidden_checks(lab, job.hidden))}
+    checks = [known[name] for name in job.checks]
+    try:
+        programs = compiling.build(job, Path.cwd())
+    except Unavailable as reason:
+        return [CheckResult(check, Status.ERROR, remark=str(reason)) for check in checks]
+    job.tree.clear()
+    _empty(Path.cwd(), but="programs")  # No source is left for a running program to read.
+    return run_checks(lab, checks, programs, job.seed, _Sweeper()).checks
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--readable", nargs="*", help="all that may be read, if Landlock can say")
+    parser.add_argument("--own-count", action="store_true", help="its processes are counted apart")
+    _harden(parser.parse_args())
+    try:
+        print(write_results(_carry_out(pickle.load(sys.stdin.buffer))))
+    finally:
+        _empty(Path.cwd())
+        _empty(Path(os.environ["TMPDIR"]))
+
+
+if __name__ == "__main__":
+    main()

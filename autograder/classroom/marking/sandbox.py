@@ -1,0 +1,184 @@
+"""Runs a job behind the best walls that this machine allows. See docs/sandbox.md."""
+
+import os
+import pickle
+import shlex
+import subprocess
+import tempfile
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from autograder.classroom.marking import landlock, users
+from autograder.classroom.marking.job import Job
+from autograder.classroom.marking.stage import Stage, set_stage
+from autograder.classroom.records import Files
+from autograder.errors import Unavailable
+from autograder.observe.machine import NAMESPACE_REMEDY
+from autograder.rig.postmortem import describe_exit
+from autograder.toolchain import ROOT
+
+JOB_SECONDS = 3600
+_BUILD_BYTES, _SCRATCH_BYTES = 2**29, 2**30
+_PARTING_SECONDS = 5
+_INSIDE = "autograder.classroom.marking.inside"
+
+
+class Stopped(Exception):
+    """The grader is being interrupted. This job has no result."""
+
+
+@dataclass(frozen=True)
+class Walls:
+    namespaces: bool
+    other_user: bool
+
+    @property
+    def caveat(self) -> str:
+        if self.namespaces:
+            return ""
+        files = "" if landlock.version() else " and every file that is open to that user"
+        if self.other_user:
+            return (
+                "This machine has no user namespaces, so each submission runs as a user of its "
+                f"own. It can reach the network{files}."
+            )
+        return f"There is no sandbox: students' code runs as you. It can reach the network{files}."
+
+
+class Sandbox:
+    """It may be used from many threads."""
+
+    def __init__(self, walls: Walls, stage: Stage) -> None:
+        self.walls = walls
+        self._stage = stage
+        self._lock = threading.Lock()
+        self._running: set[subprocess.Popen[bytes]] = set()
+        self._stopped = False
+
+    def run(self, job: Job) -> bytes:
+        """What inside.py printed. Raises Unavailable if that did not end well."""
+        program = [str(self._stage.grader / "tools/launch.py"), _INSIDE]
+        if self.walls.namespaces or self.walls.other_user:
+            program.append("--own-count")
+        if not self.walls.namespaces:
+            program += ["--readable", *self._stage.readable]
+        return self.python(program, pickle.dumps(job))
+
+    def python(self, arguments: Sequence[str], given: bytes = b"") -> bytes:
+        command = [str(self._stage.tools / "bin/python"), "-I", "-B", "-X", "utf8", *arguments]
+        with self._room() as (before, options), self._start([*before, *command], options) as child:
+            try:
+                output, errors = child.communicate(given, JOB_SECONDS)
+            except subprocess.TimeoutExpired:
+                raise Unavailable(f"It was not done after {JOB_SECONDS // 60} minutes.") from None
+        if self._stopped:
+            raise Stopped
+        if child.returncode:
+            last = errors.decode(errors="replace").strip().rpartition("\n")[2]
+            raise Unavailable(f"The sandbox {describe_exit(child.returncode)} {last}".strip())
+        return output
+
+    def stop(self) -> None:
+        with self._lock:
+            self._stopped = True
+            for child in self._running:
+                child.terminate()
+
+    @contextmanager
+    def _start(
+        self, command: list[str], options: dict[str, Any]
+    ) -> Iterator[subprocess.Popen[bytes]]:
+        pipes: dict[str, Any] = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        with self._lock:
+            if self._stopped:
+                raise Stopped
+            child = subprocess.Popen(command, start_new_session=True, **pipes, **options)
+            self._running.add(child)
+        with child:
+            try:
+                yield child
+            finally:
+                with self._lock:
+                    self._running.remove(child)
+                child.terminate()
+                try:
+                    child.wait(_PARTING_SECONDS)
+                except subprocess.TimeoutExpired:
+                    child.kill()
+
+    @contextmanager
+    def _room(self) -> Iterator[tuple[list[str], dict[str, Any]]]:
+        """What to put before a command, and Popen's options."""
+        with self._occupant() as (user, folder):
+            # Nothing of the instructor's environment goes in: it may hold tokens.
+            env = {"PATH": f"{self._stage.tools}/bin:/usr/bin:/bin", "TMPDIR": "/tmp"}
+            options: dict[str, Any] = {"env": env, "cwd": "/", "umask": 0o077}
+            if user is not None:
+                options |= {"user": user, "group": user, "extra_groups": []}
+            if self.walls.namespaces:
+                yield self._bubblewrap(), options
+                return
+            for name in ("build", "tmp"):
+                (folder / name).mkdir()
+                if user is not None:
+                    os.chown(folder / name, user, user)
+            env["TMPDIR"] = str(folder / "tmp")
+            yield [], options | {"cwd": folder / "build"}
+
+    @contextmanager
+    def _occupant(self) -> Iterator[tuple[int | None, Path]]:
+        if self.walls.other_user:
+            with users.borrowed_user() as borrowed:
+                yield borrowed
+        else:
+            home = self._stage.grader.parent
+            with tempfile.TemporaryDirectory(dir=home, ignore_cleanup_errors=True) as folder:
+                yield None, Path(folder)
+
+    def _bubblewrap(self) -> list[str]:
+        return [
+            str(self._stage.tools / "bin/bwrap"),
+            *("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"),
+            *("--as-pid-1", "--die-with-parent", "--new-session"),
+            *("--size", str(_SCRATCH_BYTES), "--tmpfs", "/tmp"),
+            *("--size", str(_BUILD_BYTES), "--tmpfs", "/lab-build", "--chdir", "/lab-build"),
+            *(word for path in self._stage.readable for word in ("--ro-bind-try", path, path)),
+            *("--proc", "/proc", "--dev", "/dev", "--remount-ro", "/dev", "--remount-ro", "/"),
+        ]
+
+
+def choose_sandbox(grader: Files, secrets: Sequence[Path], *, or_none: bool) -> Sandbox:
+    """`secrets` are what students' code must not read, besides the course and the cache."""
+    choices = [Walls(True, True), Walls(True, False), Walls(False, True)]
+    refusal = ""
+    for walls in (each for each in choices if os.geteuid() == 0 or not each.other_user):
+        try:
+            sandbox = Sandbox(walls, set_stage(grader, for_others=walls.other_user))
+            sandbox.python(["-S", "-c", "pass"])
+        except (OSError, Unavailable) as error:
+            refusal = str(error) if walls.namespaces else refusal
+            continue
+        if not (walls.namespaces or landlock.version() or or_none):
+            _expect_closed([ROOT, Path(os.environ["LAB_CACHE"]), *secrets])
+        return sandbox
+    if or_none:
+        return Sandbox(Walls(False, False), set_stage(grader, for_others=False))
+    raise Unavailable(
+        f"students' code needs a sandbox, and this machine cannot make one. {refusal}\n"
+        f"A sandbox needs user namespaces. {NAMESPACE_REMEDY}\n"
+        "Or grade as root, which lends each submission a user of its own. Or, on a machine with "
+        "nothing to lose, add --no-sandbox."
+    )
+
+
+def _expect_closed(paths: list[Path]) -> None:
+    if exposed := [str(path) for path in paths if users.open_to_others(path)]:
+        raise Unavailable(
+            "this machine has neither user namespaces nor Landlock, so only permissions can keep "
+            "students' code from the reference and from each other's work. Run this, or add "
+            f"--no-sandbox:\n{shlex.join(['chmod', 'o-rwx', *exposed])}"
+        )

@@ -1,0 +1,83 @@
+"""Copies of the tools and the grader, with nothing secret among them, for a sandbox to run."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from autograder.classroom.records import Files, digest
+from autograder.toolchain import ENVIRONMENT
+
+# Root's cache is in a folder that no other user can enter.
+FOR_OTHER_USERS = Path("/var/cache/event-loop-labs-sandbox")
+
+# Not share/: Bazel's outputs are there, and so the compiled reference is.
+_TOOL_FOLDERS = ("bin", "include", "lib", "libexec", "x86_64-conda-linux-gnu")
+_SYSTEM = ("/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache")
+
+
+@dataclass(frozen=True)
+class Stage:
+    tools: Path
+    grader: Path
+
+    @property
+    def readable(self) -> list[str]:
+        return [*_SYSTEM, *(str(self.tools / name) for name in _TOOL_FOLDERS), str(self.grader)]
+
+
+def set_stage(grader: Files, *, for_others: bool) -> Stage:
+    home = FOR_OTHER_USERS if for_others else Path(os.environ["LAB_CACHE"]) / "sandbox"
+    home.mkdir(parents=True, exist_ok=True)
+    home.chmod(0o755)
+    tools = ENVIRONMENT
+    if for_others:
+        tools = home / ENVIRONMENT.name
+        _once(tools, lambda draft: _mirror_tools(draft, tools))
+    copy = home / f"grader-{digest(grader)}"
+    _once(copy, lambda draft: _write(grader, draft))
+    return Stage(tools, copy)
+
+
+def _once(folder: Path, fill: Callable[[Path], None]) -> None:
+    if folder.exists():
+        return
+    with tempfile.TemporaryDirectory(prefix="draft-", dir=folder.parent) as scratch:
+        draft = Path(scratch) / folder.name
+        mask = os.umask(0o022)
+        try:
+            draft.mkdir()
+            fill(draft)
+            draft.rename(folder)
+        except OSError:
+            if not folder.exists():  # If it does, another grader got there first.
+                raise
+        finally:
+            os.umask(mask)
+
+
+def _write(files: Files, folder: Path) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+
+
+def _mirror_tools(draft: Path, final: Path) -> None:
+    unused = shutil.ignore_patterns("jvm", "bazel*")
+    for name in _TOOL_FOLDERS:
+        shutil.copytree(
+            ENVIRONMENT / name, draft / name, symlinks=True, ignore=unused, copy_function=_link
+        )
+    for specs in draft.glob("lib/gcc/*/*/*specs"):  # GCC finds all else from its own path.
+        content = specs.read_bytes().replace(bytes(ENVIRONMENT), bytes(final))
+        specs.unlink()
+        specs.write_bytes(content)
+
+
+def _link(source: str, target: str) -> None:
+    try:
+        os.link(source, target)
+    except OSError:  # It is on another file system.
+        shutil.copy2(source, target)

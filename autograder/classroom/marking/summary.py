@@ -1,0 +1,70 @@
+"""Puts a result into the words and figures that are kept. Feedback has no hidden check's text."""
+
+import io
+from collections.abc import Sequence
+from typing import Any
+
+from autograder.classroom.marking.kit import Kit
+from autograder.classroom.records import Mark, Outcome
+from autograder.course import Lab
+from autograder.results import CheckResult, LabResult, Status
+from autograder.terminal import Report
+from autograder.wording import Wording, cap_lines, wrap
+
+
+def summarise(kit: Kit, result: LabResult, borrowed: Sequence[Lab], notes: Sequence[str]) -> Mark:
+    report: dict[str, Any] = Wording(kit.lab, seed=result.seed).json(result)
+    report["on_reference"] = [lab.name for lab in borrowed]
+    for entry, each in zip(report["checks"], result.checks, strict=True):
+        entry["hidden"] = each.check in kit.hidden
+        entry["cause"] = _cause(each) if each.status is Status.FAILED else ""
+    if result.unjudged:
+        first = next(e for e in result.checks if e.status in {Status.UNAVAILABLE, Status.ERROR})
+        return Mark(Outcome.GRADER_ERROR, report, notes=(f"{first.check.id}: {first.remark}",))
+    unbuilt = all(each.did_not_build for each in result.checks)
+    if unbuilt:
+        lines = result.checks[0].remark.splitlines()
+        notes = [next((line for line in lines if "error" in line), lines[0]), *notes]
+    return Mark(
+        Outcome.DID_NOT_COMPILE if unbuilt else Outcome.GRADED,
+        report,
+        _feedback(kit, result, borrowed),
+        _cause(result.first_to_mend) if result.failures else "",
+        tuple(notes),
+    )
+
+
+def complaint(result: LabResult) -> str:
+    """The first check that did not pass, in full."""
+    first, *others = [each for each in result.checks if each.status is not Status.PASSED]
+    lines = [f"{first.check.id}: {first.status}"]
+    lines += Wording(result.lab, ("--reference",), result.seed).explanation(first)
+    also = wrap(f"Also: {', '.join(each.check.id for each in others)}") if others else []
+    return "\n".join(lines + also)
+
+
+def _cause(result: CheckResult) -> str:
+    if result.did_not_build or not result.diagnosis:
+        return "It does not compile."
+    if gap := result.gap:
+        return f"Task {gap.task} of lab {gap.lab[:2]} is not written."
+    return result.diagnosis.likely or f"{result.check.id} fails, with no likely cause."
+
+
+def _feedback(kit: Kit, result: LabResult, borrowed: Sequence[Lab]) -> str:
+    text = io.StringIO()
+    report = Report(Wording(kit.lab, seed=result.seed), kit.lab.checks, text)
+    report.begin()
+    if borrowed and result.failures:
+        numbers = ", ".join(lab.number for lab in borrowed)
+        said = (
+            f"So that an earlier bug is not charged twice, this was built on the reference's code "
+            f"for earlier labs ({numbers}). Line numbers in those labs are not yours."
+        )
+        print(*wrap(said), sep="\n", file=text)
+    for each in result.checks:
+        if each.check in kit.hidden:
+            report.show(CheckResult(each.check, each.status), "hidden")
+        else:
+            report.finished(each)
+    return "\n".join([text.getvalue().rstrip(), *cap_lines(result)])

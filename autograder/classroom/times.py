@@ -1,0 +1,20 @@
+"""Dates and times, as downloads and rosters give them. A form like 01/02/2026 is never guessed."""
+
+import re
+from contextlib import suppress
+from datetime import datetime
+
+_MOODLE = ("%A, %d %B %Y, %I:%M %p", "%A, %B %d, %Y, %I:%M %p", "%A, %d %B %Y, %H:%M")
+
+
+def parse(text: str) -> datetime:
+    """It has no zone unless the text has. Raises ValueError."""
+    text = " ".join(text.split())
+    for form in _MOODLE:
+        with suppress(ValueError):
+            return datetime.strptime(text, form)
+    if ":" in text:
+        iso = re.sub(r" (?=[+-]\d\d|Z$)", "", text.replace(" UTC", "Z"))
+        with suppress(ValueError):
+            return datetime.fromisoformat(re.sub(r" (?=\d:)", " 0", iso))
+    raise ValueError(f"{text!r} is not a date and time like 2026-10-02 23:59 -07:00")

@@ -1,0 +1,45 @@
+"""Where the course's tools are, what the compiler is told, and what to make of its answers."""
+
+import codecs
+import re
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).absolute().parent.parent
+TOOLS = Path(sys.executable).parent
+ENVIRONMENT = TOOLS.parent
+
+_MACHINE_FAULT = re.compile(
+    r"Killed signal terminated|No space left|Disk quota|out of memory|Failed to fetch blobs"
+)
+_MESSAGE_LINES = 60
+
+
+def course_flags() -> list[str]:
+    """What .bazelrc gives the compiler when there is no --config."""
+    lines = (ROOT / ".bazelrc").read_text(encoding="utf-8").splitlines()
+    options = " ".join(line.partition("#")[0] for line in lines if line.startswith("build "))
+    return [*re.findall(r"--copt=(\S+)", options), *re.findall(r"--cxxopt=(\S+)", options)]
+
+
+def encoding_fault(name: str, content: bytes) -> str:
+    """The compiler's own message would not name this cause."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return f"{name} was saved as UTF-16, which the compiler cannot read. Save it as UTF-8."
+    return ""
+
+
+def blames_the_machine(message: str) -> bool:
+    return _MACHINE_FAULT.search(message) is not None
+
+
+def tidy(message: str) -> str:
+    """Drops the paths that mean nothing to a student, and the tail of a very long message."""
+    message = re.sub(r"(?<!\S)\S*/bin/\.\./\S*/(include|bin)/", "", message)
+    message = re.sub(r"/proc/self/cwd/|bazel-out/\S*/_objs/\w+/", "", message)
+    lines = [line[:400] for line in message.strip().splitlines()]
+    if len(lines) > _MESSAGE_LINES:
+        first_error = next((i for i, line in enumerate(lines) if "error" in line), 0)
+        start = max(0, first_error - _MESSAGE_LINES // 2)
+        lines = [*lines[start : start + _MESSAGE_LINES], "(shortened; mend the first error first)"]
+    return "\n".join(lines)
