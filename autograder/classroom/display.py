@@ -58,9 +58,7 @@ def show_class(grades: Sequence[Grade], strays: Sequence[Stray], before: Mapping
     moved = [e for e in grades if before.get(e.student.id, e.standing) != e.standing]
     sections = {
         "To look at": [
-            (_who(each), " ".join([f"{each.standing}.", *each.notes]))
-            for each in grades
-            if each.notes
+            (_who(each), " ".join([_headline(each), *each.notes])) for each in grades if each.notes
         ],
         "Matching nobody, and not graded": [(each.name, each.reason) for each in strays],
         "Moved since the last run": [
@@ -80,6 +78,10 @@ def show_class(grades: Sequence[Grade], strays: Sequence[Stray], before: Mapping
     counts = Counter(each.status for each in grades)
     tally = ", ".join(f"{counts[status]} {status}" for status in Outcome if counts[status])
     say(f"{len(grades)} in the class: {tally}.")
+
+
+def _headline(grade: Grade) -> str:
+    return f"{grade.status}." if grade.score is None else f"{grade.status}, {grade.standing}."
 
 
 def _who(grade: Grade) -> str:

@@ -13,7 +13,7 @@ from autograder.course import ROOT, all_labs
 from autograder.staff.starters import generated_files
 
 PARTS = ["autograder", "labs", "reference", "tools", "lab", "BUILD", "WORKSPACE", "environment.yml"]
-PARTS += [".bazelignore", ".bazelrc", ".bazelversion", ".gitignore", "docs", "LICENSE"]
+PARTS += [".bazelignore", ".bazelrc", ".bazelversion", ".gitignore", "docs", "examples", "LICENSE"]
 
 
 @contextmanager

@@ -19,6 +19,7 @@ from autograder.rig.server import Server
 
 DESCRIPTORS = 1024  # a server's limit, unless the scenario sets another
 
+FIRST_STEP = "connected, and sent 64 bytes."
 # For a step that only prepares the ground, in a check that is about something else.
 ELSEWHERE = "This check did not get as far as its own question. Mend the behaviour checks first."
 
@@ -136,7 +137,7 @@ class Rig:
     def first_client(self) -> Client:
         """A server that cannot do even this is unfinished or broken, not of the wrong model."""
         self.step(
-            "connected, and sent 64 bytes.",
+            FIRST_STEP,
             "The server does not echo at all yet. Start it with `./lab run` and the arguments "
             f"`--strace -- {' '.join(['--port', '9000', *self.model.arguments])}`, and talk to it "
             "with nc.",

@@ -50,11 +50,10 @@ class Locator:
         main = self._main_copy(folders, members, choice)
         files = {f"{self._lab.package()}/{name}": content for name, content in main.files.items()}
         notes = main.notes
-        for name in self._lab.files:
-            if name not in main.files:
-                path = f"{self._lab.package()}/{name}"
-                files[path] = self._starter[path]
-                notes.append(f"{name} was not handed in, so the starter's was used.")
+        if absent := [name for name in self._lab.files if name not in main.files]:
+            paths = (f"{self._lab.package()}/{name}" for name in absent)
+            files |= {path: self._starter[path] for path in paths}
+            notes.append(f"Not handed in, so taken from the starter: {', '.join(absent)}.")
         for lab in self._earlier:
             if copy := self._earlier_copy(lab, folders, main, notes):
                 parts = (name for name in copy.files if name != _SHARED_NAME)

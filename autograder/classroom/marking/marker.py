@@ -5,6 +5,7 @@ student's own, which they may have extended, and the better of the two counts.
 """
 
 import re
+from collections import defaultdict
 from dataclasses import replace
 
 from autograder.classroom.marking.attempts import Attempts
@@ -14,7 +15,10 @@ from autograder.classroom.marking.summary import complaint, summarise
 from autograder.classroom.records import Files, Mark, Outcome
 from autograder.course import earlier_labs
 from autograder.errors import Unavailable
-from autograder.results import LabResult, Status
+from autograder.results import CheckResult, LabResult, Status
+from autograder.rig.rig import FIRST_STEP
+
+_MANY = 10  # Fewer might each have met a fault that their check had injected.
 
 
 class Marker:
@@ -88,9 +92,13 @@ class Marker:
 
     def _if_better(self, work: Files, own: set[str], first: LabResult) -> LabResult | None:
         """The failed checks run first: if they go no better, the rest cannot make up for it."""
-        failed = [each.check for each in first.failures]
+        alike = _alike(first.failures)
+        skipped = [each.check for group in alike for each in group[1:]]
+        failed = [each.check for each in first.failures if each.check not in skipped]
         again = self._attempts.run(work, own, failed)
-        if not again.unjudged and _overlaid(first, again).score <= first.score:
+        stories = {(each.check.id, _story(each)) for each in again.checks}
+        no_further = all((each.check.id, _story(each)) in stories for each, *_ in alike)
+        if no_further and not again.unjudged and _overlaid(first, again).score <= first.score:
             return None
         rest = self._attempts.run(work, own, [c for c in self._kit.lab.checks if c not in failed])
         second = _overlaid(_overlaid(first, again), rest)
@@ -109,7 +117,20 @@ class Marker:
         absent = ", ".join(name[:2] for name, files in theirs.items() if not files)
         if not (absent and _has_unbuilt(result)):
             return []
-        return [f"The student's files for these earlier labs were not handed in: {absent}."]
+        return [f"It was built on the reference's earlier labs, for want of its own ({absent})."]
+
+
+def _alike(failures: list[CheckResult]) -> list[list[CheckResult]]:
+    """Checks whose first client got no echo. One can speak for the rest."""
+    groups = defaultdict(list)
+    for each in failures:
+        if _story(each).startswith(FIRST_STEP):
+            groups[each.check.program, each.check.models, _story(each)].append(each)
+    return [group for group in groups.values() if len(group) >= _MANY]
+
+
+def _story(result: CheckResult) -> str:
+    return result.diagnosis.client if result.diagnosis else ""
 
 
 def _has_unbuilt(result: LabResult) -> bool:

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -62,6 +64,9 @@ def _write(files: Files, folder: Path) -> None:
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
+    # Every job imports it, and none may write beside it.
+    compiling = [sys.executable, "-I", "-m", "compileall", "-q", "-s", str(folder), str(folder)]
+    subprocess.run(compiling, capture_output=True, check=False)
 
 
 def _mirror_tools(draft: Path, final: Path) -> None:

@@ -21,10 +21,11 @@ def summarise(kit: Kit, result: LabResult, borrowed: Sequence[Lab], notes: Seque
     if result.unjudged:
         first = next(e for e in result.checks if e.status in {Status.UNAVAILABLE, Status.ERROR})
         return Mark(Outcome.GRADER_ERROR, report, notes=(f"{first.check.id}: {first.remark}",))
-    unbuilt = all(each.did_not_build for each in result.checks)
-    if unbuilt:
-        lines = result.checks[0].remark.splitlines()
-        notes = [next((line for line in lines if "error" in line), lines[0]), *notes]
+    unbuilt = [each for each in result.checks if each.did_not_build]
+    if unbuilt:  # Any of its programs that did build keep their points.
+        lines = unbuilt[0].remark.splitlines()
+        first_error = next((line for line in lines if "error" in line), lines[0])
+        notes = [f"{first_error.rstrip('.')}.", *notes]
     return Mark(
         Outcome.DID_NOT_COMPILE if unbuilt else Outcome.GRADED,
         report,
