@@ -71,7 +71,11 @@ def _capabilities() -> Iterator[Capability]:
     )
     yield Capability("io_uring", "a ring can be set up", probes.io_uring, _NO_CHECK, needed=False)
     yield Capability(
-        "namespaces", "user, network and mount", probes.namespaces, _NO_CHECK, needed=False
+        "namespaces",
+        "user, network and mount",
+        probes.namespaces,
+        "Only an instructor's ./lab grade, whose sandbox is made of them.",
+        needed=False,
     )
     if "microsoft" in os.uname().release.lower():
         yield Capability(

@@ -30,7 +30,8 @@ def encoding_fault(name: str, content: bytes) -> str:
 
 
 def blames_the_machine(message: str) -> bool:
-    return _MACHINE_FAULT.search(message) is not None
+    """The lines of source that it quotes could say anything."""
+    return _MACHINE_FAULT.search(re.sub(r"(?m)^[ \d]*\|.*", "", message)) is not None
 
 
 def tidy(message: str) -> str:

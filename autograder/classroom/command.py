@@ -2,28 +2,22 @@
 
 import argparse
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from contextlib import contextmanager
 
 from autograder.classroom import cluster, display
-from autograder.classroom.books.enrolment import Place, enrol
+from autograder.classroom.admission import admit
 from autograder.classroom.books.grades import Grade
 from autograder.classroom.books.policy import Policy
 from autograder.classroom.books.publishing import publish
-from autograder.classroom.intake.collecting import collect
-from autograder.classroom.intake.downloads import read_download
-from autograder.classroom.intake.locating import Locator
 from autograder.classroom.marking.crew import Crew, LocalCrew, default_jobs
 from autograder.classroom.marking.kit import Kit, load_kit
 from autograder.classroom.marking.sandbox import choose_sandbox
-from autograder.classroom.records import Files, Mark, Outcome, Stray, Submission
-from autograder.classroom.settings import FILES, Settings, read_settings
+from autograder.classroom.records import Files, Mark, Outcome
+from autograder.classroom.settings import FILES, read_settings
 from autograder.classroom.store import Store, open_store
 from autograder.course import Lab
 from autograder.errors import UsageError
 from autograder.wording import printable
-
-_CARRIED = "It is not in this download, so the earlier submission stands."
 
 
 def grade(lab: Lab, options: argparse.Namespace) -> int:
@@ -36,12 +30,12 @@ def grade(lab: Lab, options: argparse.Namespace) -> int:
     with open_store(options.out, lab) as store:
         given = {name: getattr(options, name) for name in (*FILES, "column")}
         settings = read_settings(store, kit.lab, given)
-        students, strays = _take_in(store, kit, settings, options)
+        students, strays, remarks = admit(store, kit, settings, options)
         store.state.settings = settings.chosen
         store.save_state()
         display.say(f"Lab {lab.number}: {lab.title}")
-        for name, path in settings.paths.items():
-            print(printable(f"Using the {name} {path}"))
+        for remark in (*settings.remarks, *remarks):
+            print(printable(remark))
         _mark(store, kit, students, options)
         grades, remarks = publish(store, kit, students, strays, settings.policy, settings.gradebook)
         display.show_class(grades, strays, store.state.standings)
@@ -55,62 +49,17 @@ def grade(lab: Lab, options: argparse.Namespace) -> int:
     )
 
 
-def _take_in(
-    store: Store, kit: Kit, settings: Settings, options: argparse.Namespace
-) -> tuple[list[str], list[Stray]]:
-    """Stores a submission for everyone in the class, and returns their ids."""
-    locator = Locator(kit.lab, kit.starter)
-    with ExitStack() as stack:
-        ours = [options.out, *settings.paths.values()]
-        entries, strays = read_download(options.submissions, stack, skip=ours, plain=options.plain)
-        if not entries:
-            raise UsageError(f"{options.submissions} has no student's folder, zip or tarball.")
-        known = [] if options.drop_absent else store.students()
-        places, unmatched = enrol(entries, settings.roster, known, settings.policy)
-        students = []
-        for place in places:
-            submission = _submission(store, place, locator, settings.policy, options.drop_absent)
-            if settings.roster or submission.origin:
-                _expect_zone(submission, settings.policy)
-                store.keep(submission)
-                students.append(place.student.id)
-    for student in {each.id for each in store.students() if options.drop_absent} - set(students):
-        store.drop(student)
-    return students, [*strays, *unmatched]
-
-
-def _submission(
-    store: Store, place: Place, locator: Locator, policy: Policy, drop_absent: bool
-) -> Submission:
-    student = place.student
-    if place.entries:
-        found = collect(student, place.entries, locator, policy.terms(student.id).folder)
-        return replace(found, notes=(*place.notes, *found.notes))
-    earlier = None if drop_absent else store.submission(student.id)
-    if not (earlier and earlier.origin):
-        return Submission(student, problem=Outcome.MISSING)
-    student = replace(student, submitted=student.submitted or earlier.student.submitted)
-    return replace(earlier, student=student, notes=tuple(dict.fromkeys([*earlier.notes, _CARRIED])))
-
-
-def _expect_zone(submission: Submission, policy: Policy) -> None:
-    """Now, rather than after half an hour of grading."""
-    student = submission.student
-    try:
-        if student.submitted and not policy.terms(student.id).submitted:
-            policy.days_late(student.id, student.submitted)
-    except ValueError as error:
-        raise UsageError(f"the time at which {student.id} handed in: {error}") from error
-
-
 def _mark(store: Store, kit: Kit, students: Sequence[str], options: argparse.Namespace) -> None:
     """Marks each set of sources that has no mark yet. A grader error is not a mark."""
+    for name in set(options.again) - set(students):
+        raise UsageError(f"--again: there is no student {name!r}.")
     owners: dict[str, str] = {}
     kept = 0
     for submission in filter(None, map(store.submission, students)):
         if not submission.problem:
             mark = store.mark(key := kit.key(submission.files))
-            if mark and mark.outcome is not Outcome.GRADER_ERROR:
+            is_final = mark and mark.outcome is not Outcome.GRADER_ERROR
+            if is_final and submission.student.id not in options.again:
                 kept += 1
             else:
                 owners.setdefault(key, submission.student.id)

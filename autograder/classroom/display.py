@@ -60,16 +60,18 @@ def show_class(grades: Sequence[Grade], strays: Sequence[Stray], before: Mapping
         "To look at": [
             (_who(each), " ".join([_headline(each), *each.notes])) for each in grades if each.notes
         ],
-        "Matching nobody, and not graded": [(each.name, each.reason) for each in strays],
         "Moved since the last run": [
             (_who(each), f"{before[each.student.id]} → {each.standing}") for each in moved
         ],
+        "Matching nobody, and not graded": [(each.name, each.reason) for each in strays],
     }
     for title, lines in sections.items():
         if lines:
             print(f"\n{title}")
         for name, text in lines:
             _item(name, text)
+    if strays:
+        print("  To give one to a student, name it as their `entry` in the policy.")
     print()
     if absent := [e.student.id for e in grades if e.status is Outcome.MISSING and not e.origin]:
         say(f"Nothing was handed in by {', '.join(absent)}.")

@@ -58,6 +58,7 @@ def _add_grade(commands: Commands) -> None:
     add("--gradebook", metavar="FILE.csv", help="your export from Canvas or Moodle, to fill in")
     add("--column", metavar="NAME", help="the gradebook's column to fill in")
     add("--policy", metavar="FILE.toml", help="default: DIR/policy.toml")
+    add("--again", action="append", default=[], metavar="ID", help="grade this student afresh")
     add("--drop-absent", action="store_true", help="forget earlier submissions that are now gone")
     add("--plain", action="store_true", help="take no name for Canvas's or Moodle's")
     add("--jobs", type=_count, metavar="N", help="how many at once (default: the cores, and one)")

@@ -23,6 +23,7 @@ class Settings:
     roster: list[Student]
     gradebook: Gradebook | None
     policy: Policy
+    remarks: list[str]
 
 
 def read_settings(store: Store, lab: Lab, given: Mapping[str, str | None]) -> Settings:
@@ -46,8 +47,13 @@ def read_settings(store: Store, lab: Lab, given: Mapping[str, str | None]) -> Se
         gradebook = Gradebook(paths["gradebook"], lab, chosen.get("column", ""))
     elif given["column"]:
         raise UsageError("--column goes with --gradebook.")
-    everyone = joined([*people.values()], [*gradebook.people.values()] if gradebook else [])
-    return Settings(chosen, paths, everyone, gradebook, _policy(store, lab, paths.get("policy")))
+    everyone, doubts = joined([*people.values()], [*gradebook.people.values()] if gradebook else [])
+    remarks = [f"Using the {name} {path}" for name, path in paths.items()]
+    if gradebook:
+        remarks.append(f"Filling in the gradebook's {gradebook.title!r}")
+    remarks += [f"In the gradebook, {each}" for each in doubts]
+    policy = _policy(store, lab, paths.get("policy"))
+    return Settings(chosen, paths, everyone, gradebook, policy, remarks)
 
 
 def _relative(path: Path, folder: Path) -> str:

@@ -9,7 +9,13 @@ _MOODLE = ("%A, %d %B %Y, %I:%M %p", "%A, %B %d, %Y, %I:%M %p", "%A, %d %B %Y, %
 
 def parse(text: str) -> datetime:
     """It has no zone unless the text has. Raises ValueError."""
-    text = " ".join(text.split())
+    when = _read(" ".join(text.split()))
+    if not 1970 <= when.year <= 2999:
+        raise ValueError(f"the year of {text!r} is not from 1970 to 2999")
+    return when
+
+
+def _read(text: str) -> datetime:
     for form in _MOODLE:
         with suppress(ValueError):
             return datetime.strptime(text, form)

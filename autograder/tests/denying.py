@@ -22,6 +22,7 @@ _CLONE3 = 435
 CALLS = {
     "connect": [(42, None)],
     "io_uring_setup": [(425, None)],
+    "landlock": [(444, None)],
     "mount": [(165, None)],
     "ptrace": [(101, None)],
     "single_step": [(101, (_EQUALS, _PTRACE_SINGLESTEP))],

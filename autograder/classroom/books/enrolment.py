@@ -21,16 +21,17 @@ class Place:
     notes: list[str] = field(default_factory=list)
 
 
-def joined(roster: Sequence[Student], gradebook: Sequence[Student]) -> list[Student]:
-    """The roster, with what the gradebook adds about each student; or either alone."""
-    if not (roster and gradebook):
-        return [*roster, *gradebook]
+def joined(roster: Sequence[Student], book: Sequence[Student]) -> tuple[list[Student], list[str]]:
+    """The roster, with what the gradebook adds about each student, or either alone; and doubts."""
+    if not (roster and book):
+        return [*roster, *book], []
     rows = defaultdict(list)
-    matches = match(gradebook, roster, {})
-    for row in gradebook:
+    matches = match(book, roster, {})
+    for row in book:
         if student := matches[row.id].student:
             rows[student.id].append(row)
-    return [_merged(each, rows[each.id][0]) if len(rows[each.id]) == 1 else each for each in roster]
+    people = [_merged(e, rows[e.id][0]) if len(rows[e.id]) == 1 else e for e in roster]
+    return people, [each.remark for each in matches.values() if each.student and each.remark]
 
 
 def _merged(student: Student, other: Student) -> Student:
@@ -70,6 +71,9 @@ def enrol(
         place.student = _merged(place.student, replace(entry.claim, lms_id="", submitted=None))
         if found and found.remark and found.remark not in place.notes:
             place.notes.append(found.remark)
+    for name, terms in policy.students.items():
+        if terms.entry and not places[name].entries:
+            places[name].notes.append(f"The policy's entry, {terms.entry}, is not in the download.")
     moved = set() if roster else {name for name in told if told[name] != name}
     return [places[name] for name in sorted(places) if name not in moved], strays
 

@@ -12,6 +12,7 @@ from autograder.course import Lab
 from autograder.errors import UsageError
 
 _ASSIGNMENT = re.compile(r"(.*) \((\d+)\)")
+_LAB_NUMBER = re.compile(r"\blab[\W_]*(\d+)", re.IGNORECASE)
 _AMOUNT = re.compile(r"\d+([.,]\d+)?")
 
 
@@ -20,12 +21,12 @@ class Gradebook:
         """`column` is the instructor's name for the one to fill, or empty."""
         self._sheet = sheet = roster.read_people(path)
         self._is_canvas = roster.is_canvas(sheet)
-        if not (self._is_canvas or roster.is_moodle(sheet)):
+        if not (self._is_canvas or roster.has_moodles_shape(sheet)):
             raise UsageError(
                 f"{path} is neither Canvas's gradebook nor Moodle's grading worksheet. If it is a "
                 "list of students, give it as --roster."
             )
-        self.people = roster.people(sheet)
+        self.people = roster.people(sheet, is_gradebook=True)
         if self._is_canvas:
             self._column = _assignment(sheet, lab, column)
             self._worth = _points_possible(sheet, self._column)
@@ -94,8 +95,10 @@ def _assignment(sheet: Sheet, lab: Lab, wanted: str) -> int:
     if wanted:
         chosen = [i for i in titles if heading(wanted) in map(heading, titles[i].group(0, 1, 2))]
     else:
-        ours = rf"\blab\W*0?{int(lab.number)}\b|{lab.name}|{re.escape(lab.title)}"
-        chosen = [i for i in titles if len(titles) == 1 or re.search(ours, titles[i][1], re.I)]
+        numbers = {i: _LAB_NUMBER.findall(titles[i][1]) for i in titles}
+        chosen = [i for i in titles if int(lab.number) in map(int, numbers[i])]
+        if len(titles) == 1 and not any(numbers.values()):
+            chosen = list(titles)
     if len(chosen) != 1:
         names = "".join(f"\n  {titles[i][0]}" for i in chosen or titles) or " it has none."
         raise UsageError(f"say which assignment of {sheet.path} to fill in, with --column:{names}")

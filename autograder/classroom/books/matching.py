@@ -30,27 +30,57 @@ def _own_ids(student: Student) -> list[str]:
     return [each for each in _ids(student) if each != student.lms_id]
 
 
+def _addresses(student: Student) -> list[str]:
+    return [each.casefold() for each in (student.email, *_ids(student)) if "@" in each]
+
+
+def _mailboxes(student: Student) -> list[str]:
+    return [each.partition("@")[0] for each in _addresses(student)]
+
+
+def _numbers(student: Student) -> list[str]:
+    return [each.lstrip("0") for each in _own_ids(student) if each.isdigit()]
+
+
+def _contradicts(claim: Student, person: Student) -> bool:
+    """Both have an address, or both a student number, and those differ."""
+    pairs = ((set(of(claim)), set(of(person))) for of in (_addresses, _numbers))
+    return any(ours and theirs and not ours & theirs for ours, theirs in pairs)
+
+
 def _unpadded(student: Student) -> list[str]:
     return [each.lstrip("0") for each in _ids(student) if each.isdigit()]
+
+
+def _words(name: str) -> list[str]:
+    letters = (c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    return "".join(c if c.isalnum() else " " for c in letters).casefold().split()
+
+
+def _resembles(claim: Student, person: Student) -> bool:
+    """A roster may have a nickname, or no name at all."""
+    ours, theirs = "".join(_words(claim.name)), _words(person.name)
+    return not theirs or any(word in ours for word in theirs if len(word) > 1 or len(theirs) == 1)
 
 
 @cache
 def _spellings(name: str) -> frozenset[str]:
     """`Doe, Jané` and `jane_doe` both give `janedoe` and `doejane`, which is Canvas's form."""
-    letters = (c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
-    words = "".join(c if c.isalnum() else " " for c in letters).casefold().split()
+    words = _words(name)
     return frozenset("".join(words[i:] + words[:i]) for i in range(len(words)))
 
 
 _BY_NAME = _Rule(lambda s: _spellings(s.name or s.id), lambda s: _spellings(s.name), "by name")
+_BY_LMS = _Rule(lambda s: [s.lms_id], lambda s: [s.lms_id])
 _RULES = (
-    _Rule(lambda s: [s.lms_id], lambda s: [s.lms_id]),
-    _Rule(_own_ids, lambda s: [s.id]),
+    _BY_LMS,
+    _Rule(_addresses, _addresses),
+    # In a gradebook, one student's Canvas id may be another's student number.
+    _Rule(_own_ids, lambda s: _ids(s) if s.id == s.lms_id else [s.id]),
     _Rule(_own_ids, _ids),
-    _Rule(lambda s: [s.email, *_ids(s)], lambda s: [s.email, *(e for e in _ids(s) if "@" in e)]),
     _Rule(_ids, _ids),
-    _Rule(_ids, lambda s: [s.email.partition("@")[0]]),
-    _Rule(lambda s: [s.email.partition("@")[0]], _ids, "by the email address"),
+    _Rule(_ids, _mailboxes),
+    _Rule(_mailboxes, _ids, "by the email address"),
     _Rule(_unpadded, _unpadded, "by an id with other leading zeros"),
     _BY_NAME,
 )
@@ -90,17 +120,25 @@ def _one(claim: Student, indexes: Mapping[_Rule, dict[str, set[Student]]]) -> Ma
         keys = (key.casefold() for key in rule.of_claim(claim))
         return {person for key in keys for person in indexes[rule].get(key, ())}
 
+    namesakes = candidates(_BY_NAME)
     for rule in _RULES:
         found = candidates(rule)
-        if claim.lms_id and rule is not _RULES[0]:
+        if rule is _BY_NAME:
+            found = {person for person in found if not _contradicts(claim, person)}
+        if claim.lms_id and rule is not _BY_LMS:
             # Canvas's and Moodle's own numbers can equal somebody else's student number.
             found = {person for person in found if not person.lms_id}
-            if (namesakes := candidates(_BY_NAME)) and not set(_own_ids(claim)):
-                found &= namesakes
-        if len(found) > 1:
+            if not _own_ids(claim) and not claim.email:
+                alike = namesakes or {person for person in found if _resembles(claim, person)}
+                found &= alike
+        if len(found := found & namesakes or found) > 1:
             ids = ", ".join(sorted(person.id for person in found))
             return Match(None, f"It could be any of {ids}.")
         if found:
             how = f"{claim.name or claim.id} was matched to the roster {rule.loosely}."
             return Match(found.pop(), how if rule.loosely else "")
+    if namesakes:
+        ids = ", ".join(sorted(person.id for person in namesakes))
+        doubt = " Is the gradebook this assignment's?" * any(each.lms_id for each in namesakes)
+        return Match(None, f"It has the name of {ids}, but another id or address.{doubt}")
     return Match(None, "Nobody on the roster has that id, email address or name.")

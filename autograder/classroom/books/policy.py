@@ -4,7 +4,7 @@ import math
 import tomllib
 import unicodedata
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -68,12 +68,13 @@ class Policy:
         return when if when.tzinfo else when.replace(tzinfo=self.timezone)
 
     def days_late(self, student: str, submitted: datetime) -> int:
-        """A day that has begun counts. Extra days end at the deadline's time on the clock."""
+        """A day that has begun counts. Each ends at the deadline's time on the clock."""
         terms = self.terms(student)
         if not (deadline := terms.deadline or self.deadline):
             return 0
-        due = deadline + timedelta(float(terms.extra_days or 0))
-        late = self.placed(submitted).replace(microsecond=0).astimezone(UTC) - due.astimezone(UTC)
+        zone = self.timezone or deadline.tzinfo  # Times in one zone subtract by the clock.
+        due = deadline.astimezone(zone) + timedelta(float(terms.extra_days or 0))
+        late = self.placed(submitted).replace(microsecond=0).astimezone(zone) - due
         if late <= timedelta(minutes=float(self.grace_minutes)):
             return 0
         return math.ceil(late / timedelta(days=1))
@@ -127,7 +128,7 @@ class _Table:
         try:
             if type(found) is date and key == "deadline":
                 found = datetime.combine(found, time(23, 59, 59))
-            return zoned.placed(found if isinstance(found, datetime) else times.parse(str(found)))
+            return zoned.placed(times.parse(str(found)))
         except ValueError as error:
             raise ValueError(f"{self.where}{key}: {error}") from error
 

@@ -17,6 +17,7 @@ _NAMES = ("name", "fullname", "studentname", "student")
 _FIRST, _LAST = ("firstname", "givenname", "first"), ("lastname", "surname", "familyname", "last")
 _MODIFIED = "lastmodifiedsubmission"
 _KEYS = (*_IDS, "student", *_LOGINS, *_EMAILS, *_NAMES)
+_WORKSHEET_COLUMNS = 7
 _PARTICIPANT = re.compile(r"[^\W\d][^\d,;\t|]*(\d+)")
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 
@@ -32,25 +33,24 @@ def _is_header(row: Row, following: Row) -> bool:
 
 def _heads_a_worksheet(row: Row, following: Row) -> bool:
     """Moodle's headings are in the user's language, so it is known by its shape."""
-    if len(row) != len(following) or sum(map(bool, row)) < 6 or not row[0]:
-        return False
-    participant, name = value(following[0]), value(row[0])
-    is_named = heading(name) == "identifier" or heading(name) not in _KEYS or " " in participant
-    return is_named and bool(_PARTICIPANT.fullmatch(participant)) and not name[-1].isdigit()
+    is_wide = len(row) == len(following) and sum(map(bool, row)) >= _WORKSHEET_COLUMNS
+    is_text = not any(char.isdigit() for char in row[0])
+    return is_wide and is_text and bool(_PARTICIPANT.fullmatch(value(following[0])))
 
 
 def is_canvas(sheet: Sheet) -> bool:
     return None not in (sheet.column("id"), sheet.column("sisloginid"), sheet.column("section"))
 
 
-def is_moodle(sheet: Sheet) -> bool:
+def has_moodles_shape(sheet: Sheet) -> bool:
     return bool(sheet.rows) and all(_heads_a_worksheet(sheet.header, row) for row in sheet.rows)
 
 
-def people(sheet: Sheet) -> dict[int, Student]:
+def people(sheet: Sheet, *, is_gradebook: bool = False) -> dict[int, Student]:
     """By the index of their row."""
     canvas = is_canvas(sheet)
-    moodle = not canvas and is_moodle(sheet)
+    says_so = is_gradebook or sheet.column("maximumgrade") or sheet.column(*_KEYS) is None
+    moodle = not canvas and bool(says_so) and has_moodles_shape(sheet)
     key = 0 if moodle else sheet.column("id") if canvas else sheet.column(*_KEYS)
     if key is None:
         raise UsageError(f"{sheet.path}: no column says who each row is. Call one `student`.")

@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from autograder.classroom.records import decoded
@@ -16,6 +17,7 @@ MOST_BYTES = 20 * 2**20
 
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 20
+_END = "END"  # a last row, which a quote that is left open would swallow
 _NUMBER = re.compile(r"-?\d*([.,]\d+)?")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -58,17 +60,18 @@ def read_sheet(path: Path, is_header: Callable[[Row, Row], bool], wanted: str) -
         raise UsageError(f"{path} is larger than {MOST_BYTES >> 20} MiB.")
     if data.startswith(_WORKBOOKS):
         raise UsageError(f"{path} is a workbook or a zip. Save it as CSV.")
-    text = decoded(data).rstrip("\x1a")
+    text = decoded(data).rstrip("\x1a") + f"\n{_END}"
     readings = []
     for delimiter in _DELIMITERS:
         rows = _rows(text, delimiter)
-        for start, (_, row) in enumerate(rows[:_TITLE_ROWS]):
-            following = rows[start + 1][1] if rows[start + 1 :] else []
+        for start, ((_, row), (_, following)) in enumerate(pairwise(rows[:_TITLE_ROWS])):
             if is_header(row, following):
                 readings.append((sum(map(bool, row)), delimiter, rows[start:]))
     if not readings:
         raise UsageError(f"{path} has no header row with {wanted}.")
-    _, delimiter, ((_, header), *body) = max(readings, key=lambda each: each[0])
+    _, delimiter, ((_, header), *body, (line, last)) = max(readings, key=lambda each: each[0])
+    if last != [_END]:
+        raise UsageError(f"{path}, line {line}: a quote is not closed.")
     body = [(line, row) for line, row in body if row != header]
     for line, row in body:
         if any(map(str.strip, row[len(header) :])):
@@ -82,9 +85,17 @@ def read_sheet(path: Path, is_header: Callable[[Row, Row], bool], wanted: str) -
 
 
 def _rows(text: str, delimiter: str) -> list[tuple[int, Row]]:
+    """Each row that is not empty, after the line that it starts on."""
     csv.field_size_limit(MOST_BYTES)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    return [(reader.line_num, row) for row in reader if any(map(str.strip, row))]
+    is_typed = f'{delimiter} "' in text  # Otherwise the spaces in a cell are to be kept.
+    lines = io.StringIO(text, newline="")
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=is_typed)
+    rows, line = [], 1
+    for row in reader:
+        if any(map(str.strip, row)):
+            rows.append((line, row))
+        line = reader.line_num + 1
+    return rows
 
 
 def inert(cell: str) -> str:

@@ -20,13 +20,17 @@ def collect(
         origin=", ".join(each.item.name for each in entries),
         marked_late=any(each.marked_late for each in entries),
     )
+    damage: list[str] = []
     try:
         with ExitStack() as stack, naming_the_damage(submission.origin):
-            files, notes = locator.locate(unpacked(_members(entries), stack), choice)
+            members, damage = unpacked(_members(entries), stack)
+            files, notes = locator.locate(members, choice)
+    except NothingThere as reason:
+        problem = Outcome.UNREADABLE if damage else Outcome.MISSING
+        return replace(submission, problem=problem, notes=tuple(damage or [str(reason)]))
     except Unreadable as reason:
-        problem = Outcome.MISSING if isinstance(reason, NothingThere) else Outcome.UNREADABLE
-        return replace(submission, problem=problem, notes=(str(reason),))
-    return replace(submission, files=files, notes=tuple(notes))
+        return replace(submission, problem=Outcome.UNREADABLE, notes=(str(reason),))
+    return replace(submission, files=files, notes=(*damage, *notes))
 
 
 def _members(entries: Sequence[Entry]) -> Iterator[Member]:

@@ -15,7 +15,7 @@ from autograder.errors import UsageError, naming_the_file
 
 LIMITS = Limits(members=2_000_000, size=2**40)  # Each student has far lower ones of their own.
 
-_CANVAS = re.compile(r"(?P<name>.*?)_(?P<late>LATE_)?(?P<id>\d+)_(\d+_(?P<file>.+)|\w+\.html)")
+_CANVAS = re.compile(r"(?P<name>.*?)_(?P<late>LATE_)?(?P<id>[1-9]\d*)_(\d+_(?P<file>.+)|\w+\.html)")
 _RESUBMITTED = re.compile(r"-(\d+|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12})(?=\.|$)")
 _MOODLE = re.compile(r"(?P<name>.+)_(?P<id>\d+)_assignsubmission_[a-z]+(_(?P<file>.*))?")
 _EXPORTED = re.compile(r"submission_\d{7,}")
@@ -128,6 +128,8 @@ def _is_canvas(items: list[Item]) -> bool:
     files = [each.name for each in items if not each.is_folder]
     found = [match for name in files if (match := _CANVAS.fullmatch(name))]
     people = {(match["id"], match["name"]) for match in found}
+    if len(people) == 1 and sum(bool(ARCHIVE.search(name)) for name in files) > 2:
+        return False
     return 2 * len(found) >= len(files) and len(people) == len({match["id"] for match in found})
 
 

@@ -1,5 +1,7 @@
 """The submission_metadata.yml of Gradescope's export."""
 
+from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 import yaml
@@ -17,10 +19,17 @@ def submitters(metadata: Member) -> dict[str, list[Student]]:
     try:
         # This loader makes only strings: it keeps an id's zeros, and ignores Ruby's tags.
         folders = yaml.load(metadata.read(_MOST_BYTES), yaml.CBaseLoader)
-        return {name: _students(entry) for name, entry in folders.items()}
+        found = {name: _students(entry) for name, entry in folders.items()}
     except (yaml.YAMLError, AttributeError, KeyError, TypeError, ValueError) as error:
         said = f"{error} is missing" if isinstance(error, KeyError) else error
         raise Unreadable(f"{METADATA} is not as Gradescope writes it: {said}") from error
+    # Students type their own ids, so two may have the same.
+    people = {(each.id, each.email) for group in found.values() for each in group}
+    uses = Counter(sid for sid, _ in people)
+    return {
+        name: [replace(e, id=e.email) if uses[e.id] > 1 and e.email else e for e in group]
+        for name, group in found.items()
+    }
 
 
 def _students(entry: dict[str, Any]) -> list[Student]:

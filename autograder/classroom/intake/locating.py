@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
@@ -11,10 +11,14 @@ from autograder.classroom.records import Files
 from autograder.course import Lab, all_labs, earlier_labs
 
 SOURCE_BYTES = 2**20
+MOST_COPIES = 20
 MOST_SOURCES = 50  # in one lab's folder
 
 _RENAMED = re.compile(r"(.+?)(?: ?\(\d+\))?\.(?:(cc|cpp|cxx)|h|hh|hpp)(?:\.txt)?", re.IGNORECASE)
-_NOT_THEIRS = re.compile(r"(^|/)(reference/\w+|autograder/tests/.*|given|tests|labs/common.*)$")
+_NOT_THEIRS = re.compile(
+    r"(^|/)(reference/\w+|(autograder/tests|examples/lab\d+)/.*|given|tests|labs/common.*)$"
+)
+_BACKUP = re.compile(r"(.+?)([ .-].*|_?(old|new|backup|bak|copy|orig|final|v?\d+))(\.cc|\.h)", re.I)
 _SHARED_NAME = "server.cc"  # Most labs have one, so it says little about which lab this is.
 
 
@@ -29,6 +33,19 @@ class Copy:
     folder: PurePosixPath
     files: dict[str, bytes]  # by name
     notes: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return "the top folder (.)" if self.folder == PurePosixPath() else f"{self.folder}/"
+
+    def agrees_with(self, other: "Copy", names: Iterable[str]) -> bool:
+        shared = set(names) & set(self.files) & set(other.files)
+        return all(_essence(self.files[name]) == _essence(other.files[name]) for name in shared)
+
+    def complete(self, other: "Copy", lab: Lab) -> None:
+        """As for a student who keeps headers and sources apart."""
+        if gained := sorted(set(lab.files) & set(other.files) - set(self.files)):
+            self.files = other.files | self.files
+            self.notes.append(f"{', '.join(gained)} came from {other}, and the rest from {self}.")
 
 
 type Folders = dict[PurePosixPath, dict[str, list[Member]]]  # each name's members: one, as a rule
@@ -61,25 +78,35 @@ class Locator:
         return files, notes
 
     def _main_copy(self, folders: Folders, members: Sequence[Member], choice: str) -> Copy:
-        places = self._places(self._lab, folders)
-        if choice:
-            wanted = f"/{choice.strip('/')}/"
-            exact = [each for each in places if f"/{each}/" == wanted]
-            if not (places := exact or [each for each in places if wanted in f"/{each}/"]):
-                raise Unreadable(f"The policy chooses {choice}, which has none of the lab's files.")
-        if not places:
+        if not (places := self._places(self._lab, folders)):
             raise _nothing_in(members, self._lab)
+        if choice:
+            return self._chosen(folders, places, choice)
         copies = self._distinct(self._lab, folders, places)
         in_place = [each for each in copies if each.folder.match(self._lab.package())]
         if len(in_place) == 1 and all(_in_clone_of(in_place[0], each) for each in copies):
             others = [each for each in copies if each is not in_place[0]]
-            in_place[0].notes += [f"Another copy, in {_shown(e)}, was not graded." for e in others]
+            in_place[0].notes += [f"Another copy, in {e}, was not graded." for e in others]
             return in_place[0]
         if len(copies) > 1:
             raise Unreadable(
                 f"Two or more different copies of the lab could be meant: "
-                f"{', '.join(map(_shown, copies[:5]))}. Choose one with `folder` in the policy."
+                f"{', '.join(map(str, copies[:5]))}. Choose one with `folder` in the policy."
             )
+        return copies[0]
+
+    def _chosen(self, folders: Folders, places: list[PurePosixPath], choice: str) -> Copy:
+        """If that is only a corrected file or two, the rest come from the one other copy."""
+        wanted = f"/{choice.strip('/') or '.'}/"
+        exact = [each for each in places if f"/{each}/" == wanted]
+        chosen = exact or [each for each in places if wanted in f"/{each}/"]
+        copies = self._distinct(self._lab, folders, chosen)
+        if len(copies) != 1:
+            what = "more than one copy" if copies else "none of the lab's files"
+            raise Unreadable(f"The policy chooses {choice}, which has {what}.")
+        rest = self._distinct(self._lab, folders, [each for each in places if each not in chosen])
+        if len(rest) == 1:
+            copies[0].complete(rest[0], self._lab)
         return copies[0]
 
     def _earlier_copy(
@@ -97,8 +124,7 @@ class Locator:
         return copies[0] if copies else None
 
     def _places(self, lab: Lab, folders: Folders) -> list[PurePosixPath]:
-        others = [each for each in self._labs if each.name != lab.name]
-        not_ours = {each.name for each in others}
+        not_ours = {each.name for each in self._labs} - {lab.name}
         places = [
             place
             for place in folders
@@ -110,30 +136,36 @@ class Locator:
             if _telling(lab, folders[place])
             or (place.name == lab.name and set(lab.files) & set(map(_usual, folders[place])))
         ]
-        if named or _SHARED_NAME not in lab.files:
-            return named
-        return [
+        alone = [
             place
             for place in places
-            if _SHARED_NAME in map(_usual, folders[place])
-            and not any(_telling(each, folders[place]) for each in others)
+            if _SHARED_NAME in set(lab.files) & set(map(_usual, folders[place]))
+            and not any(_telling(each, folders[place]) for each in self._labs)
         ]
+        # Beside the lab's other files, only one at the very top is likely to be this lab's.
+        return [*named, *(e for e in alone if e not in named and not (named and e.parts))]
 
     def _distinct(self, lab: Lab, folders: Folders, places: list[PurePosixPath]) -> list[Copy]:
-        """Of equal copies, one. An untouched starter counts only if there is nothing else."""
+        """Of copies that agree, one. An untouched starter counts only if there is nothing else."""
+        ordered = sorted(places, key=lambda each: (not each.match(lab.package()), each))
+        if len(ordered) > MOST_COPIES:
+            raise Unreadable(f"More than {MOST_COPIES} folders have files of lab {lab.number}.")
+        found = [self._copy(lab, place, folders[place]) for place in ordered]
+        starter = Copy(PurePosixPath(), self._starter_of(lab))
+        begun = [each for each in found if not each.agrees_with(starter, lab.files)]
         copies: list[Copy] = []
-        for place in sorted(places, key=lambda each: (not each.match(lab.package()), each)):
-            copy = self._copy(lab, place, folders[place])
-            if _essence(copy.files) not in [_essence(each.files) for each in copies]:
+        for copy in begun or found[:1]:
+            if same := [each for each in copies if each.agrees_with(copy, copy.files)]:
+                same[0].complete(copy, lab)
+            else:
                 copies.append(copy)
-            if len(copies) > 5:
-                break
-        return [each for each in copies if not self._is_starter(lab, each)] or copies[:1]
+        return copies
 
-    def _is_starter(self, lab: Lab, copy: Copy) -> bool:
-        ours = {name: self._starter.get(f"{lab.package()}/{name}") for name in copy.files}
-        known = {name: content for name, content in ours.items() if content is not None}
-        return _essence(known) == _essence({name: copy.files[name] for name in known})
+    def _starter_of(self, lab: Lab) -> dict[str, bytes]:
+        paths = (PurePosixPath(each) for each in self._starter)
+        return {
+            each.name: self._starter[str(each)] for each in paths if each.parent.name == lab.name
+        }
 
     def _copy(self, lab: Lab, place: PurePosixPath, members: dict[str, list[Member]]) -> Copy:
         """In the lab's own folder, all that Bazel would build; elsewhere, less what is others'."""
@@ -146,6 +178,8 @@ class Locator:
             usual = _usual(name)
             if usual in lab.files and (name == usual or not (is_its_own and usual in members)):
                 self._take(copy, usual, members[name])
+            elif not is_its_own and _is_backup(name, lab):
+                copy.notes.append(f"{name} looks like a spare copy, and was not graded.")
             elif name.endswith((".cc", ".h")) and (
                 is_its_own or not (usual in theirs or name.endswith("_test.cc"))
             ):
@@ -175,17 +209,18 @@ def _telling(lab: Lab, names: dict[str, list[Member]]) -> bool:
     return bool((set(lab.files) - {_SHARED_NAME}) & set(map(_usual, names)))
 
 
-def _essence(files: dict[str, bytes]) -> dict[str, list[bytes]]:
+def _essence(content: bytes) -> list[bytes]:
     """What is left when line endings and a byte order mark are set aside."""
-    return {name: files[name].removeprefix(b"\xef\xbb\xbf").splitlines() for name in files}
+    return content.removeprefix(b"\xef\xbb\xbf").splitlines()
+
+
+def _is_backup(name: str, lab: Lab) -> bool:
+    parts = _BACKUP.fullmatch(name)
+    return parts is not None and (parts[1] + parts[4]).lower() in lab.files
 
 
 def _in_clone_of(in_place: Copy, other: Copy) -> bool:
     return other.folder.is_relative_to(in_place.folder.parent)
-
-
-def _shown(copy: Copy) -> str:
-    return "the top folder" if copy.folder == PurePosixPath() else f"{copy.folder}/"
 
 
 def _nothing_in(members: Sequence[Member], lab: Lab) -> Unreadable:

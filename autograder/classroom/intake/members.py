@@ -32,6 +32,10 @@ class Unreadable(Exception):
     """One student's submission cannot be used. The message says why."""
 
 
+class Damaged(Unreadable):
+    """A file is not what it should be, as opposed to breaking a rule."""
+
+
 @dataclass(frozen=True)
 class Limits:
     members: int
@@ -65,7 +69,7 @@ def naming_the_damage(name: object) -> Iterator[None]:
         yield
     except (*_DAMAGE, *_ODDITIES) as error:
         reason = getattr(error, "strerror", "") or str(error).partition("\n")[0].rstrip(":")
-        raise Unreadable(f"{name} cannot be read ({reason}).") from error
+        raise Damaged(f"{name} cannot be read ({reason}).") from error
 
 
 def is_junk(path: PurePosixPath) -> bool:
@@ -111,7 +115,7 @@ def in_archive(file: IO[bytes], name: object, limits: Limits, stack: ExitStack) 
         try:
             archive = stack.enter_context(tarfile.TarFile.open(fileobj=file, tarinfo=_ModestHeader))
         except tarfile.ReadError:
-            raise Unreadable(f"{name} is not a zip or a tarball, or is damaged.") from None
+            raise Damaged(f"{name} is not a zip or a tarball, or is damaged.") from None
         return _within(limits, name, _in_tar(archive))
 
 
@@ -142,7 +146,8 @@ def _member(name: str, size: int, opener: Callable[[], IO[bytes]], *, is_link: b
 def _in_zip(archive: zipfile.ZipFile) -> Iterator[Member | None]:
     for each in archive.infolist():
         name = each.filename
-        if not (each.flag_bits & _ZIP_UTF8 or name.isascii()):  # macOS writes UTF-8 unflagged.
+        is_unicode = each.flag_bits & _ZIP_UTF8 or name != each.orig_filename
+        if not (is_unicode or name.isascii()):  # macOS writes UTF-8, and does not say so.
             name = decoded(name.encode("cp437"), legacy="cp437")
         member = _member(
             unicodedata.normalize("NFC", name),

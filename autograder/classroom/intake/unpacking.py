@@ -6,6 +6,7 @@ from contextlib import ExitStack
 
 from autograder.classroom.intake.members import (
     ARCHIVE,
+    Damaged,
     Limits,
     Member,
     Unreadable,
@@ -19,8 +20,9 @@ ARCHIVE_BYTES = 256 * 2**20
 DEEPEST = 3
 
 
-def unpacked(members: Iterable[Member], stack: ExitStack) -> list[Member]:
-    """An archive's members are under its name, as if it were a folder."""
+def unpacked(members: Iterable[Member], stack: ExitStack) -> tuple[list[Member], list[str]]:
+    """An archive's members are under its name, as if it were a folder. Damaged ones are named."""
+    damage = []
     count, size, held = 0, 0, 0
 
     def expand(some: Iterable[Member], depth: int) -> Iterator[Member]:
@@ -43,7 +45,12 @@ def unpacked(members: Iterable[Member], stack: ExitStack) -> list[Member]:
                 raise Unreadable(f"{member.path} is inside {DEEPEST} other archives.")
             if (held := held + member.size) > ARCHIVE_BYTES:
                 raise Unreadable(f"Its archives are larger than {ARCHIVE_BYTES >> 20} MiB.")
-            inner = in_archive(io.BytesIO(member.read(ARCHIVE_BYTES)), member.path, LIMITS, stack)
+            try:
+                content = io.BytesIO(member.read(ARCHIVE_BYTES))
+                inner = in_archive(content, member.path, LIMITS, stack)
+            except Damaged as reason:
+                damage.append(str(reason))
+                continue
             yield from expand((each.under(member.path) for each in inner), depth + 1)
 
-    return list(expand(members, 0))
+    return list(expand(members, 0)), damage[:3]

@@ -89,5 +89,6 @@ def _without_lines_of(borrowed: Files, result: CheckResult) -> CheckResult:
     """The compiler quotes the lines that it speaks of, and the reference's are not for students."""
     if not (borrowed and result.did_not_build):
         return result
-    quoting = rf"^((?:\./)?(?:{'|'.join(map(re.escape, borrowed))}):.*)(?:\n +(?:\d+ )?\|.*)+"
+    names = "|".join(re.escape(path.rpartition("/")[2]) for path in borrowed)
+    quoting = rf"^(\S*/(?:{names}):.*)(?:\n[ \d+]*\|.*|\n\.{{3,}})+"
     return replace(result, remark=re.sub(quoting, r"\1", result.remark, flags=re.MULTILINE))

@@ -125,7 +125,7 @@ def _alike(failures: list[CheckResult]) -> list[list[CheckResult]]:
     groups = defaultdict(list)
     for each in failures:
         if _story(each).startswith(FIRST_STEP):
-            groups[each.check.program, each.check.models, _story(each)].append(each)
+            groups[each.check.models].append(each)
     return [group for group in groups.values() if len(group) >= _MANY]
 
 

@@ -15,6 +15,7 @@ type Command = tuple[str, ...]
 
 COMMON = "labs/common"
 DOCTEST = "external/course_env/include"
+LESS_DEBUGGING = "-g1"  # The one difference. It is quicker, and gives the same code and lines.
 
 _BEFORE = (
     *("-U_FORTIFY_SOURCE", "-fstack-protector", "-Wall", "-Wunused-but-set-parameter"),
@@ -99,7 +100,9 @@ def _unit(source: str, kind: str, includes: list[str], options: Command) -> Unit
     output = f"{kind}/{source.removesuffix('.cc')}.o"
     search = (word for folder in includes for word in ("-isystem", folder))
     command = ("gcc", *_BEFORE, *search, *_flags(), *options, *_AFTER, *_CLOCKS)
-    return Unit(source, output, (*command, "-c", source, "-o", output), (COMMON, *includes))
+    return Unit(
+        source, output, (*command, LESS_DEBUGGING, "-c", source, "-o", output), (COMMON, *includes)
+    )
 
 
 def _includes(lab: Lab) -> list[str]:

@@ -1,0 +1,140 @@
+"""A roster reads the same however it was saved, and nobody is given another's work."""
+
+import pytest
+
+from autograder.classroom.books import roster
+from autograder.classroom.books.enrolment import joined
+from autograder.classroom.books.matching import match
+from autograder.classroom.records import Student
+from autograder.errors import UsageError
+
+CLEAN = 'id,name,email\n007,"Müller, Zoë",zoe@example.edu\n7,Jo Li,jo@example.edu\n'
+PEOPLE = [Student("007", "Müller, Zoë", "zoe@example.edu"), Student("7", "Jo Li", "jo@example.edu")]
+SEMICOLONS = "id;name;email\n007;Müller, Zoë;zoe@example.edu\n7;Jo Li;jo@example.edu\n"
+SAVED = {
+    "clean": CLEAN.encode(),
+    "bom": CLEAN.encode("utf-8-sig"),
+    "crlf": CLEAN.replace("\n", "\r\n").encode(),
+    "cr": CLEAN.replace("\n", "\r").encode(),
+    "windows": CLEAN.encode("cp1252"),
+    "unicode_text": SEMICOLONS.replace(";", "\t").encode("utf-16"),
+    "semicolons": SEMICOLONS.encode(),
+    "sep_line": f"sep=;\n{SEMICOLONS}".encode(),
+    "title_and_blanks": f"Networks,,\n,,\n{CLEAN},,\n\n".encode(),
+    "empty_columns": CLEAN.replace("\n", ",,\n").encode(),
+    "headings": CLEAN.replace("id,name,email", " Student ID ,Full Name,E-mail").encode(),
+    "spaces": CLEAN.replace(",jo", ", jo").replace("Jo Li", "Jo\xa0 Li ").encode(),
+    "zeros_kept": CLEAN.replace("007", '"=""007"""').encode(),
+    "apostrophe": CLEAN.replace("007", "'007").encode(),
+    "row_twice": (CLEAN + CLEAN).encode(),
+}
+
+
+def read(tmp_path, content):
+    (tmp_path / "roster.csv").write_bytes(content)
+    return list(roster.people(roster.read_people(tmp_path / "roster.csv")).values())
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_as_spreadsheets_save_it(tmp_path, name):
+    assert read(tmp_path, SAVED[name]) == PEOPLE
+
+
+def test_other_columns(tmp_path):
+    assert read(tmp_path, b"student\nann\nbob\n") == [Student("ann"), Student("bob")]
+    wide = b"Username,Last name,First name,Section,Year,Major\nab12,Doe,Jane,A,2,CS\n"
+    assert read(tmp_path, wide) == [Student("ab12", "Jane Doe")]
+
+
+@pytest.mark.parametrize(
+    ("content", "says"),
+    [
+        (b"", "no header row"),
+        (b"ann\nbob\n", "no header row with a column called student"),
+        (b"id,name\n", "has no students"),
+        (b"PK\x03\x04", "Save it as CSV"),
+        (b"id,name\n1,Ann\n1,Bob\n", "line 3: two different rows have the id '1'"),
+        (b"id,name\n1,Ann\n,Bob\n", "line 3: the 'id' cell is empty"),
+        (b"id,name\n1.23457E+11,Ann\n", "line 2: a spreadsheet has rounded the id"),
+        (b"id,name\n1,Doe, Jane\n", "line 2: it has more cells than the header"),
+        (b'id,name\n1,"Ann\n2,Bob\n3,Cy\n', "line 2: a quote is not closed"),
+        (b"id,submitted\n1,01/02/2026 10:00\n", "line 2: '01/02/2026 10:00' is not a time"),
+    ],
+)
+def test_a_bad_roster_names_the_cause(tmp_path, content, says):
+    with pytest.raises(UsageError, match=says):
+        read(tmp_path, content)
+
+
+CLASS = [
+    Student("007", "Doe, Jane", "jane@example.edu", ("jd1",)),
+    Student("7", "Sam Lee", "sam1@example.edu"),
+    Student("8", "Sam Lee", "sam2@example.edu"),
+    Student("42", "José Núñez", "jose@example.edu"),
+]
+
+
+def matched(*claims, people=CLASS, told=None):
+    found = match(claims, people, told or {})
+    return [found[each.id].student and found[each.id].student.id for each in claims]
+
+
+def canvas(number, name):
+    return Student(number, name, lms_id=number)
+
+
+@pytest.mark.parametrize(
+    ("claim", "student"),
+    [
+        (Student("007"), "007"),
+        (Student("7"), "7"),
+        (Student("07"), None),
+        (Student("0042"), "42"),
+        (Student("JD1"), "007"),
+        (Student("sam2@example.edu"), "8"),
+        (Student("sam2"), "8"),
+        (Student("jane_doe"), "007"),
+        (Student("Sam Lee"), None),
+        (Student("nobody"), None),
+        (canvas("5001", "nunezjose"), "42"),
+        (canvas("5002", "leesam"), None),
+        (canvas("8", "leesam"), "8"),
+        (canvas("42", "doejane"), "007"),
+        (canvas("42", "strangerann"), None),
+    ],
+)
+def test_who_an_entry_is(claim, student):
+    assert matched(claim) == [student]
+
+
+def test_a_name_does_not_take_a_place_that_has_another_claim():
+    assert matched(Student("42"), Student("Jose Nunez")) == ["42", None]
+    assert matched(canvas("1", "doejane"), canvas("2", "doejane")) == [None, None]
+
+
+def test_the_policy_settles_it():
+    assert matched(Student("Sam Lee"), told={"Sam Lee": "8"}) == ["8"]
+
+
+def test_a_gradebook_tells_namesakes_apart():
+    rows = [Student(n, "Lee, Sam", "", (sis,), n) for n, sis in (("7", "8"), ("8", "7"))]
+    claims = canvas("7", "leesam"), canvas("8", "leesam"), canvas("9", "leesam")
+    assert matched(*claims, people=joined(CLASS, rows)[0]) == ["8", "7", None]
+
+
+def test_a_student_number_may_be_anothers_canvas_id():
+    book = [Student("1", "Lee, Ann", "", ("17",), "1"), Student("17", "Ray, Bob", "", ("9",), "17")]
+    assert matched(Student("17", "Ann Lee"), people=book) == ["1"]
+    assert matched(Student("17"), people=book) == [None]
+
+
+def test_a_name_does_not_outweigh_another_id():
+    people, doubts = joined(CLASS, [Student("5", "Doe, Jane", "", ("222",), "5")])
+    assert (people, doubts) == (CLASS, [])
+    people, doubts = joined(CLASS, [Student("5", "Doe, Jane", lms_id="5")])
+    assert people[0].lms_id == "5" and "by name" in doubts[0]
+
+
+def test_a_wide_roster_is_not_taken_for_moodles(tmp_path):
+    content = b"Section,Student ID,Name,A,B,C,D,E\nL01,1,Ann,1,1,1,1,1\nL01,2,Bob,1,1,1,1,1\n"
+    assert read(tmp_path, content) == [Student("1", "Ann"), Student("2", "Bob")]
