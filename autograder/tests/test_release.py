@@ -22,6 +22,12 @@ def unpacked(workspace, tmp_path, *labs):
     return top
 
 
+def expect_no_broken_link(top):
+    for page in top.rglob("*.md"):
+        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            assert (page.parent / link).exists(), (page, link)
+
+
 def telling_lines(lab):
     """The longer lines of code that only the solution has."""
     for name in lab.files:
@@ -49,6 +55,7 @@ def test_nothing_leaks_from_a_clone_that_has_been_worked_in(workspace, tmp_path)
     assert [line for line in telling if line in everything] == []
     parts = {part for path in files for part in path.relative_to(top).parts}
     assert not parts & {"reference", "solutions", "servers", "proof", "staff", "benchmarks", ".git"}
+    assert not parts & {"classroom", "examples", "hidden"}
 
 
 def test_it_has_all_of_the_labs_and_no_broken_link(workspace, tmp_path):
@@ -56,9 +63,7 @@ def test_it_has_all_of_the_labs_and_no_broken_link(workspace, tmp_path):
     for path in (workspace.root / "labs").rglob("*"):
         if path.is_file():
             assert (top / path.relative_to(workspace.root)).read_bytes() == path.read_bytes()
-    for page in top.rglob("*.md"):
-        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-            assert (page.parent / link).exists(), (page, link)
+    expect_no_broken_link(top)
 
 
 def test_chosen_labs_come_with_those_that_they_need(workspace, tmp_path):
@@ -66,6 +71,7 @@ def test_chosen_labs_come_with_those_that_they_need(workspace, tmp_path):
     assert sorted(path.name[:2] for path in top.glob("labs/0*")) == ["02", "03", "04"]
     assert "./lab check 02" in (top / "README.md").read_text()
     assert "Next: read labs/02_nonblocking/README.md" in Workspace(top).lab().stdout
+    expect_no_broken_link(top)
 
 
 def test_changed_points_reach_the_handout(workspace, tmp_path):

@@ -11,6 +11,7 @@ import resource
 import shutil
 import signal
 import sys
+from collections.abc import Container
 from pathlib import Path
 
 from autograder.classroom.marking import compiling, landlock
@@ -31,15 +32,22 @@ _DEVICES = [f"/dev/{name}" for name in ("null", "zero", "random", "urandom")]
 class _Sweeper(Listener):
     """What one check's program leaves on the disk must not fail the next."""
 
+    def __init__(self) -> None:
+        self._folder = Path(os.environ["TMPDIR"])
+        self._ours = os.listdir(self._folder)  # The tools may be mounted there.
+
     def finished(self, result: CheckResult) -> None:
-        _empty(Path(os.environ["TMPDIR"]))
+        self.sweep()
+
+    def sweep(self) -> None:
+        _empty(self._folder, but=self._ours)
 
 
-def _empty(folder: Path, but: str = "") -> None:
-    for path in folder.iterdir():
+def _empty(folder: Path, but: Container[str] = ()) -> None:
+    for path in (each for each in folder.iterdir() if each.name not in but):
         if path.is_symlink() or not path.is_dir():
             path.unlink()
-        elif path.name != but:
+        else:
             shutil.rmtree(path, ignore_errors=True)
 
 
@@ -59,7 +67,7 @@ def _harden(options: argparse.Namespace) -> None:
         Process.ceilings[resource.RLIMIT_NPROC] = THREADS + 50  # Past it, so that it is noticed.
 
 
-def _carry_out(job: Job) -> list[CheckResult]:
+def _carry_out(job: Job, sweeper: _Sweeper) -> list[CheckResult]:
     lab = load_lab(job.lab)
     known = {check.id: check for check in (*lab.checks, *hidden_checks(lab, job.hidden))}
     checks = [known[name] for name in job.checks]
@@ -68,8 +76,8 @@ def _carry_out(job: Job) -> list[CheckResult]:
     except Unavailable as reason:
         return [CheckResult(check, Status.ERROR, remark=str(reason)) for check in checks]
     job.tree.clear()
-    _empty(Path.cwd(), but="programs")  # No source is left for a running program to read.
-    return run_checks(lab, checks, programs, job.seed, _Sweeper()).checks
+    _empty(Path.cwd(), but=["programs"])  # No source is left for a running program to read.
+    return run_checks(lab, checks, programs, job.seed, sweeper).checks
 
 
 def main() -> None:
@@ -77,11 +85,12 @@ def main() -> None:
     parser.add_argument("--readable", nargs="*", help="all that may be read, if Landlock can say")
     parser.add_argument("--own-count", action="store_true", help="its processes are counted apart")
     _harden(parser.parse_args())
+    sweeper = _Sweeper()
     try:
-        print(write_results(_carry_out(pickle.load(sys.stdin.buffer))))
+        print(write_results(_carry_out(pickle.load(sys.stdin.buffer), sweeper)))
     finally:
         _empty(Path.cwd())
-        _empty(Path(os.environ["TMPDIR"]))
+        sweeper.sweep()
 
 
 if __name__ == "__main__":
