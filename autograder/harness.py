@@ -80,6 +80,7 @@ def run_checks(
     arguments = [
         str(ROOT / "labs" / lab.name / "lab.toml"),
         f"--rootdir={ROOT}",
+        f"--confcutdir={ROOT}",  # Or it lists every folder above, which a sandbox may forbid.
         f"--config-file={os.devnull}",
         "--noconftest",
         "--disable-plugin-autoload",

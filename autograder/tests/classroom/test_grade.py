@@ -93,7 +93,7 @@ def test_an_earlier_bug_is_not_charged_twice(short, tmp_path):
     lost = {"both_bugs": "20", "extended_and_wrong": "20"}
     assert grades.scores == dict.fromkeys(students, "30") | lost
     assert "may have cost points here too" in grades.rows["extended_and_wrong"]["notes"]
-    assert grades.details("relies_on_its_own")["on_reference"] == []
+    assert grades.details("relies_on_its_own")["on_reference"] == ["03_select"]
     assert grades.details("extended_and_another_broken")["on_reference"] == ["03_select"]
 
 
@@ -145,7 +145,7 @@ def test_regrading(short, tmp_path):
     third = grade(short, submissions, out)
     assert third.scores == {"ann": "30", "bob": "30", "cy": "25"}
     assert "2 to grade; 1 already" in third.text and "bob: 20 → 30 cy: 20 → 25" in third.text
-    assert "the earlier submission stands" in third.rows["ann"]["notes"]
+    assert "their earlier submission stands" in third.rows["ann"]["notes"]
     assert "Appeal upheld" in third.feedback("cy")
     [kept] = (out / "history").iterdir()
     assert "bob,graded,20" in (kept / "grades.csv").read_text()

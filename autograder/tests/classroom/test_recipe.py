@@ -20,7 +20,7 @@ def linking(words):
     """Each input by what it was made from, and the options that are not about how it is found."""
     text = " ".join(words[3:]).replace(".pic.o", ".o").replace("libstacks.lo", "stacks.o")
     text = re.sub(r"(\w+)/libparts\.a", r"lib\1.a", text)
-    found = re.findall(r"[\w.]+\.[ao](?!\S)|-Wl,(?:--wrap|-z)\S+|-[fl]\S+", text)
+    found = re.findall(r"[\w.]+\.[ao](?!\S)|-Wl,(?:--wrap|-z)\S+|(?<!\S)-[fl]\S+", text)
     return [each for each in found if each not in {"-fuse-ld=lld", "-fuse-ld=gold"}]
 
 
