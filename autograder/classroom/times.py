@@ -5,6 +5,11 @@ from contextlib import suppress
 from datetime import datetime
 
 _MOODLE = ("%A, %d %B %Y, %I:%M %p", "%A, %B %d, %Y, %I:%M %p", "%A, %d %B %Y, %H:%M")
+_SPREADSHEETS = tuple(
+    f"{day} {clock}"
+    for day in ("%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%b %d, %Y")
+    for clock in ("%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p")
+)
 
 
 def parse(text: str) -> datetime:
@@ -16,7 +21,7 @@ def parse(text: str) -> datetime:
 
 
 def _read(text: str) -> datetime:
-    for form in _MOODLE:
+    for form in (*_MOODLE, *_SPREADSHEETS):
         with suppress(ValueError):
             return datetime.strptime(text, form)
     if ":" in text:

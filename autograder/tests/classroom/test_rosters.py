@@ -138,3 +138,11 @@ def test_a_name_does_not_outweigh_another_id():
 def test_a_wide_roster_is_not_taken_for_moodles(tmp_path):
     content = b"Section,Student ID,Name,A,B,C,D,E\nL01,1,Ann,1,1,1,1,1\nL01,2,Bob,1,1,1,1,1\n"
     assert read(tmp_path, content) == [Student("1", "Ann"), Student("2", "Bob")]
+
+
+@pytest.mark.parametrize(
+    "when", ["2026-10-02 9:15", "2026/10/02 09:15:00", "02.10.2026 09:15", "2 Oct 2026 9:15 AM"]
+)
+def test_times_that_can_mean_only_one_thing(tmp_path, when):
+    [student] = read(tmp_path, f"id,submitted\n1,{when}\n".encode())
+    assert student.submitted.isoformat() == "2026-10-02T09:15:00"
