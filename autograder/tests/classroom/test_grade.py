@@ -69,6 +69,7 @@ def test_the_guides_first_command(workspace, tmp_path):
     assert {path.name for path in (grades.folder / "sources/s03").iterdir()} == set(compared)
 
 
+@pytest.mark.deep
 def test_an_earlier_bug_is_not_charged_twice(short, tmp_path):
     sigpipe = edited(right(), CONNECTION_CC, "MSG_NOSIGNAL", "0")
     method = "[[nodiscard]] int fd() const"
@@ -97,6 +98,7 @@ def test_an_earlier_bug_is_not_charged_twice(short, tmp_path):
     assert grades.details("extended_and_another_broken")["on_reference"] == ["03_select"]
 
 
+@pytest.mark.deep
 def test_the_references_lines_are_not_quoted(short, tmp_path):
     wrong = 'connection.saw_end_ = true; puts("out of memory");'
     files = own(edited(right(), SERVER, "connection.flush();", wrong))
@@ -128,6 +130,7 @@ def test_names_and_output_stay_text(short, tmp_path):
     assert not any("\x1b" in text for text in shown) and len(shown) == 5
 
 
+@pytest.mark.deep
 def test_regrading(short, tmp_path):
     students = {"ann": signed(right(), "ann"), "bob": FRAGILE, "cy": signed(FRAGILE, "cy")}
     submissions, out = write_class(tmp_path / "in", students), tmp_path / "out"
@@ -159,6 +162,7 @@ def test_regrading(short, tmp_path):
         assert grade(short, submissions, out).scores == {"bob": "33", "cy": "25"}
 
 
+@pytest.mark.deep
 def test_a_canvas_download_fills_its_gradebook(short, tmp_path):
     download = {
         "doejane_101_1_05.zip": zipped(right()),
@@ -207,6 +211,7 @@ def test_hidden_checks_count_and_give_nothing_away(short, hidden, tmp_path):
 
 
 @pytest.mark.parametrize("fault", ["machine", "reference"])
+@pytest.mark.deep
 def test_nobody_is_graded_unless_the_reference_passes(short, tmp_path, fault):
     submissions = write_class(tmp_path / "in", {"ann": right()})
     broken = {"reference/05_epoll_lt/epoll_set.cc": FRAGILE[EPOLL_SET]}
@@ -218,6 +223,7 @@ def test_nobody_is_graded_unless_the_reference_passes(short, tmp_path, fault):
     assert {"machine": "ptrace is forbidden", "reference": "eintr: failed"}[fault] in grades.text
 
 
+@pytest.mark.deep
 def test_a_grader_error_is_blank_and_is_tried_again(short, tmp_path):
     excuse = starting_with('fputs("ReserveShadowMemoryRange failed\\n", stderr); exit(1);')
     submissions = write_class(tmp_path / "in", {"ann": excuse, "bob": right()})
@@ -236,6 +242,7 @@ def descendants(pid):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.deep
 def test_it_resumes(short, tmp_path, number):
     students = {f"s{n}": signed(FRAGILE if n % 2 else right(), n) for n in range(4)}
     submissions, out = write_class(tmp_path / "in", students), tmp_path / "out"
@@ -264,6 +271,7 @@ def is_running(pid):
     return any(each.state != "Z" for each in procfs.threads(pid))
 
 
+@pytest.mark.deep
 def test_a_terminal_gets_a_progress_bar(short, tmp_path):
     submissions = write_class(tmp_path / "in", {"ann": right()})
     with on_a_terminal(short, "grade", "05", submissions, "--out", tmp_path / "out") as screen:

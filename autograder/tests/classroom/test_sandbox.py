@@ -26,8 +26,8 @@ NOT_ROOT = [TOOLS / "bwrap", "--unshare-user", "--uid", "1000", "--dev-bind", "/
 NO_NAMESPACES = denying("user_namespaces")
 WALLS = [
     pytest.param([], id="best"),
-    pytest.param(NOT_ROOT, id="namespaces"),
-    pytest.param(NO_NAMESPACES, id="user_and_landlock", marks=needs_root),
+    pytest.param(NOT_ROOT, id="namespaces", marks=pytest.mark.deep),
+    pytest.param(NO_NAMESPACES, id="user_and_landlock", marks=[needs_root, pytest.mark.deep]),
 ]
 
 
@@ -83,6 +83,7 @@ def test_nothing_secret_is_in_sight(short, hidden, open_folder, before):
     assert ("It can reach the network" in grades.text) == (before == NO_NAMESPACES)
 
 
+@pytest.mark.deep
 def test_namespaces_keep_out_the_network_and_signals(short, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as ours:
         address = f"{{AF_INET, htons({ours.getsockname()[1]}), {{htonl(INADDR_LOOPBACK)}}, {{}}}}"
@@ -152,6 +153,7 @@ def is_alive(pid):
     return any(each.state != "Z" for each in procfs.threads(pid))
 
 
+@pytest.mark.deep
 def test_with_no_sandbox_it_must_be_told_to_go_on(short, tmp_path):
     submissions = write_class(tmp_path / "in", {"ann": right()})
     before = [*NOT_ROOT, *NO_NAMESPACES]
@@ -162,6 +164,7 @@ def test_with_no_sandbox_it_must_be_told_to_go_on(short, tmp_path):
 
 
 @needs_root
+@pytest.mark.deep
 def test_with_only_a_user_the_secrets_must_be_closed(short, open_folder):
     before = denying("user_namespaces", "landlock")
     submissions = open_folder / "in"
