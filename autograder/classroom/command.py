@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from autograder.classroom import cluster, display
 from autograder.classroom.admission import admit
 from autograder.classroom.books.grades import Grade
+from autograder.classroom.books.moves import remember
 from autograder.classroom.books.policy import Policy
 from autograder.classroom.books.publishing import publish
 from autograder.classroom.marking.crew import Crew, LocalCrew, default_jobs
@@ -38,8 +39,8 @@ def grade(lab: Lab, options: argparse.Namespace) -> int:
             print(printable(remark))
         _mark(store, kit, students, options)
         grades, remarks = publish(store, kit, students, strays, settings.policy, settings.gradebook)
-        display.show_class(grades, strays, store.state.standings)
-        store.state.standings = {each.student.id: each.standing for each in grades}
+        display.show_class(grades, strays, store.state)
+        remember(grades, store.state)
         store.save_state()
     _close(grades, settings.policy, remarks, options)
     return (
@@ -106,8 +107,8 @@ def _close(
     untimed = [e for e in grades if e.earned is not None and not (e.submitted or e.days_late)]
     if policy.deadline and untimed:
         display.say(
-            f"No time of submission is known for {len(untimed)}, who are taken to be on time. "
-            "docs/policy.md says where times come from."
+            f"Taken to be on time, for want of a time of submission: {len(untimed)} of the class. "
+            "A roster can give times, in a column called `submitted`."
         )
     if any(each.status is Outcome.GRADER_ERROR for each in grades):
         display.say("A grader error leaves the score blank. The same command tries those again.")

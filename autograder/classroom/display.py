@@ -3,13 +3,15 @@
 import sys
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
 from autograder.classroom.books.grades import Grade
+from autograder.classroom.books.moves import moves
 from autograder.classroom.records import Mark, Outcome, Stray
+from autograder.classroom.store import State
 from autograder.terminal import console_on
 from autograder.wording import printable, wrap
 
@@ -54,15 +56,15 @@ def progress_of(total: int) -> Iterator[Callable[[str, Mark], None]]:
         yield advance
 
 
-def show_class(grades: Sequence[Grade], strays: Sequence[Stray], before: Mapping[str, str]) -> None:
-    moved = [e for e in grades if before.get(e.student.id, e.standing) != e.standing]
+def show_class(grades: Sequence[Grade], strays: Sequence[Stray], last: State) -> None:
+    moved = list(moves(grades, last))
     sections = {
         "To look at": [
-            (_who(each), " ".join([_headline(each), *each.notes])) for each in grades if each.notes
+            (each.student.label, " ".join([_headline(each), *each.notes]))
+            for each in grades
+            if each.notes
         ],
-        "Moved since the last run": [
-            (_who(each), f"{before[each.student.id]} → {each.standing}") for each in moved
-        ],
+        "Moved since the last run": moved,
         "Matching nobody, and not graded": [(each.name, each.reason) for each in strays],
     }
     for title, lines in sections.items():
@@ -71,11 +73,11 @@ def show_class(grades: Sequence[Grade], strays: Sequence[Stray], before: Mapping
         for name, text in lines:
             _item(name, text)
     if strays:
-        print("  To give one to a student, name it as their `entry` in the policy.")
+        print("  A folder or archive can be given to a student, as their `entry` in the policy.")
     print()
-    if absent := [e.student.id for e in grades if e.status is Outcome.MISSING and not e.origin]:
+    if absent := [e.student.label for e in grades if e.status is Outcome.MISSING and not e.origin]:
         say(f"Nothing was handed in by {', '.join(absent)}.")
-    if before and not moved:
+    if last.standings and not moved:
         say("No grade moved.")
     counts = Counter(each.status for each in grades)
     tally = ", ".join(f"{counts[status]} {status}" for status in Outcome if counts[status])
@@ -84,8 +86,3 @@ def show_class(grades: Sequence[Grade], strays: Sequence[Stray], before: Mapping
 
 def _headline(grade: Grade) -> str:
     return f"{grade.status}." if grade.score is None else f"{grade.status}, {grade.standing}."
-
-
-def _who(grade: Grade) -> str:
-    student = grade.student
-    return f"{student.id} ({student.name})" if student.name else student.id

@@ -29,6 +29,10 @@ class Student:
     lms_id: str = ""  # Canvas's user id, or Moodle's participant id
     submitted: datetime | None = None
 
+    @property
+    def label(self) -> str:
+        return f"{self.id} ({self.name})" if self.name else self.id
+
 
 @dataclass(frozen=True)
 class Stray:

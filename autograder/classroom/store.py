@@ -29,6 +29,7 @@ class State:
     format: int = FORMAT
     settings: dict[str, str] = field(default_factory=dict)  # options that need not be repeated
     standings: dict[str, str] = field(default_factory=dict)  # at the end of the last whole run
+    origins: dict[str, str] = field(default_factory=dict)  # of those students' submissions
 
 
 class Store:

@@ -53,8 +53,9 @@ def enrol(
     places = {each.id: Place(each) for each in people}
     for name in policy.students:
         if name not in places:
-            near = get_close_matches(name, places, 1)
-            advice = f" Did you mean {near[0]!r}?" if near else ""
+            ids = {n: e.id for e in people for n in (e.name, e.lms_id, *e.other_ids, e.id) if n}
+            near = get_close_matches(name, ids, 1)
+            advice = f" Did you mean {ids[near[0]]!r}?" if near else " Use an id from grades.csv."
             where = "on the roster" if roster else "in the download, and there is no --roster"
             raise UsageError(f"{policy.path}: no student {name!r} is {where}.{advice}")
     told = _told(entries, policy)
@@ -73,7 +74,9 @@ def enrol(
             place.notes.append(found.remark)
     for name, terms in policy.students.items():
         if terms.entry and not places[name].entries:
-            places[name].notes.append(f"The policy's entry, {terms.entry}, is not in the download.")
+            places[name].notes.append(
+                f"The policy's entry, {terms.entry}, is no student's folder or archive."
+            )
     moved = set() if roster else {name for name in told if told[name] != name}
     return [places[name] for name in sorted(places) if name not in moved], strays
 

@@ -89,7 +89,9 @@ def read_policy(path: Path, max_score: int) -> Policy:
         text = "\n".join(unicodedata.normalize("NFC", decoded(data)).splitlines())
         return _policy(path, _Table(tomllib.loads(text), ""), max_score)
     except tomllib.TOMLDecodeError as error:
-        advice = "Text goes in straight quotes, and a time has seconds: 2026-10-02 23:59:00."
+        advice = (
+            "Text goes in straight quotes, a number has no %, and a time has seconds: 23:59:00."
+        )
         raise UsageError(f"{path} is not valid TOML: {error}. {advice}") from error
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{path}: {error}") from error

@@ -15,6 +15,7 @@ _LOGINS = ("username", "login", "sisloginid", "netid", "user", "github", "github
 _EMAILS = ("email", "emailaddress", "mail")
 _NAMES = ("name", "fullname", "studentname", "student")
 _FIRST, _LAST = ("firstname", "givenname", "first"), ("lastname", "surname", "familyname", "last")
+_SUBMITTED = ("submitted", "submittedat", "submissiondate", "submissiontime")
 _MODIFIED = "lastmodifiedsubmission"
 _KEYS = (*_IDS, "student", *_LOGINS, *_EMAILS, *_NAMES)
 _WORKSHEET_COLUMNS = 7
@@ -94,7 +95,7 @@ def _student(sheet: Sheet, index: int, key: int, *, moodle: bool, lms: bool) -> 
         email,
         tuple(each for each in others if each and each not in (ours, name)),
         lms_id=ours if lms else "",
-        submitted=_submitted(sheet, index, cell("submitted", "submittedat"), cell(_MODIFIED)),
+        submitted=_submitted(sheet, index, cell(*_SUBMITTED), cell(_MODIFIED)),
     )
 
 
@@ -102,5 +103,6 @@ def _submitted(sheet: Sheet, index: int, given: str, moodles: str) -> datetime |
     with suppress(ValueError):  # Moodle has a dash there, for those who handed in nothing.
         return times.parse(given or moodles)
     if given:
-        raise sheet.fault(index, f"{given!r} is not a time like 2026-10-02 23:59 -07:00.")
+        advice = "Format that column as yyyy-mm-dd hh:mm, and save it again."
+        raise sheet.fault(index, f"{given!r} is not a time like 2026-10-02 23:59. {advice}")
     return None

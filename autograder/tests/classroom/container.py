@@ -11,6 +11,7 @@ from pathlib import Path
 
 from autograder.tests import denying
 from autograder.tests.classroom.making import written
+from autograder.tests.test_runaways import wait_for
 from autograder.toolchain import TOOLS
 
 _CAPABILITIES = "CHOWN DAC_OVERRIDE FOWNER FSETID KILL SETGID SETUID SETPCAP NET_BIND_SERVICE"
@@ -47,6 +48,8 @@ def _limits():
         yield ["sh", "-c", f'{joining}exec "$@"', "sh"]
     finally:
         for group in filter(Path.exists, groups.values()):
+            # The last of a PID namespace ends a moment after bubblewrap does.
+            wait_for(lambda tasks=group / "tasks": not tasks.read_text())
             group.rmdir()
 
 

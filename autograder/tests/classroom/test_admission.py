@@ -40,7 +40,7 @@ def test_a_corrected_match_takes_the_work_away(run):
 
 def test_an_entry_that_names_nothing_is_noticed(run):
     after = run({"foo": FIRST}, "id\n1\n", '[students.1]\nentry = "Foo.zip"')
-    assert "Foo.zip, is not in the download" in after["1"].notes[0]
+    assert "Foo.zip, is no student's folder" in after["1"].notes[0]
 
 
 def test_a_renamed_entry_is_noticed(run):
