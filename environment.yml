@@ -11,6 +11,7 @@ dependencies:
   - gdb=17.1
   - gxx=14.4
   - jinja2=3.1
+  - liburing=2.14
   - pytest=9.1
   - pytest-xdist=3.8
   - python=3.12

@@ -20,10 +20,15 @@ class Model:
 
     name: str
     arguments: tuple[str, ...] = ()  # what selects it on the server's command line
-    waits_in: frozenset[str] = frozenset()  # its readiness calls, if it has any
+    waits_in: frozenset[str] = (
+        frozenset()
+    )  # the calls that it sleeps in, unless it blocks in its I/O
     single_threaded: bool = True  # one thread serves many nonblocking sockets
     concurrent: bool = True
     spins: bool = False
+    arms: bool = False  # it hears of a socket only by signals, once it has armed that
+    asynchronous: bool = False  # the kernel does its reads and writes, so they are not in its trace
+    needs: tuple[str, ...] = ()  # the names of probes that the machine must pass
 
 
 def _blocking(name: str, *, concurrent: bool = True) -> Model:
@@ -40,6 +45,13 @@ MODELS = {
         Model("select", waits_in=trace.SELECTS),
         Model("poll", waits_in=trace.POLLS),
         Model("epoll", waits_in=trace.EPOLL_WAITS),
+        Model("sigio", waits_in=trace.SIGNAL_WAITS, arms=True, needs=("signal_queue",)),
+        Model(
+            "io_uring",
+            waits_in=trace.RING_WAITS,
+            asynchronous=True,
+            needs=("io_uring", "socket_diag"),
+        ),
         Model("lines", single_threaded=False),  # not an echo server: the lab has its own checks
     )
 } | {"loop_on_poll": Model("poll", ("--model", "poll"), waits_in=trace.POLLS)}
@@ -65,7 +77,7 @@ class Check:
     scenarios: tuple[Scenario, ...]
     models: tuple[Model, ...]
     gate: bool  # failing it shows the wrong model, which caps the lab's score
-    likely: str  # for a unit test: the usual cause of failure
+    likely: str  # the usual cause of failure, for a unit test or in place of a shared scenario's
 
     @property
     def is_unit_test(self) -> bool:
@@ -87,6 +99,7 @@ class Lab:
     checks: tuple[Check, ...]
     given: tuple[str, ...] = ()  # the programs in its given/ folder
     wrap: tuple[str, ...] = ()  # functions that its unit tests stand in front of
+    libraries: tuple[str, ...] = ()  # of the environment's, that it links
 
     @property
     def has_gates(self) -> bool:
@@ -169,6 +182,7 @@ def load_lab(name: str) -> Lab:
             checks=tuple(checks),
             given=tuple(sorted(source.stem for source in folder.glob("given/*.cc"))),
             wrap=tuple(manifest.get("wrap", ())),
+            libraries=tuple(manifest.get("libraries", ())),
         )
     except (KeyError, TypeError, ValueError) as error:
         problem = f"{error} is missing or unknown" if isinstance(error, KeyError) else error

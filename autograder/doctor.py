@@ -9,12 +9,12 @@ from rich.text import Text
 
 from autograder import probes
 from autograder.course import ROOT
-from autograder.observe.machine import FULL_GRADE_DESCRIPTORS
+from autograder.observe.machine import FULL_GRADE_DESCRIPTORS, FULL_GRADE_SIGNALS
 from autograder.terminal import console_on
 from autograder.wording import wrap
 
 _LABEL = 11
-_NO_CHECK = "Nothing: no check needs this."
+_NO_LAB_08 = "Lab 08 is unavailable. No other lab needs this."
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,16 @@ def _capabilities() -> Iterator[Capability]:
         probes.loopback,
         "No check that has clients can run.",
     )
-    yield Capability("io_uring", "a ring can be set up", probes.io_uring, _NO_CHECK, needed=False)
+    yield Capability(
+        "signal_queue",
+        f"{FULL_GRADE_SIGNALS:,} signals may wait",
+        probes.signal_queue,
+        "Lab 07 is unavailable.",
+    )
+    yield Capability("io_uring", "a ring can be set up and entered", probes.io_uring, _NO_LAB_08)
+    yield Capability(
+        "socket_diag", "the kernel reports on a connection", probes.socket_diag, _NO_LAB_08
+    )
     yield Capability(
         "namespaces",
         "user, network and mount",

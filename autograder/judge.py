@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from autograder import unit_tests
+from autograder import probes, unit_tests
 from autograder.course import Check
 from autograder.errors import Failure, Unavailable
 from autograder.results import CheckResult, Status, Table
@@ -30,6 +30,7 @@ def judge(check: Check, programs: Programs, seed: int) -> CheckResult:
     if isinstance(program, NotBuilt):
         return CheckResult(check, Status.FAILED, remark=program.message, did_not_build=True)
     try:
+        probes.require(need for model in check.models for need in model.needs)
         if check.is_unit_test:
             diagnosis = unit_tests.run_suite(Driver(program, seed), check.id, check.likely)
             return CheckResult(check, Status.FAILED if diagnosis else Status.PASSED, diagnosis)
@@ -38,7 +39,7 @@ def judge(check: Check, programs: Programs, seed: int) -> CheckResult:
         tables: list[Table] = []
         for model in check.models:
             for scenario in check.scenarios:
-                result = _play(check, scenario, Rig(program, model, seed))
+                result = _play(check, scenario, Rig(program, model, seed, check.likely))
                 tables += result.tables
                 if result.status is Status.FAILED:
                     return replace(result, tables=tables, scenario=scenario.name)

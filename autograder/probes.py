@@ -9,18 +9,20 @@ import signal
 import socket
 import struct
 import subprocess
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from autograder.observe import kernel, machine
+from autograder.errors import Unavailable
+from autograder.observe import kernel, machine, procfs, sockets
 from autograder.observe.stepper import Stepper
 from autograder.rig.postmortem import SANITIZER_OPTIONS, describe_exit
 from autograder.toolchain import TOOLS
 
 _HUNG_SECONDS = 60
 _FEWEST_STEPS, _MOST_STEPS = 10, 100_000  # for `cat` to pass on one byte
+_RING_ENTRIES = 256  # as in lab 08
 _SIOCSIFFLAGS, _IFF_UP = 0x8914, 1
 
 # Its argument names the bug to commit. It has only C headers, which compile at once.
@@ -112,8 +114,25 @@ def loopback() -> None:
         socket.create_connection(listener.getsockname(), 5, (source, 0)).close()
 
 
+def signal_queue() -> None:
+    if (room := procfs.room_for_signals()) < machine.FULL_GRADE_SIGNALS:
+        seen = f"There is room for {max(room, 0):,} signals to wait."
+        raise Lacking(seen, machine.SIGNAL_REMEDY)
+
+
+def socket_diag() -> None:
+    with socket.create_server(("127.0.0.1", 0)) as listener, socket.socket() as client:
+        with _failing_as("Connecting over loopback", machine.LOOPBACK_REMEDY):
+            client.settimeout(_HUNG_SECONDS)
+            client.connect(listener.getsockname())
+            accepted = listener.accept()[0]
+        with accepted, _failing_as("Asking about a connection", machine.SOCKET_DIAG_REMEDY):
+            if not sockets.progress(listener.getsockname(), client.getsockname()):
+                raise Lacking("The kernel gave no answer.", machine.SOCKET_DIAG_REMEDY)
+
+
 def io_uring() -> None:
-    if status := _in_child(lambda: kernel.io_uring_setup(1)):
+    if status := _in_child(lambda: kernel.try_io_uring(_RING_ENTRIES)):
         sysctl = Path("/proc/sys/kernel/io_uring_disabled")  # since Linux 6.6
         disabled = int(sysctl.read_text()) if sysctl.exists() else 0
         filtered = "Seccomp:\t2" in Path("/proc/self/status").read_text(errors="replace")
@@ -122,9 +141,9 @@ def io_uring() -> None:
 
 def explain_io_uring(status: int, *, disabled: int, filtered: bool) -> Lacking:
     """The sysctl and a seccomp filter both give EPERM, so this names whichever are in force."""
-    seen, remedies = [f"io_uring_setup {_ending(status)}"], []
+    seen, remedies = [f"Setting up a ring {_ending(status)}"], []
     if status == errno.ENOSYS:
-        seen.append("The kernel has no io_uring, or a sandbox hides it.")
+        seen.append("The kernel has no io_uring, or too old a one, or a sandbox hides it.")
         remedies.append(machine.IO_URING_KERNEL_REMEDY)
     if status == errno.EPERM and disabled:
         seen.append(f"The sysctl kernel.io_uring_disabled is {disabled}.")
@@ -154,6 +173,18 @@ def linux_folder(folder: Path) -> None:
     if drive := re.match(r"/mnt/([a-z])/", f"{folder}/"):
         seen = f"The course is on Windows' drive {drive[1].upper()}:."
         raise Lacking(seen, machine.WINDOWS_DRIVE_REMEDY)
+
+
+_FOR_A_MODEL = {each.__name__: each for each in (signal_queue, socket_diag, io_uring)}
+
+
+def require(needs: Iterable[str]) -> None:
+    """Raises Unavailable unless each of a model's needs is met."""
+    for name in needs:
+        try:
+            _FOR_A_MODEL[name]()
+        except Lacking as lack:
+            raise Unavailable(f"This lab needs {name}. {lack.seen} {lack.remedy}") from lack
 
 
 def _sanitizer(kinds: str, reports: Mapping[str, str]) -> None:

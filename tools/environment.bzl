@@ -9,13 +9,23 @@ cc_library(
     includes = ["include"],
     visibility = ["//visibility:public"],
 )
+
+# The environment's compiler finds the library there, and has the program look there when it runs.
+cc_library(
+    name = "uring",
+    hdrs = glob(["include/liburing.h", "include/liburing/**/*.h"]),
+    includes = ["include"],
+    linkopts = ["-luring"],
+    visibility = ["//visibility:public"],
+)
 """
 
 def _course_environment(ctx):
     prefix = ctx.getenv("LAB_ENV")
     if not prefix:
         fail("Use the course's own Bazel: run `./lab bazel ...`, or `./lab shell` first.")
-    ctx.symlink(prefix + "/include/doctest", "include/doctest")
+    for headers in ("include/doctest", "include/liburing", "include/liburing.h"):
+        ctx.symlink(prefix + "/" + headers, headers)
     ctx.file("BUILD", _BUILD)
     ctx.file("paths.bzl", "PYTHON = %r\n" % (prefix + "/bin/python"))
 

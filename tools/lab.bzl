@@ -38,7 +38,7 @@ def _program(rule, name, srcs, deps, copts = [], linkopts = [], **kwargs):
 def _label_of(program):
     return ":" + (program if program.startswith(("sanitized_", "tsan_")) or program == "unit_test" else "plain_" + program)
 
-def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "unit_test"], wrap = []):
+def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "unit_test"], wrap = [], libraries = []):
     """Declares :server, :unit_test and :checks for the lab in this folder.
 
     Args:
@@ -48,6 +48,7 @@ def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "
       given: Programs whose source is the lab's given/NAME.cc, and not the student's.
       programs: What the checks run, as lab.toml names them.
       wrap: Functions that the unit tests stand in front of, with the linker's --wrap.
+      libraries: Those of tools/environment.bzl that it links.
     """
     tree, folder = native.package_name().split("/")
     ours = "//labs/%s:" % folder
@@ -65,7 +66,7 @@ def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "
         srcs = native.glob(["*.cc"], exclude = ["server.cc"]),
         hdrs = native.glob(["*.h"]),
         includes = ["."],
-        deps = ["//labs/common"] + select({
+        deps = ["//labs/common"] + ["@course_env//:" + each for each in libraries] + select({
             "//conditions:default": ["//%s/%s:parts" % (tree, earlier) for earlier in uses],
             "//tools:on_reference": ["//reference/%s:parts" % earlier for earlier in uses],
         }),

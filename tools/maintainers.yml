@@ -6,15 +6,17 @@ dependencies:
   - buildifier=8.5
   - clang=22.1  # for its built-in headers, which clang-tidy needs
   - clang-tools=22.1
+  - libevent=2.1  # clang-tidy needs the headers of what peers.yml has
   - libuv=1.52
   - mypy=1.20
   - nodejs=24
   - python=3.12
   - ruff=0.16
   - shellcheck=0.11
-  # For mypy; keep these in step with ../environment.yml.
+  # For mypy; keep these in step with ../environment.yml and plots.yml.
   - beautifulsoup4=4.15
   - jinja2=3.1
+  - matplotlib-base=3.11
   - pytest=9.1
   - rich=15.0
   - types-pyyaml=6.0

@@ -12,7 +12,7 @@ from autograder.scenarios import scenario
 @scenario("behaviour")
 def start_and_stop(rig: Rig) -> None:
     """Serves on the port given with `--port`, and ends on SIGTERM with a client connected."""
-    port = _unused_port()
+    port = unused_port()
     server = rig.start(port=port)
     if server.port != port:
         raise Failure(f"It announced port {server.port}.", likely="The option is being ignored.")
@@ -132,7 +132,7 @@ def turnover(rig: Rig) -> None:
     rig.expect_service()
 
 
-def _unused_port() -> int:
+def unused_port() -> int:
     """A free port below those that the kernel hands out, so that nothing takes it by chance."""
     for port in random.SystemRandom().sample(range(10_000, 30_000), 50):
         with socket.socket() as probe:

@@ -29,8 +29,9 @@ def reads_before_main(rig: Rig) -> int:
 @scenario("behaviour")
 def eintr(rig: Rig) -> None:
     """Carries on when every second wait fails with EINTR, and when several in a row do."""
-    every_second = f"--inject={','.join(sorted(WAITS))}:error=EINTR:when=2+2"
-    for option in (every_second, _burst(rig, WAITS, "EINTR")):
+    waits = WAITS | rig.model.waits_in
+    every_second = f"--inject={','.join(sorted(waits))}:error=EINTR:when=2+2"
+    for option in (every_second, _burst(rig, waits, "EINTR")):
         echo_through_eintr(rig, [option], _PAST_A_BURST)
 
 

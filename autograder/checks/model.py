@@ -7,14 +7,24 @@ from itertools import groupby, pairwise
 
 from autograder.errors import Failure
 from autograder.observe import procfs
-from autograder.observe.trace import ACCEPTS, EPOLL_WAITS, READS, SOCKET_CALLS, WAITS, WRITES, Call
+from autograder.observe.trace import (
+    ACCEPTS,
+    EPOLL_WAITS,
+    POLLS,
+    READS,
+    SOCKET_CALLS,
+    WAITS,
+    WRITES,
+    Call,
+)
 from autograder.rig.backlog import Backlog, half_closed_and_owed
 from autograder.rig.client import ClientFailure
-from autograder.rig.diagnosis import brief
+from autograder.rig.recounting import brief
 from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
 
-_CLIENTS = 12
+CLIENTS = 12
+_OWN_DESCRIPTORS = 3  # that a server may poll instead of its clients: a signalfd, a pipe, a ring
 
 
 @dataclass(frozen=True)
@@ -53,9 +63,9 @@ def take_sample(rig: Rig) -> Sample:
         "The server waits on one client instead of on all of them.",
     )
     try:
-        while len(clients) < _CLIENTS:
+        while len(clients) < CLIENTS:
             clients.append(rig.served_client())
-        rig.step(f"was one of {_CLIENTS}, which took turns to send 64 bytes.")
+        rig.step(f"was one of {CLIENTS}, which took turns to send 64 bytes.")
         server.settle()
         mark = trace.mark()
         for client in clients:
@@ -65,7 +75,7 @@ def take_sample(rig: Rig) -> Sample:
         # In lab 01 a bug in one model must not cap the other two. Leaving a client in the queue
         # is no mere bug, though: it is the iterative model.
         waiting = isinstance(failure, ClientFailure) and not failure.client.ended
-        unaccepted = waiting and len(server.client_sockets()) == len(clients) < _CLIENTS
+        unaccepted = waiting and len(server.client_sockets()) == len(clients) < CLIENTS
         failure.caps = rig.model.single_threaded or unaccepted
         raise
     calls = trace.calls(mark)
@@ -80,7 +90,7 @@ def take_sample(rig: Rig) -> Sample:
             if inode in inodes
         },
     )
-    if len({sample.inode(call) for call in sample.data_reads}) < _CLIENTS:
+    if len({sample.inode(call) for call in sample.data_reads}) < CLIENTS:
         raise Failure(
             "They were answered, but not by a server that read from their sockets.",
             likely="In this lab the server itself copies the bytes, with read, recv or readv.",
@@ -95,20 +105,37 @@ def refuse_waits(wrong: Iterable[Call], likely: str = "") -> None:
         raise Failure(f"The server asked for readiness with {name}.", likely=likely, caps=True)
 
 
+def foreign_waits(rig: Rig, calls: Iterable[Call]) -> Iterator[Call]:
+    """The readiness calls that the model does not have. One that has none may still use them to
+    sleep on descriptors of its own."""
+    waits = (call for call in calls if call.name in WAITS - rig.model.waits_in)
+    return (call for call in waits if rig.model.waits_in & WAITS or _covers_clients(rig, call))
+
+
+def _covers_clients(rig: Rig, wait: Call) -> bool:
+    if wait.name in POLLS:
+        return wait.descriptors_handed_in > _OWN_DESCRIPTORS
+    clients = rig.server.client_sockets()
+    if wait.name in EPOLL_WAITS:
+        return any(each.inode in clients for each in procfs.registrations(wait.tid, wait.fd or 0))
+    held = procfs.sockets(wait.tid)
+    return any(fd < wait.descriptors_handed_in for fd, inode in held.items() if inode in clients)
+
+
 def _let_it_wait(rig: Rig) -> None:
     """Keeps the next request out of this turn of the loop, even if a bug keeps the server awake."""
     server = rig.server
     server.settle()
-    if server.spins and rig.model.waits_in:
+    if server.spins and (waits := rig.model.waits_in):
         trace = server.trace.from_now_on()
-        server.comes_to(lambda: any(call.name in WAITS for call in trace.calls()), 0.1)
+        server.comes_to(lambda: any(call.name in WAITS | waits for call in trace.calls()), 0.1)
 
 
 @scenario("model")
 def waits_for_readiness(rig: Rig) -> None:
     """Sleeps in this lab's call and no other, then touches only the sockets that it reported."""
     sample = take_sample(rig)
-    _expect_one_thread(sample)
+    expect_one_thread(sample)
     wanted = rig.model.waits_in
     name = "epoll_wait" if wanted == EPOLL_WAITS else rig.model.name
     rig.likely = f"In this lab the server learns of every request by sleeping in {name}."
@@ -148,7 +175,7 @@ def _expect_answer_used(sample: Sample, calls: list[Call], name: str) -> None:
             )
 
 
-def _expect_one_thread(sample: Sample) -> None:
+def expect_one_thread(sample: Sample) -> None:
     threads = {call.tid for call in sample.on_clients(sample.calls, READS | WRITES)}
     if len(threads) > 1:
         raise Failure(
@@ -161,7 +188,7 @@ def _expect_one_thread(sample: Sample) -> None:
 def one_thread_nonblocking(rig: Rig) -> None:
     """One thread serves every client, and all sockets are nonblocking, the listener too."""
     sample = take_sample(rig)
-    _expect_one_thread(sample)
+    expect_one_thread(sample)
     for call in sample.on_clients(sample.calls, READS | WRITES):
         assert call.fd is not None
         if "MSG_DONTWAIT" not in call.arguments and not procfs.is_nonblocking(call.tid, call.fd):
@@ -225,8 +252,9 @@ def sleeps_when_idle(rig: Rig) -> None:
     other = rig.first_client()
 
     def expect_rest(likely: str) -> None:
+        rig.step(rig.did, likely)
         if not server.rests():
-            raise Failure("The server spins.", likely=likely)
+            raise Failure("The server spins.")
 
     rig.step("had an echo, and then stayed silent.")
     expect_rest(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from statistics import median_low
 
-from autograder.checks.model import refuse_waits
+from autograder.checks.model import foreign_waits, refuse_waits
 from autograder.errors import Failure, Unavailable
 from autograder.observe import machine, procfs, stepper
 from autograder.observe.trace import WAITS
@@ -76,7 +76,7 @@ def _kernel_work(rig: Rig, client: Client) -> tuple[int, int]:
     calls = server.trace.calls(mark)
     waits = [call for call in calls if call.name in WAITS]
     refuse_waits(
-        (call for call in waits if call.name not in rig.model.waits_in),
+        foreign_waits(rig, waits),
         "It must wait in this lab's call, however many clients it has.",
     )
     return len(calls), sum(call.descriptors_handed_in for call in waits)
@@ -107,7 +107,7 @@ def flat_in_own_code(rig: Rig) -> None:
             against = f", against {table.rows[0][1]:,} beside 10" if table.rows else ""
             raise Failure(
                 f"One request took more than {limit:,} instructions{against}.",
-                likely="epoll names the ready descriptors, but the server still goes through "
+                likely="The kernel names the descriptor, but the server still goes through "
                 "all its connections: to find one, to drop finished ones, or to size an array."
                 if table.rows
                 else "A very large buffer is probably cleared for every request.",

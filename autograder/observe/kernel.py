@@ -1,7 +1,9 @@
 """The system calls that Python's library lacks."""
 
 import ctypes
+import errno
 import os
+import struct
 
 _libc = ctypes.CDLL(None, use_errno=True)
 
@@ -10,7 +12,8 @@ PR_SET_DUMPABLE = 4
 PR_SET_CHILD_SUBREAPER = 36
 PR_SET_NO_NEW_PRIVS = 38
 
-_IO_URING_SETUP, _IO_URING_PARAMS_BYTES = 425, 120
+_IO_URING_SETUP, _IO_URING_ENTER = 425, 426
+_IO_URING_PARAMS_BYTES, _FEATURES_AT, _FEAT_RSRC_TAGS = 120, 20, 1 << 10
 _MS_REC, _MS_PRIVATE = 0x4000, 0x40000
 
 
@@ -38,10 +41,17 @@ def syscall(number: int, *arguments: int | bytes | None) -> int:
     return _checked(_libc.syscall(ctypes.c_long(number), *words))
 
 
-def io_uring_setup(entries: int) -> int:
-    """Returns the descriptor of a new ring."""
-    parameters = ctypes.create_string_buffer(_IO_URING_PARAMS_BYTES)
-    return _checked(_libc.syscall(*map(ctypes.c_long, (_IO_URING_SETUP, entries)), parameters))
+def try_io_uring(entries: int) -> None:
+    """Makes a ring and enters it. Raises OSError, with ENOSYS if it is older than Linux 5.13's."""
+    parameters = bytearray(_IO_URING_PARAMS_BYTES)
+    shared = (ctypes.c_char * len(parameters)).from_buffer(parameters)
+    ring = syscall(_IO_URING_SETUP, entries, ctypes.addressof(shared))
+    try:
+        syscall(_IO_URING_ENTER, ring, 0, 0, 0, None, 0)
+    finally:
+        os.close(ring)
+    if not struct.unpack_from("I", parameters, _FEATURES_AT)[0] & _FEAT_RSRC_TAGS:
+        raise OSError(errno.ENOSYS, "io_uring is too old")
 
 
 def make_mounts_private() -> None:

@@ -13,6 +13,7 @@ from autograder.errors import Unavailable
 from autograder.observe.trace import STRACE
 
 FULL_GRADE_DESCRIPTORS = 10_200
+FULL_GRADE_SIGNALS = 2000
 
 PTRACE_REMEDY = (
     "In a container, start it with --cap-add=SYS_PTRACE. Elsewhere, `sysctl "
@@ -34,7 +35,7 @@ DESCRIPTOR_REMEDY = (
 )
 PROCFS_REMEDY = "Use a kernel built with CONFIG_PROC_CHILDREN, as most are."
 LOOPBACK_REMEDY = "Bring `lo` up. The grader needs all of 127.0.0.0/8, with no firewall on it."
-IO_URING_KERNEL_REMEDY = "Use Linux 5.1 or later, built with CONFIG_IO_URING, and no emulator."
+IO_URING_KERNEL_REMEDY = "Use Linux 5.13 or later, built with CONFIG_IO_URING, and no emulator."
 IO_URING_SYSCTL_REMEDY = "Run `sudo sysctl kernel.io_uring_disabled=0`."
 IO_URING_SECCOMP_REMEDY = (
     "Docker's default seccomp profile forbids io_uring: start the container with a profile that "
@@ -42,6 +43,11 @@ IO_URING_SECCOMP_REMEDY = (
 )
 IO_URING_OTHER_REMEDY = (
     "Raise `ulimit -l`, and look in `dmesg` for a refusal by SELinux or AppArmor."
+)
+SOCKET_DIAG_REMEDY = "Run `sudo modprobe tcp_diag`, or use a kernel built with CONFIG_INET_DIAG."
+SIGNAL_REMEDY = (
+    "Raise `ulimit -i`, or end whichever of your processes is letting its signals pile up: the "
+    "limit is on all of them together."
 )
 NAMESPACE_REMEDY = (
     "Ubuntu 24.04 restricts them with AppArmor: `sudo sysctl "

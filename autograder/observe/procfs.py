@@ -89,6 +89,12 @@ def would_handle(tid: int, number: int) -> bool:
     return _in_mask(tid, "SigCgt", number) and not _in_mask(tid, "SigBlk", number)
 
 
+def room_for_signals() -> int:
+    """How many more may wait. The count is of all this user's processes."""
+    waiting, _, limit = _field("self/status", "SigQ").partition("/")
+    return int(limit or 0) - int(waiting)
+
+
 def loaded_at(pid: int) -> int:
     """The address of a program's first mapping."""
     return int(_read(f"{pid}/maps").partition("-")[0] or "0", 16)
@@ -147,8 +153,19 @@ def sockets(pid: int) -> dict[int, int]:
     return {fd: inode for fd in descriptors(pid) if (inode := socket_inode(pid, fd))}
 
 
+def has_flag(pid: int, fd: int, flag: int) -> bool:
+    return bool(int(_field(f"{pid}/fdinfo/{fd}", "flags"), 8) & flag)
+
+
 def is_nonblocking(pid: int, fd: int) -> bool:
-    return bool(int(_field(f"{pid}/fdinfo/{fd}", "flags"), 8) & os.O_NONBLOCK)
+    return has_flag(pid, fd, os.O_NONBLOCK)
+
+
+def ring_operations(pid: int, fd: int) -> list[int] | None:
+    """The opcode of each of an io_uring's operations that is waiting for its socket."""
+    _, heading, listed = _read(f"{pid}/fdinfo/{fd}").partition("PollList:")
+    opcodes = re.findall(r"op=(\d+), task_works", listed)
+    return [int(each) for each in opcodes] if heading else None
 
 
 def registrations(pid: int, epoll_fd: int) -> list[Registration]:

@@ -17,6 +17,8 @@ SELECTS = frozenset({"select", "pselect6"})
 POLLS = frozenset({"poll", "ppoll"})
 EPOLL_WAITS = frozenset({"epoll_wait", "epoll_pwait", "epoll_pwait2"})
 WAITS = SELECTS | POLLS | EPOLL_WAITS
+SIGNAL_WAITS = frozenset({"rt_sigtimedwait", "rt_sigsuspend", "pause"})
+RING_WAITS = frozenset({"io_uring_enter"})
 SOCKET_CALLS = READS | WRITES | {"ioctl", "fcntl", "getsockopt", "getpeername"}
 
 _LINE = re.compile(r"(\d+) +(?:(\w+)\(|<\.\.\. (\w+) resumed>)(.*)")
@@ -104,6 +106,9 @@ class Trace:
         """What to put before a command to trace it. The program stays its starter's child."""
         fixed = ["--daemonize", "--kill-on-exit", "--follow-forks", "--quiet=all", "-s0"]
         return [str(STRACE), *fixed, *options, f"--output={self._log}", "--"]
+
+    def has_begun(self) -> bool:
+        return self._log.exists()
 
     def calls(self, since: int = 0) -> list[Call]:
         """The calls that have returned, in that order. `since` is an earlier mark()."""

@@ -1,12 +1,11 @@
 """Backs a server up for certain.
 
 How much the kernel buffers varies, and a sender that stalls may only be waiting for a timer. So the
-client sends piece by piece, and the trace says how much the server has read and written.
+client sends piece by piece, and a meter says how much the server has read and written.
 """
 
-from autograder.observe import procfs
-from autograder.observe.trace import READS, WRITES, Call
 from autograder.rig.client import Client
+from autograder.rig.meters import Meter, SocketMeter, TraceMeter
 from autograder.rig.rig import Rig
 
 _MOST_BYTES = 8 * 2**20
@@ -36,12 +35,16 @@ class Backlog:
         self._rig = rig
         self._other = other
         catch_up(rig, other)
-        self._trace = rig.server.trace.from_now_on()
-        self._mark = 0
-        self._socket: tuple[int, int] | None = None  # the server's process and descriptor
+        self._meter: Meter = (SocketMeter if rig.model.asynchronous else TraceMeter)(rig.server)
         self.client = rig.connect(narrow=True)
-        self.read = 0
-        self.written = 0
+
+    @property
+    def read(self) -> int:
+        return self._meter.read
+
+    @property
+    def written(self) -> int:
+        return self._meter.written
 
     def leave_owing(self, beyond: int = 0) -> Client:
         """Sends until the server has met a full socket, but is still willing to read.
@@ -88,24 +91,7 @@ class Backlog:
     def observe(self) -> None:
         self.client.acknowledge()
         catch_up(self._rig, self._other)
-        calls = self._trace.calls(self._mark)
-        self._mark += len(calls)
-        for call in calls:
-            if call.succeeded and call.name in READS | WRITES and "MSG_PEEK" not in call.arguments:
-                self._count(call)
-
-    def _count(self, call: Call) -> None:
-        if call.fd is None or call.result is None:  # It began before this client came.
-            return
-        pid = procfs.process_of(call.tid) or self._rig.server.process.pid
-        # `other` sends one byte at a time, so the first larger transfer on a socket is ours.
-        if self._socket is None and call.result > 1 and procfs.socket_inode(pid, call.fd):
-            self._socket = (pid, call.fd)
-        if (pid, call.fd) == self._socket:
-            if call.name in READS:
-                self.read += call.result
-            else:
-                self.written += call.result
+        self._meter.update(self.client)
 
 
 def half_closed_and_owed(rig: Rig, other: Client | None) -> Client:

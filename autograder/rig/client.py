@@ -76,10 +76,12 @@ class Client:
             )
         return True
 
-    # Single steps, which never wait
+    # Single steps, which never wait for an answer
 
     def push(self, data: int | bytes) -> int:
         """Sends what the socket will take of `data`, or of that many random bytes."""
+        if not self.sent:
+            self._server.keep_pace()
         if isinstance(data, int):
             data = self._source.randbytes(min(data, CHUNK)).translate(_HARMLESS)
         try:
@@ -115,14 +117,17 @@ class Client:
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
 
     def half_close(self) -> None:
+        self._server.keep_pace()
         with suppress(OSError):  # The server has reset it, which the next step will find.
             self.socket.shutdown(socket.SHUT_WR)
 
     def close(self) -> None:
+        self._server.keep_pace()
         self.socket.close()
 
     def reset(self) -> None:
         if self.socket.fileno() >= 0:
+            self._server.keep_pace()
             self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
             self.socket.close()
 

@@ -1,33 +1,28 @@
 """Turns a failure into an account of it, while the server is still there to look at."""
 
-import re
-import select
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import groupby, takewhile
+from itertools import takewhile
 
 from autograder.errors import Failure
 from autograder.observe import procfs
-from autograder.observe.trace import ACCEPTS, EPOLL_WAITS, READS, WAITS, WRITES, Call
+from autograder.observe.trace import ACCEPTS, READS, RING_WAITS, SIGNAL_WAITS, WAITS, WRITES, Call
 from autograder.results import Diagnosis
-from autograder.rig import postmortem, stacks
-from autograder.rig.client import Client, ClientFailure
+from autograder.rig import far_end, postmortem, stacks
+from autograder.rig.client import ClientFailure
+from autograder.rig.recounting import IO, SHOWN_CALLS, brief, recount
 from autograder.rig.rig import Rig
 from autograder.rig.server import ENDED, Server
 
-_IO = READS | WRITES | ACCEPTS
-_SHOWN = _IO | WAITS | {"epoll_ctl", "close", "shutdown", "clock_nanosleep", "wait4", "openat"}
-_SHOWN_CALLS = 6
+_SHOWN = IO | WAITS | SIGNAL_WAITS | RING_WAITS
+_SHOWN |= {"epoll_ctl", "close", "shutdown", "clock_nanosleep", "wait4", "openat"}
 _RETRIES = 50
-_LIBRARY_NAMES = {"recvfrom": "recv", "sendto": "send", "pselect6": "select", "openat": "open"}
-_EPOLL_FLAGS = ("EPOLLIN", "EPOLLOUT", "EPOLLET", "EPOLLONESHOT")
 
 _UNPROMPTED = (
     "A server must not end by itself. Look for an exception (its message is on stderr), a return "
     "or an exit on this path, and see whether a sanitizers check names a line."
 )
-_UNACCEPTED = "It has not accepted this client, which is still in the listen queue."
 _DEAF = (
     "The listener is readable, yet the server sleeps. See that its wait includes the listener; "
     "select's first argument must be one more than the highest descriptor."
@@ -70,25 +65,26 @@ def diagnose(rig: Rig, failure: Failure) -> Diagnosis:
             finished.pop()
     elif not isinstance(failure, ClientFailure):
         finished = at_the_time  # What it did once the clients had stopped is beside the point.
-    lines = [_recount(finished)] if finished else []
+    lines = [recount(finished)] if finished else []
     likely = found.likely
     if failure.doing:
         lines.append(failure.doing)
     elif server.process.status is None:
-        far_end = []
+        state = []
         if isinstance(failure, ClientFailure):
-            far_end = _far_end(server, failure.client, finished + unfinished)
+            state = far_end.describe(server, failure.client, finished + unfinished)
+        state += far_end.in_flight(unfinished) if resting else []
         if resting and rig.model.single_threaded:
             likely = _blocked(unfinished)
             waiting = any(call.name in WAITS for call in unfinished)
             tried = rig.has_echoed or any(call.name in ACCEPTS for call in finished)
-            if far_end == [_UNACCEPTED] and waiting and not tried:
+            if state == [far_end.UNACCEPTED] and waiting and not tried:
                 likely = _DEAF
         elif not resting and _retries_a_write(server):
             likely = _RETRYING
-        if any(call.error == "EBADF" for call in finished[-_SHOWN_CALLS:]):
+        if any(call.error == "EBADF" for call in finished[-SHOWN_CALLS:]):
             likely = _FATAL_ERRORS["EBADF"]
-        lines += [*stacks.whereabouts(server.process, _doing(resting, unfinished)), *far_end]
+        lines += [*stacks.whereabouts(server.process, _doing(resting, unfinished)), *state]
     else:
         if not likely and server.port:
             likely = _FATAL_ERRORS.get(finished[-1].error if finished else "", _UNPROMPTED)
@@ -110,7 +106,8 @@ def _latest_calls(rig: Rig) -> tuple[list[Call], list[Call]]:
         empty_handed = call.name in READS | ACCEPTS and call.error == "EAGAIN"
         # A sweep is nearly all empty-handed calls, unless it has just died of one.
         sweeping = rig.model.spins and empty_handed and rig.server.process.status is None
-        return call.name in _SHOWN and not logging and not sweeping
+        drained = call.name in SIGNAL_WAITS and call.error == "EAGAIN"  # as every batch ends
+        return call.name in _SHOWN and not logging and not sweeping and not drained
 
     return list(filter(matters, _without_procfs(serving))), list(filter(matters, unfinished))
 
@@ -127,29 +124,6 @@ def _without_procfs(calls: list[Call]) -> Iterator[Call]:
             opened.remove(call.fd)
 
 
-def brief(call: Call) -> str:
-    """A call as a student would write it: `recv(7) → 4096`."""
-    name = _LIBRARY_NAMES.get(call.name, call.name)
-    if change := re.search(r"EPOLL_CTL_(\w+), (\d+)(?:, \{events=([\w|]+))?", call.arguments):
-        shown = change.groups()[: 2 if change[1] == "DEL" else 3]
-        name += f"({', '.join(filter(None, shown))})"
-    elif call.name in _IO | {"close", "shutdown"} and call.fd is not None:
-        name += f"({call.fd})"
-    if call.error.startswith("ERESTART"):  # The kernel's own word, which no program sees.
-        return f"{name} → interrupted"
-    if call.error:
-        return f"{name} → {call.error}" + " (injected)" * call.injected
-    if call.result is None or call.name not in _IO | WAITS | {"openat"}:
-        return name
-    return f"{name} → {call.result}" + (" ready" if call.name in WAITS else "")
-
-
-def _recount(calls: list[Call]) -> str:
-    runs = [(text, len(list(run))) for text, run in groupby(map(brief, calls))]
-    shown = [f"{text} ({n} times)" if n > 1 else text for text, n in runs[-_SHOWN_CALLS:]]
-    return "; ".join(shown)
-
-
 def _doing(resting: bool, unfinished: list[Call]) -> str:
     if not resting:
         return "It is running, and does not sleep"
@@ -158,7 +132,9 @@ def _doing(resting: bool, unfinished: list[Call]) -> str:
 
 
 def _blocked(unfinished: list[Call]) -> str:
-    if len(unfinished) != 1 or unfinished[0].name not in _IO:
+    if len(unfinished) != 1 or unfinished[0].name not in IO:
+        return ""
+    if not procfs.socket_inode(unfinished[0].tid, unfinished[0].fd or 0):
         return ""
     return (
         f"The only thread is asleep in {brief(unfinished[0])}, so that socket is blocking and "
@@ -172,28 +148,3 @@ def _retries_a_write(server: Server) -> bool:
     latest = server.trace.tail()[0][-_RETRIES:] if server.traced else []
     calls = {(call.name in WRITES, call.fd, call.error) for call in latest}
     return len(latest) == _RETRIES and calls == {(True, latest[0].fd, "EAGAIN")}
-
-
-def _far_end(server: Server, client: Client, calls: list[Call]) -> list[str]:
-    """The state of the server's end of one client's connection."""
-    if client.ended or not (end := procfs.far_end(server.port, client.socket.getsockname()[1])):
-        return []
-    inode, unread = end
-    if not inode:
-        return [_UNACCEPTED]
-    for pid in server.pids():
-        for fd in (fd for fd, each in procfs.sockets(pid).items() if each == inode):
-            line = f"This client is its descriptor {fd}, with {unread:,} of its bytes unread"
-            if epolls := {call.fd for call in calls if call.name in EPOLL_WAITS and call.fd}:
-                entries = [each for epoll in epolls for each in procfs.registrations(pid, epoll)]
-                masks = [entry.events for entry in entries if entry.inode == inode]
-                line += f", watched for {_flags(masks[0])}" if masks else ", not watched by epoll"
-            own = [call for call in calls if call.fd == fd and call.name in _IO]
-            if own and not any(call is own[-1] for call in calls[-_SHOWN_CALLS:]):
-                return [f"{line}.", f"Earlier, on that descriptor: {_recount(own[-3:])}"]
-            return [f"{line}."]
-    return []
-
-
-def _flags(mask: int) -> str:
-    return "|".join(name for name in _EPOLL_FLAGS if mask & getattr(select, name)) or "nothing"

@@ -123,6 +123,10 @@ _CRASH = (
 _CAUSES: dict[int, str] = {
     signal.SIGPIPE: "Writing to a client that has gone raises SIGPIPE, which kills the process. "
     "send() has a flag that turns it into an error.",
+    signal.SIGIO: "SIGIO ends a process that neither blocks nor handles it. It comes from a socket "
+    "with no F_SETSIG, and in place of any signal that the queue has no room for.",
+    signal.SIGRTMIN: "A real-time signal ends a process that neither blocks nor handles it. Block "
+    "it before arming the first socket, and keep it blocked.",
     signal.SIGSEGV: _CRASH,
     signal.SIGBUS: _CRASH,
     signal.SIGFPE: "An integer was divided by zero.",

@@ -3,7 +3,7 @@
 import random
 import string
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from types import TracebackType
 
@@ -27,7 +27,9 @@ ELSEWHERE = "This check did not get as far as its own question. Mend the behavio
 class Rig:
     """One scenario's world. Leaving it ends every process and closes every socket."""
 
-    def __init__(self, program: Path, model: Model, seed: int) -> None:
+    def __init__(self, program: Path, model: Model, seed: int, likely: str = "") -> None:
+        """`likely` replaces the causes that a shared scenario gives, where those do not fit."""
+        self._instead = likely
         self.program = program
         self.model = model
         self.did = ""
@@ -68,7 +70,8 @@ class Rig:
     def step(self, did: str, likely: str = ELSEWHERE) -> None:
         """Says what the clients are about to do, and what is probably wrong if that fails."""
         self.did = did
-        self.likely = likely
+        replaced = self._instead and self.has_echoed and likely not in {"", ELSEWHERE}
+        self.likely = self._instead if replaced else likely
 
     def start(
         self,
@@ -79,8 +82,10 @@ class Rig:
         traced: bool = True,
         strace: Sequence[str] = (),
         env: Mapping[str, str] | None = None,
+        meanwhile: Callable[[], None] = lambda: None,
     ) -> Server:
-        """Starts the server, in place of any earlier one. `strace` holds more options for it.
+        """Starts the server, in place of any earlier one. `strace` holds more options for it, and
+        `meanwhile` is called before it is expected to announce its port.
 
         Where tracing is forbidden the server runs untraced, and only a scenario that gives options
         or reads the trace is unavailable.
@@ -100,9 +105,11 @@ class Rig:
             {**postmortem.ENVIRONMENT, **(env or {})},
             under=trace.command(strace) if trace else (),
         )
-        self._server = Server(process, trace, spins=self.model.spins)
+        self._server = Server(process, trace, spins=self.model.spins, arms=self.model.arms)
         try:
+            meanwhile()
             self._server.await_announcement()
+            self._server.keep_pace()
         except Failure as failure:
             failure.caps = False
             raise
@@ -157,7 +164,7 @@ class Rig:
 
     def _stop(self) -> None:
         if self._server:
-            self._server.process.kill()
+            self._server.kill()
             self._server = None
         for client in self._clients:
             client.reset()

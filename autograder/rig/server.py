@@ -23,8 +23,11 @@ _ANNOUNCEMENT = re.compile(r"^listening on 127\.0\.0\.1:(\d+)\r?\n", re.MULTILIN
 
 
 class Server:
-    def __init__(self, process: Process, trace: Trace | None, *, spins: bool) -> None:
-        """`spins`: the lab's model never sleeps, so there is no use in waiting for it to."""
+    def __init__(self, process: Process, trace: Trace | None, *, spins: bool, arms: bool) -> None:
+        """`spins`: the lab's model never sleeps, so there is no use in waiting for it to.
+        `arms`: it is driven by signals. See keep_pace()."""
+        self.arms = arms
+        self._holds = 0
         self.process = process
         self.port = 0
         self.traced = trace is not None
@@ -86,6 +89,20 @@ class Server:
     def settle(self) -> None:
         """Lets the server finish what it is doing. One that has been seen to spin never does."""
         self.spins = self.spins or not self.rests()
+
+    def keep_pace(self) -> None:
+        """Called before a client's first bytes, and before it leaves.
+
+        A server that is driven by signals can miss what comes before it arms a socket, and get a
+        signal for one that it has closed. Either would be a race in every check. So clients act
+        only on one that is asleep, or that a scenario is holding in order to make that certain.
+        """
+        if self.arms and not self._holds and not self._terminated:
+            self.settle()
+
+    def kill(self) -> None:
+        self._terminated = True
+        self.process.kill()
 
     def expect_alive(self) -> None:
         """A crash in what it does after the last echo must count, and count every time."""
@@ -151,6 +168,7 @@ class Server:
         assert self._tracer, "only a traced server can be kept in step"
         flags = fcntl.fcntl(end, fcntl.F_GETFL)
         try:
+            self._holds += 1
             with suppress(ProcessLookupError):  # The next wait will find that it has ended.
                 fcntl.fcntl(end, fcntl.F_SETOWN, self._tracer)
             fcntl.fcntl(end, fcntl.F_SETSIG, signal.SIGSTOP)
@@ -158,6 +176,7 @@ class Server:
             self._clock.held_by = self._tracer
             yield release
         finally:
+            self._holds -= 1
             self._clock.held_by = 0
             fcntl.fcntl(end, fcntl.F_SETFL, flags)
             release()
@@ -171,11 +190,13 @@ class Server:
             return frozen and not procfs.signal_is_pending(pid, signal.SIGSTOP)
 
         try:
+            self._holds += 1
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGSTOP)
             self.wait_until(has_stopped, "SIGSTOP did not stop it.")
             yield
         finally:
+            self._holds -= 1
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGCONT)
 
@@ -191,6 +212,11 @@ class Server:
         """The inodes of the sockets that it has opened since it started listening."""
         held = {inode for pid in self.pids() for inode in procfs.sockets(pid).values()}
         return held - self._own_sockets
+
+    def own_descriptors(self) -> list[int]:
+        """The sockets that it had when it started listening."""
+        held = procfs.sockets(self.process.pid)
+        return [fd for fd, inode in held.items() if inode in self._own_sockets]
 
     def descriptor_count(self) -> int:
         return sum(len(procfs.descriptors(pid)) for pid in self.pids())

@@ -21,6 +21,7 @@ _TABLE = re.compile(r"(?<=<!-- checks -->\n).*(?=<!-- end of checks -->)", re.DO
 
 
 def starter_of(reference: str, name: str) -> str:
+    reference = reference.replace("\r\n", "\n")
     starter = _SOLUTION.sub(lambda gap: f"{gap[1]}todo({gap[2]});\n" if gap[2] else "", reference)
     if "SOLUTION" in starter:
         raise UsageError(f"{name} has a SOLUTION marker that is misspelt, nested or unpaired.")
@@ -50,7 +51,8 @@ def checks_table(lab: Lab) -> str:
 def build_file(lab: Lab) -> str:
     """The call of tools/lab.bzl's macro, laid out as buildifier would."""
     programs = sorted({check.program for check in lab.checks})
-    lists = {"given": lab.given, "programs": programs, "uses": lab.uses, "wrap": lab.wrap}
+    lists = {"given": lab.given, "libraries": lab.libraries, "programs": programs}
+    lists |= {"uses": lab.uses, "wrap": lab.wrap}
     lines = ['name = "parts",']
     for key, values in lists.items():
         if len(values) == 1:

@@ -108,6 +108,7 @@ def test_starter_keeps_no_solution():
     starter = starter_of(reference, "f.cc")
     assert "helper" not in starter
     assert starter.endswith('#include "labs/common/todo.h"\nint f() {\n  todo(2);\n}\n')
+    assert starter_of(reference.replace("\n", "\r\n"), "f.cc") == starter
 
 
 @pytest.mark.parametrize(

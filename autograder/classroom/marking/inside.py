@@ -26,6 +26,7 @@ from autograder.results import CheckResult, Status
 from autograder.rig.patience import THREADS
 
 FILE_BYTES = 2**30
+WAITING_SIGNALS = 4096  # so that one student's cannot fill the queue of the user who is grading
 _DEVICES = [f"/dev/{name}" for name in ("null", "zero", "random", "urandom")]
 
 
@@ -63,6 +64,7 @@ def _harden(options: argparse.Namespace) -> None:
     if options.readable and landlock.version():
         landlock.confine([*options.readable, "/proc"], [".", os.environ["TMPDIR"], *_DEVICES])
     Process.ceilings[resource.RLIMIT_FSIZE] = FILE_BYTES
+    Process.ceilings[resource.RLIMIT_SIGPENDING] = WAITING_SIGNALS
     if options.own_count:
         Process.ceilings[resource.RLIMIT_NPROC] = THREADS + 50  # Past it, so that it is noticed.
 

@@ -16,6 +16,8 @@ _GRADER = ["tools/launch.py", "autograder/*.py", "autograder/classroom/__init__.
 _GRADER += [f"autograder/{name}/*.py" for name in ("checks", "observe", "order", "rig")]
 _GRADER += ["autograder/classroom/marking/*.py"]
 _CPP = ("*.cc", "*.h")
+# As in tools/environment.bzl.
+_HEADERS = {"doctest": ["doctest/doctest.h"], "uring": ["liburing.h", "liburing/**/*.h"]}
 
 
 @dataclass(frozen=True)
@@ -65,8 +67,7 @@ def load_kit(lab: Lab) -> Kit:
         grader |= _read(f"{e.package()}/{n}" for e in labs for n in ("lab.toml", "checks.py"))
         folders = (f"{recipe.COMMON}/**", f"{ours}/given", f"{ours}/tests")
         given = _read(f"{folder}/{kind}" for folder in folders for kind in _CPP)
-        doctest = "doctest/doctest.h"
-        given[f"{recipe.DOCTEST}/{doctest}"] = (ENVIRONMENT / "include" / doctest).read_bytes()
+        given |= _external(["doctest", *(name for each in labs for name in each.libraries)])
         reference = {
             f"{each.package()}/{name}": (ROOT / each.package(reference=True) / name).read_bytes()
             for each in labs
@@ -81,6 +82,12 @@ def load_kit(lab: Lab) -> Kit:
 
 def of_lab(files: Files, lab: Lab) -> Files:
     return {path: files[path] for path in files if path.startswith(f"{lab.package()}/")}
+
+
+def _external(libraries: Iterable[str]) -> Files:
+    top = ENVIRONMENT / "include"
+    headers = matching(top, (pattern for name in libraries for pattern in _HEADERS[name]))
+    return {f"{recipe.EXTERNAL}/{path.relative_to(top)}": path.read_bytes() for path in headers}
 
 
 def _read(patterns: Iterable[str]) -> Files:

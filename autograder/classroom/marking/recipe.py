@@ -14,7 +14,7 @@ from autograder.toolchain import course_flags
 type Command = tuple[str, ...]
 
 COMMON = "labs/common"
-DOCTEST = "external/course_env/include"
+EXTERNAL = "external/course_env/include"  # where the environment's headers are shown
 LESS_DEBUGGING = "-g1"  # The one difference. It is quicker, and gives the same code and lines.
 
 _BEFORE = (
@@ -69,8 +69,10 @@ def program(lab: Lab, role: str, sources: Collection[str]) -> Program:
     if name == "unit_test":
         sanitizing = _SANITIZERS[kind]
         options = (*sanitizing, "-O0", "-fno-sanitize=undefined")
-        main = units(within(f"{ours}/tests"), [DOCTEST, *_includes(lab)], *options)
-        libraries["testing"] = units(within(f"{COMMON}/testing"), [DOCTEST], "-O0", *sanitizing)
+        main = units(
+            within(f"{ours}/tests"), list(dict.fromkeys([EXTERNAL, *_includes(lab)])), *options
+        )
+        libraries["testing"] = units(within(f"{COMMON}/testing"), [EXTERNAL], "-O0", *sanitizing)
         wrapping = [f"-Wl,--wrap={function}" for function in lab.wrap]
     else:
         source = f"{ours}/given/{name}.cc" if name in lab.given else f"{ours}/server.cc"
@@ -88,7 +90,9 @@ def program(lab: Lab, role: str, sources: Collection[str]) -> Program:
         *(each.output for each in main),
         *archives,
         *(each.output for each in stacks),
-        *(*wrapping, *_SANITIZERS[kind], "-fuse-ld=bfd", "-Wl,-as-needed", "-lstdc++", "-lm"),
+        *(*wrapping, *_SANITIZERS[kind]),
+        *(f"-l{name}" for each in _link_order(lab) for name in each.libraries),
+        *("-fuse-ld=bfd", "-Wl,-as-needed", "-lstdc++", "-lm"),
     )
     packing = [("ar", "rcsD", key, *(each.output for each in archives[key])) for key in archives]
     archived = [unit for members in archives.values() for unit in members]
@@ -107,7 +111,8 @@ def _unit(source: str, kind: str, includes: list[str], options: Command) -> Unit
 
 def _includes(lab: Lab) -> list[str]:
     earlier = (folder for name in lab.uses for folder in _includes(load_lab(name)))
-    return list(dict.fromkeys([lab.package(), *earlier]))
+    external = [EXTERNAL] if lab.libraries else []
+    return list(dict.fromkeys([lab.package(), *external, *earlier]))
 
 
 def _link_order(lab: Lab) -> list[Lab]:

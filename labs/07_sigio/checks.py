@@ -1,0 +1,182 @@
+"""Lab 07's own checks: signals drive the server, and it survives the ways in which they mislead."""
+
+import os
+import resource
+import signal
+from contextlib import suppress
+
+from autograder.checks.echo import unused_port
+from autograder.checks.model import (
+    Sample,
+    expect_one_thread,
+    foreign_waits,
+    refuse_waits,
+    take_sample,
+)
+from autograder.errors import Failure
+from autograder.observe import machine, procfs
+from autograder.observe.trace import READS, SOCKET_CALLS, WAITS, Call
+from autograder.rig.backlog import Backlog
+from autograder.rig.client import Client, exchange
+from autograder.rig.rig import Rig
+from autograder.scenarios import scenario
+
+_ROOM, _CROWD = 8, 40
+
+
+@scenario("model")
+def driven_by_signals(rig: Rig) -> None:
+    """Every client's socket has `O_ASYNC`, and a signal is what wakes the server for each request.
+    It does not hand its clients to select, poll or epoll."""
+    sample = take_sample(rig)
+    expect_one_thread(sample)
+    rig.likely = "In this lab the server learns of every request by sleeping until a signal comes."
+    refuse_waits(foreign_waits(rig, sample.calls))
+    for call in sample.data_reads:
+        if not procfs.has_flag(call.tid, call.fd or 0, os.O_ASYNC):
+            raise Failure(f"The server's descriptor {call.fd}, a client's socket, has no O_ASYNC.")
+    for calls in sample.leadups():
+        if not any(map(_slept_until_a_signal, calls)):
+            raise Failure(
+                "The server read a request without having slept until a signal came.",
+                likely="It looks for signals, or for data, without waiting. With no turn owed, "
+                "the wait must have no timeout.",
+            )
+
+
+def _slept_until_a_signal(call: Call) -> bool:
+    if call.name == "rt_sigtimedwait" or call.name in WAITS:
+        woken = call.succeeded and call.timeout != 0
+    else:  # a signalfd, or a pipe that a handler writes to
+        fd = call.fd or 0
+        waits = not procfs.socket_inode(call.tid, fd) and not procfs.is_nonblocking(call.tid, fd)
+        woken = call.name in READS and call.succeeded and waits
+    return woken or call.error == "EINTR" or call.error.startswith("ERESTART")
+
+
+@scenario("model")
+def signal_names_the_socket(rig: Rig) -> None:
+    """For a request, touches only the socket that its signal named."""
+    sample = take_sample(rig)
+    for calls in sample.leadups():
+        if idle := _idle_sockets_tried(sample, calls):
+            raise Failure(
+                f"One client sent, and the server tried {idle} idle sockets.",
+                likely="That is lab 02's sweep with a signal in front. Plain SIGIO leaves no "
+                "choice; with F_SETSIG, each signal names its descriptor.",
+            )
+
+
+def _idle_sockets_tried(sample: Sample, calls: list[Call]) -> int:
+    active = {sample.inode(calls[0]), sample.inode(calls[-1])}
+    return len({sample.inode(call) for call in sample.on_clients(calls, SOCKET_CALLS)} - active)
+
+
+@scenario("behaviour")
+def before_arming(rig: Rig) -> None:
+    """Misses nothing that came before a socket was armed: bytes, the end of a stream, or the
+    listener's first client."""
+    machine.require_tracing()
+    server = rig.start()
+    other = rig.first_client()
+    likely = (
+        "A signal announces a change, and only one that comes after the arming. Whatever was there "
+        "before must be looked for, once the socket is armed."
+    )
+    for size, did in ((100, "sent 100 bytes"), (0, "shut down its sending side")):
+        rig.step(f"connected and {did}, before the server could accept it.", likely)
+        with server.held(lambda: other.push(1)):
+            client = rig.connect()
+            if size:
+                client.push(size)
+            else:
+                client.half_close()
+        (client.collect if size else client.expect_close)()
+
+    port = unused_port()
+    early: list[Client] = []
+
+    def connect_at_once() -> None:
+        server = rig.server
+        server.wait_until(
+            lambda: server.trace.has_begun() and "listen" in {c.name for c in server.trace.calls()},
+            "It never called listen().",
+        )
+        server.port = port
+        early.append(rig.connect())
+        with suppress(ProcessLookupError):
+            os.kill(server.process.pid, signal.SIGCONT)
+
+    rig.start(port=port, strace=["--inject=listen:signal=SIGSTOP"], meanwhile=connect_at_once)
+    rig.step("connected just as the server began to listen, and later sent 64 bytes.", likely)
+    early[0].echo()
+
+
+@scenario("behaviour")
+def stale_signals(rig: Rig) -> None:
+    """Carries on when a signal names a descriptor that it has closed, or given to a newcomer."""
+    machine.require_tracing()
+    server = rig.start()
+    other = rig.first_client()
+    for newcomer in (False, True):
+        rig.step("connected, and sent 64 bytes.")
+        client = rig.served_client()
+        server.settle()
+        rig.step(
+            "sent 100 bytes, and finished sending while the server was in the middle of that turn.",
+            "The turn met the end of the stream and closed the socket, with the signal for that "
+            "still in the queue. A descriptor in a signal may be nobody's, or somebody else's.",
+        )
+        with server.in_step_with(client.socket):
+            client.push(100)
+            client.collect()  # The server is now frozen, just after its send.
+            later = [rig.connect()] if newcomer else []
+            client.half_close()
+        client.expect_close()
+        exchange(server, dict.fromkeys([other, *later], 64))
+    rig.expect_service()
+
+
+@scenario("behaviour")
+def full_signal_queue(rig: Rig) -> None:
+    """With room for only 8 signals, and then for none, still serves everyone: senders, newcomers,
+    and a client that has only made room to write."""
+    server = rig.start()
+    other = rig.first_client()
+    rig.step("connected beside others, and sent 64 bytes.")
+    clients = [rig.served_client() for _ in range(_CROWD)]
+    backlog = Backlog(rig, other)
+    backlog.leave_owing()
+
+    def limit_signals(count: int) -> None:
+        server.settle()
+        with suppress(ProcessLookupError):
+            resource.prlimit(server.process.pid, resource.RLIMIT_SIGPENDING, (count, count))
+
+    lost = "When the queue is full the kernel drops the signal, and sends one SIGIO instead. "
+    limit_signals(_ROOM)
+    for _ in range(2):
+        rig.step(
+            f"was one of {_CROWD} that sent at once, with room for only {_ROOM} signals.",
+            f"{lost}Nothing says whose were dropped, so every connection needs a turn.",
+        )
+        with server.held(lambda: other.push(1)):
+            for client in clients:
+                client.push(64)
+        exchange(server, dict.fromkeys([other, *clients], 0))
+
+    limit_signals(0)
+    rig.step(
+        "connected and sent 64 bytes, with no room for any signal.",
+        f"{lost}The listener's signals are dropped like any other's.",
+    )
+    rig.served_client()
+    rig.step(
+        "read what it was owed, and sent nothing, with no room for any signal.",
+        f"{lost}It may have been for room to write, and not for data.",
+    )
+    backlog.release_at_once()
+    backlog.client.collect()
+    rig.step("went quiet, after the signal queue had been full.")
+    if not server.rests():
+        raise Failure("The server spins.", likely="One SIGIO calls for one sweep, and no more.")

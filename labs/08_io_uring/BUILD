@@ -1,0 +1,14 @@
+# Generated from lab.toml.
+
+load("//tools:lab.bzl", "lab")
+
+lab(
+    name = "parts",
+    libraries = ["uring"],
+    programs = [
+        "sanitized_server",
+        "server",
+        "unit_test",
+    ],
+    uses = ["02_nonblocking"],
+)

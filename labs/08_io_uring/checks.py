@@ -1,0 +1,200 @@
+"""Lab 08's own checks: the kernel does the I/O, and is asked for much of it at once."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from statistics import median_low
+
+from autograder.checks.model import CLIENTS, foreign_waits, refuse_waits
+from autograder.errors import Failure
+from autograder.observe import machine, procfs
+from autograder.observe.trace import ACCEPTS, READS, RING_WAITS, WRITES, Call
+from autograder.results import Table
+from autograder.rig.backlog import Backlog
+from autograder.rig.client import Client, exchange
+from autograder.rig.recounting import brief
+from autograder.rig.rig import Rig
+from autograder.scenarios import scenario
+
+_COPIES = READS | WRITES | {"preadv2", "pwritev2", "sendfile"}
+_MEMORY = {"brk", "mmap", "munmap", "mremap", "madvise", "mprotect"}
+_BUSY, _MOST_CALLS_PER_ECHO = 500, 0.5
+
+
+@contextmanager
+def _watching_for_copies(rig: Rig) -> Iterator[None]:
+    """Whatever else goes wrong in the block is a bug, and not the wrong model."""
+    trace = rig.server.trace
+    try:
+        yield
+    except Failure as failure:
+        failure.caps = bool(failure.caps)
+        raise
+    finally:
+        if call := _first_copy(trace.calls()):
+            raise Failure(
+                f"The server moved a client's bytes itself, with {brief(call)}.",
+                likely="In this lab every receive and send is a request in the ring, and the "
+                "kernel does the copying. That is what makes it asynchronous.",
+                caps=True,
+            )
+
+
+def _first_copy(calls: list[Call]) -> Call | None:
+    """The clients are all still there, so a descriptor that was closed since was some file's."""
+    closed_at = {call.fd: i for i, call in enumerate(calls) if call.name == "close"}
+    for i, call in enumerate(calls):
+        moved = call.name in _COPIES and call.succeeded and i > closed_at.get(call.fd, -1)
+        if moved and procfs.socket_inode(call.tid, call.fd or 0):
+            return call
+    return None
+
+
+@scenario("model")
+def waits_for_completions(rig: Rig) -> None:
+    """One thread serves a dozen clients through `io_uring_enter`, with no read or write call, and
+    does not hand them to select, poll or epoll."""
+    server = rig.start()
+    with _watching_for_copies(rig):
+        clients = [rig.first_client()]
+    with _watching_for_copies(rig):
+        rig.step(
+            "connected while another client was idle, and sent 64 bytes.",
+            "An accept gives one client. Another must be in flight for the next.",
+        )
+        clients += [rig.served_client() for _ in range(CLIENTS - 1)]
+        rig.step(f"was one of {CLIENTS}, which took turns to send 64 bytes.")
+        server.settle()
+        mark = server.trace.mark()
+        for client in clients:
+            client.echo()
+            server.settle()
+    calls = server.trace.calls(mark)
+    rig.likely = "In this lab one thread asks one ring for everything, and sleeps on that ring."
+    refuse_waits(foreign_waits(rig, calls))
+    if len(threads := {call.tid for call in calls if call.name in RING_WAITS}) != 1:
+        raise Failure(f"{len(threads)} of the server's threads called io_uring_enter.")
+
+
+@scenario("model")
+def kernel_copies(rig: Rig) -> None:
+    """No byte passes through a read or write call, even in a long stream or after a short send."""
+    rig.start()
+    with _watching_for_copies(rig):
+        other = rig.first_client()
+    with _watching_for_copies(rig):
+        rig.step("sent 200,000 bytes, reading as it went.")
+        other.echo(200_000)
+        rig.step("sent without reading until the server was backed up. Then it only read.")
+        backlog = Backlog(rig, other)
+        backlog.fill()
+        backlog.release_at_once()
+        backlog.client.collect()
+        rig.server.expect_alive()
+
+
+@scenario("model")
+def accepts_in_the_ring(rig: Rig) -> None:
+    """Clients come as completions, and not from an `accept` call."""
+    server = rig.start()
+    rig.first_client()
+    rig.step("connected beside another, and sent 64 bytes.")
+    rig.served_client()
+    for call in server.trace.calls():
+        if call.name in ACCEPTS and call.succeeded:
+            raise Failure(
+                f"The server took a client with {brief(call)}.",
+                likely="Keep an accept in flight. Its result is the new client's descriptor.",
+            )
+
+
+@scenario("behaviour")
+def interrupted_waits(rig: Rig) -> None:
+    """Carries on when SIGSTOP and SIGCONT end its wait with nothing complete."""
+    server = rig.start()
+    client = rig.first_client()
+    rig.step(
+        "sent 64 bytes, after the server had been stopped and continued while it slept.",
+        "The wait then returns -EINTR, or the number that it submitted, with no completion. "
+        "Nothing is wrong, and all that was in flight still is: wait again.",
+    )
+    for _ in range(3):
+        for _ in range(2):  # The second finds it in a wait that submitted nothing.
+            server.settle()
+            with server.stopped(server.process.pid):
+                pass
+        server.settle()
+        client.echo()
+    rig.expect_service()
+
+
+@scenario("behaviour")
+def reset_in_flight(rig: Rig) -> None:
+    """Survives clients that reset with a send and a receive both in flight, as newcomers take
+    their descriptors."""
+    server = rig.start()
+    other = rig.first_client()
+    for _ in range(2):
+        rig.step("sent without reading until the server's socket was full.")
+        leaving = [Backlog(rig, other).leave_owing() for _ in range(2)]
+        rig.step(
+            "connected and sent 64 bytes, just as two others reset with bytes still owed to them.",
+            "Each of those had two operations in flight, and both complete. A session must last "
+            "until the second has, or that completion finds it gone, or finds a newcomer instead.",
+        )
+        with server.held(lambda: other.push(1)):
+            for client in leaving:
+                client.reset()
+            newcomers = [rig.connect() for _ in leaving]
+        exchange(server, dict.fromkeys([other, *newcomers], 64))
+        for client in newcomers:
+            client.close()
+        rig.step(
+            "reset with bytes still owed to it.",
+            "A session that has failed is finished once nothing is in flight, whatever it owes.",
+        )
+        server.expect_open_sockets(1)
+
+
+@scenario("scaling")
+def batching(rig: Rig) -> None:
+    """When 500 clients have all sent, makes at most 0.5 system calls for each echo."""
+    machine.require_tracing()
+    rig.start()
+    clients = [rig.first_client()]
+    table = Table("Work for one echo to each", ("busy clients", "system calls"))
+    rig.tables.append(table)
+    for count in (1, 10, 100, _BUSY):
+        rig.step(f"connected and sent 64 bytes, to make {count} in all.")
+        clients += [rig.served_client() for _ in range(count - len(clients))]
+        rig.step(
+            f"was one of {count} that all sent 64 bytes in the same instant.",
+            "So many completions at once lead to more requests than the submission queue holds. "
+            "None may be dropped: submit, and then take the entry.",
+        )
+        table.rows.append((count, median_low(_calls_for_a_round(rig, clients) for _ in range(3))))
+    if (calls := table.rows[-1][1]) > _BUSY * _MOST_CALLS_PER_ECHO:
+        raise Failure(
+            f"The server made {calls:,} system calls for them.",
+            likely="It submits each request by itself, or submits again after each completion. "
+            "Take all the completions, queue all that they lead to, and submit those together.",
+        )
+
+
+def _calls_for_a_round(rig: Rig, clients: list[Client]) -> int:
+    server = rig.server
+    server.settle()
+    mark = server.trace.mark()
+    with server.held(lambda: clients[0].push(64)):
+        for client in clients[1:]:
+            client.push(64)
+    server.settle()
+    if server.spins:
+        raise Failure(
+            "The server does not go back to sleep, so its work has no end.",
+            likely="See the sleeps_when_idle check first.",
+        )
+    exchange(server, dict.fromkeys(clients, 0))
+    server.settle()
+    printing = (call for call in server.trace.calls(mark) if call.name in WRITES)
+    calls = [call for call in server.trace.calls(mark) if call.name not in _MEMORY]
+    return len(calls) - sum(call.fd in {1, 2} for call in printing)

@@ -1,0 +1,195 @@
+#include "ring.h"
+
+#include <doctest/doctest.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <thread>
+#include <vector>
+
+#include "labs/common/listener.h"
+#include "labs/common/testing/interrupter.h"
+#include "labs/common/testing/likely.h"
+#include "labs/common/testing/sockets.h"
+#include "labs/common/testing/threads.h"
+
+namespace course::testing {
+namespace {
+
+std::string name_of(Operation operation) {
+  const std::array names{"accept", "receive", "send", "cancel"};
+  const auto index = static_cast<std::size_t>(operation);
+  return index < names.size() ? names.at(index) : "operation " + std::to_string(index);
+}
+
+template <unsigned kEntries>
+struct WithRing {
+  // As "send 5, receive 0". A completion for another descriptor than `fd` says so.
+  [[nodiscard]] std::string told(const std::vector<Completion>& completions) const {
+    std::string text;
+    for (const Completion& each : completions) {
+      text += (text.empty() ? "" : ", ") + name_of(each.operation) + " ";
+      text += std::to_string(each.result);
+      text += each.fd == fd ? "" : " on descriptor " + std::to_string(each.fd);
+    }
+    return text;
+  }
+
+  // Waits as often as it takes to get `count`.
+  std::vector<Completion> collect(std::size_t count) {
+    std::vector<Completion> all;
+    while (all.size() < count) {
+      const std::vector<Completion> more = ring.wait();
+      all.insert(all.end(), more.begin(), more.end());
+    }
+    return all;
+  }
+
+  std::array<char, 100> inbox{};
+  SocketPair pair = blocking_pair();
+  int fd = pair.server.get();
+  Ring ring{kEntries};
+};
+
+using Roomy = WithRing<64>;
+using Cramped = WithRing<4>;
+
+TEST_SUITE("ring") {
+  TEST_CASE_FIXTURE(Roomy, "a send happens in wait(), and not before") {
+    likely("A request only fills in an entry. wait() submits all that have been queued.");
+    ring.send(fd, "hello");
+    REQUIRE(take(pair.client) == "");
+    REQUIRE(told(ring.wait()) == "send 5");
+    REQUIRE(take(pair.client) == "hello");
+  }
+
+  TEST_CASE_FIXTURE(Roomy, "a receive fills the buffer that it was given") {
+    likely("The entry's 64 bits of user data must bring back both the operation and the fd.");
+    put(pair.client, "hello");
+    ring.receive(fd, inbox);
+    REQUIRE(told(ring.wait()) == "receive 5");
+    REQUIRE(std::string(inbox.data(), 5) == "hello");
+  }
+
+  TEST_CASE_FIXTURE(Roomy, "a large descriptor comes back as it went in") {
+    likely("Leave room in the user data for any int.");
+    fd = 2'000'000'011;
+    ring.receive(fd, inbox);
+    REQUIRE(told(ring.wait()) == "receive " + std::to_string(-EBADF));
+  }
+
+  TEST_CASE_FIXTURE(Roomy, "an accept gives the client's socket") {
+    const Fd listener = listen_on_loopback(0);
+    const Fd client = connect_to(listener.get());
+    ring.accept(listener.get());
+    const std::vector<Completion> completions = ring.wait();
+    REQUIRE(completions.size() == 1);
+    REQUIRE(name_of(completions[0].operation) == "accept");
+    REQUIRE(completions[0].fd == listener.get());
+    const Fd accepted(completions[0].result);
+    REQUIRE(accepted.get() > 0);
+    REQUIRE(clients_waiting(listener.get()) == 0);
+  }
+
+  TEST_CASE_FIXTURE(Roomy, "wait() returns every completion, and each only once") {
+    likely("Take all that the completion queue holds, and tell the ring that each has been seen.");
+    put(pair.client, "abc");
+    ring.receive(fd, inbox);
+    ring.send(fd, "de");
+    REQUIRE(told(ring.wait()) == "receive 3, send 2");
+    ring.send(fd, "f");
+    REQUIRE(told(ring.wait()) == "send 1");
+  }
+
+  TEST_CASE_FIXTURE(Roomy, "wait() sleeps until something is complete") {
+    likely("Ask the call that submits to wait for one completion, too.");
+    ring.receive(fd, inbox);
+    const std::jthread client([this, sleeper = ::gettid()] {
+      spin_until([sleeper] { return asleep(sleeper); });
+      put(pair.client, "x");
+    });
+    REQUIRE(told(ring.wait()) == "receive 1");
+  }
+
+  TEST_CASE_FIXTURE(Roomy, "wait() returns nothing when a signal ends the sleep") {
+    likely("liburing returns -EINTR, and does not set errno. It is not an error.");
+    const Interrupter interrupter;
+    const std::jthread other([&] { interrupter.interrupt(); });
+    REQUIRE(told(ring.wait()) == "");
+  }
+
+  TEST_CASE_FIXTURE(Roomy, "a failed operation is a completion, and not an exception") {
+    likely("A negative result concerns one client. Hand it on as it is.");
+    pair.client.close();
+    ring.send(fd, "hello");
+    REQUIRE(told(ring.wait()) == "send " + std::to_string(-EPIPE));
+  }
+
+  TEST_CASE_FIXTURE(Roomy, "cancel() ends the one operation, and is not itself reported") {
+    likely(
+        "A cancel names its target by that one's user data. It has a completion too, so give it "
+        "user data of its own, by which wait() can leave it out.");
+    fill(pair.server);
+    ring.receive(fd, inbox);
+    ring.send(fd, "hello");
+    ring.cancel(fd, Operation::kReceive);
+    REQUIRE(told(collect(1)) == "receive " + std::to_string(-ECANCELED));
+    take(pair.client);
+    REQUIRE(told(collect(1)) == "send 5");
+  }
+
+  TEST_CASE("throws when the kernel refuses to make the ring") {
+    likely("Pass the result of io_uring_queue_init() through check_ring().");
+    REQUIRE_THROWS_AS(Ring(0), std::system_error);
+  }
+}
+
+TEST_SUITE("full_queue") {
+  TEST_CASE_FIXTURE(Cramped, "takes 50 sends with 4 entries, and each completes once") {
+    const std::vector<SocketPair> pairs = [] {
+      std::vector<SocketPair> made;
+      while (made.size() < 50) {
+        made.push_back(blocking_pair());
+      }
+      return made;
+    }();
+    for (const SocketPair& each : pairs) {
+      ring.send(each.server.get(), "hello");
+    }
+    const std::vector<Completion> completions = collect(pairs.size());
+    REQUIRE(completions.size() == pairs.size());
+    for (std::size_t i = 0; i < pairs.size(); ++i) {
+      fd = pairs[i].server.get();
+      REQUIRE(told({completions[i]}) == "send 5");
+      REQUIRE(take(pairs[i].client) == "hello");
+    }
+  }
+
+  TEST_CASE_FIXTURE(Cramped, "makes room without waiting for anything to complete") {
+    likely("An entry is free again once it is submitted, long before its operation is over.");
+    std::vector<SocketPair> silent;
+    std::array<char, 20> bytes{};
+    for (char& byte : bytes) {
+      silent.push_back(blocking_pair());
+      ring.receive(silent.back().server.get(), {&byte, 1});
+    }
+    ring.send(fd, "hello");
+    REQUIRE(told(collect(1)) == "send 5");
+    for (const SocketPair& each : silent) {
+      put(each.client, "x");
+    }
+    REQUIRE(collect(bytes.size()).size() == bytes.size());
+    REQUIRE(std::string(bytes.data(), bytes.size()) == std::string(bytes.size(), 'x'));
+  }
+}
+
+}  // namespace
+}  // namespace course::testing
+
+#include "labs/common/testing/canary.h"

@@ -1,0 +1,201 @@
+#include "session.h"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "labs/08_io_uring/tests/pretend_kernel.h"
+#include "labs/common/testing/likely.h"
+#include "labs/common/testing/sockets.h"
+
+namespace course::testing {
+namespace {
+
+struct Started : PretendKernel {
+  Started() { session.start(); }
+
+  void send_everything() {
+    while (outbox) {
+      leave();
+    }
+  }
+};
+
+TEST_SUITE("session") {
+  TEST_CASE_FIXTURE(PretendKernel, "asks for a receive when it is started") {
+    REQUIRE(in_flight() == "nothing");
+    session.start();
+    REQUIRE(in_flight() == "receive");
+  }
+
+  TEST_CASE_FIXTURE(Started, "sends what it receives, and goes on receiving meanwhile") {
+    arrive("hello");
+    REQUIRE(in_flight() == "receive and send");
+    leave();
+    REQUIRE(echoed == "hello");
+    REQUIRE(in_flight() == "receive");
+  }
+
+  TEST_CASE_FIXTURE(Started, "asks again for what a short send left") {
+    likely("A send's result may be less than was asked. Only that many bytes have gone.");
+    arrive("hello");
+    leave(2);
+    REQUIRE(in_flight() == "receive and send");
+    send_everything();
+    REQUIRE(echoed == "hello");
+  }
+
+  TEST_CASE_FIXTURE(Started, "keeps the order when bytes arrive during a short send") {
+    likely("What a short send left is older than what has arrived since, and goes first.");
+    arrive("one ");
+    arrive("two ");
+    leave(1);
+    arrive("three");
+    send_everything();
+    REQUIRE(echoed == "one two three");
+  }
+
+  TEST_CASE_FIXTURE(Started, "stops receiving at the high-water mark, and starts again below it") {
+    likely("What is owed is the send in flight and all that waits behind it.");
+    const std::string bytes = pattern(Session::kHighWater);
+    for (std::string_view rest = bytes; !rest.empty();) {
+      rest.remove_prefix(arrive(rest.substr(0, 1000)));
+    }
+    REQUIRE(in_flight() == "send");
+    leave(1);
+    REQUIRE(in_flight() == "receive and send");
+    send_everything();
+    REQUIRE((echoed == bytes));
+  }
+
+  TEST_CASE_FIXTURE(Started, "stops receiving at the end of the stream, and still sends") {
+    likely("A result of 0 ends the receiving only. Another receive would give 0 again at once.");
+    arrive("good");
+    arrive("bye");
+    end_receive(0);
+    REQUIRE(in_flight() == "send");
+    send_everything();
+    REQUIRE(echoed == "goodbye");
+    REQUIRE(in_flight() == "nothing");
+  }
+}
+
+TEST_SUITE("buffer_lifetime") {
+  TEST_CASE_FIXTURE(Started, "a send's bytes stay put while more arrive") {
+    likely("A send's bytes are the kernel's until it completes. Receive and append elsewhere.");
+    arrive(std::string(100, 'a'));
+    for (int i = 0; i < 50; ++i) {
+      arrive(std::string(1000, 'b'));
+      REQUIRE(std::string(outbox.value_or("")) == promised);
+    }
+  }
+
+  TEST_CASE_FIXTURE(Started, "so does what a short send left") {
+    likely("A send's bytes are the kernel's until it completes. Receive and append elsewhere.");
+    arrive(std::string(50, 'a') + std::string(50, 'b'));
+    leave(70);
+    for (int i = 0; i < 50; ++i) {
+      arrive(std::string(1000, 'c'));
+      REQUIRE(std::string(outbox.value_or("")) == promised);
+    }
+  }
+
+  TEST_CASE_FIXTURE(Started, "a receive's buffer may be written at any moment") {
+    likely("While a receive is in flight, keep nothing in its buffer, and do not move or free it.");
+    for (const std::string_view word : {"one ", "two ", "three"}) {
+      arrive(word);
+      std::ranges::fill(inbox.value_or(std::span<char>()), '#');
+      leave(2);
+      std::ranges::fill(inbox.value_or(std::span<char>()), '#');
+    }
+    send_everything();
+    REQUIRE(echoed == "one two three");
+  }
+
+  TEST_CASE_FIXTURE(Started, "two sessions do not share a buffer") {
+    likely("Many receives complete before you hear of the first. Each needs a buffer of its own.");
+    Started other;
+    REQUIRE(in_flight() == "receive");
+    REQUIRE(other.in_flight() == "receive");
+    inbox.value_or(std::span<char>()).front() = 'a';
+    other.inbox.value_or(std::span<char>()).front() = 'b';
+    end_receive(1);
+    other.end_receive(1);
+    leave();
+    other.leave();
+    REQUIRE(echoed + other.echoed == "ab");
+  }
+}
+
+TEST_SUITE("ending") {
+  TEST_CASE_FIXTURE(Started, "finishes after the end of the stream, once nothing is owed") {
+    REQUIRE_FALSE(session.finished());
+    arrive("goodbye");
+    end_receive(0);
+    leave(4);
+    REQUIRE_FALSE(session.finished());
+    leave();
+    REQUIRE(session.finished());
+  }
+
+  TEST_CASE_FIXTURE(Started, "finishes at once when its only operation fails") {
+    end_receive(-ECONNRESET);
+    REQUIRE(in_flight() == "nothing");
+    REQUIRE(session.finished());
+  }
+
+  TEST_CASE_FIXTURE(Started, "cancels its receive when a send fails, and waits for that") {
+    arrive("hello");
+    end_send(-EPIPE);
+    REQUIRE(in_flight() == "receive");
+    REQUIRE_FALSE(session.finished());
+    if (!was_shut_down()) {
+      REQUIRE(cancelled == "receive");
+    }
+    end_receive(-ECANCELED);
+    REQUIRE(in_flight() == "nothing");
+    REQUIRE(session.finished());
+  }
+
+  TEST_CASE_FIXTURE(Started, "cancels its send when a receive fails, and waits for that") {
+    arrive(std::string(100, 'a'));
+    end_receive(-ECONNRESET);
+    REQUIRE(in_flight() == "send");
+    REQUIRE_FALSE(session.finished());
+    if (!was_shut_down()) {
+      REQUIRE(cancelled == "send");
+    }
+    likely("A send that is being cancelled is still in flight, and its bytes are the kernel's.");
+    REQUIRE(std::string(outbox.value_or("")) == promised);
+    end_send(-ECANCELED);
+    REQUIRE(session.finished());
+  }
+
+  TEST_CASE_FIXTURE(Started, "asks for nothing more when a cancelled receive brings bytes") {
+    likely("A cancel may come too late. A session that has failed stays failed.");
+    arrive("hello");
+    end_send(-EPIPE);
+    arrive("more");
+    REQUIRE(in_flight() == "nothing");
+    REQUIRE(session.finished());
+  }
+
+  TEST_CASE_FIXTURE(Started, "asks for nothing more when a cancelled send was short") {
+    likely("A cancel may come too late. A session that has failed stays failed.");
+    arrive("hello");
+    end_receive(-ECONNRESET);
+    leave(2);
+    REQUIRE(in_flight() == "nothing");
+    REQUIRE(session.finished());
+  }
+}
+
+}  // namespace
+}  // namespace course::testing
+
+#include "labs/common/testing/canary.h"
