@@ -114,6 +114,25 @@ def _add_experiments(commands: Commands) -> None:
     many.set_defaults(command=lambda o: crowd.gather(o.port, o.count))
 
 
+def _add_bench(commands: Commands) -> None:
+    bench = commands.add_parser("bench", help="measure what each model costs")
+    bench.add_argument(
+        "experiments",
+        nargs="*",
+        metavar="EXPERIMENT",
+        help="idle, busy, memory, waiting, triggers, files, stampede or peers, or 1 to 8; by "
+        "default, all",
+    )
+    _add_source(bench)
+    bench.add_argument("--out", type=Path, metavar="DIR", help="by default, in .lab/bench")
+    bench.add_argument(
+        "--seconds", type=float, default=60, help="the most for one experiment (default: 60)"
+    )
+    bench.add_argument("--quick", action="store_true", help="tiny sizes, to see that it runs")
+    bench.add_argument("--json", action="store_true", help="write only JSON to standard output")
+    bench.set_defaults(command=_bench)
+
+
 def _add_housekeeping(commands: Commands) -> None:
     pack = commands.add_parser("submit", help="pack your files, to hand in")
     pack.add_argument("lab", metavar="LAB", help=LAB_HELP)
@@ -142,7 +161,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.set_defaults(command=lambda _: overview.show())
     commands = parser.add_subparsers(metavar="COMMAND", dest="name")
-    for add in (_add_checking, _add_experiments, _add_housekeeping):
+    for add in (_add_checking, _add_experiments, _add_bench, _add_housekeeping):
         add(commands)
     if (ROOT / "autograder" / "staff").is_dir():
         from autograder.staff.commands import add_commands
@@ -194,6 +213,12 @@ def _lab(name: str | None) -> Lab:
     if lab := find_lab(name) if name else progress.current_lab():
         return lab
     raise UsageError("every lab has full marks. Name the one that you mean.")
+
+
+def _bench(o: argparse.Namespace) -> int:
+    from autograder.bench.command import bench
+
+    return bench(o.experiments, o.source, o.out, o.seconds, quick=o.quick, as_json=o.json)
 
 
 def _scenario(options: argparse.Namespace) -> int:

@@ -19,7 +19,7 @@ def show() -> int:
             done, score = False, f"{score}, but failing since"
         mark = "→" if lab is current else "✓" if done else " "
         colour = "green" if done else "yellow" if score else "dim"
-        name = f"{mark} {lab.name:<16}{lab.title:<28}"
+        name = f"{mark} {lab.name:<16}{lab.title:<27} "
         console.print(
             Text.assemble(
                 (name, "bold" if lab is current else ""), (score or "not checked", colour)

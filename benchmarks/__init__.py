@@ -1,1 +1,1 @@
-"""Measures the reference loop beside libuv. `benchmarks/run` is the entry point."""
+"""Measures class grading. `benchmarks/run` is the entry point."""

@@ -46,7 +46,8 @@ def echo_through_eintr(rig: Rig, options: Sequence[str], rounds: int) -> None:
         for _ in range(rounds):
             client.echo()
             server.settle()
-        client.close()
+        if not rig.model.arms:  # where an interrupted batch would leave a stale signal
+            client.close()
 
 
 @scenario("behaviour")

@@ -174,6 +174,7 @@ def flood(rig: Rig) -> None:
         "A connection that was still owed a turn has been closed. Nothing may use it afterwards.",
     )
     keep_flooding()
-    flooder.reset()
+    with server.unpaced():
+        flooder.reset()
     quiet.echo()
     rig.expect_service()

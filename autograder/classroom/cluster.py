@@ -11,7 +11,6 @@ import logging
 import os
 import pickle
 import secrets
-import site
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -28,7 +27,7 @@ from autograder.classroom.marking.sandbox import choose_sandbox
 from autograder.classroom.records import Files, Mark, Outcome
 from autograder.course import ROOT, load_lab
 from autograder.errors import Unavailable, UsageError
-from autograder.staff.extras import installed
+from autograder.extras import make_importable
 
 _CONNECT_SECONDS, _WORKER_SECONDS = 10, 120
 _IN_FLIGHT = 256
@@ -109,7 +108,7 @@ def _answer(future: Any) -> dict[str, Any]:
 @contextmanager
 def connected(address: str) -> Iterator[Any]:
     """Dask is installed the first time, beside the course's own tools."""
-    site.addsitedir(str(installed("dask") / "lib/python3.12/site-packages"))
+    make_importable("dask")
     distributed = importlib.import_module("distributed")
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:

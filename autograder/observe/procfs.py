@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,9 +48,25 @@ def _field(path: str, name: str) -> str:
     return match[1] if match else "0"
 
 
+def thread_ids(pid: int) -> list[int]:
+    return _numbers_in(f"{pid}/task")
+
+
+def state_of(tid: int) -> str:
+    """As in Thread. One that has gone counts as a zombie."""
+    return _field(f"{tid}/status", "State").replace("0", "Z")
+
+
+def cpu_ns(pid: int) -> int:
+    """Of all its threads, by the clock that clock_getcpuclockid() would give."""
+    with suppress(OSError):
+        return time.clock_gettime_ns(~pid << 3 | 2)
+    return 0
+
+
 def threads(pid: int) -> list[Thread]:
     found = []
-    for tid in _numbers_in(f"{pid}/task"):
+    for tid in thread_ids(pid):
         # The program's name comes before the state, and may itself hold spaces and brackets.
         if fields := _read(f"{pid}/task/{tid}/stat").rpartition(")")[2].split():
             cpu = (int(fields[11]) + int(fields[12])) / _TICKS_PER_SECOND
@@ -58,8 +75,11 @@ def threads(pid: int) -> list[Thread]:
 
 
 def children(pid: int) -> list[int]:
-    tids = _numbers_in(f"{pid}/task")
-    return [int(child) for tid in tids for child in _read(f"{pid}/task/{tid}/children").split()]
+    return [child for tid in thread_ids(pid) for child in children_of_thread(pid, tid)]
+
+
+def children_of_thread(pid: int, tid: int) -> list[int]:
+    return [int(child) for child in _read(f"{pid}/task/{tid}/children").split()]
 
 
 def processes_of(user: int) -> list[int]:
@@ -123,6 +143,10 @@ def exact_resident_bytes(pid: int) -> int:
 def own_share_bytes(pid: int) -> int:
     """The same, with each page that fork() left shared split between its sharers."""
     return int(_field(f"{pid}/smaps_rollup", "Pss_Anon")) * 1024
+
+
+def page_table_bytes(pid: int) -> int:
+    return int(_field(f"{pid}/status", "VmPTE")) * 1024
 
 
 def address_space_bytes(pid: int) -> int:

@@ -13,10 +13,10 @@ from collections.abc import Callable
 from autograder.observe import procfs
 from autograder.observe.kernel import ptrace
 
-_SINGLESTEP, _GETREGS, _SETREGS, _SEIZE, _INTERRUPT = 9, 12, 13, 0x4206, 0x4207
-_RAX, _ORIG_RAX, _RIP, _REGISTERS = 10, 15, 16, 27  # x86-64's user_regs_struct
+_SINGLESTEP, _GETREGS, _SETREGS, SEIZE, INTERRUPT = 9, 12, 13, 0x4206, 0x4207
+RAX, ORIG_RAX, _RIP, _REGISTERS = 10, 15, 16, 27  # x86-64's user_regs_struct
 _ERESTARTNOHAND = 514
-_WALL = 0x40000000
+WALL = 0x40000000
 
 # glibc fills and copies large blocks with `rep` instructions, which take one step for each byte.
 ENVIRONMENT = {
@@ -24,6 +24,13 @@ ENVIRONMENT = {
     "GLIBC_TUNABLES": "glibc.cpu.x86_rep_stosb_threshold=0x40000000"
     ":glibc.cpu.x86_rep_movsb_threshold=0x40000000",
 }
+
+
+def registers(tid: int) -> ctypes.Array[ctypes.c_long]:
+    """Of a thread that is stopped under this process's ptrace."""
+    values = (ctypes.c_long * _REGISTERS)()
+    ptrace(_GETREGS, tid, 0, ctypes.addressof(values))
+    return values
 
 
 class Stepper:
@@ -34,9 +41,9 @@ class Stepper:
 
     def __init__(self, tid: int) -> None:
         self._tid = tid
-        ptrace(_SEIZE, tid)
-        ptrace(_INTERRUPT, tid)
-        os.waitid(os.P_PID, tid, os.WSTOPPED | os.WEXITED | os.WNOWAIT | _WALL)
+        ptrace(SEIZE, tid)
+        ptrace(INTERRUPT, tid)
+        os.waitid(os.P_PID, tid, os.WSTOPPED | os.WEXITED | os.WNOWAIT | WALL)
         self._hide_interruption()
 
     def run(self, limit: int, done: Callable[[], bool]) -> list[int]:
@@ -46,7 +53,7 @@ class Stepper:
         try:
             while len(steps) < limit:
                 if (stop := self._next_stop()) is not None:
-                    steps.append(self._registers()[_RIP])
+                    steps.append(registers(self._tid)[_RIP])
                     ptrace(_SINGLESTEP, self._tid, 0, 0 if stop & 0xFF == signal.SIGTRAP else stop)
                 if signal.sigtimedwait([signal.SIGCHLD], 0.002):
                     continue
@@ -59,7 +66,7 @@ class Stepper:
     def _next_stop(self) -> int | None:
         """The signal that the thread has stopped for, if it has. An exit is left for its parent."""
         try:
-            stop = os.waitid(os.P_PID, self._tid, os.WSTOPPED | os.WNOHANG | _WALL)
+            stop = os.waitid(os.P_PID, self._tid, os.WSTOPPED | os.WNOHANG | WALL)
         except ChildProcessError:
             raise ProcessLookupError from None
         return stop.si_status if stop else None
@@ -70,14 +77,9 @@ class Stepper:
             raise ProcessLookupError
         return states[0]
 
-    def _registers(self) -> ctypes.Array[ctypes.c_long]:
-        registers = (ctypes.c_long * _REGISTERS)()
-        ptrace(_GETREGS, self._tid, 0, ctypes.addressof(registers))
-        return registers
-
     def _hide_interruption(self) -> None:
         """Stopping a thread makes its epoll_wait fail with EINTR. Have the kernel restart it."""
-        registers = self._registers()
-        if registers[_ORIG_RAX] >= 0 and registers[_RAX] == -errno.EINTR:
-            registers[_RAX] = -_ERESTARTNOHAND
-            ptrace(_SETREGS, self._tid, 0, ctypes.addressof(registers))
+        at = registers(self._tid)
+        if at[ORIG_RAX] >= 0 and at[RAX] == -errno.EINTR:
+            at[RAX] = -_ERESTARTNOHAND
+            ptrace(_SETREGS, self._tid, 0, ctypes.addressof(at))

@@ -173,13 +173,13 @@ class Client:
         at = next((i for i, (got, due) in enumerate(pairs) if got != due), len(self._owed))
         got, due = data[at : at + 8], self._owed[at : at + 8]
         if not due:
-            return Failure(
+            return WrongBytes(
                 f"It got back more than it had sent: {got.hex(' ')}.",
                 likely="Bytes are sent twice, or the count sent is not the count that was read.",
             )
         skipped = self._owed.find(got, at) - at if len(got) == 8 else 0
         right = self.received - self.settled + at
-        return Failure(
+        return WrongBytes(
             f"After {right:,} right bytes it got {got.hex(' ')} in place of "
             f"{due.hex(' ')}." + (f" The server skipped {skipped:,} bytes." if skipped > 0 else ""),
             likely="A write may take only part of what it is given. The rest must be kept, and "
@@ -193,6 +193,10 @@ class Client:
         poller = select.poll()
         poller.register(self.socket, events)
         return poller
+
+
+class WrongBytes(Failure):
+    """What came back is not what was sent."""
 
 
 class ClientFailure(Failure):

@@ -10,7 +10,7 @@ from autograder.observe import procfs
 from autograder.observe.trace import ACCEPTS, READS, RING_WAITS, SIGNAL_WAITS, WAITS, WRITES, Call
 from autograder.results import Diagnosis
 from autograder.rig import far_end, postmortem, stacks
-from autograder.rig.client import ClientFailure
+from autograder.rig.client import ClientFailure, WrongBytes
 from autograder.rig.recounting import IO, SHOWN_CALLS, brief, recount
 from autograder.rig.rig import Rig
 from autograder.rig.server import ENDED, Server
@@ -31,6 +31,7 @@ _RETRYING = (
     "A full socket is being retried on the spot, so nobody else is served. At EAGAIN, keep what is "
     "owed and leave the loop."
 )
+_IN_FLIGHT = "If buffer_lifetime fails, mend that first: a buffer changed while it was in flight."
 _FATAL_ERRORS = {
     "EBADF": "A descriptor was used after it had been closed. Which Fd owns it, and when is that "
     "destroyed?",
@@ -70,26 +71,31 @@ def diagnose(rig: Rig, failure: Failure) -> Diagnosis:
     if failure.doing:
         lines.append(failure.doing)
     elif server.process.status is None:
-        state = []
+        state = far_end.FarEnd()
         if isinstance(failure, ClientFailure):
             state = far_end.describe(server, failure.client, finished + unfinished)
-        state += far_end.in_flight(unfinished) if resting else []
+        if resting:
+            far_end.add_ring(state, unfinished, has_echoed=rig.has_echoed)
         if resting and rig.model.single_threaded:
-            likely = _blocked(unfinished)
+            likely = _blocked(unfinished) or state.likely
             waiting = any(call.name in WAITS for call in unfinished)
             tried = rig.has_echoed or any(call.name in ACCEPTS for call in finished)
-            if state == [far_end.UNACCEPTED] and waiting and not tried:
+            if state.unaccepted and waiting and not tried:
                 likely = _DEAF
         elif not resting and _retries_a_write(server):
             likely = _RETRYING
         if any(call.error == "EBADF" for call in finished[-SHOWN_CALLS:]):
             likely = _FATAL_ERRORS["EBADF"]
-        lines += [*stacks.whereabouts(server.process, _doing(resting, unfinished)), *state]
+        lines += [*stacks.whereabouts(server.process, _doing(resting, unfinished)), *state.lines]
+    elif rig.foresees_an_end and server.port:
+        likely, stopped_in = f"{rig.likely} {likely}".strip(), ""
     else:
         if not likely and server.port:
             likely = _FATAL_ERRORS.get(finished[-1].error if finished else "", _UNPROMPTED)
         if failure.foreseen:
             likely = f"{failure.likely} {likely}"
+    if isinstance(failure, WrongBytes) and rig.model.asynchronous:
+        likely = f"{_IN_FLIGHT} {failure.likely}"
     likely = likely or failure.likely or rig.likely
     return Diagnosis(story, lines + found.lines, likely, stopped_in=stopped_in)
 

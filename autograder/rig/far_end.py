@@ -3,6 +3,7 @@
 import os
 import select
 from collections import Counter
+from dataclasses import dataclass, field
 
 from autograder.observe import procfs
 from autograder.observe.trace import ACCEPTS, EPOLL_WAITS, RING_WAITS, Call
@@ -10,53 +11,76 @@ from autograder.rig.client import Client
 from autograder.rig.recounting import IO, SHOWN_CALLS, recount
 from autograder.rig.server import Server
 
-UNACCEPTED = "It has not accepted this client, which is still in the listen queue."
-
 _EPOLL_FLAGS = ("EPOLLIN", "EPOLLOUT", "EPOLLET", "EPOLLONESHOT")
 _OPERATIONS = {13: "accept", 26: "send", 27: "receive"}  # by IORING_OP_
+_UNARMED = "A socket raises no signal until it has been given to arm()."
 
 
-def describe(server: Server, client: Client, calls: list[Call]) -> list[str]:
+@dataclass
+class FarEnd:
+    lines: list[str] = field(default_factory=list)
+    unaccepted: bool = False
+    likely: str = ""  # where this leaves no doubt
+
+
+def describe(server: Server, client: Client, calls: list[Call]) -> FarEnd:
     """The state of the server's end of one client's connection."""
     if client.ended or not (end := procfs.far_end(server.port, client.socket.getsockname()[1])):
-        return []
+        return FarEnd()
     inode, unread = end
     if not inode:
-        return [UNACCEPTED, *_listener(server, calls)]
+        return _in_the_queue(server, calls)
     for pid in server.pids():
         for fd in (fd for fd, each in procfs.sockets(pid).items() if each == inode):
             line = f"This client is its descriptor {fd}, with {unread:,} of its bytes unread"
+            found = FarEnd()
             if epolls := {call.fd for call in calls if call.name in EPOLL_WAITS and call.fd}:
                 entries = [each for epoll in epolls for each in procfs.registrations(pid, epoll)]
                 masks = [entry.events for entry in entries if entry.inode == inode]
                 line += f", watched for {_flags(masks[0])}" if masks else ", not watched by epoll"
             elif server.arms:
-                line += ", and is armed" if procfs.has_flag(pid, fd, os.O_ASYNC) else ", not armed"
+                armed = procfs.has_flag(pid, fd, os.O_ASYNC)
+                line += ", and is armed" if armed else ", and is not armed"
+                found.likely = "" if armed else _UNARMED
+            found.lines.append(f"{line}.")
             own = [call for call in calls if call.fd == fd and call.name in IO]
             if own and not any(call is own[-1] for call in calls[-SHOWN_CALLS:]):
-                return [f"{line}.", f"Earlier, on that descriptor: {recount(own[-3:])}"]
-            return [f"{line}."]
-    return []
+                found.lines.append(f"Earlier, on that descriptor: {recount(own[-3:])}")
+            return found
+    return FarEnd()
 
 
-def in_flight(unfinished: list[Call]) -> list[str]:
-    """What the ring that it is asleep on is waiting to do."""
+def _in_the_queue(server: Server, calls: list[Call]) -> FarEnd:
+    found = FarEnd(["It has not accepted this client, which is still in the listen queue."], True)
+    flags = (procfs.has_flag(server.process.pid, fd, os.O_ASYNC) for fd in server.own_descriptors())
+    if server.arms and not any(flags):
+        found.lines.append("The listener is not armed.")
+        found.likely = _UNARMED
+    elif server.arms and not any(call.name in ACCEPTS for call in calls):
+        found.lines.append("The listener is armed, but it has never called accept.")
+    return found
+
+
+def in_flight(unfinished: list[Call]) -> Counter[str] | None:
+    """What the ring that it is asleep on is waiting to do, if there is one."""
     rings = [(call.tid, call.fd) for call in unfinished if call.name in RING_WAITS and call.fd]
     if not rings or (waiting := procfs.ring_operations(*rings[0])) is None:
-        return []
-    counts = Counter(_OPERATIONS.get(each, "other operation") for each in waiting)
+        return None
+    return Counter(_OPERATIONS.get(each, "other operation") for each in waiting)
+
+
+def add_ring(found: FarEnd, unfinished: list[Call], *, has_echoed: bool) -> None:
+    if (counts := in_flight(unfinished)) is None:
+        return
     listed = ", ".join(f"{n:,} {name}{'s' * (n > 1)}" for name, n in sorted(counts.items()))
-    return [f"In flight: {listed or 'nothing'}."]
-
-
-def _listener(server: Server, calls: list[Call]) -> list[str]:
-    pid = server.process.pid
-    flags = (procfs.has_flag(pid, fd, os.O_ASYNC) for fd in server.own_descriptors())
-    if server.arms and not any(flags):
-        return ["The listener is not armed."]
-    if server.arms and not any(call.name in ACCEPTS for call in calls):
-        return ["The listener is armed, but it has never called accept."]
-    return []
+    if found.lines and not has_echoed and set(counts) <= {"accept"}:
+        needs = "an accept" if found.unaccepted else "a receive or a send"
+        found.likely = (
+            f"The kernel does only what it has been asked to, and this client needs {needs}. See "
+            "that run() asks for the first accept, that each session is started, and that every "
+            "completion is handed on."
+        )
+    found.lines.append(f"In flight: {listed or 'nothing'}.")
 
 
 def _flags(mask: int) -> str:

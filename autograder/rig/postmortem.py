@@ -19,7 +19,7 @@ SANITIZER_OPTIONS = {
 }
 ENVIRONMENT = SANITIZER_OPTIONS | {"LAB_STACKS": "1"}
 
-_GAP = re.compile(r"^(?:\./)?(labs/\w+/[\w.]+):(\d+): task (\d+) is not written yet$", re.MULTILINE)
+GAP = re.compile(r"^(?:\./)?(labs/\w+/[\w.]+):(\d+): task (\d+) is not written yet$", re.MULTILINE)
 _REPORT = re.compile(r"(?:ERROR|WARNING): (\w+Sanitizer: .*)|(runtime error: .*)")
 _HOST_FAULT = re.compile(
     r"Shadow memory range interleaves|ReserveShadowMemoryRange failed|unexpected memory mapping"
@@ -46,7 +46,7 @@ class Postmortem:
 def examine(process: Process) -> Postmortem:
     """Raises Unavailable if it was the machine that kept a sanitizer from starting."""
     errors = stacks.without(process.stderr.text())
-    if gap := _GAP.search(errors):
+    if gap := GAP.search(errors):
         return Postmortem(gap=Gap(gap[1], int(gap[2]), int(gap[3])), conclusive=True)
     if fault := _HOST_FAULT.search(errors):
         raise Unavailable(f"The sanitizers cannot start here ({fault[0]}). {SANITIZER_REMEDY}")

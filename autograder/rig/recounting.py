@@ -27,7 +27,7 @@ def brief(call: Call) -> str:
     if call.error:
         return f"{name} → {call.error}" + " (injected)" * call.injected
     if call.result and call.name == "rt_sigtimedwait":
-        return f"{name} → {_signal(call.result, call.arguments)}"
+        return f"{name} → {_signal(call.result)}"
     if call.result is None or call.name not in IO | WAITS | {"openat"}:
         return name
     return f"{name} → {call.result}" + (" ready" if call.name in WAITS else "")
@@ -51,8 +51,7 @@ def _arguments(call: Call) -> str:
     return ""
 
 
-def _signal(number: int, arguments: str) -> str:
-    if number < signal.SIGRTMIN:
-        return "SIGIO" if number == signal.SIGIO else f"signal {number}"
-    named = re.search(r"si_fd=(\d+)", arguments)
-    return f"signal for {named[1]}" if named else "a real-time signal"
+def _signal(number: int) -> str:
+    if number >= signal.SIGRTMIN:
+        return f"SIGRTMIN+{number - signal.SIGRTMIN}".removesuffix("+0")
+    return "SIGIO" if number == signal.SIGIO else f"signal {number}"

@@ -34,6 +34,7 @@ class Rig:
         self.model = model
         self.did = ""
         self.likely = ""
+        self.foresees_an_end = False
         self.has_echoed = False
         self.tables: list[Table] = []
         self.drew_lots = False
@@ -67,8 +68,12 @@ class Rig:
         """Seven letters that a server cannot know beforehand."""
         return "".join(self._source.choices(string.ascii_lowercase, k=7))
 
-    def step(self, did: str, likely: str = ELSEWHERE) -> None:
-        """Says what the clients are about to do, and what is probably wrong if that fails."""
+    def step(self, did: str, likely: str = ELSEWHERE, *, fatal: bool = False) -> None:
+        """Says what the clients are about to do, and what is probably wrong if that fails.
+
+        `fatal`: that fault is apt to end the server, so a crash needs no other explanation.
+        """
+        self.foresees_an_end = fatal
         self.did = did
         replaced = self._instead and self.has_echoed and likely not in {"", ELSEWHERE}
         self.likely = self._instead if replaced else likely

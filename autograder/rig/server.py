@@ -27,7 +27,7 @@ class Server:
         """`spins`: the lab's model never sleeps, so there is no use in waiting for it to.
         `arms`: it is driven by signals. See keep_pace()."""
         self.arms = arms
-        self._holds = 0
+        self._unpaced = 0
         self.process = process
         self.port = 0
         self.traced = trace is not None
@@ -84,7 +84,7 @@ class Server:
 
     def rests(self) -> bool:
         """Waits for a moment when every thread is asleep. One that spins has none."""
-        return self.comes_to(self._is_asleep, SPIN_SECONDS)
+        return self.comes_to(self.is_asleep, SPIN_SECONDS)
 
     def settle(self) -> None:
         """Lets the server finish what it is doing. One that has been seen to spin never does."""
@@ -97,8 +97,17 @@ class Server:
         signal for one that it has closed. Either would be a race in every check. So clients act
         only on one that is asleep, or that a scenario is holding in order to make that certain.
         """
-        if self.arms and not self._holds and not self._terminated:
+        if self.arms and not self._unpaced and not self._terminated:
             self.settle()
+
+    @contextmanager
+    def unpaced(self) -> Iterator[None]:
+        """For a block in which it is held, or is meant to be caught at work."""
+        self._unpaced += 1
+        try:
+            yield
+        finally:
+            self._unpaced -= 1
 
     def kill(self) -> None:
         self._terminated = True
@@ -127,7 +136,7 @@ class Server:
         while patience.wait():
             now = time.monotonic()
             reading = {each.tid: procfs.times_slept(each.tid) for each in self.threads()}
-            if not self._is_asleep():
+            if not self.is_asleep():
                 last = None
             elif reading != last:
                 last, since = reading, time.monotonic()
@@ -135,7 +144,7 @@ class Server:
                 return True
         return False
 
-    def _is_asleep(self) -> bool:
+    def is_asleep(self) -> bool:
         threads = self.threads()
         alive = any(each.pid == self.process.pid and each.state != "Z" for each in threads)
         return alive and all(each.state in "SZ" for each in threads)
@@ -168,15 +177,14 @@ class Server:
         assert self._tracer, "only a traced server can be kept in step"
         flags = fcntl.fcntl(end, fcntl.F_GETFL)
         try:
-            self._holds += 1
             with suppress(ProcessLookupError):  # The next wait will find that it has ended.
                 fcntl.fcntl(end, fcntl.F_SETOWN, self._tracer)
             fcntl.fcntl(end, fcntl.F_SETSIG, signal.SIGSTOP)
             fcntl.fcntl(end, fcntl.F_SETFL, flags | os.O_ASYNC)
             self._clock.held_by = self._tracer
-            yield release
+            with self.unpaced():
+                yield release
         finally:
-            self._holds -= 1
             self._clock.held_by = 0
             fcntl.fcntl(end, fcntl.F_SETFL, flags)
             release()
@@ -190,13 +198,12 @@ class Server:
             return frozen and not procfs.signal_is_pending(pid, signal.SIGSTOP)
 
         try:
-            self._holds += 1
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGSTOP)
             self.wait_until(has_stopped, "SIGSTOP did not stop it.")
-            yield
+            with self.unpaced():
+                yield
         finally:
-            self._holds -= 1
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGCONT)
 

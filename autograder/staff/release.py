@@ -21,10 +21,12 @@ _SHARED = """
     .bazelignore .bazelrc .bazelversion .clang-format .gitattributes .gitignore
     BUILD LICENSE WORKSPACE environment.yml lab
     autograder/*.py autograder/checks/*.py autograder/observe/*.py autograder/order/*.py
-    autograder/rig/*.py
+    autograder/rig/*.py autograder/bench/*.py autograder/bench/native/**/*.cc
+    autograder/bench/native/**/*.h autograder/bench/native/peers/*.js
     docs/commands.md docs/grading.md docs/machines.md docs/node-order.md
     labs/README.md labs/common/BUILD labs/common/hints.toml labs/common/**/*.cc labs/common/**/*.h
     tools/BUILD tools/*.bzl tools/bazel tools/bin/bazel tools/launch.py tools/setup.sh
+    tools/peers.yml tools/plots.yml
     tools/rules_python_stub/WORKSPACE tools/rules_python_stub/python/*
 """.split()  # noqa: SIM905 - a line for each folder reads better than one for each pattern
 _OF_A_LAB = ["lab.toml", "hints.toml", "checks.py", "scenarios/*.toml"]

@@ -9,12 +9,13 @@ from pathlib import Path
 import pytest
 
 from autograder import probes
-from autograder.course import ROOT
+from autograder.course import ROOT, find_lab
 from autograder.observe import machine
 from autograder.tests.denying import denying
-from autograder.tests.workspace import Workspace, limited
+from autograder.tests.workspace import Workspace, limited, needing
 
 NEEDED = {"tracing", "stepping", "asan", "tsan", "descriptors", "procfs", "loopback"}
+FOR_ONE_LAB = {"signal_queue", "io_uring", "socket_diag"}
 
 
 def examine(before=()):
@@ -43,7 +44,7 @@ def lacks(usual):
             )
         marks = {name: "✗" if name in names else line[0] for name, line in usual[1].items()}
         assert {name: line[0] for name, line in lines.items()} == marks
-        assert status == (3 if NEEDED & set(names) else usual[0])
+        assert status == (3 if (NEEDED | FOR_ONE_LAB) & set(names) else usual[0])
         return lines[names[0]]
 
     return check
@@ -51,9 +52,10 @@ def lacks(usual):
 
 def test_machine_that_can_run_the_self_test_is_well(usual):
     status, lines = usual
-    assert {name for name, line in lines.items() if "no check needs" not in line} == NEEDED
+    needed = {name for name, line in lines.items() if "no check needs" not in line}
+    assert needed == NEEDED | FOR_ONE_LAB
     assert [lines[name] for name in NEEDED if not lines[name].startswith("✓")] == []
-    assert status == 0
+    assert status == (0 if all(lines[name].startswith("✓") for name in FOR_ONE_LAB) else 3)
 
 
 def test_no_ptrace(lacks):
@@ -91,7 +93,7 @@ def test_just_enough_descriptors_behind_a_low_soft_limit(usual):
 
 def test_no_loopback(lacks):
     before = denying("connect", error="ENETUNREACH")
-    assert "ENETUNREACH" in lacks(before, ["loopback"], machine.LOOPBACK_REMEDY)
+    assert "ENETUNREACH" in lacks(before, ["loopback", "socket_diag"], machine.LOOPBACK_REMEDY)
 
 
 def test_no_list_of_children(lacks):
@@ -111,9 +113,23 @@ def test_no_list_of_children(lacks):
     ids=["EPERM", "SIGSYS", "ENOSYS"],
 )
 def test_no_io_uring(lacks, error, remedy):
+    needing(find_lab("08"))
     before = [*limited("-c 0"), *denying("io_uring_setup", error=error)]
     said = lacks(before, ["io_uring"], remedy)
-    assert error in said and "no check needs this" in said
+    assert error in said and "Lab 08 is unavailable" in said
+
+
+def test_ring_that_can_be_made_and_not_entered(lacks):
+    needing(find_lab("08"))
+    lacks(denying("io_uring_enter"), ["io_uring"], machine.IO_URING_SECCOMP_REMEDY)
+
+
+def test_no_report_on_connections(lacks):
+    assert "EPERM" in lacks(denying("netlink"), ["socket_diag"], machine.SOCKET_DIAG_REMEDY)
+
+
+def test_small_signal_queue(lacks):
+    assert "Lab 07" in lacks(limited("-i 100"), ["signal_queue"], machine.SIGNAL_REMEDY)
 
 
 def test_io_uring_sysctl_is_told_from_a_filter():

@@ -1,20 +1,27 @@
 """The references score 100 and the starters 0, by `./lab check` and by `bazel test`."""
 
 import re
+import subprocess
 from itertools import pairwise, permutations
 
 import pytest
 
 from autograder.course import all_labs, find_lab
-from autograder.tests.workspace import ECHO_LABS, solved
+from autograder.tests.workspace import ECHO_LABS, needing, solved, why_unavailable
 
 each_lab = pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
 NUMBERS = [lab.number for lab in ECHO_LABS]
-TESTS = 2 * len(all_labs())
+UNAVAILABLE = [lab.name for lab in all_labs() if why_unavailable(lab)]
+TESTS = 2 * (len(all_labs()) - len(UNAVAILABLE))
+
+
+def all_of(tree):
+    return " ".join([f"-- //{tree}/...", *(f"-//{tree}/{name}:all" for name in UNAVAILABLE)])
 
 
 @each_lab
 def test_reference_scores_100(workspace, lab):
+    needing(lab)
     graded = workspace.check(lab.name, "--reference")
     assert (graded.report["score"], graded.report["max_score"]) == (100, 100), graded.text
     assert graded.status == 0
@@ -25,11 +32,31 @@ def test_reference_scores_100(workspace, lab):
 
 @each_lab
 def test_starter_scores_0_and_says_where_to_begin(workspace, lab):
+    needing(lab)
     graded = workspace.check(lab.name, *["--on-reference"] * bool(lab.uses))
     assert graded.having("failed") == set(graded.checks), graded.text
     assert (graded.report["score"], graded.status, graded.report["capped_by"]) == (0, 1, [])
     assert f"Next: write task 1 in labs/{lab.name}/{lab.tasks[0].file}" in graded.text
     assert "warning" not in graded.text
+
+
+@pytest.mark.parametrize(
+    ("kind", "signals"),
+    [
+        ("plain", ["SIGIO"]),
+        ("queued", ["3", "5", "7", "3", "5", "7"]),
+        ("full", ["SIGIO", "3", "5"]),
+    ],
+)
+def test_lab_07_shows_signals_merge_queue_and_overflow(workspace, kind, signals):
+    needing(find_lab("07"))
+    # The queue is shared by all of a user's processes, and other tests use it too.
+    alone = ["unshare", "--map-current-user"]
+    if subprocess.run([*alone, "true"], capture_output=True, check=False).returncode:
+        pytest.skip("a signal queue of its own takes a user namespace")
+    driver = workspace.build("//reference/07_sigio:driver")
+    shown = subprocess.run([*alone, driver, kind], capture_output=True, text=True, check=True)
+    assert re.findall(r"SIGIO|(?<=for descriptor )\d+", shown.stdout) == signals
 
 
 def test_lab_builds_on_the_students_own_earlier_work(workspace):
@@ -82,6 +109,7 @@ def test_unwritten_model_of_lab_01_loses_only_its_own_points(workspace):
     ],
 )
 def test_another_labs_server_is_the_wrong_model(workspace, references, handed_in, lab):
+    needing(find_lab(handed_in), find_lab(lab))
     gates = [check.id for check in find_lab(lab).checks if check.gate]
     graded = workspace.check(lab, "--binary", references[handed_in], only=gates)
     assert graded.report["capped_by"], graded.text
@@ -95,7 +123,7 @@ def test_wrong_model_scores_20_however_well_it_behaves(workspace, references):
 
 @pytest.mark.parametrize(
     ("targets", "tests"),
-    [("//labs/01_blocking:all", 2), pytest.param("//labs/...", TESTS, marks=pytest.mark.deep)],
+    [("//labs/01_blocking:all", 2), pytest.param(all_of("labs"), TESTS, marks=pytest.mark.deep)],
 )
 def test_bazel_test_of_the_starters_says_where_to_begin(workspace, targets, tests):
     done = workspace.lab("shell", "-c", f"bazel test {targets}")
@@ -109,8 +137,8 @@ def test_bazel_test_of_the_starters_says_where_to_begin(workspace, targets, test
     ("arguments", "tests"),
     [
         ("//reference/04_poll:all", 2),
-        pytest.param("//reference/...", TESTS, marks=pytest.mark.deep),
-        pytest.param("--config=asan //reference/...", TESTS, marks=pytest.mark.deep),
+        pytest.param(all_of("reference"), TESTS, marks=pytest.mark.deep),
+        pytest.param("--config=asan " + all_of("reference"), TESTS, marks=pytest.mark.deep),
         pytest.param(
             "--config=tsan //reference/11_thread_pool:unit_test", 1, marks=pytest.mark.deep
         ),

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from autograder.course import all_labs, find_lab
-from autograder.tests.workspace import ECHO_LABS
+from autograder.tests.workspace import ECHO_LABS, needing
 from reference.node_order.node import find_node
 
 SERVERS = Path(__file__).parent / "servers"
@@ -19,11 +19,11 @@ pytestmark = pytest.mark.deep
 
 @pytest.mark.parametrize("lab", ECHO_LABS, ids=lambda lab: lab.name)
 def test_server_in_another_style_gets_full_marks(workspace, tmp_path, lab):
+    needing(lab)
     compiler = Path(os.environ["LAB_ENV"]) / "bin" / "g++"
     server = tmp_path / "server"
-    subprocess.run(
-        [compiler, "-std=c++23", "-O1", SERVERS / f"{lab.name}.cc", "-o", server], check=True
-    )
+    source, libraries = SERVERS / f"{lab.name}.cc", [f"-l{name}" for name in lab.libraries]
+    subprocess.run([compiler, "-std=c++23", "-O1", source, "-o", server, *libraries], check=True)
     graded = workspace.check(lab.name, "--binary", server)
     assert graded.status == 0, graded.text
     assert set(graded.checks) == {check.id for check in lab.checks if check.program == "server"}
@@ -32,6 +32,7 @@ def test_server_in_another_style_gets_full_marks(workspace, tmp_path, lab):
 @pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
 def test_solution_in_another_style_scores_100(workspace, lab):
     """These keep their own copies of the headers, as a student's solution does."""
+    needing(lab)
     sources = (SOLUTIONS / lab.name).iterdir()
     with workspace.changed({f"{lab.package()}/{each.name}": each.read_bytes() for each in sources}):
         graded = workspace.check(lab.name, "--on-reference")

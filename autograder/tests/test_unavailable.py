@@ -1,11 +1,16 @@
 """With something really taken away, the checks that need it are unavailable and the rest run."""
 
+import os
+import re
 import shutil
 
-from autograder.course import find_lab
+import pytest
+
+from autograder.course import ROOT, find_lab
 from autograder.judge import judge
 from autograder.observe.trace import STRACE
-from autograder.tests.workspace import limited
+from autograder.tests.denying import denying
+from autograder.tests.workspace import Workspace, limited
 
 
 def test_low_descriptor_limit(workspace, references):
@@ -42,6 +47,32 @@ def test_no_ptrace(workspace, references):
     }, graded.text
     assert "--cap-add=SYS_PTRACE" in graded.says("eintr")
     assert (graded.status, graded.report["capped_by"]) == (3, [])
+
+
+def test_no_io_uring(workspace):
+    graded = workspace.check("08", "--reference", before=denying("io_uring_setup"))
+    assert graded.having("unavailable") == set(graded.checks), graded.text
+    assert (graded.status, graded.report["unjudged"], graded.report["capped_by"]) == (3, 100, [])
+    assert "seccomp=unconfined" in graded.says("batching")
+    assert graded.text.count("seccomp=unconfined") == 1
+
+
+@pytest.mark.deep
+def test_self_test_says_that_io_uring_is_blocked_and_goes_on():
+    chosen = "test_reference_scores_100 and (08_io_uring or 09_timers)"
+    plain = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+    done = Workspace(ROOT).lab(
+        "selftest", "-k", chosen, before=denying("io_uring_setup"), env=plain
+    )
+    assert done.returncode == 0, done.stdout
+    assert "1 passed, 1 skipped" in done.stdout
+    assert re.search("Lab 08 is unavailable here.*seccomp=unconfined", done.stdout)
+
+
+def test_small_signal_queue(workspace, references):
+    graded = workspace.check("07", "--binary", references["07"], before=limited("-i 100"))
+    assert graded.having("unavailable") == set(graded.checks), graded.text
+    assert "ulimit -i" in graded.says("full_signal_queue")
 
 
 def test_sanitizers_cannot_start(workspace):

@@ -6,6 +6,7 @@ import pytest
 
 from autograder.course import all_labs
 from autograder.proof.wrong import wrong_solutions
+from autograder.tests.workspace import needing
 
 WRONG = [wrong for lab in all_labs() for wrong in wrong_solutions(lab)]
 
@@ -53,7 +54,9 @@ def expect_a_lesson(message):
     for label in ("The client|The test", "Your server|Your code", "Likely", "Next"):
         assert re.search(rf"^({label}) +\S", message, re.MULTILINE), message
     if re.search(
-        r"It is now asleep|It is running|still at work|never returned|killed by|Sanitizer:", message
+        r"It is now asleep|It is running|still at work|never returned|Sanitizer:"
+        r"|killed\s+by\s+(?!SIGIO|SIGRTMIN)",  # Those two come at no place in particular.
+        message,
     ):
         assert re.search(r"\sat\s+(labs|reference)/\S+:\d+", message), message
 
@@ -61,6 +64,7 @@ def expect_a_lesson(message):
 @pytest.mark.deep
 @pytest.mark.parametrize("wrong", WRONG, ids=lambda wrong: wrong.id)
 def test_wrong_solution_is_caught(workspace, wrong):
+    needing(wrong.lab)
     gates = [check.id for check in wrong.lab.checks if check.gate]
     with workspace.changed(wrong.files()):
         graded = workspace.check(wrong.lab.name, "--reference", only=[*wrong.caught_by, *gates])

@@ -4,11 +4,30 @@ import json
 import subprocess
 from dataclasses import dataclass
 
-from autograder.course import ROOT, all_labs
+import pytest
+
+from autograder import probes
+from autograder.course import MODELS, ROOT, all_labs
+from autograder.errors import Unavailable
 from autograder.proof.scratch import changed
 
 # The labs that build one echo server in different ways. The rest build the runtime.
 ECHO_LABS = [lab for lab in all_labs() if lab.has_gates]
+
+
+def why_unavailable(lab):
+    try:
+        probes.require(need for name in lab.models for need in MODELS[name].needs)
+    except Unavailable as reason:
+        return f"Lab {lab.number} is unavailable here. {reason}"
+    return ""
+
+
+def needing(*labs):
+    """Skips the test, with the remedy, where one of these labs cannot run."""
+    for lab in labs:
+        if reason := why_unavailable(lab):
+            pytest.skip(reason)
 
 
 @dataclass

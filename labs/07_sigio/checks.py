@@ -19,9 +19,14 @@ from autograder.observe.trace import READS, SOCKET_CALLS, WAITS, Call
 from autograder.rig.backlog import Backlog
 from autograder.rig.client import Client, exchange
 from autograder.rig.rig import Rig
+from autograder.rig.server import Server
 from autograder.scenarios import scenario
 
 _ROOM, _CROWD = 8, 40
+_UNANNOUNCED = (
+    "A signal announces a change, and only one that comes after the arming. Whatever was there "
+    "before must be looked for once the socket is armed, and the server must not sleep till it has."
+)
 
 
 @scenario("model")
@@ -78,13 +83,10 @@ def before_arming(rig: Rig) -> None:
     listener's first client."""
     machine.require_tracing()
     server = rig.start()
+    at_start = len(_settings(server))
     other = rig.first_client()
-    likely = (
-        "A signal announces a change, and only one that comes after the arming. Whatever was there "
-        "before must be looked for, once the socket is armed."
-    )
     for size, did in ((100, "sent 100 bytes"), (0, "shut down its sending side")):
-        rig.step(f"connected and {did}, before the server could accept it.", likely)
+        rig.step(f"connected and {did}, before the server could accept it.", _UNANNOUNCED)
         with server.held(lambda: other.push(1)):
             client = rig.connect()
             if size:
@@ -92,7 +94,42 @@ def before_arming(rig: Rig) -> None:
             else:
                 client.half_close()
         (client.collect if size else client.expect_close)()
+    _send_during_the_arming(rig, at_start)
+    _connect_before_the_announcement(rig)
 
+
+def _settings(server: Server) -> list[Call]:
+    return [call for call in server.trace.calls() if call.name == "fcntl"]
+
+
+def _let_go(server: Server) -> None:
+    with suppress(ProcessLookupError):
+        os.kill(server.process.pid, signal.SIGCONT)
+
+
+def _send_during_the_arming(rig: Rig, at_start: int) -> None:
+    """The server is stopped after each fcntl, and gets a byte at each stop until it has armed."""
+    server = rig.start(strace=[f"--inject=fcntl:signal=SIGSTOP:when={at_start + 1}+"])
+    rig.step(
+        "connected, and sent a few bytes just before the server set O_ASYNC.",
+        "Arm first, and look second. What comes between a look and the arming raises no signal.",
+    )
+    seen = at_start
+    with server.unpaced():
+        client = rig.connect()
+        patience = server.patience()
+        while not server.is_asleep() or not server.client_sockets():
+            if len(settings := _settings(server)) > seen:
+                seen, call = len(settings), settings[-1]
+                if not procfs.has_flag(call.tid, call.fd or 0, os.O_ASYNC):
+                    client.push(1)
+                _let_go(server)
+            elif not patience.wait():
+                break
+    client.collect()
+
+
+def _connect_before_the_announcement(rig: Rig) -> None:
     port = unused_port()
     early: list[Client] = []
 
@@ -104,11 +141,10 @@ def before_arming(rig: Rig) -> None:
         )
         server.port = port
         early.append(rig.connect())
-        with suppress(ProcessLookupError):
-            os.kill(server.process.pid, signal.SIGCONT)
+        _let_go(server)
 
     rig.start(port=port, strace=["--inject=listen:signal=SIGSTOP"], meanwhile=connect_at_once)
-    rig.step("connected just as the server began to listen, and later sent 64 bytes.", likely)
+    rig.step("connected just as the server began to listen, and later sent 64 bytes.", _UNANNOUNCED)
     early[0].echo()
 
 
@@ -126,6 +162,7 @@ def stale_signals(rig: Rig) -> None:
             "sent 100 bytes, and finished sending while the server was in the middle of that turn.",
             "The turn met the end of the stream and closed the socket, with the signal for that "
             "still in the queue. A descriptor in a signal may be nobody's, or somebody else's.",
+            fatal=True,
         )
         with server.in_step_with(client.socket):
             client.push(100)

@@ -1,9 +1,11 @@
 """Lab 08's own checks: the kernel does the I/O, and is asked for much of it at once."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from statistics import median_low
 
+from autograder.checks.limits import overrun
 from autograder.checks.model import CLIENTS, foreign_waits, refuse_waits
 from autograder.errors import Failure
 from autograder.observe import machine, procfs
@@ -11,6 +13,7 @@ from autograder.observe.trace import ACCEPTS, READS, RING_WAITS, WRITES, Call
 from autograder.results import Table
 from autograder.rig.backlog import Backlog
 from autograder.rig.client import Client, exchange
+from autograder.rig.far_end import in_flight
 from autograder.rig.recounting import brief
 from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
@@ -140,6 +143,7 @@ def reset_in_flight(rig: Rig) -> None:
             "connected and sent 64 bytes, just as two others reset with bytes still owed to them.",
             "Each of those had two operations in flight, and both complete. A session must last "
             "until the second has, or that completion finds it gone, or finds a newcomer instead.",
+            fatal=True,
         )
         with server.held(lambda: other.push(1)):
             for client in leaving:
@@ -155,13 +159,38 @@ def reset_in_flight(rig: Rig) -> None:
         server.expect_open_sockets(1)
 
 
+@scenario("behaviour")
+def accepts_stay_few(rig: Rig) -> None:
+    """After it has run out of descriptors, does not ask for another accept whenever a client
+    leaves."""
+    server = rig.start(descriptors=64)
+    settled = [rig.first_client()]
+    rig.step("was one of 90, against a server with a limit of 64 descriptors.")
+    overrun(rig, settled, 90)
+
+    def accepts() -> int:
+        server.expect_open_sockets(1)
+        server.settle()
+        return (in_flight(server.trace.tail()[1]) or Counter())["accept"]
+
+    before = accepts()
+    rig.step("was one of 20 that came and went, after the server had been out of descriptors.")
+    for _ in range(20):
+        rig.served_client().close()
+    if (after := accepts()) >= before + 10:
+        raise Failure(
+            f"The accepts in flight went up from {before} to {after}.",
+            likely="Only one accept was put off, so only one session's end should ask for it.",
+        )
+
+
 @scenario("scaling")
 def batching(rig: Rig) -> None:
     """When 500 clients have all sent, makes at most 0.5 system calls for each echo."""
     machine.require_tracing()
     rig.start()
     clients = [rig.first_client()]
-    table = Table("Work for one echo to each", ("busy clients", "system calls"))
+    table = Table("System calls in all, when each sends once", ("busy clients", "system calls"))
     rig.tables.append(table)
     for count in (1, 10, 100, _BUSY):
         rig.step(f"connected and sent 64 bytes, to make {count} in all.")

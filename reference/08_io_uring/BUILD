@@ -7,8 +7,8 @@ lab(
     libraries = ["uring"],
     programs = [
         "sanitized_server",
+        "sanitized_unit_test",
         "server",
-        "unit_test",
     ],
     uses = ["02_nonblocking"],
 )

@@ -7,7 +7,7 @@ from pathlib import Path
 from autograder.classroom.marking.kit import load_kit
 from autograder.course import ROOT, Lab, with_earlier
 from autograder.errors import UsageError, naming_the_file
-from autograder.staff.extras import installed
+from autograder.extras import installed
 from autograder.staff.release import matching
 from autograder.wording import printable, wrap
 

@@ -34,6 +34,7 @@ from autograder.tests.classroom.making import (
 from autograder.tests.denying import denying
 from autograder.tests.terminal import on_a_terminal
 from autograder.tests.test_runaways import wait_for
+from autograder.tests.workspace import needing
 
 CONNECTION_CC, CONNECTION_H = (f"labs/02_nonblocking/connection.{kind}" for kind in ("cc", "h"))
 ACCEPTOR = "labs/03_select/acceptor.cc"
@@ -306,6 +307,7 @@ def test_a_grading_folder_of_format_1_opens(short, tmp_path):
 @pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
 def test_every_lab(workspace, tmp_path, lab):
     """The reference, the starter and a solution in another style score as ./lab check has them."""
+    needing(lab)
     solutions = ROOT / "autograder/tests/solutions"
     theirs = {
         f"labs/{path.relative_to(solutions)}": path.read_bytes()

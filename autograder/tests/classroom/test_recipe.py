@@ -31,7 +31,7 @@ def linking(words):
         ("05", "unit_test"),
         ("06", "sanitized_server"),
         ("08", "sanitized_server"),
-        ("08", "unit_test"),
+        ("08", "sanitized_unit_test"),
         ("10", "sanitized_driver"),
         ("11", "tsan_unit_test"),
         ("12", "sanitized_unit_test"),

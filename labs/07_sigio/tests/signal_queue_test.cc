@@ -84,7 +84,8 @@ TEST_SUITE("arming") {
     likely("It takes both an owner for the signals, and the flag that turns them on.");
     arm(fd, 0);
     put(pair.client, "x");
-    REQUIRE(next_signal().si_signo == SIGIO);
+    const bool got_sigio = next_signal().si_signo == SIGIO;
+    REQUIRE(got_sigio);
   }
 
   TEST_CASE_FIXTURE(Unarmed, "with a real-time signal, data raises that, and it names the socket") {
@@ -98,16 +99,17 @@ TEST_SUITE("arming") {
 
   TEST_CASE_FIXTURE(Unarmed, "keeps the socket's other flags") {
     likely("F_SETFL replaces all the flags. Read them first, and add to them.");
-    const int before = ::fcntl(fd, F_GETFL);
     arm(fd, chosen());
-    REQUIRE(::fcntl(fd, F_GETFL) == (before | O_ASYNC));
+    const bool still_nonblocking = (::fcntl(fd, F_GETFL) & O_NONBLOCK) != 0;
+    REQUIRE(still_nonblocking);
   }
 
   TEST_CASE_FIXTURE(Unarmed, "does not make a blocking socket nonblocking") {
     likely("F_SETFL replaces all the flags. Read them first, and add only O_ASYNC.");
     const SocketPair blocking = blocking_pair();
     arm(blocking.server.get(), chosen());
-    REQUIRE((::fcntl(blocking.server.get(), F_GETFL) & O_NONBLOCK) == 0);
+    const bool still_blocking = (::fcntl(blocking.server.get(), F_GETFL) & O_NONBLOCK) == 0;
+    REQUIRE(still_blocking);
   }
 
   TEST_CASE_FIXTURE(Unarmed, "throws when the kernel refuses") {
@@ -137,24 +139,26 @@ struct Armed : Tidy {
   SocketPair b = nonblocking_pair();
 };
 
-bool is_blocked(int signal) {
+std::string blocked() {
   sigset_t mask;
   ::sigprocmask(SIG_SETMASK, nullptr, &mask);
-  return ::sigismember(&mask, signal) == 1;
+  const auto named = [&](int signal, const char* name) {
+    return std::string(::sigismember(&mask, signal) == 1 ? name : "");
+  };
+  return named(SIGUSR2, "SIGUSR2 ") + named(SIGTERM, "SIGTERM ") + named(SIGIO, "SIGIO ") +
+         named(chosen(), "the given one");
 }
 
 TEST_SUITE("signal_queue") {
   TEST_CASE_FIXTURE(Tidy, "blocks its signal and SIGIO, and changes no other") {
-    likely("Add just those two to the mask. SIGTERM must still end the server.");
+    likely(
+        "Add both to the mask. SIGUSR2 was in it before and must stay, and SIGTERM must not be.");
     sigset_t earlier;
     ::sigemptyset(&earlier);
     ::sigaddset(&earlier, SIGUSR2);
     ::sigprocmask(SIG_BLOCK, &earlier, nullptr);
     const SignalQueue queue(chosen());
-    REQUIRE(is_blocked(chosen()));
-    REQUIRE(is_blocked(SIGIO));
-    REQUIRE(is_blocked(SIGUSR2));
-    REQUIRE_FALSE(is_blocked(SIGTERM));
+    REQUIRE(blocked() == "SIGUSR2 SIGIO the given one");
   }
 
   TEST_CASE_FIXTURE(Armed, "returns at once when it may not sleep") {

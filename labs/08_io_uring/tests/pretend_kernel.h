@@ -10,6 +10,7 @@
 #include <string_view>
 #include <utility>
 
+#include "labs/common/testing/likely.h"
 #include "labs/common/testing/sockets.h"
 #include "ring.h"
 #include "session.h"
@@ -17,7 +18,7 @@
 namespace course::testing {
 
 // A Session, and a kernel that completes its operations only when a test says so. Like the real one
-// it keeps just a pointer, and copies at the last moment. Unlike the real one, ASan can see it.
+// it keeps a pointer to each buffer. Unlike the real one, ASan can see what it does with that.
 class PretendKernel : public Requests {
  public:
   void accept(int /*listener*/) override { FAIL("a session has no reason to accept"); }
@@ -50,9 +51,16 @@ class PretendKernel : public Requests {
     return outbox ? "send" : "nothing";
   }
 
+  void expect_a_receive() const {
+    if (!inbox) {
+      likely("With less than kHighWater owed, a receive must be in flight, even beside a send.");
+    }
+    REQUIRE_MESSAGE(inbox.has_value(), "no receive is in flight");
+  }
+
   // Completes the receive with as much of `bytes` as it has room for, and returns how much.
   std::size_t arrive(std::string_view bytes) {
-    REQUIRE_MESSAGE(inbox.has_value(), "no receive is in flight");
+    expect_a_receive();
     const std::span<char> room = inbox.value_or(std::span<char>());
     const std::size_t count = bytes.copy(room.data(), room.size());
     end_receive(static_cast<int>(count));
@@ -62,7 +70,7 @@ class PretendKernel : public Requests {
   // Completes the send with at most `most` bytes, which go into `echoed`.
   void leave(std::size_t most = std::string::npos) {
     REQUIRE_MESSAGE(outbox.has_value(), "no send is in flight");
-    const std::string bytes(outbox.value_or("").substr(0, most));
+    const std::string bytes((copies_late ? outbox.value_or("") : promised).substr(0, most));
     echoed += bytes;
     end_send(static_cast<int>(bytes.size()));
   }
@@ -80,6 +88,8 @@ class PretendKernel : public Requests {
   // shutdown() hurries an operation as surely as a cancel does.
   [[nodiscard]] bool was_shut_down() const { return at_end(pair_.client); }
 
+  bool copies_late =
+      false;  // whether a send takes its bytes as it completes, or as it is asked for
   std::optional<std::span<char>> inbox;    // of the receive in flight
   std::optional<std::string_view> outbox;  // of the send in flight
   std::string promised;                    // what `outbox` held when it was asked for

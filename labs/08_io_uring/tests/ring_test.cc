@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include <array>
-#include <cerrno>
 #include <cstddef>
+#include <cstring>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -28,6 +28,11 @@ std::string name_of(Operation operation) {
   return index < names.size() ? names.at(index) : "operation " + std::to_string(index);
 }
 
+std::string result_of(const Completion& completion) {
+  const char* error = completion.result < 0 ? ::strerrorname_np(-completion.result) : nullptr;
+  return error != nullptr ? std::string("-") + error : std::to_string(completion.result);
+}
+
 template <unsigned kEntries>
 struct WithRing {
   // As "send 5, receive 0". A completion for another descriptor than `fd` says so.
@@ -35,7 +40,7 @@ struct WithRing {
     std::string text;
     for (const Completion& each : completions) {
       text += (text.empty() ? "" : ", ") + name_of(each.operation) + " ";
-      text += std::to_string(each.result);
+      text += result_of(each);
       text += each.fd == fd ? "" : " on descriptor " + std::to_string(each.fd);
     }
     return text;
@@ -81,7 +86,7 @@ TEST_SUITE("ring") {
     likely("Leave room in the user data for any int.");
     fd = 2'000'000'011;
     ring.receive(fd, inbox);
-    REQUIRE(told(ring.wait()) == "receive " + std::to_string(-EBADF));
+    REQUIRE(told(ring.wait()) == "receive -EBADF");
   }
 
   TEST_CASE_FIXTURE(Roomy, "an accept gives the client's socket") {
@@ -128,7 +133,7 @@ TEST_SUITE("ring") {
     likely("A negative result concerns one client. Hand it on as it is.");
     pair.client.close();
     ring.send(fd, "hello");
-    REQUIRE(told(ring.wait()) == "send " + std::to_string(-EPIPE));
+    REQUIRE(told(ring.wait()) == "send -EPIPE");
   }
 
   TEST_CASE_FIXTURE(Roomy, "cancel() ends the one operation, and is not itself reported") {
@@ -139,7 +144,7 @@ TEST_SUITE("ring") {
     ring.receive(fd, inbox);
     ring.send(fd, "hello");
     ring.cancel(fd, Operation::kReceive);
-    REQUIRE(told(collect(1)) == "receive " + std::to_string(-ECANCELED));
+    REQUIRE(told(collect(1)) == "receive -ECANCELED");
     take(pair.client);
     REQUIRE(told(collect(1)) == "send 5");
   }

@@ -107,6 +107,7 @@ TEST_SUITE("buffer_lifetime") {
 
   TEST_CASE_FIXTURE(Started, "a receive's buffer may be written at any moment") {
     likely("While a receive is in flight, keep nothing in its buffer, and do not move or free it.");
+    copies_late = true;
     for (const std::string_view word : {"one ", "two ", "three"}) {
       arrive(word);
       std::ranges::fill(inbox.value_or(std::span<char>()), '#');
@@ -151,6 +152,7 @@ TEST_SUITE("ending") {
 
   TEST_CASE_FIXTURE(Started, "cancels its receive when a send fails, and waits for that") {
     arrive("hello");
+    expect_a_receive();
     end_send(-EPIPE);
     REQUIRE(in_flight() == "receive");
     REQUIRE_FALSE(session.finished());
@@ -164,6 +166,7 @@ TEST_SUITE("ending") {
 
   TEST_CASE_FIXTURE(Started, "cancels its send when a receive fails, and waits for that") {
     arrive(std::string(100, 'a'));
+    expect_a_receive();
     end_receive(-ECONNRESET);
     REQUIRE(in_flight() == "send");
     REQUIRE_FALSE(session.finished());

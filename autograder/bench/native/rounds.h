@@ -1,19 +1,24 @@
 #pragma once
 
 // What the measuring programs share. Each sets itself up and prints "ready". Then, for every line
-// on standard input, it does one round of work and prints one JSON object. That lets a driver
-// interleave two of them, and take readings between rounds. By hand: `echo | program ...`.
+// on standard input, it does one round of work and prints one JSON object. That lets a driver take
+// readings between rounds. A line may hold flags, which then stay so. By hand: `echo | program
+// ...`.
 
 #include <charconv>
 #include <cstddef>
 #include <cstdio>
 #include <exception>
 #include <initializer_list>
+#include <iostream>
+#include <iterator>
 #include <map>
 #include <span>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace bench {
 
@@ -29,7 +34,7 @@ inline void require(bool holds, const char* otherwise) {
 }
 
 // Overwrites the defaults in `flags`. Returns false for wrong usage.
-inline bool parse(std::span<char*> words, Flags& flags) {
+inline bool parse(std::span<const std::string> words, Flags& flags) {
   for (; words.size() >= 2 && flags.contains(words[0]); words = words.subspan(2)) {
     const std::string_view text = words[1];
     const auto [end, error] = std::from_chars(text.begin(), text.end(), flags.at(words[0]));
@@ -45,7 +50,7 @@ inline int run_program(int argc, char** argv, void (*body)(const Flags&),
                        std::initializer_list<Flags::value_type> defaults) {
   try {
     Flags flags = defaults;
-    if (parse(std::span(argv + 1, argv + argc), flags)) {
+    if (parse(std::vector<std::string>(argv + 1, argv + argc), flags)) {
       body(flags);
       return 0;
     }
@@ -61,21 +66,22 @@ inline int run_program(int argc, char** argv, void (*body)(const Flags&),
   }
 }
 
-// `experiment.round()` returns Figures, or throws if the work was not done right. Among them is
-// "verified": how many operations it checked.
-void serve_rounds(auto&& experiment) {
-  std::puts("ready");
+// `experiment.round(flags)` returns Figures, or throws if the work was not done right. Among them
+// is "verified": how many operations it checked.
+void serve_rounds(auto&& experiment, Flags flags, const std::string& greeting = "ready") {
+  std::puts(greeting.c_str());
   std::fflush(stdout);
-  for (int next = std::getchar(); next != EOF; next = std::getchar()) {
-    if (next == '\n') {
-      const char* before = "{";
-      for (const auto& [name, value] : experiment.round()) {
-        std::printf("%s\"%s\": %.12g", before, std::string(name).c_str(), value);
-        before = ", ";
-      }
-      std::puts("}");
-      std::fflush(stdout);
+  for (std::string line; std::getline(std::cin, line);) {
+    std::istringstream text(line);
+    const std::vector<std::string> words(std::istream_iterator<std::string>(text), {});
+    require(parse(words, flags), "a round takes the same flags as the program");
+    const char* before = "{";
+    for (const auto& [name, value] : experiment.round(flags)) {
+      std::printf("%s\"%s\": %.12g", before, std::string(name).c_str(), value);
+      before = ", ";
     }
+    std::puts("}");
+    std::fflush(stdout);
   }
 }
 

@@ -1,5 +1,6 @@
 """Tools that few people need, each installed from its list in tools/ when it is first wanted."""
 
+import site
 import subprocess
 from pathlib import Path
 
@@ -18,3 +19,8 @@ def installed(name: str) -> Path:
     if done.returncode:
         raise Unavailable(f"tools/{name}.yml could not be installed.")
     return Path(done.stdout.strip())
+
+
+def make_importable(name: str) -> None:
+    """Its Python is the course's version, so its packages can be used in this process."""
+    site.addsitedir(str(installed(name) / "lib/python3.12/site-packages"))

@@ -1,16 +1,17 @@
 #pragma once
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <cstddef>
-#include <cstdint>
 #include <string_view>
+#include <thread>
+#include <utility>
 
-#include "benchmarks/native/rounds.h"
+#include "autograder/bench/native/rounds.h"
+#include "autograder/bench/native/stopwatch.h"
 #include "labs/common/error.h"
 #include "labs/common/fd.h"
 
@@ -20,26 +21,16 @@ namespace bench {
 // It throws if the server closes, or sends any byte but the next one owed.
 class EchoClient {
  public:
-  // Starts to connect. `number` picks the source address: the kernel is slow to find a free port
-  // when thousands of connections share one.
-  EchoClient(std::uint16_t port, std::size_t number)
-      : socket_(course::check("socket", ::socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0))) {
-    set(IPPROTO_TCP, TCP_NODELAY, 1);
-    set(IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, 1);
-    set(SOL_SOCKET, SO_LINGER, linger{.l_onoff = 1, .l_linger = 0});  // A reset frees the port.
-    const sockaddr_in from = address(INADDR_LOOPBACK + 1 + number % 64, 0);
-    const sockaddr_in to = address(INADDR_LOOPBACK, port);
-    course::check("bind", ::bind(fd(), reinterpret_cast<const sockaddr*>(&from), sizeof from));
-    if (::connect(fd(), reinterpret_cast<const sockaddr*>(&to), sizeof to) < 0 &&
-        errno != EINPROGRESS) {
-      course::throw_errno("connect");
-    }
-  }
+  // A `slow` one pauses for a millisecond before each read.
+  EchoClient(course::Fd socket, bool slow) : socket_(std::move(socket)), slow_(slow) {}
 
   [[nodiscard]] int fd() const { return socket_.get(); }
 
+  [[nodiscard]] Clock::time_point started() const { return started_; }
+
   // `message` must last until it has come back.
   void start(std::string_view message) {
+    started_ = Clock::now();
     unsent_ = owed_ = message;
     send();
   }
@@ -49,6 +40,10 @@ class EchoClient {
     send();
     std::array<char, 65536> chunk;
     do {
+      if (slow_) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        send();
+      }
       const ssize_t got = ::recv(fd(), chunk.data(), chunk.size(), 0);
       if (got < 0 && errno == EAGAIN) {
         return false;
@@ -62,15 +57,6 @@ class EchoClient {
   }
 
  private:
-  static sockaddr_in address(std::uint32_t host, std::uint16_t port) {
-    return {
-        .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(host)}, .sin_zero = {}};
-  }
-
-  void set(int level, int name, const auto& value) {
-    course::check("setsockopt", ::setsockopt(fd(), level, name, &value, sizeof value));
-  }
-
   void send() {
     while (!unsent_.empty()) {
       const ssize_t sent = ::send(fd(), unsent_.data(), unsent_.size(), MSG_NOSIGNAL);
@@ -82,6 +68,8 @@ class EchoClient {
   }
 
   course::Fd socket_;
+  bool slow_;
+  Clock::time_point started_;
   std::string_view unsent_;
   std::string_view owed_;
 };

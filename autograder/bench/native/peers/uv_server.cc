@@ -10,7 +10,7 @@
 #include <string>
 #include <string_view>
 
-#include "benchmarks/native/uv_check.h"
+#include "autograder/bench/native/peers/uv_check.h"
 #include "labs/common/listener.h"
 #include "labs/common/program.h"
 

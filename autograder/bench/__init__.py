@@ -1,0 +1,1 @@
+"""`./lab bench`: experiments that measure servers, and judge nothing."""

@@ -1,0 +1,34 @@
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "autograder/bench/native/peers/timers.h"
+#include "event_loop.h"
+
+namespace bench {
+
+class OurTimers {
+ public:
+  OurTimers(std::size_t live, Tally& tally) : handles_(live), tally_(tally) {}
+
+  void arm(std::size_t timer, std::uint32_t ms) {
+    handles_[timer] =
+        loop_.set_timeout(std::chrono::milliseconds(ms), [this, timer] { tally_.add(timer); });
+  }
+  // EventLoop has no cached time, so it pays for the clock here too.
+  void arm_cached(std::size_t timer, std::uint32_t ms) { arm(timer, ms); }
+  void arm_all(auto work) { work(); }
+  void cancel(std::size_t timer) { loop_.clear(handles_[timer]); }
+  [[nodiscard]] bool active(std::size_t timer) const { return loop_.active(handles_[timer]); }
+  void run() { loop_.run(); }
+
+ private:
+  course::EventLoop loop_;
+  std::vector<course::Handle> handles_;
+  Tally& tally_;
+};
+
+}  // namespace bench
+
+int main(int argc, char** argv) { return bench::measure_timers<bench::OurTimers>(argc, argv); }

@@ -1,0 +1,120 @@
+"""The course's servers, and how many clients each can be given on this machine."""
+
+import re
+import resource
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from autograder import probes
+from autograder.bench import compiling
+from autograder.bench.programs import (
+    Command,
+    Rounds,
+    Server,
+    Unwritten,
+    last_cores,
+    measuring,
+    serving,
+    take_turns,
+)
+from autograder.bench.running import Run
+from autograder.course import MODELS, Lab, find_lab
+from autograder.errors import UsageError
+from autograder.observe import machine
+
+MOST_CLIENTS = 20_000
+_SPARE_DESCRIPTORS = 100
+_SELECT_CLIENTS = 1001
+_TASK_BYTES = {"thread": 100_000, "process": 400_000}  # with the kernel's share, and to spare
+
+# Each one's lab, and its model there.
+ECHO_SERVERS = {
+    "process": ("01", "process"),
+    "thread": ("01", "thread"),
+    "nonblocking": ("02", "nonblocking"),
+    "select": ("03", "select"),
+    "poll": ("04", "poll"),
+    "epoll LT": ("05", "epoll"),
+    "epoll ET": ("06", "epoll"),
+    "signals": ("07", "sigio"),
+    "io_uring": ("08", "io_uring"),
+}
+
+
+@dataclass(frozen=True)
+class EchoServer:
+    command: Command
+    spins: bool = False
+    has_workers: bool = False  # a thread or a process for each client
+    most: int = MOST_CLIENTS
+    why_no_more: str = ""
+
+
+def lab_numbered(number: str) -> Lab:
+    try:
+        return find_lab(number)
+    except UsageError:
+        raise Unwritten(f"lab {number} is not in this copy of the course.") from None
+
+
+def most_clients() -> int:
+    return min(machine.raise_descriptor_limit() - _SPARE_DESCRIPTORS, MOST_CLIENTS)
+
+
+def echo_servers(run: Run, names: Iterable[str] = ECHO_SERVERS) -> dict[str, EchoServer]:
+    return run.prepare({name: partial(_built, run, name) for name in names})
+
+
+def _built(run: Run, name: str) -> EchoServer:
+    number, model = ECHO_SERVERS[name][0], MODELS[ECHO_SERVERS[name][1]]
+    command: Command = [compiling.on_lab(lab_numbered(number), run.source), *model.arguments]
+    probes.require(need for need in model.needs if need != "socket_diag")
+    if name == "select":
+        return EchoServer(command, most=_SELECT_CLIENTS, why_no_more="An fd_set holds no more.")
+    if name in _TASK_BYTES:
+        why = "More would take over two thirds of this machine's process ids or free memory."
+        most = min(_most_tasks(), _free_bytes() // _TASK_BYTES[name]) * 2 // 3
+        return EchoServer(command, has_workers=True, most=most, why_no_more=why)
+    return EchoServer(command, spins=model.spins)
+
+
+def _most_tasks() -> int:
+    limits = [*_numbers_in(Path("/proc/sys/kernel"), ["pid_max", "threads-max"])]
+    limits += [each for each in resource.getrlimit(resource.RLIMIT_NPROC)[:1] if each >= 0]
+    return min(*limits, *_cgroup_limits(["pids.max"]))
+
+
+def _free_bytes() -> int:
+    [kib] = re.findall(r"MemAvailable: +(\d+)", Path("/proc/meminfo").read_text())
+    return min([int(kib) * 1024, *_cgroup_limits(["memory.max", "memory.limit_in_bytes"])])
+
+
+def _cgroup_limits(files: Sequence[str]) -> Iterator[int]:
+    """Of this process's control groups, and of those above them."""
+    for line in Path("/proc/self/cgroup").read_text().splitlines():
+        _, controller, group = line.split(":", 2)
+        for each in (Path(group), *Path(group).parents):
+            yield from _numbers_in(Path(f"/sys/fs/cgroup/{controller}{each}"), files)
+
+
+def _numbers_in(folder: Path, files: Sequence[str]) -> Iterator[int]:
+    for name in files:
+        with suppress(OSError, ValueError):  # It is missing, or says "max".
+            yield int((folder / name).read_text())
+
+
+@contextmanager
+def under_load(echo: EchoServer, load: Path, **flags: int) -> Iterator[tuple[Server, Rounds]]:
+    """An echo costs several times as much across cores, so the two share one, and take turns.
+
+    A server that never sleeps would not give up its turn. It gets another core, if there is one.
+    """
+    with (
+        serving(echo.command, last_cores(2)[:1] if echo.spins else last_cores(1)) as server,
+        measuring([load], last_cores(1), port=server.port, **flags) as clients,
+    ):
+        take_turns(server, clients)
+        yield server, clients
