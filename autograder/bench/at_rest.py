@@ -5,8 +5,8 @@ import time
 from autograder.bench import compiling
 from autograder.bench.findings import Experiment, Measure
 from autograder.bench.programs import Server
-from autograder.bench.running import Run
-from autograder.bench.servers import EchoServer, echo_servers, most_clients, under_load
+from autograder.bench.running import Run, Steps
+from autograder.bench.servers import EchoServer, echo_servers, hand_over, most_clients, under_load
 from autograder.observe import procfs
 
 WRITTEN = Measure("written", "Memory", "KiB")
@@ -32,7 +32,7 @@ def _holdings(server: Server) -> dict[Measure, float]:
 def _memory(run: Run) -> None:
     load = compiling.generator("load")
 
-    def trial(echo: EchoServer) -> None:
+    def trial(echo: EchoServer) -> Steps:
         size = min(100 if run.quick else 2000, most_clients(), echo.most)
         with under_load(echo, load) as (server, clients):
             clients.round(clients=_FIRST)
@@ -41,25 +41,30 @@ def _memory(run: Run) -> None:
             run.checked(clients.round(clients=size, active=size, count=size))
             for measure, after in _holdings(server).items():
                 run.record(measure, "each", (after - before[measure]) / (size - _FIRST))
+        yield
 
-    names = ["process", "thread", "epoll LT", "io_uring"]
-    run.interleave(echo_servers(run, names), trial, most=5)
+    servers = echo_servers(run, ["process", "thread", "epoll LT", "io_uring"])
+    for _ in run.repeats(5, until=0.7):
+        run.interleave(servers, trial)
 
 
 def _waiting(run: Run) -> None:
     load = compiling.generator("load")
 
-    def trial(echo: EchoServer) -> None:
+    def trial(echo: EchoServer) -> Steps:
         with under_load(echo, load) as (server, clients):
             clients.round(clients=100)
-            woken, cpu, began = server.wake_ups(), server.cpu_ns(), time.monotonic_ns()
-            time.sleep(0.05 if run.quick else 0.5)  # This is the time that is measured.
-            cpu, elapsed = server.cpu_ns() - cpu, time.monotonic_ns() - began
-            run.record(CPU, "idle", 100 * cpu / elapsed)
-            run.record(WAKE_UPS, "idle", (server.wake_ups() - woken) / elapsed * 1e9)
-            run.checked(clients.round(active=100, count=100))
+            yield from hand_over(echo, server)
+            for _ in run.repeats(5):
+                woken, cpu, began = server.wake_ups(), server.cpu_ns(), time.monotonic_ns()
+                time.sleep(0.05 if run.quick else 0.5)  # This is the time that is measured.
+                cpu, elapsed = server.cpu_ns() - cpu, time.monotonic_ns() - began
+                run.record(CPU, "idle", 100 * cpu / elapsed)
+                run.record(WAKE_UPS, "idle", (server.wake_ups() - woken) / elapsed * 1e9)
+                run.checked(clients.round(active=100, count=100))
+                yield from hand_over(echo, server)
 
-    run.interleave(echo_servers(run), trial, most=4)
+    run.interleave(echo_servers(run), trial)
 
 
 MEMORY = Experiment(

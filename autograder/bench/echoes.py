@@ -6,8 +6,8 @@ from pathlib import Path
 from autograder.bench import compiling
 from autograder.bench.findings import Case, Experiment, Measure
 from autograder.bench.programs import Broken, Rounds, Server, beside
-from autograder.bench.running import Run
-from autograder.bench.servers import EchoServer, echo_servers, most_clients, under_load
+from autograder.bench.running import Run, Steps
+from autograder.bench.servers import EchoServer, echo_servers, hand_over, most_clients, under_load
 from autograder.observe import counter, machine
 
 CPU = Measure("cpu", "Server's CPU for an echo", "µs")
@@ -18,25 +18,28 @@ WAKE_UPS = Measure("wake_ups", "Wake-ups for an echo")
 WAITS = Measure("epoll_wait", "epoll_wait calls for an echo")
 CHANGES = Measure("epoll_ctl", "epoll_ctl calls for an echo")
 
-_ROUND_NS = 40e6
-_FEWEST_ECHOES = 10
+_ROUND_NS = 25e6
+_FEWEST_ECHOES = 5
 _TRACED_WORKERS = 16
 _COUNTING_SECONDS = 20
+_MOST_COUNTED = 5000  # busy connections; counting is slow
+_QUICK_TO_OPEN = 1000
+_SHARES = (0.08, 0.16, 0.28, 0.5, 0.95)  # of the time, by when each size should be done
 
 
-def timed_rounds(run: Run, case: Case, server: Server, load: Rounds, active: int, n: int) -> None:
-    """A warm-up finds how many echoes make a round. Then `n` rounds are recorded."""
+def count_for_a_round(run: Run, load: Rounds, active: int) -> int:
+    """Warms the server up, and finds how many echoes last about as long as a round should."""
     count = max(active, _FEWEST_ECHOES)
-    warm_up = run.checked(load.round(active=active, count=count))
-    count = max(count, int(count * _ROUND_NS / (4 if run.quick else 1) / warm_up["elapsed"]))
+    elapsed = run.checked(load.round(active=active, count=count))["elapsed"]
+    return max(count, int(count * _ROUND_NS / elapsed))
+
+
+def timed_round(run: Run, case: Case, server: Server, load: Rounds, count: int) -> None:
     before = server.cpu_ns()
-    for _ in range(n):
-        figures = run.checked(load.round(count=count))
-        after = server.cpu_ns()
-        run.record(CPU, case, (after - before) / count / 1000)
-        run.record(MEDIAN, case, figures["median"] / 1000)
-        run.record(P99, case, figures["p99"] / 1000)
-        before = after
+    figures = run.checked(load.round(count=count))
+    run.record(CPU, case, (server.cpu_ns() - before) / count / 1000)
+    run.record(MEDIAN, case, figures["median"] / 1000)
+    run.record(P99, case, figures["p99"] / 1000)
 
 
 def _calls(
@@ -67,52 +70,57 @@ def _calls(
 def _as_connections_grow(run: Run, sizes: list[int], *, busy: bool) -> None:
     load = compiling.generator("load")
     most = most_clients()
-    sizes = sizes[:2] if run.quick else [*(each for each in sizes if each < most), most]
+    sizes = [*(each for each in sizes if each < most), most][: 2 if run.quick else None]
 
-    def trial(echo: EchoServer) -> None:
+    def trial(echo: EchoServer) -> Steps:
         with under_load(echo, load) as (server, clients):
-            for size in sizes:
-                if size >= echo.most:
-                    run.note(f"Not given {size:,} connections. {echo.why_no_more}")
+            for size, share in zip(sizes, _SHARES, strict=False):
+                # The last size takes about as long as all the others.
+                if size >= echo.most or (size > _QUICK_TO_OPEN and not run.is_before(0.6)):
+                    why = echo.why_no_more if size >= echo.most else "Allow more --seconds."
+                    run.note(f"Not given {size:,} connections. {why}")
                     return
                 active = size if busy else 1
-                run.checked(clients.round(clients=size if busy else size + 1, count=0))
-                timed_rounds(run, size, server, clients, active, 1 if active > 1000 else 3)
-                # A count hardly varies, and taking one is slow.
-                if run.is_first_pass and (
-                    calls := _calls(run, echo, server, clients, active, 1 if size > 1000 else 5)
+                clients.round(clients=size if busy else size + 1, count=0)
+                count = count_for_a_round(run, clients, active)
+                rounds = 1 if size > _QUICK_TO_OPEN else 5
+                if active <= _MOST_COUNTED and (
+                    calls := _calls(run, echo, server, clients, active, rounds)
                 ):
                     run.record(CALLS, size, sum(calls.values()))
+                yield from hand_over(echo, server)
+                for _ in run.repeats(11, until=share):
+                    timed_round(run, size, server, clients, count)
+                    yield from hand_over(echo, server)
 
-    run.interleave(echo_servers(run), trial, most=5)
+    run.interleave(echo_servers(run), trial)
 
 
 def _triggers(run: Run) -> None:
-    run.interleave(
-        echo_servers(run, ["epoll LT", "epoll ET"]),
-        partial(_small_and_large, run, compiling.generator("load")),
-        most=9,
-    )
-
-
-def _small_and_large(run: Run, load: Path, echo: EchoServer) -> None:
+    load = compiling.generator("load")
+    servers = echo_servers(run, ["epoll LT", "epoll ET"])
     for case, flags, count in (
-        ("64 bytes", {"size": 64}, 1000),
-        ("1 MiB, read slowly", {"size": 2**20, "slow": 1}, 2),
+        ("64 bytes", {"size": 64}, 2000),
+        ("8 MiB, read slowly", {"size": 8 * 2**20, "slow": 1}, 1),
     ):
-        with under_load(echo, load, **flags) as (server, clients):
-            run.checked(clients.round(count=count))
+        run.interleave(servers, partial(_one_client, run, load, case, flags, count))
+
+
+def _one_client(
+    run: Run, load: Path, case: str, flags: dict[str, int], count: int, echo: EchoServer
+) -> Steps:
+    with under_load(echo, load, **flags) as (server, clients):
+        run.checked(clients.round(count=count))
+        for _ in run.repeats(11):
             cpu, woken = server.cpu_ns(), server.wake_ups()
-            run.checked(clients.round())
+            run.checked(clients.round(count=count))
             run.record(CPU, case, (server.cpu_ns() - cpu) / count / 1000)
             run.record(WAKE_UPS, case, (server.wake_ups() - woken) / count)
-            if calls := _calls(run, echo, server, clients, 1, min(count, 10)):
+            if calls := _calls(run, echo, server, clients, 1, 1):
                 run.record(CALLS, case, sum(calls.values()))
-                for measure, numbers in (
-                    (WAITS, counter.EPOLL_WAITS),
-                    (CHANGES, counter.EPOLL_CTL),
-                ):
-                    run.record(measure, case, sum(calls.get(each, 0) for each in numbers))
+                run.record(WAITS, case, sum(calls.get(each, 0) for each in counter.EPOLL_WAITS))
+                run.record(CHANGES, case, calls.get(counter.EPOLL_CTL, 0))
+            yield
 
 
 _SHARING = (
@@ -143,7 +151,7 @@ TRIGGERS = Experiment(
     "triggers",
     "What does edge triggering save, and what does it add?",
     "One client, taking turns with the server on one core. The slow reader sends all that it can, "
-    "and receives at most 32 KiB a millisecond. System calls are counted apart, under ptrace.",
+    "and receives at most 64 KiB a millisecond. System calls are counted apart, under ptrace.",
     "",
     (WAKE_UPS, WAITS, CHANGES, CALLS, CPU),
     _triggers,

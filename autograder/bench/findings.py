@@ -75,3 +75,16 @@ class Findings:
             for server in self.servers
         }
         return {server: row for server, row in rows.items() if row}
+
+    def against_the_best(self, measure: Measure) -> dict[Case, Spread]:
+        """The ratio of the compared server to the best of the others, round by round."""
+        ours, spreads, ratios = self.experiment.compared, self.spreads(measure), {}
+        for case in spreads.pop(ours, {}):
+            others = {name: row[case].median for name, row in spreads.items() if case in row}
+            if others:
+                best = min(others, key=lambda name: others[name])
+                pairs = zip(
+                    *(self.samples[measure, each, case] for each in (ours, best)), strict=False
+                )
+                ratios[case] = Spread.of([a / b for a, b in pairs if b > 0] or [0])
+        return ratios

@@ -5,10 +5,10 @@ from functools import partial
 from pathlib import Path
 
 from autograder.bench import compiling
-from autograder.bench.echoes import CPU, timed_rounds
+from autograder.bench.echoes import CPU, count_for_a_round, timed_round
 from autograder.bench.findings import Experiment, Measure
 from autograder.bench.programs import Command, last_cores, measuring
-from autograder.bench.running import Run
+from autograder.bench.running import Run, Steps
 from autograder.bench.servers import EchoServer, lab_numbered, most_clients, under_load
 from autograder.course import ROOT
 from autograder.extras import installed
@@ -40,56 +40,70 @@ def _sides(run: Run, environment: Path, part: str, *, libevent: str = "") -> dic
     return run.prepare({name: make for name, make in makers.items() if name != lacking})
 
 
-def _echo(run: Run, load: Path, command: Command) -> None:
-    idle = min(10 if run.quick else 1000, most_clients())
+def _echo(run: Run, load: Path, command: Command) -> Steps:
     with under_load(EchoServer(command), load) as (server, clients):
         # Node's compiler needs this long to warm up.
-        run.checked(clients.round(clients=100, active=100, count=100 if run.quick else 10_000))
-        timed_rounds(run, "100 busy", server, clients, 100, 3)
-        clients.round(clients=idle, count=0)
-        timed_rounds(run, "1 of 1,000", server, clients, 1, 3)
+        run.checked(clients.round(clients=100, active=100, count=100 if run.quick else 20_000))
+        for case, total, active in (("100 busy", 100, 100), ("1 of 1,000", 1000, 1)):
+            clients.round(clients=min(total, most_clients()), count=0)
+            count = count_for_a_round(run, clients, active)
+            yield
+            for _ in run.repeats(7):
+                timed_round(run, case, server, clients, count)
+                yield
 
 
-def _memory(run: Run, load: Path, case: str, command: Command) -> None:
+def _memory(run: Run, load: Path, case: str, command: Command) -> Steps:
     size = min(500 if run.quick else 10_000, most_clients())
     with under_load(EchoServer(command), load) as (server, clients):
         clients.round(clients=1)
         before = procfs.exact_resident_bytes(server.process.pid)
         run.checked(clients.round(clients=size, active=size, count=size))
         run.record(MEMORY, case, (procfs.exact_resident_bytes(server.process.pid) - before) / size)
+    yield
 
 
-def _timers(run: Run, measure: Measure, flags: dict[str, int], command: Command) -> None:
+def _timers(run: Run, measure: Measure, command: Command) -> Steps:
+    few = measure is FEW_TIMERS
+    live = 1000 if few or run.quick else 1_000_000
+    flags = {"live": live, "batches": 5 if few else 1, "span_ms": 3 if few else 100}
     with measuring(command, last_cores(1), **flags) as side:
-        if measure is FEW_TIMERS:
+        for _ in range(3 * few):
             run.checked(side.round())
-        figures = run.checked(side.round())
-    for step, case in _STEPS.items():
-        run.record(measure, case, figures[step])
+        yield
+        for _ in run.repeats(7 if few else 2):
+            figures = run.checked(side.round())
+            for step, case in _STEPS.items():
+                run.record(measure, case, figures[step])
+            yield
 
 
-def _pool(run: Run, command: Command) -> None:
-    # One core shows the work that a trip takes. Two add contention, and wake-ups across cores.
-    for cores in dict.fromkeys(tuple(last_cores(count)) for count in (1, 2)):
-        for measure, in_flight, count in ((ONE_JOB, 1, 1000), (MANY_JOBS, 1000, 20_000)):
-            flags = {"threads": 4, "in_flight": in_flight, "count": 1000 if run.quick else count}
-            with measuring(command, cores, **flags) as side:
-                _, *rounds = (run.checked(side.round()) for _ in range(3))
-            for figures in rounds:
-                run.record(measure, "2 cores" if cores[1:] else "1 core", figures["round_trip"])
+def _pool(run: Run, measure: Measure, cores: list[int], command: Command) -> Steps:
+    in_flight, count = (1, 300) if measure is ONE_JOB else (1000, 10_000)
+    with measuring(command, cores, threads=4, in_flight=in_flight, count=count) as side:
+        run.checked(side.round())
+        yield
+        for _ in run.repeats(7):
+            figures = run.checked(side.round())
+            run.record(measure, "2 cores" if cores[1:] else "1 core", figures["round_trip"])
+            yield
 
 
 def _peers(run: Run) -> None:
     sides = partial(_sides, run, installed("peers"))
     load = compiling.generator("load")
-    few = {"live": 1000, "batches": 2 if run.quick else 10, "span_ms": 5}
-    many = {"live": 2000 if run.quick else 1_000_000, "batches": 1, "span_ms": 100}
-    run.interleave(sides("timers"), partial(_timers, run, MANY_TIMERS, many), most=2)
-    run.interleave(sides("server"), partial(_memory, run, load, "as a stream"), most=2)
-    run.interleave(sides("bare"), partial(_memory, run, load, "as a watcher"), most=2)
-    run.interleave(sides("timers"), partial(_timers, run, FEW_TIMERS, few), most=9, until=0.7)
-    run.interleave(sides("pool"), partial(_pool, run), most=9, until=0.85)
-    run.interleave(sides("server", libevent="bare"), partial(_echo, run, load), most=15)
+    timers, pools, echoes = sides("timers"), sides("pool"), sides("server", libevent="bare")
+    for case, servers in (("as a stream", sides("server")), ("as a watcher", sides("bare"))):
+        run.interleave(servers, partial(_memory, run, load, case))
+    run.interleave(timers, partial(_timers, run, MANY_TIMERS))
+    # A process keeps its luck in memory layout for life, so each is started afresh several times.
+    for _ in run.repeats(9, until=0.85):
+        run.interleave(echoes, partial(_echo, run, load))
+        run.interleave(timers, partial(_timers, run, FEW_TIMERS))
+        # One core shows the work that a trip takes. Two add contention, and wake-ups across cores.
+        for measure in (ONE_JOB, MANY_JOBS):
+            for count in sorted({1, len(last_cores(2))}):
+                run.interleave(pools, partial(_pool, run, measure, last_cores(count)))
 
 
 PEERS = Experiment(

@@ -57,14 +57,9 @@ def _cell(spread: Spread | None) -> str:
 
 def _by_case(findings: Findings, measure: Measure) -> list[str]:
     cases, spreads = findings.cases(measure), findings.spreads(measure)
+    if ratios := findings.against_the_best(measure):
+        spreads["÷ the best"] = ratios
     rows = [[name, *(_cell(row.get(case)) for case in cases)] for name, row in spreads.items()]
-    if (ours := spreads.pop(findings.experiment.compared, None)) and spreads:
-
-        def against_the_best(case: Case) -> str:
-            best = min((row[case].median for row in spreads.values() if case in row), default=0)
-            return f"{ours[case].median / best:.2f}" if case in ours and best > 0 else "-"
-
-        rows.append(["÷ the best", *map(against_the_best, cases)])
     return _table(["", *map(label, cases)], rows)
 
 
@@ -103,9 +98,18 @@ def as_data(findings: Findings, source: str, *, quick: bool) -> dict[str, object
         "seconds": round(findings.seconds, 1),
         "verified": findings.verified,
         "figures": list(_figures(findings)),
+        "ratios": [
+            {"measure": measure.id, "case": case, **_spread(ratio)}
+            for measure in findings.measures()
+            for case, ratio in findings.against_the_best(measure).items()
+        ],
         "notes": findings.notes,
         "broken": sorted(findings.broken),
     }
+
+
+def _spread(spread: Spread) -> dict[str, object]:
+    return {"median": spread.median, "quartiles": [spread.low, spread.high]}
 
 
 def _figures(findings: Findings) -> Iterator[dict[str, object]]:
@@ -117,7 +121,6 @@ def _figures(findings: Findings) -> Iterator[dict[str, object]]:
                     "unit": measure.unit,
                     "server": server,
                     "case": case,
-                    "median": spread.median,
-                    "quartiles": [spread.low, spread.high],
+                    **_spread(spread),
                     "samples": findings.samples[measure, server, case],
                 }

@@ -1,10 +1,13 @@
-"""Gives each server its turn, again and again, so that whatever disturbs one disturbs them all."""
+"""Gives each server its turn, again and again, so that whatever disturbs one disturbs them all.
+
+A machine's speed can change by half from one second to the next. So all the servers are up at once,
+and a trial is a generator that yields after each short round, for the next server to have its own.
+"""
 
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 from autograder.bench.findings import Case, Experiment, Findings, Measure
 from autograder.bench.programs import Broken, Figures, Unwritten
@@ -12,8 +15,10 @@ from autograder.build import Source
 from autograder.errors import Unavailable
 from autograder.terminal import console_on, show_progress
 
-_FEWEST_PASSES = 2
-_MARGIN = 0.85  # A pass may take longer than the one before, and the plot takes a moment.
+type Steps = Generator[None]
+
+_FEWEST = 2
+_MARGIN = 0.85  # A round may take longer than the one before, and the plot takes a moment.
 
 
 class Run:
@@ -23,10 +28,10 @@ class Run:
         self.source = source
         self.quick = quick
         self.findings = Findings(experiment)
-        self.is_first_pass = True
         self._seconds = seconds
         self._console = console_on(sys.stderr)
         self._server = ""
+        self._dropped: set[str] = set()
 
     def progress(self, step: str) -> None:
         show_progress(self._console, step and f"… {self.findings.experiment.name}: {step}")
@@ -42,26 +47,34 @@ class Run:
                 made[server] = make()
         return made
 
-    def interleave[T](
-        self, servers: Mapping[str, T], trial: Callable[[T], None], most: int, until: float = 1.0
-    ) -> None:
-        """Makes passes over `servers`: up to `most`, or to the fraction `until` of the time."""
-        trials = {server: partial(trial, each) for server, each in servers.items()}
-        allowed = self._seconds * _MARGIN * until
-        for number in range(_FEWEST_PASSES if self.quick else most):
-            self.is_first_pass = number == 0
-            began = time.monotonic()
-            for self._server in list(trials)[:: -1 if number % 2 else 1]:
-                self.progress(f"pass {number + 1}, {self._server}")
-                attempt = trials.pop(self._server)
-                with self._dropping(self._server):
-                    attempt()
-                    trials[self._server] = attempt
-            trials = {server: trials[server] for server in servers if server in trials}
-            took = time.monotonic() - began
-            self.findings.seconds += took
-            if number + 1 >= _FEWEST_PASSES and self.findings.seconds + took > allowed:
-                break
+    def interleave[T](self, servers: Mapping[str, T], trial: Callable[[T], Steps]) -> None:
+        """Steps through a trial of each server, in turn, until all have ended."""
+        with ExitStack() as stack:
+            trials = {
+                server: stack.enter_context(closing(trial(each)))
+                for server, each in servers.items()
+                if server not in self._dropped
+            }
+            while trials:
+                began, going = time.monotonic(), {}
+                for server, steps in reversed(trials.items()):  # So nobody is always first.
+                    self._server = server
+                    self.progress(f"{self.findings.seconds:.0f} s, {server}")
+                    with self._dropping(server), suppress(StopIteration):
+                        next(steps)
+                        going[server] = steps
+                trials = going
+                self.findings.seconds += time.monotonic() - began
+
+    def is_before(self, fraction: float) -> bool:
+        """Of the time allowed. Within one turn, every server gets the same answer."""
+        return self.findings.seconds < self._seconds * _MARGIN * fraction
+
+    def repeats(self, most: int, until: float = 1.0) -> Iterator[int]:
+        """At least twice, and up to `most` times while it is before `until`."""
+        for number in range(_FEWEST if self.quick else most):
+            if number < _FEWEST or self.is_before(until):
+                yield number
 
     def record(self, measure: Measure, case: Case, value: float) -> None:
         self.findings.samples.setdefault((measure, self._server, case), []).append(value)
@@ -79,6 +92,8 @@ class Run:
             yield
         except (Unwritten, Unavailable) as reason:
             self.findings.notes[server] = str(reason)
+            self._dropped.add(server)
         except Broken as reason:
             self.findings.notes[server] = f"Failed: {reason}"
             self.findings.broken.add(server)
+            self._dropped.add(server)

@@ -2,6 +2,7 @@
 
 import re
 import resource
+import signal
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -20,7 +21,7 @@ from autograder.bench.programs import (
     serving,
     take_turns,
 )
-from autograder.bench.running import Run
+from autograder.bench.running import Run, Steps
 from autograder.course import MODELS, Lab, find_lab
 from autograder.errors import UsageError
 from autograder.observe import machine
@@ -28,6 +29,7 @@ from autograder.observe import machine
 MOST_CLIENTS = 20_000
 _SPARE_DESCRIPTORS = 100
 _SELECT_CLIENTS = 1001
+_CONNECTION_BYTES = 8000  # the kernel's, for both ends
 _TASK_BYTES = {"thread": 100_000, "process": 400_000}  # with the kernel's share, and to spare
 
 # Each one's lab, and its model there.
@@ -49,7 +51,7 @@ class EchoServer:
     command: Command
     spins: bool = False
     has_workers: bool = False  # a thread or a process for each client
-    most: int = MOST_CLIENTS
+    most: int = MOST_CLIENTS + 1
     why_no_more: str = ""
 
 
@@ -61,7 +63,11 @@ def lab_numbered(number: str) -> Lab:
 
 
 def most_clients() -> int:
-    return min(machine.raise_descriptor_limit() - _SPARE_DESCRIPTORS, MOST_CLIENTS)
+    """For each server, with all of them up at once."""
+    memory = _free_bytes() // 3 // len(ECHO_SERVERS) // _CONNECTION_BYTES // 100 * 100
+    return max(
+        min(machine.raise_descriptor_limit() - _SPARE_DESCRIPTORS, memory, MOST_CLIENTS), 100
+    )
 
 
 def echo_servers(run: Run, names: Iterable[str] = ECHO_SERVERS) -> dict[str, EchoServer]:
@@ -75,8 +81,8 @@ def _built(run: Run, name: str) -> EchoServer:
     if name == "select":
         return EchoServer(command, most=_SELECT_CLIENTS, why_no_more="An fd_set holds no more.")
     if name in _TASK_BYTES:
-        why = "More would take over two thirds of this machine's process ids or free memory."
-        most = min(_most_tasks(), _free_bytes() // _TASK_BYTES[name]) * 2 // 3
+        why = "That would take over a third of this machine's process ids, or of its free memory."
+        most = min(_most_tasks(), _free_bytes() // _TASK_BYTES[name]) // 3
         return EchoServer(command, has_workers=True, most=most, why_no_more=why)
     return EchoServer(command, spins=model.spins)
 
@@ -118,3 +124,12 @@ def under_load(echo: EchoServer, load: Path, **flags: int) -> Iterator[tuple[Ser
     ):
         take_turns(server, clients)
         yield server, clients
+
+
+def hand_over(echo: EchoServer, server: Server) -> Steps:
+    """Ends a server's turn. One that spins is stopped meanwhile, or it would disturb the others."""
+    if echo.spins:
+        server.process.send_signal(signal.SIGSTOP)
+    yield
+    if echo.spins:
+        server.process.send_signal(signal.SIGCONT)

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from autograder.bench import compiling
 from autograder.bench.findings import Case, Experiment, Measure
 from autograder.bench.programs import Command, Figures, measuring, serving
-from autograder.bench.running import Run
+from autograder.bench.running import Run, Steps
 from autograder.bench.servers import lab_numbered, most_clients
 
 MEDIAN = Measure("median", "Median latency", "ms")
@@ -31,37 +31,39 @@ def _record_latency(run: Run, case: Case, figures: Figures) -> None:
 def _files(run: Run) -> None:
     generator = compiling.generator("slow_file")
 
-    def trial(command: Command) -> None:
+    def trial(command: Command) -> Steps:
         with (
             TemporaryDirectory(prefix="lab-") as name,
             serving(command, folder=Path(name)) as server,
             measuring([generator], (), Path(name), port=server.port) as clients,
         ):
             run.checked(clients.round())
-            for ms in (3, 10) if run.quick else (3, 10, 30, 100):
-                figures = clients.round(slow_us=ms * 1000, count=1 if run.quick else 5)
-                _record_latency(run, ms, run.checked(figures))
+            for _ in run.repeats(7, until=0.9):
+                for ms in (3, 10) if run.quick else (3, 10, 30, 100):
+                    figures = clients.round(slow_us=ms * 1000, count=1 if run.quick else 5)
+                    _record_latency(run, ms, run.checked(figures))
+                    yield
 
-    run.interleave(
-        _models(run, "11", {"on the loop": "sync", "in the pool": "pool"}), trial, most=7
-    )
+    run.interleave(_models(run, "11", {"on the loop": "sync", "in the pool": "pool"}), trial)
 
 
 def _stampede(run: Run) -> None:
     generator = compiling.generator("stampede")
     sizes = [each for each in (1, 10, 100, 1000) if each <= most_clients() // 2]
 
-    def trial(command: Command) -> None:
+    def trial(command: Command) -> Steps:
         with (
             measuring([generator]) as both,
             serving([*command, "--backend", str(both.port)]) as server,
         ):
-            for size in sizes[:3] if run.quick else sizes:
-                figures = run.checked(both.round(port=server.port, clients=size))
-                run.record(QUERIES, size, figures["queries"])
-                _record_latency(run, size, figures)
+            for _ in run.repeats(7, until=0.9):
+                for size in sizes[:3] if run.quick else sizes:
+                    figures = run.checked(both.round(port=server.port, clients=size))
+                    run.record(QUERIES, size, figures["queries"])
+                    _record_latency(run, size, figures)
+                    yield
 
-    run.interleave(_models(run, "12", {"direct": "direct", "coalesced": "cache"}), trial, most=7)
+    run.interleave(_models(run, "12", {"direct": "direct", "coalesced": "cache"}), trial)
 
 
 FILES = Experiment(

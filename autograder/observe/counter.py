@@ -15,7 +15,7 @@ from autograder.observe import procfs
 from autograder.observe.kernel import ptrace
 from autograder.observe.stepper import INTERRUPT, ORIG_RAX, RAX, SEIZE, WALL, registers
 
-EPOLL_CTL = {233}
+EPOLL_CTL = 233
 EPOLL_WAITS = {232, 281, 441}
 
 _DETACH, _SYSCALL, _MARK_SYSCALL_STOPS = 17, 24, 1

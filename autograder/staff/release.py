@@ -23,7 +23,7 @@ _SHARED = """
     autograder/*.py autograder/checks/*.py autograder/observe/*.py autograder/order/*.py
     autograder/rig/*.py autograder/bench/*.py autograder/bench/native/**/*.cc
     autograder/bench/native/**/*.h autograder/bench/native/peers/*.js
-    docs/commands.md docs/grading.md docs/machines.md docs/node-order.md
+    docs/bench.md docs/commands.md docs/grading.md docs/machines.md docs/node-order.md
     labs/README.md labs/common/BUILD labs/common/hints.toml labs/common/**/*.cc labs/common/**/*.h
     tools/BUILD tools/*.bzl tools/bazel tools/bin/bazel tools/launch.py tools/setup.sh
     tools/peers.yml tools/plots.yml

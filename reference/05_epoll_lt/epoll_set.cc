@@ -58,6 +58,7 @@ std::vector<EpollSet::Ready> EpollSet::wait(int timeout_ms) {
   }
   // The answer holds the ready descriptors and no others.
   std::vector<Ready> ready;
+  ready.reserve(static_cast<std::size_t>(count));
   for (const epoll_event& event : std::span(events).first(static_cast<std::size_t>(count))) {
     ready.push_back({.fd = event.data.fd, .events = event.events});
   }

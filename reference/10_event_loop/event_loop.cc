@@ -126,6 +126,9 @@ Handle EventLoop::set_interval(Duration period, Callback callback) {
 
 // SOLUTION
 void EventLoop::run_timers() {
+  if (timers_.size() == 0) {
+    return;  // Reading the clock costs as much as all the other empty phases.
+  }
   const Time now = clock_.now();
   while (const auto id = timers_.due(now)) {
     dispatch([&] { timers_.fire_next(); });  // So an interval is armed again before its ticks.
@@ -309,8 +312,10 @@ void EventLoop::change(int fd, Events from, Events to) {
 void EventLoop::poll() {
   // A handler may close a descriptor, and its number be reused at once. So each event is tied to
   // its watcher before any handler runs.
+  const std::vector<Poller::Ready> reported = poller_->wait(poll_timeout());
   std::vector<std::pair<std::uint64_t, Events>> batch;
-  for (const auto [fd, events] : poller_->wait(poll_timeout())) {
+  batch.reserve(reported.size());
+  for (const auto [fd, events] : reported) {
     batch.emplace_back(watcher_of_[static_cast<std::size_t>(fd)], events);
   }
   std::ranges::sort(batch);

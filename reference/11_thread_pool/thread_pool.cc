@@ -93,6 +93,7 @@ void ThreadPool::deliver() {
   {
     const std::scoped_lock lock(mutex_);
     batch.swap(finished_);
+    finished_.reserve(batch.size());  // So that it need not grow while a worker holds the mutex.
   }
   outstanding_ -= batch.size();
   if (outstanding_ == 0) {
@@ -103,7 +104,11 @@ void ThreadPool::deliver() {
   const Handle watcher = watcher_;
   for (Job& job : batch) {
     if (loop.active(watcher)) {
-      loop.dispatch([own = std::move(job)] mutable { own.done(own.error); });
+      // Moved out inside the callback, so that its captures go before the ticks are drained.
+      loop.dispatch([&job] {
+        Job own = std::move(job);
+        own.done(own.error);
+      });
     }
   }
 }

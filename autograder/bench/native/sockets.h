@@ -41,8 +41,7 @@ inline course::Fd connect_to(std::size_t port, std::size_t number, bool narrow =
   set(IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, 1);
   set(SOL_SOCKET, SO_LINGER, linger{.l_onoff = 1, .l_linger = 0});  // A reset frees the port.
   if (narrow) {
-    set(IPPROTO_TCP, TCP_MAXSEG, 1400);
-    set(SOL_SOCKET, SO_RCVBUF, 16384);
+    set(SOL_SOCKET, SO_RCVBUF, 131072);
   }
   const sockaddr_in from = loopback(1 + number % 64, 0);
   const sockaddr_in to = loopback(0, port);

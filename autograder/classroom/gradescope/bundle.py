@@ -5,7 +5,7 @@ import zipfile
 from pathlib import Path
 
 from autograder.classroom.marking.kit import load_kit
-from autograder.course import ROOT, Lab, with_earlier
+from autograder.course import MODELS, ROOT, Lab, with_earlier
 from autograder.errors import UsageError, naming_the_file
 from autograder.extras import installed
 from autograder.staff.release import matching
@@ -43,4 +43,7 @@ def bundle(lab: Lab, out: Path | None) -> int:
     print(printable(f"Wrote {out}"))
     advice = f"Upload it as the autograder of an assignment worth {points} points."
     print(*wrap(f"{advice} It holds the reference, so keep it from students."), sep="\n")
+    if any("io_uring" in MODELS[name].needs for name in lab.models):
+        warning = "This lab needs io_uring, which Gradescope's containers are not known to allow."
+        print(*wrap(f"{warning} Try the reference there before you rely on it."), sep="\n")
     return 0

@@ -74,12 +74,12 @@ function timers() {
     return since(start);
   }
 
-  armAll(3_600_000);
+  armAll(1000);
   cancelAll();
   serveRounds(async () => {
     const figures = { arm: 0, cancel: 0, arm_cached: 0, fire: 0, verified: 0 };
     for (let batch = 0; batch < batches; ++batch) {
-      figures.arm += armAll(3_600_000);
+      figures.arm += armAll(1000);
       figures.cancel += cancelAll();
       figures.arm_cached += armAll(span); // Node always reads the clock.
       figures.fire += await fireAll();

@@ -38,14 +38,14 @@ class TimerRounds {
       : live_(flags.at("--live")), batches_(flags.at("--batches")), span_(flags.at("--span-ms")) {
     require(live_ > 0 && batches_ > 0 && span_ > 0, "--live, --batches and --span-ms cannot be 0");
     std::ranges::iota(order_, 0);
-    arm_all<&Side::arm>(kHourMs);
+    arm_all<&Side::arm>(kLongestMs);
     cancel_all();
   }
 
   Figures round(const Flags& /*flags*/) {
     Figures figures;
     for (std::size_t batch = 0; batch < batches_; ++batch) {
-      figures["arm"] += arm_all<&Side::arm>(kHourMs);
+      figures["arm"] += arm_all<&Side::arm>(kLongestMs);
       figures["cancel"] += cancel_all();
       figures["arm_cached"] += arm_all<&Side::arm_cached>(span_);
       figures["fire"] += fire_all();
@@ -55,7 +55,8 @@ class TimerRounds {
   }
 
  private:
-  static constexpr std::size_t kHourMs = 3'600'000;
+  static constexpr std::size_t kLongestMs =
+      1000;  // So Node can share its lists, as it is meant to.
 
   // This batch's share of the round's mean.
   [[nodiscard]] double cost(auto work) const {
