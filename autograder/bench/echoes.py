@@ -1,5 +1,6 @@
 """Experiments 1, 2 and 5: what an echo costs."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -56,12 +57,18 @@ def _calls(
     tasks = server.tasks()
     workers = tasks[1 : 1 + min(active, _TRACED_WORKERS)] if echo.has_workers else []
     with beside(server), counter.CallCounter(workers or tasks) as counting:
-        for _ in range(rounds):
-            load.begin(count=active)
+
+        def follow(done: Callable[[], bool]) -> None:
             try:
-                counting.follow(load.has_answered, _COUNTING_SECONDS, to_rest=not echo.spins)
+                counting.follow(done, _COUNTING_SECONDS, to_rest=not echo.spins)
             except TimeoutError:
                 raise Broken("it does not go back to sleep after an echo.") from None
+
+        follow(lambda: True)  # It may not have finished with the round before.
+        counting.calls.clear()
+        for _ in range(rounds):
+            load.begin(count=active)
+            follow(load.has_answered)
             run.checked(load.finish())
     echoes = rounds * (len(workers) or active)
     return {number: made / echoes for number, made in counting.calls.items()}

@@ -55,6 +55,8 @@ class CallCounter:
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline:
             if stop := _next_stop():
+                if stop.si_pid not in self._tids:
+                    continue  # another child, which has been sent SIGSTOP
                 if stop.si_status == _AT_A_CALL:
                     at = registers(stop.si_pid)
                     self.calls[at[ORIG_RAX]] += at[RAX] != -errno.ENOSYS  # as it is on the way in

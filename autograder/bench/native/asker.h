@@ -36,8 +36,8 @@ class Asker {
       return false;
     }
     send();
-    for (std::array<char, 4096> chunk;;) {
-      const ssize_t got = ::recv(fd(), chunk.data(), chunk.size(), 0);
+    for (std::array<char, 4096> arrived;;) {
+      const ssize_t got = ::recv(fd(), arrived.data(), arrived.size(), 0);
       if (got < 0 && errno == EAGAIN) {
         return false;
       }
@@ -46,7 +46,7 @@ class Asker {
         socket_.close();
         return true;
       }
-      answer_.append(chunk.data(), static_cast<std::size_t>(got));
+      answer_.append(arrived.data(), static_cast<std::size_t>(got));
       require(owed_.starts_with(answer_), "the server gave a wrong answer");
     }
   }

@@ -38,18 +38,18 @@ class EchoClient {
   // Does all that the socket allows, so edge triggering is enough. True if that ends the echo.
   bool advance() {
     send();
-    std::array<char, 65536> chunk;
+    std::array<char, 65536> arrived;
     do {
       if (slow_) {
         std::this_thread::sleep_for(std::chrono::milliseconds(1));
         send();
       }
-      const ssize_t got = ::recv(fd(), chunk.data(), chunk.size(), 0);
+      const ssize_t got = ::recv(fd(), arrived.data(), arrived.size(), 0);
       if (got < 0 && errno == EAGAIN) {
         return false;
       }
       require(course::check("recv", got) > 0, "the server closed a connection");
-      const std::string_view bytes(chunk.data(), static_cast<std::size_t>(got));
+      const std::string_view bytes(arrived.data(), static_cast<std::size_t>(got));
       require(owed_.starts_with(bytes), "the server sent bytes that it did not owe");
       owed_.remove_prefix(bytes.size());
     } while (!owed_.empty());
