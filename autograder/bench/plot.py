@@ -6,6 +6,7 @@ from matplotlib import colormaps
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, NullLocator
 
 from autograder.bench.findings import Case, Findings, Measure, Spread
@@ -21,7 +22,7 @@ def draw(findings: Findings, path: Path) -> None:
     columns = min(len(measures), 2 if len(measures) in {2, 4} else 3)
     rows = -(-len(measures) // columns)
     size = (_PANEL_INCHES[0] * columns, _PANEL_INCHES[1] * rows + 0.8)
-    figure = Figure(figsize=size, layout="constrained")
+    figure = Figure(figsize=size, layout=ConstrainedLayoutEngine(h_pad=0.1, w_pad=0.1))
     figure.suptitle(findings.experiment.question, fontsize=14)
     legend: dict[str, Artist] = {}
     for place, measure in enumerate(measures, 1):
@@ -47,14 +48,19 @@ def _lines(axes: Axes, findings: Findings, measure: Measure) -> None:
     spreads = findings.spreads(measure)
     for server, row in spreads.items():
         sizes, colour = [int(case) for case in row], _colour(findings, server)
-        marker = _MARKERS[findings.servers.index(server)]
+        place = findings.servers.index(server)
+        # Hollow, and each smaller than the last, so that one which another hides still shows.
+        marks = {"marker": _MARKERS[place], "markersize": 10 - 0.7 * place, "fillstyle": "none"}
         middles = [each.median for each in row.values()]
-        axes.plot(sizes, middles, marker=marker, markersize=5, color=colour, label=server)
+        [line] = axes.plot(sizes, middles, color=colour, label=server)
+        line.update(marks)
         lows, highs = [each.low for each in row.values()], [each.high for each in row.values()]
         axes.fill_between(sizes, lows, highs, color=colour, alpha=0.2, linewidth=0)
     cases = findings.cases(measure)
     axes.set_xscale("log")
     axes.set_xticks([int(case) for case in cases], map(label, cases), fontsize=9)
+    if cases[1:] and int(cases[-1]) < 3 * int(cases[-2]):
+        axes.get_xticklabels()[-2].set_horizontalalignment("right")
     axes.xaxis.set_minor_locator(NullLocator())
     axes.set_xlabel(findings.experiment.cases)
     _scale(axes, spreads)

@@ -26,8 +26,7 @@ Duration within_limits(Duration delay) {
 }  // namespace
 
 // Fills the hole in the heap with `entry`, after moving the hole up or down to where that belongs.
-// Every operation comes through here, and inlining it saves about a tenth of their time.
-inline void Timers::settle(std::size_t hole, Entry entry) {
+void Timers::settle(std::size_t hole, Entry entry) {
   const auto before = [](const Entry& a, const Entry& b) {
     return a.deadline != b.deadline ? a.deadline < b.deadline : a.sequence < b.sequence;
   };
