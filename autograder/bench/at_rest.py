@@ -33,7 +33,9 @@ def _memory(run: Run) -> None:
     load = compiling.generator("load")
 
     def trial(echo: EchoServer) -> Steps:
-        size = min(100 if run.quick else 2000, most_clients(), echo.most)
+        wanted = 100 if run.quick else 2000
+        if (size := min(wanted, most_clients(), echo.most)) < wanted:
+            run.note(f"This machine has room for only {size:,} connections.")
         with under_load(echo, load) as (server, clients):
             clients.round(clients=_FIRST)
             before = _holdings(server)

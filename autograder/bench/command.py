@@ -57,6 +57,8 @@ def bench(
         run = Run(experiment, source, seconds, quick)
         try:
             experiment.perform(run)
+        except Unavailable as reason:
+            run.give_up(str(reason))
         finally:
             run.progress("")
         found.append(run.findings)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import subprocess
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +19,7 @@ from autograder.toolchain import ENVIRONMENT, TOOLS, blames_the_machine, tidy
 NATIVE = "autograder/bench/native"
 
 _FLAGS = ["-std=c++23", "-O2", "-DNDEBUG", "-pthread", "-iquote", "."]
+_FAULT = re.compile("error|undefined reference|multiple definition")
 _COMMON = ["labs/common/listener.cc", "labs/common/program.cc"]
 
 
@@ -100,7 +102,7 @@ def _made(arguments: Sequence[str], inputs: Sequence[str]) -> Path:
         if blames_the_machine(said := tidy(done.stderr)):
             raise Unavailable(f"the compiler failed, and not because of the C++:\n{said}")
         if done.returncode:
-            first = next((line for line in said.splitlines() if "error" in line), said)
+            first = next((line for line in said.splitlines() if _FAULT.search(line)), said)
             raise Broken(f"it does not compile: {first}")
         Path(scratch, "made").replace(output)
     return output

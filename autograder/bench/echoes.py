@@ -67,9 +67,10 @@ def _calls(
         follow(lambda: True)  # It may not have finished with the round before.
         counting.calls.clear()
         for _ in range(rounds):
-            load.begin(count=active)
+            load.begin(count=active, patience_ms=_COUNTING_SECONDS * 1000)
             follow(load.has_answered)
             run.checked(load.finish())
+    load.round(count=0, patience_ms=5000)
     echoes = rounds * (len(workers) or active)
     return {number: made / echoes for number, made in counting.calls.items()}
 

@@ -90,6 +90,8 @@ def _pool(run: Run, measure: Measure, cores: list[int], command: Command) -> Ste
 
 
 def _peers(run: Run) -> None:
+    if not run.prepare({_OURS: lambda: compiling.on_lab(lab_numbered("10"), run.source)}):
+        return
     sides = partial(_sides, run, installed("peers"))
     load = compiling.generator("load")
     timers, pools, echoes = sides("timers"), sides("pool"), sides("server", libevent="bare")
@@ -113,7 +115,8 @@ PEERS = Experiment(
     "An echo is as in experiments 1 and 2. A stream is a TcpStream, uv_tcp_t, bufferevent or "
     "net.Socket; a watcher only reports readiness, and is how libevent does the echo. To arm, each "
     "reads the clock; in 'cached', libuv and libevent use the time of their last wake-up. A pool "
-    "has 4 threads and empty jobs, but Node's is fs.access, and libevent has none.",
+    "has 4 threads and empty jobs, but Node's is fs.access, and libevent has none. Node's timers "
+    "are timed by the wall clock.",
     "",
     (CPU, MEMORY, FEW_TIMERS, MANY_TIMERS, ONE_JOB, MANY_JOBS),
     _peers,

@@ -45,6 +45,7 @@ class Run:
             self.progress(f"compiling {server}")
             with self._dropping(server):
                 made[server] = make()
+            self._dropped.discard(server)  # Another of its programs may be sound.
         return made
 
     def interleave[T](self, servers: Mapping[str, T], trial: Callable[[T], Steps]) -> None:
@@ -85,6 +86,10 @@ class Run:
 
     def note(self, text: str) -> None:
         self.findings.notes[self._server] = text
+
+    def give_up(self, reason: str) -> None:
+        self.findings.servers.append("all")
+        self.findings.notes["all"] = reason
 
     @contextmanager
     def _dropping(self, server: str) -> Iterator[None]:

@@ -73,10 +73,10 @@ def take_sample(rig: Rig) -> Sample:
             _let_it_wait(rig)
     except Failure as failure:
         # In lab 01 a bug in one model must not cap the other two. Leaving a client in the queue
-        # is no mere bug, though: it is the iterative model.
+        # is no mere bug, though: it is the iterative model. In lab 07 a lost signal is a bug.
         waiting = isinstance(failure, ClientFailure) and not failure.client.ended
         unaccepted = waiting and len(server.client_sockets()) == len(clients) < CLIENTS
-        failure.caps = rig.model.single_threaded or unaccepted
+        failure.caps = (rig.model.single_threaded and not rig.model.arms) or unaccepted
         raise
     calls = trace.calls(mark)
     inodes = server.client_sockets()

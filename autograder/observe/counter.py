@@ -69,12 +69,18 @@ class CallCounter:
 
 
 def _release(tid: int) -> None:
-    with suppress(ProcessLookupError):
-        ptrace(_DETACH, tid, 0, _halt(tid))
+    try:
+        ptrace(_DETACH, tid)  # After Ctrl-C it may be stopped already, and would not stop again.
+    except ProcessLookupError:
+        with suppress(ProcessLookupError):
+            ptrace(_DETACH, tid, 0, _halt(tid))
 
 
 def _next_stop() -> os.waitid_result | None:
-    return os.waitid(os.P_ALL, 0, os.WSTOPPED | os.WNOHANG | WALL)
+    try:
+        return os.waitid(os.P_ALL, 0, os.WSTOPPED | os.WNOHANG | WALL)
+    except ChildProcessError:
+        raise ProcessLookupError from None
 
 
 def _signal_of(status: int) -> int:

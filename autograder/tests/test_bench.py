@@ -105,6 +105,24 @@ def test_with_no_lab_begun_it_says_so(workspace):
     data, text = bench(workspace, "triggers", status=3)
     assert data["notes"] == {"epoll LT": "lab 05 is not begun.", "epoll ET": "lab 06 is not begun."}
     assert "nothing to measure yet. Try --reference" in text
+    assert bench(workspace, "peers", status=3)[0]["notes"] == {"this loop": "lab 10 is not begun."}
+
+
+@pytest.mark.deep
+def test_a_loop_with_no_pool_yet_is_measured_in_the_rest(workspace):
+    with workspace.changed(solved("02", "03", "04", "05", "09", "10")):
+        data, _ = bench(workspace, "peers")
+    ours = {measure for measure, server, _ in data["at"] if server == "this loop"}
+    assert ours == {"cpu", "memory", "timers_few", "timers_many"}
+    assert data["notes"] == {"this loop": "lab 11 is not begun."}
+
+
+@pytest.mark.deep
+def test_a_server_that_dies_of_being_traced_is_reported(workspace):
+    files, name = solved("02", "03", "05"), "labs/05_epoll_lt/epoll_set.cc"
+    with workspace.changed(files | {name: files[name].replace(b"errno != EINTR", b"true")}):
+        data, _ = bench(workspace, "triggers", status=1)
+    assert "Interrupted system call" in data["notes"]["epoll LT"]
 
 
 @pytest.mark.deep

@@ -30,16 +30,20 @@ def _watching_for_copies(rig: Rig) -> Iterator[None]:
     try:
         yield
     except Failure as failure:
+        _refuse_copies(trace.calls())
         failure.caps = bool(failure.caps)
         raise
-    finally:
-        if call := _first_copy(trace.calls()):
-            raise Failure(
-                f"The server moved a client's bytes itself, with {brief(call)}.",
-                likely="In this lab every receive and send is a request in the ring, and the "
-                "kernel does the copying. That is what makes it asynchronous.",
-                caps=True,
-            )
+    _refuse_copies(trace.calls())
+
+
+def _refuse_copies(calls: list[Call]) -> None:
+    if call := _first_copy(calls):
+        raise Failure(
+            f"The server moved a client's bytes itself, with {brief(call)}.",
+            likely="In this lab every receive and send is a request in the ring, and the kernel "
+            "does the copying. That is what makes it asynchronous.",
+            caps=True,
+        )
 
 
 def _first_copy(calls: list[Call]) -> Call | None:

@@ -21,7 +21,7 @@ class Server {
   // For ever: wait, and hand each completion to admit() or serve().
   [[noreturn]] void run() {
     // SOLUTION task 4
-    ring_.accept(listener_.get());
+    ask_for_a_client();
     for (;;) {
       for (const Completion& done : ring_.wait()) {
         if (done.operation == Operation::kAccept) {
@@ -43,10 +43,10 @@ class Server {
       sessions_.try_emplace(result, Fd(result), ring_).first->second.start();
     }
     // Another accept would fail at once too, and the loop would spin. Newcomers wait in the listen
-    // queue, until a session ends and frees a descriptor.
-    full_ = (result == -EMFILE || result == -ENFILE) && !sessions_.empty();
+    // queue, until a session ends and frees a descriptor. One may have, since this accept failed.
+    full_ = (result == -EMFILE || result == -ENFILE) && !freed_ && !sessions_.empty();
     if (!full_) {
-      ring_.accept(listener_.get());
+      ask_for_a_client();
     }
     // END SOLUTION
   }
@@ -63,17 +63,26 @@ class Server {
     }
     if (session.finished()) {
       sessions_.erase(done.fd);
+      freed_ = true;
       if (std::exchange(full_, false)) {
-        ring_.accept(listener_.get());
+        ask_for_a_client();
       }
     }
     // END SOLUTION
   }
 
+  // SOLUTION
+  void ask_for_a_client() {
+    ring_.accept(listener_.get());
+    freed_ = false;
+  }
+
+  // END SOLUTION
   Fd listener_;
-  Ring ring_{kRingEntries};
   std::unordered_map<int, Session> sessions_;  // It never moves its elements.
+  Ring ring_{kRingEntries};                    // after the buffers, so that it is ended first
   bool full_ = false;                          // out of descriptors, with no accept in flight
+  bool freed_ = false;                         // a session has ended since the last ask
 };
 
 void serve(const Options& options) { Server(listen_on_loopback(options.port)).run(); }

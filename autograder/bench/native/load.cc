@@ -28,6 +28,7 @@ class Load {
   }
 
   Figures round(const Flags& flags) {
+    edges_.patience_ms = static_cast<int>(flags.at("--patience-ms"));
     grow_to(flags);
     const std::size_t active = flags.at("--active");
     require(active > 0 && active <= clients_.size(), "--active must be from 1 to --clients");
@@ -103,5 +104,6 @@ int main(int argc, char** argv) {
        {"--active", 1},
        {"--size", 64},
        {"--slow", 0},
+       {"--patience-ms", 5000},
        {"--count", 0}});
 }

@@ -64,7 +64,7 @@ class Edges {
 
   // Waits for some edges, and calls `handle` with the number of each.
   void await(auto handle) {
-    require(take(kPatienceMs, handle), "the server has stopped answering");
+    require(take(patience_ms, handle), "the server has stopped answering");
   }
 
   // The same, but it gives up at `deadline`, to well within a millisecond.
@@ -76,9 +76,9 @@ class Edges {
     take(0, handle);
   }
 
- private:
-  static constexpr int kPatienceMs = 5000;
+  int patience_ms = 5000;
 
+ private:
   bool take(int timeout_ms, auto handle) {
     std::array<epoll_event, 256> events;
     const int ready = ::epoll_wait(epoll_.get(), events.data(), events.size(), timeout_ms);

@@ -39,9 +39,10 @@ class Server {
   }
 
   Fd listener_;
-  Ring ring_{kRingEntries};
   std::unordered_map<int, Session> sessions_;  // It never moves its elements.
+  Ring ring_{kRingEntries};                    // after the buffers, so that it is ended first
   bool full_ = false;                          // out of descriptors, with no accept in flight
+  bool freed_ = false;                         // a session has ended since the last ask
 };
 
 void serve(const Options& options) { Server(listen_on_loopback(options.port)).run(); }
