@@ -56,7 +56,8 @@ def no_memory_leak(rig: Rig) -> None:
     for round_ in range(1, _MOST_ROUNDS + 1):
         for i in range(_ROUND):
             client = rig.served_client()
-            if i % 2:
+            # A close raises two signals, and whether the second is stale would be a race.
+            if i % 2 or rig.model.arms:
                 client.reset()
             else:
                 client.close()

@@ -61,8 +61,13 @@ def overrun(rig: Rig, settled: list[Client], count: int) -> None:
     always_spins = not rig.model.spins and not server.rests()
     extra: list[Client] = []
     while len(extra) < count and (client := rig.try_connect()):
-        client.push(8)
         extra.append(client)
+        if not rig.model.asynchronous:
+            client.push(8)
+    if rig.model.asynchronous:
+        # Whether a reset met one of these in flight would be a race, so only those that stay send.
+        for client in extra[-3:]:
+            client.push(8)
     for client in settled[:3] + settled[-3:]:
         client.echo()
     if not rig.model.spins and not server.rests():

@@ -195,6 +195,8 @@ def flood(rig: Rig) -> None:
         "A connection that was still owed a turn has been closed. Nothing may use it afterwards.",
     )
     keep_flooding()
+    if rig.model.asynchronous:  # Or it would be a race whether a send was in flight.
+        flooder.collect()
     with server.unpaced():
         flooder.reset()
     quiet.echo()

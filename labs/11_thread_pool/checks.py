@@ -11,7 +11,7 @@ from autograder.observe import procfs
 from autograder.observe.trace import EPOLL_WAITS, READS, WAITS, WRITES
 from autograder.results import Table
 from autograder.rig.caller import Caller
-from autograder.rig.diagnosis import brief
+from autograder.rig.recounting import brief
 from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
 
