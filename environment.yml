@@ -11,7 +11,9 @@ dependencies:
   - gdb=17.1
   - gxx=14.4
   - jinja2=3.1
+  - libboost-headers=1.91
   - liburing=2.14
+  - openssl=3.6
   - pytest=9.1
   - pytest-xdist=3.8
   - python=3.12
@@ -20,3 +22,4 @@ dependencies:
   - strace=7.2
   - sysroot_linux-64=2.34
   - watchfiles=1.1
+  - websockets=17.2

@@ -98,7 +98,7 @@ def _add_experiments(commands: Commands) -> None:
     )
     run.set_defaults(
         under="",
-        role="server",
+        role="",
         command=lambda o: launching.run(find_lab(o.lab), o.source, o.role, o.under, o.passed_on),
     )
 

@@ -100,6 +100,8 @@ class Lab:
     given: tuple[str, ...] = ()  # the programs in its given/ folder
     wrap: tuple[str, ...] = ()  # functions that its unit tests stand in front of
     libraries: tuple[str, ...] = ()  # of the environment's, that it links
+    protocols: tuple[str, ...] = ()  # the folders of labs/common that it links
+    program: str = "server"  # what `./lab run` runs
 
     @property
     def has_gates(self) -> bool:
@@ -169,8 +171,10 @@ def load_lab(name: str) -> Lab:
         manifest = tomllib.loads((folder / "lab.toml").read_text(encoding="utf-8-sig"))
         tasks = [Task(number, **task) for number, task in enumerate(manifest["tasks"], 1)]
         by_number = {task.number: task for task in tasks}
+        program = manifest.get("program", "server")
         checks = [
-            read_check(by_number, manifest["models"], **entry) for entry in manifest["checks"]
+            read_check(by_number, manifest["models"], **({"program": program} | entry))
+            for entry in manifest["checks"]
         ]
         return Lab(
             name,
@@ -183,6 +187,8 @@ def load_lab(name: str) -> Lab:
             given=tuple(sorted(source.stem for source in folder.glob("given/*.cc"))),
             wrap=tuple(manifest.get("wrap", ())),
             libraries=tuple(manifest.get("libraries", ())),
+            protocols=tuple(manifest.get("protocols", ())),
+            program=program,
         )
     except (KeyError, TypeError, ValueError) as error:
         problem = f"{error} is missing or unknown" if isinstance(error, KeyError) else error

@@ -16,6 +16,8 @@ from autograder.wording import wrap
 def choose_checks(lab: Lab, words: list[str], *, binary: bool) -> list[Check]:
     """The checks that `words` name, by their whole id or else a part of it; with none, all."""
     checks = [check for check in lab.checks if check.program == "server" or not binary]
+    if not checks:
+        raise UsageError(f"lab {lab.number} has no server, so --binary has nothing to grade.")
     chosen: list[Check] = []
     for word in words:
         named = [check for check in checks if check.id == word]

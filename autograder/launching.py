@@ -32,7 +32,9 @@ def become(command: Sequence[str | Path]) -> NoReturn:
 
 
 def run(lab: Lab, source: Source, role: str, under: str, arguments: list[str]) -> int:
-    if role != "server" and role not in lab.given:
+    """With no `role`, the lab's own program."""
+    role = role or lab.program
+    if role not in {lab.program, *lab.given}:
         raise UsageError(f"lab {lab.number} has no {role}.")
     program = build(lab, [role], source, ["--config=debug"] if under == "gdb" else [])[role]
     if isinstance(program, NotBuilt):
@@ -41,6 +43,7 @@ def run(lab: Lab, source: Source, role: str, under: str, arguments: list[str]) -
     if under == "gdb":
         print(f"lab: try `break {lab.tasks[0].file}:LINE`, and then `run`.", file=sys.stderr)
     machine.raise_descriptor_limit()
+    os.environ["LAB_ROOT"] = str(ROOT)  # for lab 13, to find its page
     become([*_UNDER[under], program, *arguments])
 
 

@@ -18,6 +18,13 @@ cc_library(
     linkopts = ["-luring"],
     visibility = ["//visibility:public"],
 )
+
+cc_library(
+    name = "crypto",
+    includes = ["include"],
+    linkopts = ["-lcrypto"],
+    visibility = ["//visibility:public"],
+)
 """
 
 def _course_environment(ctx):

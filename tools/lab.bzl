@@ -38,8 +38,8 @@ def _program(rule, name, srcs, deps, copts = [], linkopts = [], **kwargs):
 def _label_of(program):
     return ":" + (program if program.startswith(("sanitized_", "tsan_")) or program == "unit_test" else "plain_" + program)
 
-def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "unit_test"], wrap = [], libraries = []):
-    """Declares :server, :unit_test and :checks for the lab in this folder.
+def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "unit_test"], wrap = [], libraries = [], protocols = []):
+    """Declares the programs, :unit_test and :checks for the lab in this folder.
 
     Args:
       name: The library made of every source here but server.cc.
@@ -49,6 +49,7 @@ def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "
       programs: What the checks run, as lab.toml names them.
       wrap: Functions that the unit tests stand in front of, with the linker's --wrap.
       libraries: Those of tools/environment.bzl that it links.
+      protocols: The folders of labs/common that it links.
     """
     tree, folder = native.package_name().split("/")
     ours = "//labs/%s:" % folder
@@ -66,12 +67,13 @@ def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "
         srcs = native.glob(["*.cc"], exclude = ["server.cc"]),
         hdrs = native.glob(["*.h"]),
         includes = ["."],
-        deps = ["//labs/common"] + ["@course_env//:" + each for each in libraries] + select({
+        deps = ["//labs/common"] + ["//labs/common:" + each for each in protocols] + ["@course_env//:" + each for each in libraries] + select({
             "//conditions:default": ["//%s/%s:parts" % (tree, earlier) for earlier in uses],
             "//tools:on_reference": ["//reference/%s:parts" % earlier for earlier in uses],
         }),
     )
-    sources = {"server": "server.cc"} | {program: ours + program + "_source" for program in given}
+    sources = {"server": "server.cc"} if "server" in programs else {}
+    sources |= {program: ours + program + "_source" for program in given}
     for program, source in sources.items():
         _program(cc_binary, program, [source], [name, ours + "given"])
     _program(

@@ -21,3 +21,4 @@ dependencies:
   - rich=15.0
   - types-pyyaml=6.0
   - watchfiles=1.1
+  - websockets=17.2

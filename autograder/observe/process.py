@@ -6,7 +6,7 @@ import resource
 import signal
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, ClassVar
@@ -25,6 +25,7 @@ class Output:
         self._pipe = pipe
         self._kept = bytearray()
         self.size = 0
+        self.listener: Callable[[bytes], None] = lambda _: None  # is given all of it, as it comes
         os.set_blocking(pipe.fileno(), False)
         with suppress(PermissionError):  # A small pipe is only slower.
             fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
@@ -33,6 +34,7 @@ class Output:
         with suppress(BlockingIOError):
             data = os.read(self._pipe.fileno(), _PIPE_BYTES)
             self.size += len(data)
+            self.listener(data)
             self._kept += data
             del self._kept[_KEPT_BYTES:-_KEPT_BYTES]
 
@@ -62,6 +64,7 @@ class Process:
         *,
         under: Sequence[str] = (),
         inherits: Sequence[int] = (),
+        stdin: int = subprocess.DEVNULL,
     ) -> None:
         """`under` is a command to put before it, and `inherits` are descriptors to leave open."""
 
@@ -86,7 +89,7 @@ class Process:
             [*under, *command],
             cwd=folder,
             env={**os.environ, **env},
-            stdin=subprocess.DEVNULL,
+            stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             pass_fds=inherits,

@@ -49,8 +49,8 @@ class Caller:
         line, _, self._heard = self._heard.partition(b"\n")
         return line.decode(errors="replace")
 
-    def expect_answer(self, wanted: bytes) -> None:
-        """Waits for the end of the stream, which must come after just this line, and hangs up."""
+    def until_the_end(self) -> bytes:
+        """Waits for the end of the stream, hangs up, and returns all that came."""
 
         def has_ended() -> bool:
             self.has_heard()
@@ -59,9 +59,13 @@ class Caller:
         if not self._server.comes_to(has_ended):
             got = f"{_shown(self._heard)}, but no end of stream" if self._heard else "no answer"
             raise Failure(f"It got {got}.")
-        if self._heard != wanted + b"\n":
-            raise Failure(f"It got {_shown(self._heard)} in place of {_shown(wanted + b'\n')}.")
         self.leave()
+        return bytes(self._heard)
+
+    def expect_answer(self, wanted: bytes) -> None:
+        """The stream must end after just this line."""
+        if (got := self.until_the_end()) != wanted + b"\n":
+            raise Failure(f"It got {_shown(got)} in place of {_shown(wanted + b'\n')}.")
 
     def leave(self) -> None:
         self._client.reset()

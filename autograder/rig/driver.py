@@ -38,8 +38,8 @@ class Run:
 class Driver:
     def __init__(self, program: Path, seed: int = 0, descriptors: int = DESCRIPTORS) -> None:
         self.tables: list[Table] = []
-        self._program = program
-        self._seed = seed
+        self.program = program
+        self.seed = seed
         self._descriptors = descriptors
 
     def run(self, arguments: Sequence[object], seconds: float, given: str = "") -> Run:
@@ -54,9 +54,9 @@ class Driver:
             Path(name, "input.txt").write_text(given, encoding="utf-8")
             print(secret, end="", file=receipt, flush=True)
             receipt.seek(0)  # The program shares this position.
-            env = {"LAB_RECEIPT": str(receipt.fileno()), "LAB_SEED": str(self._seed)}
+            env = {"LAB_RECEIPT": str(receipt.fileno()), "LAB_SEED": str(self.seed)}
             process = Process(
-                [str(self._program), *map(str, arguments)],
+                [str(self.program), *map(str, arguments)],
                 Path(name),
                 self._descriptors,
                 postmortem.ENVIRONMENT | env,

@@ -121,9 +121,15 @@ class Server:
 
     def terminate(self) -> bool:
         """Sends SIGTERM, and says whether that ended it."""
+        self.ask_to_end()
+        return self.ends()
+
+    def ask_to_end(self) -> None:
         self._now()
         self._terminated = True
         os.kill(self.process.pid, signal.SIGTERM)
+
+    def ends(self) -> bool:
         patience = Patience(self._clock.now)
         while self.process.status is None and patience.wait():
             pass

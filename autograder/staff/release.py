@@ -29,7 +29,14 @@ _SHARED = """
     tools/peers.yml tools/plots.yml
     tools/rules_python_stub/WORKSPACE tools/rules_python_stub/python/*
 """.split()  # noqa: SIM905 - a line for each folder reads better than one for each pattern
-_OF_A_LAB = ["lab.toml", "hints.toml", "checks.py", "scenarios/*.toml"]
+_OF_A_LAB = [
+    "lab.toml",
+    "hints.toml",
+    "checks.py",
+    "scenarios/*.toml",
+    "site/*.html",
+    "site/topics/*",
+]
 _OF_A_LAB += [f"{folder}/*.{kind}" for folder in ("given", "tests") for kind in ("cc", "h")]
 
 

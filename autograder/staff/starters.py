@@ -52,7 +52,7 @@ def build_file(lab: Lab) -> str:
     """The call of tools/lab.bzl's macro, laid out as buildifier would."""
     programs = sorted({check.program for check in lab.checks})
     lists = {"given": lab.given, "libraries": lab.libraries, "programs": programs}
-    lists |= {"uses": lab.uses, "wrap": lab.wrap}
+    lists |= {"protocols": lab.protocols, "uses": lab.uses, "wrap": lab.wrap}
     lines = ['name = "parts",']
     for key, values in lists.items():
         if len(values) == 1:

@@ -1,9 +1,8 @@
-"""Lab 11's own checks. A FIFO is a file whose reading takes exactly as long as the grader likes."""
+"""Lab 11's own checks. They hold its workers with FIFOs."""
 
-import errno
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from autograder.errors import Failure
@@ -11,6 +10,7 @@ from autograder.observe import procfs
 from autograder.observe.trace import EPOLL_WAITS, READS, WAITS, WRITES
 from autograder.results import Table
 from autograder.rig.caller import Caller
+from autograder.rig.fifo import being_read
 from autograder.rig.recounting import brief
 from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
@@ -41,21 +41,7 @@ def _slow_read(rig: Rig, fifo: Path) -> Iterator[None]:
     os.mkfifo(fifo)
     content = rig.word().encode()
     caller = Caller(rig, fifo.name)
-    with ExitStack() as stack:
-
-        def has_a_reader() -> bool:
-            try:
-                writing = os.open(fifo, os.O_WRONLY | os.O_NONBLOCK)
-            except OSError as error:
-                if error.errno != errno.ENXIO:
-                    raise
-                return False
-            stack.callback(os.close, writing)
-            with suppress(BrokenPipeError):  # The client's answer will then show what went wrong.
-                os.write(writing, content)
-            return True
-
-        rig.server.wait_until(has_a_reader, f"No thread opened the FIFO `{fifo.name}`.")
+    with being_read(rig.server, fifo, content):
         yield
     caller.expect_answer(b"OK " + content)
 

@@ -10,6 +10,16 @@ course_library(
     ]),
 )
 
+# Each of these keeps Boost out of its headers, so that it is compiled once, and not with every edit.
+[
+    course_library(
+        name = protocol,
+        srcs = glob([protocol + "/*.cc"]),
+        hdrs = glob([protocol + "/*.h"]),
+    )
+    for protocol in ("http", "websocket")
+]
+
 course_library(
     name = "stacks",
     srcs = ["grading/stacks.cc"],

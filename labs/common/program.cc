@@ -9,19 +9,22 @@
 namespace course {
 namespace {
 
-bool parse_number(std::string_view text, std::uint16_t& number) {
+bool parse_number(std::string_view text, auto& number) {
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   return error == std::errc{} && end == text.end();
 }
 
 bool parse_option(std::string_view name, std::string_view value, Options& options) {
-  if (name == "--model") {
-    options.model = value;
+  if (name == "--model" || name == "--site") {
+    (name == "--model" ? options.model : options.site) = value;
     return true;
   }
   return (name == "--port" && parse_number(value, options.port)) ||
          (name == "--threads" && parse_number(value, options.threads)) ||
-         (name == "--backend" && parse_number(value, options.backend));
+         (name == "--backend" && parse_number(value, options.backend)) ||
+         (name == "--handshake-ms" && parse_number(value, options.handshake_ms)) ||
+         (name == "--closing-ms" && parse_number(value, options.closing_ms)) ||
+         (name == "--heartbeat-ms" && parse_number(value, options.heartbeat_ms));
 }
 
 bool parse(std::span<char*> arguments, Options& options) {
@@ -38,7 +41,8 @@ int usage(std::span<const std::string_view> models) {
   }
   std::fprintf(stderr,
                "usage: server [--port 0..65535] [--model %s]\n"
-               "Lab 11 also takes --threads N, and lab 12 --backend PORT.\n",
+               "Labs 11 and 13 also take --threads N, and lab 12 --backend PORT. Lab 13 takes\n"
+               "--site FOLDER, --handshake-ms N, --closing-ms N and --heartbeat-ms N.\n",
                models.empty() ? "iterative|thread|process" : names.c_str());
   return 2;
 }

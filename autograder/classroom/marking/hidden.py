@@ -22,7 +22,7 @@ def hidden_checks(lab: Lab, files: Mapping[str, bytes]) -> tuple[Check, ...]:
     if "checks.py" in files:
         _register_scenarios(lab, files["checks.py"])
     tasks = {task.number: task for task in lab.tasks}
-    defaults = {"task": len(tasks), "grades": ""}
+    defaults = {"task": len(tasks), "grades": "", "program": lab.program}
     try:
         entries = tomllib.loads(files["checks.toml"].decode("utf-8-sig"))["checks"]
         checks = tuple(read_check(tasks, lab.models, **defaults | entry) for entry in entries)
@@ -31,7 +31,7 @@ def hidden_checks(lab: Lab, files: Mapping[str, bytes]) -> tuple[Check, ...]:
             if ids.count(check.id) > 1:
                 raise ValueError(f"another check is called {check.id}")
             name = check.program.removeprefix("sanitized_").removeprefix("tsan_")
-            if name not in {"server", "unit_test", *lab.given}:
+            if name not in {lab.program, "unit_test", *lab.given}:
                 raise KeyError(check.program)
     except (KeyError, TypeError, ValueError) as error:
         problem = f"{error} is missing or unknown" if isinstance(error, KeyError) else error

@@ -17,7 +17,11 @@ _GRADER += [f"autograder/{name}/*.py" for name in ("checks", "observe", "order",
 _GRADER += ["autograder/classroom/marking/*.py"]
 _CPP = ("*.cc", "*.h")
 # As in tools/environment.bzl.
-_HEADERS = {"doctest": ["doctest/doctest.h"], "uring": ["liburing.h", "liburing/**/*.h"]}
+_HEADERS = {
+    "crypto": [],
+    "doctest": ["doctest/doctest.h"],
+    "uring": ["liburing.h", "liburing/**/*.h"],
+}
 
 
 @dataclass(frozen=True)

@@ -80,6 +80,8 @@ def program(lab: Lab, role: str, sources: Collection[str]) -> Program:
     for each in _link_order(lab):
         parts = [path for path in within(each.package()) if not path.endswith("/server.cc")]
         libraries[each.name] = units(parts, _includes(each), *_SANITIZERS[kind])
+        for protocol in each.protocols:
+            libraries[protocol] = units(within(f"{COMMON}/{protocol}"), [], *_SANITIZERS[kind])
     libraries["common"] = units(within(COMMON), [], *_SANITIZERS[kind])
     stacks = units([f"{COMMON}/grading/stacks.cc"], [], *_SANITIZERS[kind])
 

@@ -35,6 +35,8 @@ def linking(words):
         ("10", "sanitized_driver"),
         ("11", "tsan_unit_test"),
         ("12", "sanitized_unit_test"),
+        ("13", "server"),
+        ("14", "sanitized_browser"),
     ],
 )
 def test_the_same_commands(workspace, lab, role):

@@ -40,6 +40,31 @@ struct VirtualLoop : Story {
   EventLoop loop;
 };
 
+// A loop that runs only when the test says so.
+struct SteppedLoop : VirtualLoop {
+  // Some iterations, in which no time passes.
+  void turn(int iterations = 4) {
+    while (iterations-- > 0) {
+      poller->waits_without_progress = 0;
+      loop.set_immediate([this] { loop.stop(); });
+      loop.run();
+    }
+  }
+
+  void sleep(Duration span) {
+    loop.set_timeout(span, [this] { loop.stop(); });
+    loop.run();
+    turn();
+  }
+
+  // Whether run() returns with no time having passed. It throws if it would sleep for ever.
+  bool has_nothing_left() {
+    const Time before = clock.now();
+    loop.run();
+    return clock.now() == before;
+  }
+};
+
 template <typename Case>
 void run_on_both_pollers() {
   for (const std::string name : {"epoll", "poll"}) {

@@ -17,7 +17,7 @@ struct Client {
 void on_ready(evutil_socket_t fd, short /*events*/, void* argument);
 
 void watch(event_base* base, Client* client, int fd) {
-  const short events = (client->echo.owes() ? EV_WRITE : EV_READ) | EV_PERSIST;
+  const short events = client->echo.owes() ? EV_WRITE | EV_PERSIST : EV_READ | EV_PERSIST;
   event_assign(&client->watcher, base, fd, events, on_ready, client);
   event_add(&client->watcher, nullptr);
 }

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "autograder/bench/native/peers/timers.h"
+#include "autograder/bench/native/peers/timer_rounds.h"
 
 namespace bench {
 

@@ -1,5 +1,5 @@
 // Node's side of each comparison: `node_peer.js server|timers|pool [--name NUMBER]...`.
-// The last two do rounds, as ../rounds.h describes and as timers.h and pool.h do.
+// The last two do rounds, as ../rounds.h describes and as the *_rounds.h here do.
 "use strict";
 
 const assert = require("node:assert");

@@ -1,7 +1,7 @@
 #include <cstddef>
 #include <exception>
 
-#include "autograder/bench/native/peers/pool.h"
+#include "autograder/bench/native/peers/pool_rounds.h"
 #include "event_loop.h"
 #include "thread_pool.h"
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "autograder/bench/native/peers/timers.h"
+#include "autograder/bench/native/peers/timer_rounds.h"
 #include "event_loop.h"
 
 namespace bench {

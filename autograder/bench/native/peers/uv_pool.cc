@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "autograder/bench/native/peers/pool.h"
+#include "autograder/bench/native/peers/pool_rounds.h"
 
 namespace bench {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "autograder/bench/native/peers/timers.h"
+#include "autograder/bench/native/peers/timer_rounds.h"
 #include "autograder/bench/native/peers/uv_check.h"
 
 namespace bench {

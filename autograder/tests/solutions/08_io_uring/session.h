@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <utility>
 
@@ -44,7 +45,7 @@ class Session {
 
  private:
   // The private part is yours to change.
-  enum class State { kOpen, kDraining, kFailed };
+  enum class State : std::uint8_t { kOpen, kDraining, kFailed };
 
   void advance();
   void fail();

@@ -1,0 +1,17 @@
+# Generated from lab.toml.
+
+load("//tools:lab.bzl", "lab")
+
+lab(
+    name = "parts",
+    libraries = ["crypto"],
+    programs = [
+        "sanitized_unit_test",
+        "server",
+    ],
+    protocols = ["websocket"],
+    uses = [
+        "11_thread_pool",
+        "12_stampede",
+    ],
+)

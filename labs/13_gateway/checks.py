@@ -1,0 +1,257 @@
+"""Lab 13's own checks: the whole gateway, as real clients meet it."""
+
+import os
+from pathlib import Path
+
+from autograder.errors import Failure
+from autograder.observe import procfs
+from autograder.results import Table
+from autograder.rig.caller import Caller
+from autograder.rig.fifo import being_read
+from autograder.rig.rig import DESCRIPTORS, Rig
+from autograder.rig.websocket import WebSocket
+from autograder.scenarios import scenario
+
+_MIB = 2**20
+_CROWD = 10_000
+_BYTES_EACH = 4096
+_NEVER = 3_600_000  # So no verdict depends on how long the grader waits for a CPU.
+_GET = ("GET / HTTP/1.1\r", "Host: test\r", "\r")
+_UNIT_TESTS_FIRST = (
+    "Mend what the unit tests report first. If they pass, look at how server.cc joins the parts."
+)
+_ON_THE_LOOP = "The gateway's loader must hand the read to the pool, with read_file()."
+
+
+def _start(rig: Rig, descriptors: int = DESCRIPTORS, *, traced: bool = False, **ms: int) -> Path:
+    """Returns the site's folder."""
+    times = {"handshake": _NEVER, "closing": _NEVER, "heartbeat": _NEVER} | ms
+    arguments = [word for name in times for word in (f"--{name}-ms", str(times[name]))]
+    server = rig.start(
+        arguments=["--site", ".", *arguments], descriptors=descriptors, traced=traced
+    )
+    (server.process.folder / "topics").mkdir()
+    return server.process.folder
+
+
+def _first_client(rig: Rig) -> WebSocket:
+    rig.step("opened /echo, and sent a word.", _UNIT_TESTS_FIRST)
+    client = WebSocket(rig, "/echo").await_open()
+    client.echo(rig.word())
+    rig.has_echoed = True
+    return client
+
+
+def _expect_page(caller: Caller, page: bytes) -> None:
+    head, _, body = caller.until_the_end().partition(b"\r\n\r\n")
+    if not head.startswith(b"HTTP/1.1 200 ") or body != page:
+        status = head.partition(b"\r")[0][:40].decode(errors="replace")
+        raise Failure(f"It got {status!r} and {len(body):,} bytes, and not the page.")
+
+
+def _asking_for_the_page(rig: Rig) -> Caller:
+    caller = Caller(rig)
+    caller.say(*_GET)
+    return caller
+
+
+@scenario("behaviour")
+def real_client(rig: Rig) -> None:
+    """Python's `websockets` gets its echoes, up to 1 MiB and in fragments; talks on a topic; and
+    closes cleanly."""
+    _start(rig)
+    client = _first_client(rig)
+    rig.step("sent messages of every length that a header can hold, on /echo.", _UNIT_TESTS_FIRST)
+    for size in (0, 125, 126, 65_535, 65_536, _MIB):
+        client.echo(rig.lots.randbytes(size))
+    rig.step("sent a text in two fragments, with a ping between them.", _UNIT_TESTS_FIRST)
+    client.protocol.send_text("año".encode()[:2], fin=False)
+    client.protocol.send_ping(b"between")
+    client.protocol.send_continuation("año".encode()[2:], fin=True)
+    client.expect("año")
+    if client.pongs != [b"between"]:
+        raise Failure("It did not get its pong.")
+    rig.step("was one of three on a topic, each of whom spoke once.", _UNIT_TESTS_FIRST)
+    members = [WebSocket(rig, "/topic/talk").await_open() for _ in range(3)]
+    for speaker in members:
+        speaker.send(word := rig.word())
+        for member in members:
+            member.expect(word)
+    rig.step("sent a Close frame with code 1000. Others just left.", _UNIT_TESTS_FIRST)
+    client.protocol.send_close(1000)
+    client.expect_close(1000)
+    for each in (client, *members):
+        each.leave()
+    rig.server.expect_open_sockets(0)
+
+
+@scenario("model")
+def page_from_the_pool(rig: Rig) -> None:
+    """Serves its page. While a read of that is held up, it goes on serving WebSockets."""
+    page = _start(rig) / "index.html"
+    client = _first_client(rig)
+    rig.step("asked for `/`.", "The page is path_of() the name that the gateway asks for.")
+    page.write_bytes(content := rig.word().encode() * 20_000)
+    _expect_page(_asking_for_the_page(rig), content)
+    rig.step("sent a word on /echo, while the page was being read for another.", _ON_THE_LOOP)
+    page.unlink()
+    os.mkfifo(page)
+    caller = _asking_for_the_page(rig)
+    with being_read(rig.server, page, content := rig.word().encode()):
+        client.echo(rig.word())
+    _expect_page(caller, content)
+
+
+@scenario("scaling")
+def one_read_for_500(rig: Rig) -> None:
+    """500 clients join a topic while its snapshot is being read. All get it, from that one read,
+    and another topic does not wait."""
+    snapshot = _start(rig) / "topics" / "cold"
+    _first_client(rig)
+    os.mkfifo(snapshot)
+    rig.step(
+        "joined another topic, while 500 waited for the snapshot of `cold`.",
+        f"{_ON_THE_LOOP} Those who want the same file must share one read, or they take every "
+        "worker.",
+    )
+    crowd = [WebSocket(rig, "/topic/cold")]
+    with being_read(rig.server, snapshot, (content := rig.word()).encode()):
+        crowd += [WebSocket(rig, "/topic/cold") for _ in range(499)]
+        # Clients are accepted in order, and the second of these comes after every request above.
+        for _ in range(2):
+            WebSocket(rig, "/topic/warm").await_open().echo(rig.word())
+        rig.server.settle()
+    rig.step(
+        "was one of 500 that had waited for a snapshot, which could be read only once.",
+        "Every waiter gets the answer of the one read.",
+    )
+    for client in crowd:
+        client.await_open().expect(content)
+
+
+@scenario("behaviour")
+def slow_subscriber(rig: Rig) -> None:
+    """One member of a topic never reads. The others get all of 16 MiB without waiting for it, and
+    it is dropped."""
+    _start(rig)
+    _first_client(rig).leave()
+    rig.step(
+        "was one of three on a topic. One published 16 MiB, one read it, and one did not.",
+        "Never make a publisher wait for a subscriber. Queue for the slow one, and drop it at "
+        "kMostQueued.",
+    )
+    publisher, _, reader = members = [
+        WebSocket(rig, "/topic/busy", narrow=is_slow).await_open()
+        for is_slow in (False, True, False)
+    ]
+    publisher.name, reader.name = "The publisher", "The reader"
+    for _ in range(64):
+        publisher.echo(message := rig.lots.randbytes(_MIB // 4))
+        reader.expect(message)
+    if not rig.server.comes_to(lambda: len(rig.server.client_sockets()) < len(members)):
+        raise Failure("The server still holds the one that never read, and all that it is owed.")
+
+
+@scenario("behaviour")
+def silent_clients(rig: Rig) -> None:
+    """Drops a client that never sends its head, one that sends half, and one that ignores pings."""
+    _start(rig, handshake=50)
+    rig.step(
+        "sent nothing, or half a head, to a server with --handshake-ms 50.",
+        "Pass setting_for() to the gateway. The handshake's timer starts with the connection.",
+    )
+    for caller in (Caller(rig), Caller(rig, _GET[0])):
+        caller.until_the_end()
+    _start(rig, heartbeat=50)
+    rig.step(
+        "opened /echo and then answered nothing, on a server with --heartbeat-ms 50.",
+        "A client is pinged at one heartbeat, and dropped at the next if it has been silent.",
+    )
+    client = WebSocket(rig, "/echo")
+    client.mute = True
+    client.await_open().expect_end()
+    if not client.pings:
+        raise Failure("It was dropped without a ping.")
+    rig.server.expect_open_sockets(0)
+
+
+@scenario("behaviour")
+def clean_shutdown(rig: Rig) -> None:
+    """At SIGTERM it stops listening, closes each client with 1001, and exits with status 0 when
+    they have gone. A client that stays cannot keep it running."""
+
+    def expect_exit() -> None:
+        if not rig.server.ends():
+            raise Failure("The server kept running.")
+        if rig.server.process.status:
+            raise Failure("The server did not exit with status 0.")
+
+    _start(rig)
+    clients = [_first_client(rig), WebSocket(rig, "/topic/last").await_open()]
+    rig.step(
+        "was connected when the server got SIGTERM.",
+        "Block SIGTERM before any thread starts, and watch a signalfd. Then close the listener, "
+        "call shut_down(), and let the loop run on.",
+        fatal=True,
+    )
+    rig.server.ask_to_end()
+    for client in clients:
+        client.expect_close(1001)
+    rig.server.wait_until(lambda: not rig.server.own_descriptors(), "It is still listening.")
+    rig.step(
+        "answered the Close frame and left, as did all the others.",
+        "run() returns when nothing keeps the loop alive. Is the signalfd's watcher still open?",
+        fatal=True,
+    )
+    for client in clients:
+        client.leave()
+    expect_exit()
+
+    _start(rig, closing=50)
+    _first_client(rig)
+    rig.step(
+        "ignored the Close frame that SIGTERM caused, on a server with --closing-ms 50.",
+        "Last words start a timer, which drops a client that does not hang up.",
+        fatal=True,
+    )
+    rig.server.ask_to_end()
+    expect_exit()
+
+
+@scenario("scaling")
+def idle_10000(rig: Rig) -> None:
+    """Holds 10,000 idle WebSockets on one topic, asleep, with no more threads and in at most 4 KiB
+    each. One message reaches them all."""
+    _start(rig, _CROWD + 200)
+    server = rig.server
+    _first_client(rig)
+    table = Table("With all on one topic", ("WebSockets", "threads", "bytes each"))
+    rig.tables.append(table)
+    rig.step("joined a topic.", _UNIT_TESTS_FIRST)
+    crowd = [WebSocket(rig, "/topic/all").await_open()]
+    server.settle()
+    threads, before = len(server.threads()), procfs.exact_resident_bytes(server.process.pid)
+    for size in (1000, _CROWD):
+        rig.step(
+            f"was one of {size:,} that joined a topic, and were silent.",
+            "An idle connection needs no thread and no buffer. Allocate only when bytes come.",
+        )
+        while len(crowd) < size:
+            batch = [WebSocket(rig, "/topic/all") for _ in range(min(200, size - len(crowd)))]
+            crowd += [each.await_open() for each in batch]
+        server.settle()
+        each = (procfs.exact_resident_bytes(server.process.pid) - before) // size
+        table.rows.append((size, len(server.threads()), each))
+        if len(server.threads()) > threads:
+            raise Failure(f"The server has gone from {threads} threads to {len(server.threads())}.")
+        if each > _BYTES_EACH:
+            raise Failure(f"The server grew by {each:,} bytes for each.")
+    if not server.sleeps():
+        raise Failure(
+            "The server spins, or keeps waking up.",
+            likely="With nothing to read and no timer due, it must sleep in its poller.",
+        )
+    rig.step(f"was one of {_CROWD:,} on a topic, when one of them spoke.", _UNIT_TESTS_FIRST)
+    crowd[-1].send(word := rig.word())
+    for client in crowd:
+        client.expect(word)

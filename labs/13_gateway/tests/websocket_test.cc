@@ -1,0 +1,447 @@
+#include "websocket.h"
+
+#include <doctest/doctest.h>
+
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "wire.h"
+
+namespace course::testing {
+namespace {
+
+using namespace std::chrono_literals;
+
+// One WebSocket. `log` has its hooks' calls, and `client.heard()` what it has sent.
+struct Connected : SteppedLoop {
+  struct Socket final : WebSocket {
+    explicit Socket(Connected& owner)
+        : WebSocket(owner.setting, owner.client.server_end()), test(owner) {}
+
+    void on_request(const Request& request) override { test.note("request:" + request.path); }
+    void on_message(Opcode kind, std::string_view payload) override {
+      test.note((kind == Opcode::kText ? "text:" : "binary:") + shown(payload));
+      test.afterwards(payload);
+    }
+    void on_closed() override {
+      test.note("closed");
+      test.owned.reset();
+    }
+
+    Connected& test;
+  };
+
+  WebSocket& socket() {
+    REQUIRE_MESSAGE(owned != nullptr, "on_closed() came too soon: ", log);
+    return *owned;
+  }
+
+  Setting setting{.loop = loop, .handshake = 1000ms, .closing = 200ms};
+  Wire client{*this};
+  std::unique_ptr<Socket> owned = std::make_unique<Socket>(*this);
+  std::function<void(std::string_view)> afterwards = [](std::string_view) {};
+};
+
+struct Open : Connected {
+  Open() {
+    client.say(upgrade("/"));
+    socket().accept(kKey);
+    REQUIRE(client.heard() == "101");
+    log.clear();
+  }
+};
+
+std::string head_of(std::size_t size) {
+  return get("/", "X: " + std::string(size - get("/", "X: \r\n").size(), 'x') + "\r\n");
+}
+
+TEST_SUITE("handshake") {
+  TEST_CASE_FIXTURE(Connected, "a request is answered with respond(), and the client hangs up") {
+    client.say(get("/page"));
+    REQUIRE(log == "request:/page");
+    REQUIRE(client.heard() == "");
+    socket().respond(http_response(200, "hello"));
+    REQUIRE(client.heard() == "200:hello end");
+    client.hang_up();
+    REQUIRE(log == "request:/page closed");
+    likely("on_closed() may destroy the WebSocket, so clear its timer before you call that.");
+    REQUIRE(has_nothing_left());
+  }
+
+  TEST_CASE_FIXTURE(Connected, "a head comes one byte at a time, and is accepted") {
+    likely("A read may end anywhere, even inside the empty line. Search all that you have kept.");
+    client.say_bytewise(upgrade("/echo"));
+    REQUIRE(log == "request:/echo");
+    socket().accept(kKey);
+    REQUIRE(client.heard() == "101");
+    REQUIRE(client.raw.contains("Sec-WebSocket-Accept: s3pPLMBiTxaQ9kYGzzhZRbK+xOo=\r\n"));
+  }
+
+  TEST_CASE_FIXTURE(Connected, "a client half-closes while it waits for its answer") {
+    likely("A stream that reads the end of its input ends itself. Do not read while asking.");
+    client.say(get("/"));
+    client.half_close();
+    socket().respond(http_response(200, "late"));
+    REQUIRE(client.heard() == "200:late end");
+    likely("After last words it must read again, or it will not see the client hang up.");
+    REQUIRE(log == "request:/ closed");
+  }
+
+  TEST_CASE_FIXTURE(Connected, "a second request, and a second answer, are ignored") {
+    likely("Each method belongs to one state, and does nothing in any other.");
+    socket().respond(http_response(500));
+    client.say(get("/a") + get("/b"));
+    socket().respond(http_response(404));
+    socket().respond(http_response(200));
+    socket().accept(kKey);
+    client.say(get("/c"));
+    REQUIRE(client.heard() == "404 end");
+    REQUIRE(log == "request:/a");
+  }
+
+  TEST_CASE("a bad head is refused with the status that parse_request() gives") {
+    for (const auto& [head, status] : {std::pair<std::string, std::string>{"hello\r\n\r\n", "400"},
+                                       {"POST / HTTP/1.1\r\n\r\n", "405"},
+                                       {upgrade("/", "8"), "426"}}) {
+      Connected test;
+      test.client.say(head);
+      REQUIRE(test.client.heard() == status + " end");
+      REQUIRE(test.log == "");
+    }
+  }
+
+  TEST_CASE_FIXTURE(Connected, "a client leaves in the middle of its head") {
+    client.say("GET / HT");
+    client.hang_up();
+    REQUIRE(log == "closed");
+    REQUIRE(has_nothing_left());
+  }
+}
+
+TEST_SUITE("handshake_limits") {
+  TEST_CASE_FIXTURE(Connected, "a head of exactly kLongestHead has more bytes behind it") {
+    likely("The limit is on the head, with its empty line, and not on what follows it.");
+    client.say(head_of(WebSocket::kLongestHead) + "more");
+    REQUIRE(log == "request:/");
+  }
+
+  TEST_CASE("a head is one byte too long, or never ends") {
+    likely("Refuse a head that is over kLongestHead, whether or not its end has come.");
+    for (const std::string& head :
+         {head_of(WebSocket::kLongestHead + 1), std::string(WebSocket::kLongestHead + 1, 'x')}) {
+      Connected test;
+      test.client.say(head);
+      REQUIRE(test.client.heard() == "431 end");
+      REQUIRE(test.log == "");
+    }
+  }
+
+  TEST_CASE_FIXTURE(Connected, "a client says nothing") {
+    sleep(999ms);
+    REQUIRE(log == "");
+    sleep(2ms);
+    REQUIRE(log == "closed");
+    REQUIRE(client.heard() == "end");
+  }
+
+  TEST_CASE_FIXTURE(Connected, "a client sends a byte every 300 ms") {
+    likely("There is one deadline for the whole handshake. A byte must not renew it.");
+    for (const char* byte : {"G", "E", "T", " "}) {
+      client.say(byte);
+      sleep(300ms);
+    }
+    REQUIRE(log == "closed");
+  }
+
+  TEST_CASE_FIXTURE(Connected, "a request is never answered") {
+    likely("The deadline holds until accept() or respond(), and not only until on_request().");
+    client.say(upgrade("/"));
+    sleep(1001ms);
+    REQUIRE(log == "request:/ closed");
+  }
+
+  TEST_CASE_FIXTURE(Open, "an accepted client outlives the deadline") {
+    likely("accept() must clear the handshake's timer.");
+    sleep(1h);
+    REQUIRE(log == "");
+  }
+
+  TEST_CASE_FIXTURE(Connected, "a client has its response late, and never hangs up") {
+    likely("respond() replaces the handshake's timer with one for `setting.closing`.");
+    client.say(get("/"));
+    sleep(900ms);
+    socket().respond(http_response(404));
+    sleep(199ms);
+    REQUIRE(log == "request:/");
+    sleep(2ms);
+    REQUIRE(log == "request:/ closed");
+  }
+}
+
+TEST_SUITE("messages") {
+  TEST_CASE_FIXTURE(Open, "messages go both ways") {
+    client.say(frame(kText, "hi"));
+    client.say(frame(kBinary, "\xff"));
+    client.say(frame(kText));
+    REQUIRE(log == "text:hi binary:\xff text:");
+    socket().send(encode_frame(Opcode::kText, "back"));
+    REQUIRE(client.heard() == "text:back");
+  }
+
+  TEST_CASE_FIXTURE(Open, "one read has two frames, and part of a third") {
+    likely("A read is not a frame. Take every whole frame that is there, and keep the rest.");
+    const std::string last = frame(kText, "three");
+    client.say(frame(kText, "one") + frame(kText, "two") + last.substr(0, 8));
+    REQUIRE(log == "text:one text:two");
+    client.say(last.substr(8));
+    REQUIRE(log == "text:one text:two text:three");
+  }
+
+  TEST_CASE_FIXTURE(Open, "frames come one byte at a time") {
+    likely("Consume nothing of a frame until its header and all its payload are there.");
+    client.say_bytewise(frame(kBinary, pattern(130)) + frame(kText, "end"));
+    REQUIRE(log == "binary:" + shown(pattern(130)) + " text:end");
+  }
+
+  TEST_CASE_FIXTURE(Connected, "a frame comes together with the head") {
+    likely(
+        "Bytes behind the head are frames, and no later read may come to prompt you. accept() must "
+        "see to them, but may not call a hook itself: use a tick.");
+    client.say(upgrade("/") + frame(kText, "early"));
+    socket().accept(kKey);
+    note("accepted");
+    turn();
+    REQUIRE(log == "request:/ accepted text:early");
+  }
+
+  TEST_CASE_FIXTURE(Open, "a ping is answered with its own payload, and a pong is not") {
+    client.say(frame(kPing, "a") + frame(kPong, "b") + frame(kPing));
+    REQUIRE(client.heard() == "pong:a pong:");
+    REQUIRE(log == "");
+  }
+}
+
+TEST_SUITE("fragments") {
+  TEST_CASE_FIXTURE(Open, "fragments make one message, of the first one's kind") {
+    client.say(frame(kBinary & kMore, "a"));
+    client.say(frame(kRest & kMore, "b"));
+    REQUIRE(log == "");
+    client.say(frame(kRest, "c"));
+    client.say(frame(kText & kMore, "d") + frame(kRest, "e") + frame(kText, "f"));
+    REQUIRE(log == "binary:abc text:de text:f");
+  }
+
+  TEST_CASE_FIXTURE(Open, "the first fragment is empty") {
+    likely("A message may have begun although you hold none of its bytes.");
+    client.say(frame(kText & kMore));
+    client.say(frame(kRest, "x"));
+    REQUIRE(client.heard() == "");
+    REQUIRE(log == "text:x");
+  }
+
+  TEST_CASE_FIXTURE(Open, "control frames come between fragments") {
+    likely("A control frame is answered at once, and leaves the unfinished message as it was.");
+    client.say(frame(kText & kMore, "a") + frame(kPing, "p"));
+    REQUIRE(client.heard() == "pong:p");
+    client.say(frame(kPong, "q") + frame(kRest, "b"));
+    REQUIRE(log == "text:ab");
+  }
+
+  TEST_CASE_FIXTURE(Open, "a fragment ends inside a letter") {
+    likely("It is the whole message that must be UTF-8, and not each fragment.");
+    client.say(frame(kText & kMore, "\xe2\x82") + frame(kRest, "\xac"));
+    REQUIRE(client.heard() == "");
+    REQUIRE(log == "text:€");
+  }
+
+  TEST_CASE_FIXTURE(Open, "a message of exactly kLongestMessage has a ping inside it") {
+    likely("The limit is on a message's payload. Headers and control frames do not count.");
+    const std::string whole(WebSocket::kLongestMessage, 'x');
+    client.say(frame(kBinary & kMore, whole) + frame(kPing, "p") + frame(kRest));
+    REQUIRE(client.heard() == "pong:p");
+    REQUIRE(log == "binary:" + shown(whole));
+  }
+}
+
+void expect_refusal(const std::string& what, const std::string& bytes, const std::string& code) {
+  INFO("the client sent ", what);
+  Open test;
+  test.client.say(bytes + frame(kText, "after"));
+  REQUIRE(test.client.heard() == "close:" + code + " end");
+  REQUIRE(test.log == "");
+}
+
+TEST_SUITE("bad_frames") {
+  TEST_CASE("an illegal header gets 1002") {
+    expect_refusal("a frame with no mask", "\x81\x01x", "1002");
+    expect_refusal("a reserved bit", frame(kText | 0x40U, "x"), "1002");
+    expect_refusal("an unknown opcode", frame(0x83), "1002");
+    expect_refusal("a fragment of a ping", frame(kPing & kMore), "1002");
+    expect_refusal("a long ping", frame(kPing, std::string(126, 'x')), "1002");
+  }
+
+  TEST_CASE("fragments out of order get 1002") {
+    likely("A data frame is a continuation exactly when a message has begun.");
+    expect_refusal("a continuation of nothing", frame(kRest, "x"), "1002");
+    expect_refusal("a message inside another", frame(kText & kMore) + frame(kText, "x"), "1002");
+  }
+
+  TEST_CASE("text that is not UTF-8 gets 1007") {
+    likely("Check each whole text message with is_utf8(), by the kind of its first fragment.");
+    expect_refusal("a byte that begins no letter", frame(kText, "\xff"), "1007");
+    expect_refusal("a surrogate", frame(kText, "\xed\xa0\x80"), "1007");
+    expect_refusal("half a letter", frame(kText & kMore, "a") + frame(kRest, "\xe2"), "1007");
+  }
+
+  TEST_CASE("a message that will be too long gets 1009, before its payload has come") {
+    likely(
+        "Judge a frame by its header, before you wait for its payload. Count the fragments that "
+        "you already hold.");
+    constexpr std::size_t kMost = WebSocket::kLongestMessage;
+    expect_refusal("a header for one byte too many", header(kBinary, kMost + 1), "1009");
+    expect_refusal("a header for 2^62 bytes", header(kBinary, 1ULL << 62U), "1009");
+    expect_refusal("two fragments", frame(kText & kMore, "a") + header(kRest, kMost), "1009");
+  }
+}
+
+TEST_SUITE("closing") {
+  TEST_CASE("a client's Close is answered with answer_to_close(), and ends its messages") {
+    expect_refusal("Close 4000", frame(kClose, big_endian(4000, 2) + "bye"), "4000");
+    expect_refusal("Close with no code", frame(kClose), "1000");
+    expect_refusal("Close 1005", frame(kClose, big_endian(1005, 2)), "1002");
+    expect_refusal("Close amid fragments", frame(kText & kMore) + frame(kClose), "1000");
+  }
+
+  TEST_CASE_FIXTURE(Open, "the server closes, and the client answers and hangs up") {
+    socket().close(CloseCode::kGoingAway);
+    socket().close(CloseCode::kNormal);
+    socket().send(encode_frame(Opcode::kText, "late"));
+    REQUIRE(client.heard() == "close:1001 end");
+    likely("Closing with bytes unread resets the connection. end() the stream, and go on reading.");
+    client.say(frame(kBinary, std::string(500'000, 'x')) + frame(kClose));
+    client.hang_up();
+    REQUIRE(log == "closed");
+    REQUIRE(has_nothing_left());
+  }
+
+  TEST_CASE_FIXTURE(Open, "the server closes while much is queued") {
+    likely("What was sent before close() must still arrive, and the Close frame after it.");
+    socket().send(encode_frame(Opcode::kBinary, pattern(100'000)));
+    socket().close(CloseCode::kNormal);
+    REQUIRE(client.heard() == "binary:" + shown(pattern(100'000)) + " close:1000 end");
+  }
+
+  TEST_CASE_FIXTURE(Open, "the client keeps talking, and never hangs up") {
+    likely("Last words start one timer, for `setting.closing`. Nothing renews it.");
+    socket().close(CloseCode::kNormal);
+    sleep(199ms);
+    client.say(frame(kPing));
+    socket().close(CloseCode::kNormal);
+    REQUIRE(log == "");
+    sleep(2ms);
+    REQUIRE(log == "closed");
+  }
+
+  TEST_CASE_FIXTURE(Open, "on_message closes, with another message in the same read") {
+    likely("A hook may change the state. Look at it again before each frame.");
+    afterwards = [this](std::string_view) { socket().close(CloseCode::kNormal); };
+    client.say(frame(kText, "a") + frame(kText, "b"));
+    REQUIRE(log == "text:a");
+  }
+
+  TEST_CASE_FIXTURE(Connected, "close() comes before the handshake has ended") {
+    likely("A Close frame means nothing to a client that has had no 101. Drop it.");
+    client.say(upgrade("/"));
+    socket().close(CloseCode::kGoingAway);
+    socket().accept(kKey);
+    REQUIRE(client.heard() == "end");
+    REQUIRE(log == "request:/ closed");
+  }
+}
+
+TEST_SUITE("slow_clients") {
+  TEST_CASE_FIXTURE(Open, "a client reads nothing, while more and more is sent to it") {
+    const std::string piece = encode_frame(Opcode::kBinary, std::string(250'000, 'x'));
+    for (std::size_t i = 0; i < WebSocket::kMostQueued / piece.size(); ++i) {
+      socket().send(piece);
+    }
+    turn();
+    likely("A client may be behind by up to kMostQueued.");
+    REQUIRE(log == "");
+    likely("Past kMostQueued, close the stream at once. A Close frame would only join the queue.");
+    socket().send(piece);
+    note("sent");
+    turn();
+    REQUIRE(log == "sent closed");
+  }
+
+  TEST_CASE_FIXTURE(Open, "a client sends without reading its answers, and later reads") {
+    const std::string payload(50'000, 'x');
+    const std::string one = frame(kBinary, payload);
+    std::string many;
+    for (int i = 0; i < 120; ++i) {
+      many += one;
+    }
+    afterwards = [this](std::string_view got) {
+      socket().send(encode_frame(Opcode::kBinary, got));
+    };
+    likely("Pause a client that sends while TcpStream::kHighWater or more is queued for it.");
+    const std::size_t taken = client.offer(many);
+    REQUIRE_MESSAGE(!log.contains("closed"), "it was dropped, and not paused");
+    REQUIRE(taken < many.size());
+    likely("Resume it in on_drain.");
+    client.heard();
+    client.say(one.substr(taken % one.size()) + frame(kText, "last"));
+    client.heard();
+    REQUIRE(log.substr(log.rfind(' ') + 1) == "text:last");
+  }
+}
+
+TEST_SUITE("heartbeat") {
+  TEST_CASE_FIXTURE(Open, "a client answers two pings, and not the third") {
+    for (int i = 0; i < 2; ++i) {
+      socket().heartbeat();
+      REQUIRE(client.heard() == "ping:");
+      client.say(frame(kPong));
+    }
+    socket().heartbeat();
+    REQUIRE(client.heard() == "ping:");
+    socket().heartbeat();
+    REQUIRE(client.heard() == "end");
+    REQUIRE(log == "closed");
+  }
+
+  TEST_CASE_FIXTURE(Open, "a client is in the middle of a long frame, and so cannot answer") {
+    likely("Any byte shows that a client is alive, and not only a pong.");
+    client.say(header(kBinary, 1000));
+    for (int i = 0; i < 3; ++i) {
+      socket().heartbeat();
+      REQUIRE(client.heard() == "ping:");
+      client.say("x");
+    }
+  }
+
+  TEST_CASE_FIXTURE(Connected, "heartbeats come before it is open, and after") {
+    likely("Only an open WebSocket is pinged, or dropped for its silence.");
+    socket().heartbeat();
+    socket().heartbeat();
+    client.say(upgrade("/"));
+    socket().heartbeat();
+    socket().accept(kKey);
+    socket().heartbeat();
+    socket().close(CloseCode::kNormal);
+    socket().heartbeat();
+    REQUIRE(client.heard() == "101 ping: close:1000 end");
+    REQUIRE(log == "request:/");
+  }
+}
+
+}  // namespace
+}  // namespace course::testing
+
+#include "labs/common/testing/canary.h"

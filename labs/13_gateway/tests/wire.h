@@ -1,0 +1,169 @@
+#pragma once
+
+// The client's end of a connection, for the tests. It shares no code with what it tests.
+
+#include <doctest/doctest.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "labs/common/testing/loop_case.h"
+#include "labs/common/testing/sockets.h"
+
+namespace course::testing {
+
+// A frame's first byte. kMore clears the "final" bit: `kText & kMore`.
+constexpr unsigned kRest = 0x80, kText = 0x81, kBinary = 0x82, kClose = 0x88, kPing = 0x89,
+                   kPong = 0x8a, kMore = 0x7f;
+
+constexpr std::string_view kKey = "dGhlIHNhbXBsZSBub25jZQ==";  // RFC 6455's example
+
+inline std::string get(const std::string& path, const std::string& fields = "") {
+  return "GET " + path + " HTTP/1.1\r\nHost: test\r\n" + fields + "\r\n";
+}
+
+inline std::string upgrade(const std::string& path, const std::string& version = "13") {
+  return get(path, "Upgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Key: " +
+                       std::string(kKey) + "\r\nSec-WebSocket-Version: " + version + "\r\n");
+}
+
+inline std::string big_endian(std::uint64_t value, unsigned bytes) {
+  std::string text;
+  while (bytes-- > 0) {
+    text += static_cast<char>(value >> (8 * bytes));
+  }
+  return text;
+}
+
+// Its mask is "MASK".
+inline std::string header(unsigned first, std::uint64_t length) {
+  const std::string size = length < 126     ? big_endian(0x80 | length, 1)
+                           : length < 65536 ? "\xfe" + big_endian(length, 2)
+                                            : "\xff" + big_endian(length, 8);
+  return big_endian(first, 1) + size + "MASK";
+}
+
+inline std::string frame(unsigned first, std::string payload = "") {
+  char* const bytes = payload.data();
+  for (std::size_t i = 0, size = payload.size(); i < size; ++i) {
+    bytes[i] = static_cast<char>(bytes[i] ^ "MASK"[i % 4]);
+  }
+  return header(first, payload.size()) + payload;
+}
+
+// How a story shows a payload: as it is, or by its size and a hash.
+inline std::string shown(std::string_view payload) {
+  if (payload.size() <= 20) {
+    return std::string(payload);
+  }
+  return "(" + std::to_string(payload.size()) + "_bytes_" +
+         std::to_string(std::hash<std::string_view>{}(payload) % 100'000) + ")";
+}
+
+class Wire {
+ public:
+  explicit Wire(SteppedLoop& test) : test_(test) {}
+
+  Fd server_end() { return std::move(pair_.server); }
+
+  // Sends until the server takes no more, and returns how much that was.
+  std::size_t offer(std::string_view bytes) {
+    std::size_t sent = 0;
+    for (int stalls = 0; sent < bytes.size() && stalls < 100; test_.turn(1)) {
+      const std::size_t more = put(pair_.client, bytes.substr(sent));
+      sent += more;
+      stalls = more > 0 ? 0 : stalls + 1;
+    }
+    test_.turn(4 + static_cast<int>(std::min<std::size_t>(sent / 2000, 200)));
+    return sent;
+  }
+
+  void say(std::string_view bytes) {
+    REQUIRE_MESSAGE(offer(bytes) == bytes.size(), "the server closed, or stopped reading");
+  }
+
+  void say_bytewise(std::string_view bytes) {
+    for (std::size_t i = 0; i < bytes.size(); ++i) {
+      say(bytes.substr(i, 1));
+    }
+  }
+
+  void half_close() {
+    ::shutdown(pair_.client.get(), SHUT_WR);
+    test_.turn();
+  }
+
+  // Closes, and the loop has yet to find out.
+  void vanish() { pair_.client.close(); }
+
+  void hang_up() {
+    vanish();
+    test_.turn();
+  }
+
+  // What has come since the last call, such as "101 text:hi ping: close:1001 end". A response with
+  // a body is "200:BODY", and "end" is the end of the stream.
+  std::string heard() {
+    test_.turn();
+    for (std::string more; !(more = take(pair_.client)).empty(); test_.turn(1)) {
+      inbox_ += more;
+    }
+    Story story;
+    std::string_view rest = inbox_;
+    while (!rest.empty()) {
+      story.note(rest.starts_with("HTTP/1.1 ") ? take_response(rest) : take_frame(rest));
+    }
+    raw = std::exchange(inbox_, {});
+    if (at_end(pair_.client) && !std::exchange(ended_, true)) {
+      story.note("end");
+    }
+    return story.log;
+  }
+
+  std::string raw;  // the bytes of the last heard()
+
+ private:
+  static std::string take_response(std::string_view& rest) {
+    const std::string status(rest.substr(9, 3));
+    rest.remove_prefix(std::min(rest.find("\r\n\r\n"), rest.size() - 4) + 4);
+    const std::string_view body = status == "101" ? "" : std::exchange(rest, {});
+    return body.empty() ? status : status + ":" + shown(body);
+  }
+
+  static std::string take_frame(std::string_view& rest) {
+    const auto number = [&](std::size_t bytes) {
+      std::size_t value = 0;
+      for (; bytes > 0 && !rest.empty(); --bytes, rest.remove_prefix(1)) {
+        value = value << 8U | static_cast<unsigned char>(rest[0]);
+      }
+      return value;
+    };
+    const std::size_t first = number(1);
+    std::size_t length = number(1);
+    length = length == 127 ? number(8) : (length == 126 ? number(2) : length);
+    const bool known = first == kText || first == kBinary || (first >= kClose && first <= kPong);
+    if (!known || length > rest.size()) {
+      rest = {};
+      return known ? "(part_of_a_frame)" : "(not_a_frame)";
+    }
+    if (first == kClose && length == 2) {
+      return "close:" + std::to_string(number(2));
+    }
+    const std::string payload = shown(rest.substr(0, length));
+    rest.remove_prefix(length);
+    const std::string data = first == kText ? "text:" : "binary:";
+    return (first < kClose ? data : (first == kPing ? "ping:" : "pong:")) + payload;
+  }
+
+  SteppedLoop& test_;
+  SocketPair pair_ = nonblocking_pair();
+  std::string inbox_;
+  bool ended_ = false;
+};
+
+}  // namespace course::testing

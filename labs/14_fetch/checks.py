@@ -1,0 +1,548 @@
+"""Lab 14's own checks: what the origins see, and how each promise is settled."""
+
+import os
+import random
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from autograder.errors import Failure
+from autograder.observe import procfs
+from autograder.results import Table
+from autograder.rig.browser import Browser, browsing
+from autograder.rig.driver import Diagnosed, Driver
+from autograder.rig.fifo import being_read
+from autograder.rig.origin import Connection, Origin, Request, chunk, head, response
+from autograder.scenarios import scenario
+
+_MIB = 2**20
+_SIX = 6
+_CHUNKED = head("Transfer-Encoding: chunked")
+_HOARD_LIMIT = 16 * _MIB
+
+
+def _crowd(browser: Browser, origin: Origin, count: int, host: str = "127.0.0.1") -> list[str]:
+    """Starts fetches all at once, and returns their names."""
+    names = [f"{host.partition('.')[0]}-{origin.name}{i}" for i in range(1, count + 1)]
+    names = [name.removeprefix("127-").lower() for name in names]
+    for name in names:
+        browser.fetch(name, origin.url(f"/{name}", host))
+    return names
+
+
+@contextmanager
+def _slow_lookup(browser: Browser) -> Iterator[None]:
+    """Sends the commands so far, which fetch from `slow.test`, and holds its lookup."""
+    name_file = browser.server.process.folder / "slow.test"
+    os.mkfifo(name_file)
+    browser.settle()
+    with being_read(browser.server, name_file, b"127.0.0.1"):
+        browser.settle()
+        name_file.unlink()
+        name_file.write_text("127.0.0.1")
+        yield
+
+
+def _expect_closed(browser: Browser, connection: Connection) -> None:
+    browser.wait_until(lambda: not connection.is_open, "Its connection was left open.")
+
+
+def _expect_requests(browser: Browser, origin: Origin, count: int) -> None:
+    browser.settle()
+    if (seen := len(origin.requests)) != count:
+        raise Failure(f"Origin {origin.name} has had {seen} requests, where {count} were due.")
+
+
+def _expect_connections(origin: Origin, count: int) -> None:
+    if (seen := len(origin.connections)) != count:
+        raise Failure(f"Origin {origin.name} has had {seen} connections, where {count} were due.")
+
+
+@scenario("behaviour")
+def bodies(driver: Driver) -> None:
+    """Every byte arrives, whether the body has a length, comes in chunks or ends with the stream.
+    The promise is resolved before the body has come."""
+    noise = random.Random(driver.seed).randbytes
+    with browsing(driver) as browser:
+        origin = browser.origin().listen()
+        browser.step(
+            "fetched from an origin that sent its head, and only later its body.",
+            "Send kHead when the parser gives a status, and kData for each piece of the body.",
+        )
+        connection = browser.ask(origin, "late").connection
+        connection.send(head("Content-Length: 100000", status="404 Not Found"))
+        browser.expect_status("late", 404)
+        connection.send(body := noise(100_000))
+        browser.expect_body("late", body, 404)
+
+        browser.step(
+            "fetched bodies in chunks, empty, and after a 103 response.",
+            "One call of feed() may give a status, some of the body and the end, all together. "
+            "Each response needs a new parser.",
+        )
+        body = noise(200_000)
+        pieces = b"".join(chunk(body[at : at + 7001]) for at in range(0, len(body), 7001))
+        for name, sent, due, status in (
+            ("chunks", _CHUNKED + pieces + chunk(b""), body, 200),
+            ("empty", head(status="204 No Content"), b"", 204),
+            ("hinted", head(status="103 Early Hints") + response(b"ok"), b"ok", 200),
+        ):
+            browser.ask(origin, name).connection.send(sent)
+            browser.expect_body(name, due, status)
+
+        browser.step(
+            "fetched a body with no length, which ended when the origin closed.",
+            "In on_closed(), ask the parser whether the response ends with the stream.",
+        )
+        browser.ask(origin, "rest").connection.send(head() + body, then_close=True)
+        browser.expect_body("rest", body)
+
+
+@scenario("behaviour")
+def failures(driver: Driver) -> None:
+    """A bad URL, an unknown host, a refused connection, and a response that is malformed or cut
+    short each reject the promise with their own Problem. The host can be used afterwards."""
+    with browsing(driver) as browser:
+        origin = browser.origin()
+        browser.step("fetched `nonsense`.", "If parse_url() gives nothing, send kFailed.")
+        browser.fetch("nonsense", "nonsense")
+        browser.expect_failure("nonsense", "bad_url")
+        browser.step(
+            "fetched 20 at once from an unknown host, and 20 from a port that refuses.",
+            "A dial that fails must fail a fetch with its Problem, give up its place among the "
+            "six, and be followed by dispatch().",
+        )
+        for host, problem in (("missing.test", "unknown_host"), ("127.0.0.1", "cannot_connect")):
+            for name in _crowd(browser, origin, 20, host):
+                browser.expect_failure(name, problem)
+        browser.step("fetched from that port again, now that it listens.", browser.likely)
+        browser.round_trip(origin.listen(), "again")
+
+        browser.step(
+            "fetched from an origin that sent nonsense.",
+            "kMalformed fails the fetch with kBadResponse, and the connection is of no more use.",
+        )
+        connection = browser.ask(origin, "malformed").connection
+        connection.send(b"hello\r\n\r\n")
+        browser.expect_failure("malformed", "bad_response")
+        _expect_closed(browser, connection)
+        browser.step(
+            "fetched from an origin that closed or reset in the middle of the body.",
+            "The end of the stream ends a body only if the parser says so, and if there was no "
+            "error. Otherwise the page would take half a body for a whole one.",
+        )
+        for name, start, reset in (
+            ("short", head("Content-Length: 10"), False),
+            ("unchunked", _CHUNKED, False),
+            ("reset", head(), True),
+        ):
+            connection = browser.ask(origin, name).connection
+            connection.send(start)
+            browser.expect_status(name)
+            connection.close(reset=reset)
+            browser.expect_failure(name, "bad_response")
+
+
+@scenario("behaviour")
+def keep_alive(driver: Driver) -> None:
+    """20 fetches in turn use one connection. One is closed if its response says so, if bytes come
+    unasked, or when it has been idle for `--idle-ms`."""
+    with browsing(driver) as browser:
+        origin = browser.origin().listen()
+        browser.step(
+            "fetched 20 bodies from one origin, each after the last had ended.",
+            "After kKeepAlive the connection is idle. Look for an idle one before you dial.",
+        )
+        for i in range(20):
+            browser.round_trip(origin, f"turn{i}")
+        _expect_connections(origin, 1)
+        browser.step(
+            "had a response with `Connection: close`, and then fetched again.",
+            "After kLast, close the connection. Give no fetch to one that is closing.",
+        )
+        connection = browser.ask(origin, "last").connection
+        browser.settle()
+        connection.send(response(b"bye", "Connection: close"))
+        browser.expect_body("last", b"bye")
+        _expect_closed(browser, connection)
+        connection = browser.round_trip(origin, "next").connection
+        browser.step(
+            "left a connection idle, and the origin sent a 408 response on it.",
+            "Close a connection that speaks while it is idle, or the next fetch would take those "
+            "bytes for its own response.",
+        )
+        connection.send(response(b"", status="408 Request Timeout"))
+        _expect_closed(browser, connection)
+        browser.round_trip(origin, "after")
+    with browsing(driver, idle_ms=20) as browser:
+        browser.step(
+            "left a connection idle, with --idle-ms 20.",
+            "Start a timer whenever a connection becomes idle.",
+        )
+        _expect_closed(browser, browser.origins[0].connections[0])
+        browser.step(
+            "had a fetch wait on a used connection, for longer than --idle-ms.",
+            "Clear the idle timer when the connection is given a fetch.",
+        )
+        origin = browser.origin().listen()
+        names = _crowd(browser, origin, _SIX + 1)
+        busy = [browser.request(origin, name) for name in names[:_SIX]]
+        browser.complete(busy[0])
+        queued = browser.request(origin, names[-1])
+        browser.complete(busy[1])  # Its timer is the later one.
+        _expect_closed(browser, busy[1].connection)
+        if not queued.connection.is_open:
+            raise Failure("The connection was closed under it.")
+        browser.complete(queued)
+
+
+@scenario("model")
+def six_per_host(driver: Driver) -> None:
+    """20 fetches at once get exactly six connections, with one request on each at a time. The rest
+    go in the order that they were made."""
+    with browsing(driver) as browser:
+        origin = browser.origin().listen()
+        browser.step(
+            "fetched 20 at once from an origin that did not answer yet.",
+            "Dial while fetches outnumber the dials that are out, and while connections and dials "
+            "together are under six.",
+        )
+        names = _crowd(browser, origin, 20)
+        out = [browser.request(origin, name) for name in names[:_SIX]]
+        _expect_requests(browser, origin, _SIX)
+        _expect_connections(origin, _SIX)
+        browser.step(
+            "fetched 20 at once from an origin, which then answered one at a time.",
+            "The connection that becomes idle goes to the fetch that has waited longest.",
+        )
+        lots = random.Random(driver.seed)
+        for count, name in enumerate(names[_SIX:], _SIX + 1):
+            browser.complete(out.pop(lots.randrange(len(out))))
+            out.append(browser.request(origin, name))
+            _expect_requests(browser, origin, count)
+        for request in out:
+            browser.complete(request)
+        _expect_connections(origin, _SIX)
+        row = (len(names), len(origin.connections), len(origin.requests))
+        driver.tables.append(Table("At the origin", ("fetches", "connections", "requests"), [row]))
+
+
+@scenario("model")
+def sharding(driver: Driver) -> None:
+    """A host with a full queue delays no other. Three names for one server get 18 connections."""
+    with browsing(driver) as browser:
+        origin = browser.origin().listen()
+        table = Table("10 fetches for each name of one server", ("names", "connections"))
+        driver.tables.append(table)
+        browser.step(
+            "fetched 10 from each of three names for one server, and then from another port.",
+            "The limit and the queue belong to an authority: the host's name and the port.",
+        )
+        for count, host in enumerate(("x.localhost", "y.localhost", "z.localhost"), 1):
+            for name in _crowd(browser, origin, 10, host)[:_SIX]:
+                if (sent := browser.request(origin, name).host) != f"{host}:{origin.port}":
+                    raise Failure(f"The request for `{name}` said Host: {sent[:40]}.")
+            _expect_requests(browser, origin, count * _SIX)
+            table.rows.append((count, len(origin.connections)))
+            _expect_connections(origin, count * _SIX)
+        other = browser.origin().listen()
+        browser.fetch("other", other.url("/other", "x.localhost"))
+        browser.complete(browser.request(other, "other"))
+
+
+@scenario("model")
+def slow_hosts(driver: Driver) -> None:
+    """Six fetches wait for a slow lookup, and six for a host that ignores `connect`. Other hosts
+    are served meanwhile."""
+    with browsing(driver) as browser:
+        origin = browser.origin().listen()
+        browser.step(
+            "fetched from another host, while six fetches waited for the lookup of `slow.test`.",
+            "A lookup blocks, so it belongs in the pool. The six must share one, or they take "
+            "every worker.",
+            stall=True,
+        )
+        names = _crowd(browser, origin, _SIX, "slow.test")
+        with _slow_lookup(browser):
+            browser.round_trip(browser.origin().listen(), "quick")
+        for request in [browser.request(origin, name) for name in names]:
+            browser.complete(request)
+        browser.step(
+            "fetched from another host, while six waited for one that ignores connect().",
+            "Make the socket nonblocking before connect(), and watch it on the loop. On the loop "
+            "or in the pool, a connect() that blocks holds up the others.",
+            stall=True,
+        )
+        _crowd(browser, browser.origin().go_deaf(), _SIX)
+        browser.settle()
+        browser.round_trip(browser.origin().listen(), "reachable")
+
+
+@scenario("model")
+def renderer_has_no_socket(driver: Driver) -> None:
+    """The renderer never calls `socket` or `connect`. The network process does."""
+    with browsing(driver, traced=True) as browser:
+        browser.step(
+            "fetched a body, and watched both processes' system calls.",
+            "fetch() only sends a message. Everything else is the network process's work.",
+        )
+        calls = [
+            each for each in browser.server.trace.calls() if each.name in {"socket", "connect"}
+        ]
+        network = set(procfs.thread_ids(browser.network_pid()))
+        for call in calls:
+            if call.tid not in network:
+                raise Failure(f"The renderer called {call.name}().")
+        if not calls:
+            raise Failure("The network process never called connect().")
+
+
+@scenario("scaling")
+def backpressure(driver: Driver) -> None:
+    """The page does not read a body that has no end. Memory grows by under 16 MiB, the origin is
+    stopped, and other fetches go on. When the page reads, every byte comes."""
+    piece = random.Random(driver.seed).randbytes(_MIB // 4)
+    with browsing(driver) as browser:
+        origin = browser.origin().listen()
+
+        def memory() -> int:
+            return sum(map(procfs.resident_bytes, browser.server.pids()))
+
+        browser.step(
+            "did not read a body, while the origin sent as much as it could.",
+            "Count what has been sent to the renderer and not credited. At kWindow, pause that "
+            "connection.",
+        )
+        connection = browser.ask(origin, "endless", reads=False).connection
+        connection.send(_CHUNKED)
+        before, count = memory(), 0
+
+        def is_stopped() -> bool:
+            browser.settle()
+            return bool(connection.outbox) and browser.server.sleeps() and not browser.pump()
+
+        while not is_stopped():
+            if memory() - before > _HOARD_LIMIT or count * len(piece) > 8 * _HOARD_LIMIT:
+                raise Failure(
+                    f"The origin had sent {count * len(piece) >> 20} MiB, and the two processes "
+                    f"had grown by {memory() - before >> 20} MiB."
+                )
+            connection.send(chunk(piece))
+            count += 1
+        browser.step(
+            "fetched from the same origin, while one body was not being read.",
+            "Pause only that fetch's connection, and never the channel: every fetch shares it.",
+        )
+        browser.round_trip(origin, "meanwhile")
+        browser.step(
+            "began to read a body that it had left unread.",
+            "In credit(), resume the connection once less than kWindow is uncredited.",
+        )
+        connection.send(chunk(piece) * 4 + chunk(b""))
+        browser.tell("read endless")
+        browser.expect_body("endless", piece * (count + 4))
+
+        browser.step(
+            "fetched again on a connection whose last body, of just kWindow bytes, was unread.",
+            "A response that has ended needs no pause. A connection that is left paused never "
+            "hears its next response.",
+        )
+        origin = browser.origin().listen()
+        browser.ask(origin, "window", reads=False).connection.send(response(piece))
+        browser.expect_status("window")
+        browser.settle()
+        browser.round_trip(origin, "behind")
+        browser.step(
+            "read a body whose end had come already.",
+            "A kCredit may cross with the kEnd. Ignore one for a fetch that you no longer have.",
+        )
+        browser.tell("read window")
+        browser.expect_body("window", piece)
+
+
+@scenario("behaviour")
+def aborts(driver: Driver) -> None:
+    """An abort or a timeout closes the fetch's connection, and the next in the queue gets its
+    place. A fetch that is aborted in the queue, or while it dials, is never sent."""
+    with browsing(driver) as browser:
+        origin = browser.origin().listen()
+        browser.step(
+            "had six fetches out and three queued. It aborted one queued, and two that were out.",
+            "Take a waiting fetch out of its queue. For one that is out, close its connection: "
+            "HTTP/1.1 has no other way to stop a response.",
+        )
+        names = _crowd(browser, origin, _SIX + 3)
+        out = [browser.request(origin, name) for name in names[:_SIX]]
+        out[1].connection.send(_CHUNKED + chunk(b"some"))
+        browser.expect_status(names[1])
+        for name in (names[_SIX], *names[:2]):
+            browser.tell(f"abort {name}")
+            browser.expect_failure(name, "aborted")
+        for request in out[:2]:
+            _expect_closed(browser, request.connection)
+        out += [browser.request(origin, name) for name in names[-2:]]
+        for request in out[2:]:
+            browser.complete(request)
+        _expect_requests(browser, origin, _SIX + 2)
+
+        browser.step(
+            "aborted a fetch during its lookup, and then fetched from that host again.",
+            "A dial may end when nothing is waiting for it. Its Host must last until then.",
+        )
+        origin = browser.origin().listen()
+        browser.fetch("early", origin.url("/early", "slow.test"))
+        with _slow_lookup(browser):
+            browser.tell("abort early")
+            browser.expect_failure("early", "aborted")
+            browser.round_trip(browser.origins[0], "behind")  # So the kAbort has been heard.
+        browser.settle()
+        browser.fetch("later", origin.url("/later", "slow.test"))
+        browser.complete(browser.request(origin, "later"))
+        _expect_requests(browser, origin, 1)
+
+        browser.step(
+            "fetched with a timeout of 50 ms, from an origin that never answered.",
+            "A timeout is an abort, as far as the network process can tell.",
+        )
+        origin = browser.origin().listen()
+        browser.fetch("stuck", origin.url("/stuck"), timeout=50)
+        browser.expect_failure("stuck", "timed_out")
+        browser.settle()
+        for request in origin.requests:
+            _expect_closed(browser, request.connection)
+
+
+@scenario("behaviour")
+def stale_connections(driver: Driver) -> None:
+    """A fetch whose pooled connection dies before any byte of the response is sent again, first in
+    its queue. One that fails on a new connection, or after a byte, is not."""
+    with browsing(driver) as browser:
+        origin = browser.origin().listen()
+        browser.step(
+            "fetched after the origin had closed the idle connection.",
+            "An idle connection must go on reading, so that its on_close comes.",
+        )
+        browser.round_trip(origin, "used").connection.close()
+        browser.settle()
+        browser.round_trip(origin, "anew")
+        browser.step(
+            "fetched on a pooled connection, which the origin closed just as the request came.",
+            "The two crossed, and that is nobody's fault. If the connection had been used and no "
+            "byte of the response has come, put the fetch back in its queue.",
+        )
+        for name, reset in (("closed", False), ("reset", True)):
+            browser.ask(origin, name).connection.close(reset=reset)
+            browser.complete(browser.request(origin, name, 2))
+
+        browser.step(
+            "fetched on a pooled connection, which the origin closed after part of the head.",
+            "The origin had begun to answer, so the connection was not stale. It is a failure.",
+        )
+        browser.ask(origin, "begun").connection.send(b"HTTP/1.1 2", then_close=True)
+        browser.expect_failure("begun", "bad_response")
+        browser.step(
+            "fetched on a new connection, which the origin closed with no answer.",
+            "A new connection cannot be stale. To try again would be to try for ever.",
+        )
+        browser.ask(origin, "fresh").connection.close()
+        browser.expect_failure("fresh", "bad_response")
+
+        browser.step(
+            "had a fetch meet a stale connection, while a later one was queued.",
+            "A fetch that is put back has waited longest, so it goes first.",
+        )
+        origin = browser.origin().listen()
+        names = _crowd(browser, origin, _SIX + 2)
+        out = [browser.request(origin, name) for name in names[:_SIX]]
+        browser.complete(out[0])
+        browser.request(origin, names[_SIX]).connection.close()
+        browser.complete(browser.request(origin, names[_SIX], 2))
+        browser.complete(browser.request(origin, names[-1]))
+
+
+@scenario("behaviour")
+def network_dies(driver: Driver) -> None:
+    """The network process is killed. Every fetch fails with `kNetworkDied`, as does a later one,
+    and the renderer lives on, asleep."""
+    with browsing(driver) as browser:
+        origin = browser.origin().listen()
+        browser.step(
+            "had fetches out, half read and queued, when the network process was killed.",
+            "on_network_gone() must fail every fetch that is out, and every later one.",
+        )
+        names = _crowd(browser, origin, _SIX + 2)
+        browser.request(origin, names[0]).connection.send(_CHUNKED + chunk(b"some"))
+        browser.expect_status(names[0])
+        with suppress(ProcessLookupError):
+            os.kill(browser.network_pid(), signal.SIGKILL)
+        for name in names:
+            browser.expect_failure(name, "network_died")
+        browser.fetch("later", origin.url("/later"))
+        browser.expect_failure("later", "network_died")
+        if not browser.server.sleeps():
+            raise Failure("The renderer spins, or keeps waking up.")
+
+
+def _answer_by_name(request: Request) -> None:
+    kind = request.path[1:].partition("-")[0]
+    if kind == "cut":
+        request.connection.send(head("Content-Length: 10"), then_close=True)
+    else:
+        request.connection.send(response(b"ok", *["Connection: close"] * (kind == "close")))
+
+
+@scenario("scaling")
+def flat_descriptors(driver: Driver) -> None:
+    """Over 1,000 fetches that succeed, are refused and are cut short, the two processes hold no
+    descriptor but those of their idle connections."""
+    with browsing(driver) as browser:
+        origin, refusing = browser.origin().listen(), browser.origin()
+        origin.on_request = _answer_by_name
+        browser.settle()
+        before = browser.server.descriptor_count()
+
+        def spare() -> int:
+            return browser.server.descriptor_count() - before - len(origin.open())
+
+        table = Table("With nothing out", ("fetches", "idle connections", "other descriptors"))
+        driver.tables.append(table)
+        browser.step(
+            "made 1,000 fetches, 50 at a time, which ended in every way.",
+            "Some path leaves a socket open: a dial that failed, the second descriptor of one that "
+            "worked, or a connection that may not be used again.",
+        )
+        kinds = ("keep", "close", "keep", "cut", "refused")
+        for done in range(50, 1001, 50):
+            names = {f"{kinds[i % 5]}-{i}": kinds[i % 5] for i in range(done - 50, done)}
+            for name, kind in names.items():
+                browser.fetch(name, (refusing if kind == "refused" else origin).url(f"/{name}"))
+            for name, kind in names.items():
+                if kind in {"keep", "close"}:
+                    browser.expect_body(name, b"ok")
+                else:
+                    browser.expect_failure(
+                        name, "bad_response" if kind == "cut" else "cannot_connect"
+                    )
+            if done in {50, 200, 1000}:
+                browser.settle()
+                level = browser.comes_to(lambda: spare() <= 0 and len(origin.open()) <= _SIX)
+                table.rows.append((done, len(origin.open()), before + spare()))
+                if not level:
+                    held = spare() + len(origin.open())
+                    raise Failure(
+                        f"After {done:,} they held {held:,} more descriptors than before."
+                    )
+
+
+@scenario("behaviour")
+def browser_sanitizers(driver: Driver) -> None:
+    """ASan and UBSan report nothing in `failures`, `keep_alive`, `aborts` or
+    `stale_connections`."""
+    with browsing(driver):
+        pass
+    for each in (failures, keep_alive, aborts, stale_connections):
+        try:
+            each(driver)
+        except Diagnosed as failure:
+            if failure.diagnosis.certain:  # Any other fault has its own check.
+                raise

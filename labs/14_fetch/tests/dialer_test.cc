@@ -1,0 +1,117 @@
+#include "dialer.h"
+
+#include <doctest/doctest.h>
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
+
+#include <atomic>
+#include <cstdint>
+#include <expected>
+#include <filesystem>
+#include <iterator>
+#include <stdexcept>
+#include <string>
+#include <thread>
+#include <utility>
+
+#include "labs/common/error.h"
+#include "labs/common/testing/story.h"
+
+namespace course::testing {
+namespace {
+
+// A port of 127.0.0.1 that is the test's own. It refuses connections unless it is `listening`.
+struct Port {
+  explicit Port(bool listening) {
+    Address address = addresses_in("127.0.0.1", 0).at(0);
+    check("bind", ::bind(socket.get(), address.get(), address.size));
+    auto* bound = reinterpret_cast<sockaddr*>(&address.storage);
+    check("getsockname", ::getsockname(socket.get(), bound, &address.size));
+    number = ntohs(reinterpret_cast<sockaddr_in*>(bound)->sin_port);
+    if (listening) {
+      check("listen", ::listen(socket.get(), SOMAXCONN));
+    }
+  }
+
+  Fd socket{check("socket", ::socket(AF_INET, SOCK_STREAM, 0))};
+  std::uint16_t number = 0;
+};
+
+std::string state_of(const Fd& socket) {
+  sockaddr_storage peer{};
+  socklen_t size = sizeof peer;
+  if (::getpeername(socket.get(), reinterpret_cast<sockaddr*>(&peer), &size) < 0) {
+    return "a_socket_that_is_not_connected";
+  }
+  return (::fcntl(socket.get(), F_GETFL) & O_NONBLOCK) != 0 ? "connected" : "a_blocking_socket";
+}
+
+auto open_descriptors() {
+  return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
+}
+
+// Here a host's name is the list of its addresses. The story has how each dial ended.
+struct Dialling : Story {
+  void dial(const std::string& host, const Port& port) {
+    dialer.dial(host, port.number, [this](const std::expected<Fd, Problem>& socket) {
+      note(socket ? state_of(*socket) : name_of(socket.error()));
+    });
+  }
+
+  std::atomic<int> lookups = 0;
+  std::atomic<bool> on_the_loop = false;
+  EventLoop loop;
+  ThreadPool pool{loop, 2};
+  Dialer dialer{loop, pool, [this, ours = std::this_thread::get_id()](const std::string& host) {
+                  ++lookups;
+                  on_the_loop = on_the_loop || std::this_thread::get_id() == ours;
+                  return host == "nowhere" ? throw std::runtime_error("unknown") : host;
+                }};
+  Port open{true};
+  Port shut{false};
+};
+
+TEST_SUITE("dialer") {
+  TEST_CASE_FIXTURE(Dialling, "three dials of one host") {
+    for (int i = 0; i < 3; ++i) {
+      dial("127.0.0.1", open);
+    }
+    note("returned");
+    loop.run();
+    REQUIRE(log == "returned connected connected connected");
+    likely("A lookup blocks, so it is a job for the pool. Go through names_, to share one.");
+    REQUIRE_FALSE(on_the_loop.load());
+    REQUIRE(lookups.load() == 1);
+  }
+
+  TEST_CASE_FIXTURE(Dialling, "the lookup throws") {
+    dial("nowhere", open);
+    loop.run();
+    REQUIRE(log == "unknown_host");
+  }
+
+  TEST_CASE_FIXTURE(Dialling, "the connection is refused") {
+    likely("A socket becomes writable when its connect() has failed, too. SO_ERROR says which.");
+    dial("127.0.0.1", shut);
+    loop.run();
+    REQUIRE(log == "cannot_connect");
+  }
+
+  TEST_CASE_FIXTURE(Dialling, "only the last address works") {
+    likely(
+        "After any failure, at once or later, try the next address with a new socket. Close the "
+        "old one, and its watcher.");
+    const auto before = open_descriptors();
+    // The first is loopback's broadcast address, for which connect() fails at once.
+    dial("127.255.255.255 127.0.0.2 127.0.0.1", open);
+    loop.run();
+    REQUIRE(log == "connected");
+    REQUIRE(open_descriptors() == before);
+  }
+}
+
+}  // namespace
+}  // namespace course::testing
+
+#include "labs/common/testing/canary.h"

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <exception>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "event_loop.h"
+#include "promise.h"
+
+namespace course {
+
+// A response's body, in the renderer: bytes come from the network process, and the page reads them.
+class Body {
+ public:
+  // `on_taken` is told how many bytes each read takes, at the moment that it takes them. It is not
+  // called with 0, or once the body has ended or failed.
+  using OnTaken = std::move_only_function<void(std::size_t)>;
+  Body(EventLoop& loop, OnTaken on_taken) : loop_(loop), on_taken_(std::move(on_taken)) {}
+
+  // For the page. A promise of all the bytes that are unread, as soon as there are any; or of "",
+  // when the body has ended and there are none. Reads are answered in the order that they are made.
+  Promise<std::string> read();
+
+  // For the Fetcher. After end() or fail(), all three do nothing.
+  void push(std::string_view bytes);
+  void end();
+
+  // Drops what is unread. Reads that are waiting, and all later ones, are rejected with `error`.
+  void fail(std::exception_ptr error);
+
+ private:
+  // The private part is yours to change.
+  // SOLUTION
+  void answer_reads();
+
+  // END SOLUTION
+  EventLoop& loop_;
+  OnTaken on_taken_;
+  std::deque<Promise<std::string>> reads_;  // that are waiting
+  std::string unread_;
+  std::exception_ptr error_;
+  bool over_ = false;  // it has ended, or failed
+};
+
+}  // namespace course

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <cstddef>
+#include <expected>
+#include <list>
+#include <memory>
+#include <set>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <unordered_map>
+#include <utility>
+
+#include "dialer.h"
+#include "event_loop.h"
+#include "labs/common/fd.h"
+#include "labs/common/http/problem.h"
+#include "labs/common/http/response_parser.h"
+#include "labs/common/http/url.h"
+#include "labs/common/runtime/channel.h"
+#include "tcp.h"
+
+namespace course {
+
+// The network process: it does what the renderer's messages ask. The handout has its rules. It
+// stops the loop when the renderer has gone.
+class Network {
+ public:
+  // For one authority, counting those that are being dialled.
+  static constexpr std::size_t kMostConnections = 6;
+
+  // A connection is paused while this much of its body, or more, has been sent and not credited.
+  static constexpr std::size_t kWindow = 256 * 1024UL;
+
+  // A connection that has been idle for `keep_idle` is closed.
+  Network(EventLoop& loop, Fd renderer, Dialer& dialer, Duration keep_idle)
+      : loop_(loop),
+        dialer_(dialer),
+        keep_idle_(keep_idle),
+        channel_(
+            loop, std::move(renderer),
+            [this](const Message& message) {
+              if (message.kind == Message::Kind::kStart) {
+                start(message.id, message.text);
+              } else if (message.kind == Message::Kind::kCredit) {
+                credit(message.id, message.number);
+              } else {
+                abort(message.id);
+              }
+            },
+            [this] { loop_.stop(); }) {}
+
+ private:
+  // The private part is yours to change. These containers never move their elements.
+  struct Host;
+
+  struct Connection {
+    explicit Connection(Host& owner) : host(owner) {}
+
+    Host& host;
+    std::shared_ptr<TcpStream> stream;
+    FetchId fetch = 0;  // that it is carrying, if any
+    ResponseParser parser;
+    Handle idle_timer;
+    bool may_be_stale = false;  // the server has had a chance to think it idle
+  };
+
+  struct Host {
+    Url url;                              // any of its own, for the name and the port
+    std::set<FetchId> waiting{};          // for a connection; oldest first
+    std::list<Connection> connections{};  // until their on_close
+    std::size_t dialling = 0;
+  };
+
+  struct Fetch {
+    Url url;
+    Connection* connection = nullptr;  // if it is not waiting
+    std::size_t uncredited = 0;
+  };
+
+  void start(FetchId id, std::string_view address);
+  void dispatch(Host& host);
+  void on_dialled(Host& host, std::expected<Fd, Problem> socket);
+  void on_data(Connection& connection, std::string_view bytes);
+  void on_closed(Connection& connection, std::error_code error);
+  void credit(FetchId id, std::size_t count);
+  void abort(FetchId id);
+  // SOLUTION
+  void make_idle(Connection& connection);
+  void end(FetchId id);
+  void fail(FetchId id, Problem problem);
+  // END SOLUTION
+
+  EventLoop& loop_;
+  Dialer& dialer_;
+  Duration keep_idle_;
+  Channel channel_;
+  std::unordered_map<std::string, Host> hosts_;  // by authority
+  std::unordered_map<FetchId, Fetch> fetches_;
+};
+
+}  // namespace course
