@@ -56,7 +56,7 @@ def no_memory_leak(rig: Rig) -> None:
     for round_ in range(1, _MOST_ROUNDS + 1):
         for i in range(_ROUND):
             client = rig.served_client()
-            # A close raises two signals, and whether the second is stale would be a race.
+            # With no tracer, a FIN cannot be paced.
             if i % 2 or rig.model.arms:
                 client.reset()
             else:

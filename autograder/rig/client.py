@@ -117,13 +117,13 @@ class Client:
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
 
     def half_close(self) -> None:
-        self._server.keep_pace()
-        with suppress(OSError):  # The server has reset it, which the next step will find.
+        # If the server has reset it, the next step will find that.
+        with self._server.pacing_a_fin(), suppress(OSError):
             self.socket.shutdown(socket.SHUT_WR)
 
     def close(self) -> None:
-        self._server.keep_pace()
-        self.socket.close()
+        with self._server.pacing_a_fin():
+            self.socket.close()
 
     def reset(self) -> None:
         if self.socket.fileno() >= 0:

@@ -7,7 +7,7 @@ import signal
 import socket
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 
 from autograder.errors import Failure
 from autograder.observe import machine, procfs
@@ -99,6 +99,14 @@ class Server:
         """
         if self.arms and not self._unpaced and not self._terminated:
             self.settle()
+
+    @contextmanager
+    def pacing_a_fin(self) -> Iterator[None]:
+        """A FIN raises two signals. The server must not be able to act between them."""
+        self.keep_pace()
+        holds = self.arms and self._tracer and not self._unpaced and not self._terminated
+        with self.stopped(self._tracer) if holds else nullcontext():
+            yield
 
     @contextmanager
     def unpaced(self) -> Iterator[None]:
