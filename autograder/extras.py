@@ -7,18 +7,29 @@ from pathlib import Path
 from autograder.course import ROOT
 from autograder.errors import Unavailable
 
-_INSTALL = (
-    'LAB_ROOT=$0; source "$0/tools/setup.sh"; environment_for "$0/tools/$1.yml"; echo "$REPLY"'
-)
+_INSTALL = 'LAB_ROOT=$0; source "$0/tools/setup.sh"; "$@"; echo "$REPLY"'
+
+
+def _install(function: str, listed: str, *more: Path) -> Path:
+    command: list[str | Path] = ["bash", "-euo", "pipefail", "-c", _INSTALL, ROOT, function]
+    done = subprocess.run(
+        [*command, ROOT / listed, *more], stdout=subprocess.PIPE, text=True, check=False
+    )
+    if done.returncode:
+        raise Unavailable(f"{listed} could not be installed.")
+    return Path(done.stdout.strip())
 
 
 def installed(name: str) -> Path:
     """The environment of tools/NAME.yml."""
-    command = ["bash", "-euo", "pipefail", "-c", _INSTALL, str(ROOT), name]
-    done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
-    if done.returncode:
-        raise Unavailable(f"tools/{name}.yml could not be installed.")
-    return Path(done.stdout.strip())
+    return _install("environment_for", f"tools/{name}.yml")
+
+
+def node_with(name: str) -> list[str | Path]:
+    """The command for a Node that can require() the packages of tools/NAME.npm."""
+    node = installed("peers")
+    modules = _install("node_modules_for", f"tools/{name}.npm", node)
+    return ["env", f"NODE_PATH={modules}", node / "bin/node"]
 
 
 def make_importable(name: str) -> None:

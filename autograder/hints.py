@@ -23,7 +23,7 @@ def hints_on(lab: Lab, topic: str) -> list[str]:
         return _table(lab.name, "tasks").get(topic.removeprefix("task "), [])
     names = [topic, *(s.name for each in lab.checks if each.id == topic for s in each.scenarios)]
     tables = [_table(lab.name, "checks"), _table("common", "checks")]
-    return next((table[name] for name in names for table in tables if name in table), [])
+    return next((table[name] for table in tables for name in names if name in table), [])
 
 
 def _asked_for(lab: Lab, word: str) -> tuple[Lab, str]:

@@ -1,4 +1,4 @@
-# What `./lab bench peers` measures the loop beside.
+# What `./lab bench peers` measures the loop beside; and the Node for the *.npm lists.
 channels:
   - conda-forge
   - nodefaults

@@ -68,6 +68,23 @@ environment_for() {
   once "$REPLY" create_environment "$1" "$REPLY"
 }
 
+install_from_npm() {
+  local list=$1 prefix=$2 node=$3
+  say "installing the packages in ${list#"$LAB_ROOT"/} (once, in $prefix)"
+  grep -v '^#' "$list" |
+    PATH=$node/bin:$PATH xargs npm install --prefix "$prefix" --cache "$LAB_CACHE/npm" \
+      --ignore-scripts --no-audit --no-fund --no-update-notifier --no-package-lock ||
+    give_up "the installation failed, for the reason above. Run the same command to try again."
+}
+
+# Sets REPLY to the node_modules that a list of npm's packages describes. $2 is Node's environment.
+node_modules_for() {
+  local prefix
+  prefix=$LAB_CACHE/npm-$(grep -v '^#' "$1" | sha256sum | cut -c 1-10)
+  once "$prefix" install_from_npm "$1" "$prefix" "$2"
+  REPLY=$prefix/node_modules
+}
+
 # Unpacks Debian's copies of Bazel's rules into $1, with package lists of its own instead of root's.
 unpack_debian_rules() (
   mkdir -p "$1/apt/lists/partial" && cd "$1/apt" || exit

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from autograder import extras
-from autograder.bench import at_rest, echoes, peers, report, services
+from autograder.bench import at_rest, echoes, gateway, peers, report, services
 from autograder.bench.findings import Experiment, Findings
 from autograder.bench.running import Run
 from autograder.build import Source
@@ -26,6 +26,7 @@ EXPERIMENTS = (
     services.FILES,
     services.STAMPEDE,
     peers.PEERS,
+    gateway.GATEWAY,
 )
 _MOST_SECONDS = 3600
 _FEWEST_DESCRIPTORS = 1024

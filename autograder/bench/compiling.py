@@ -46,6 +46,7 @@ def on_lab(lab: Lab, source: Source, main: str = "") -> Path:
         raise Unwritten(f"lab {lab.number} is not begun.")
     own = f"{lab.package()}/given" if "server" in lab.given else folders[0]
     parts = [path for folder in folders for path in _in(folder, "cc") if "/server.cc" not in path]
+    parts += [path for name in lab.protocols for path in _in(f"labs/common/{name}", "cc")]
     libraries = [f"-l{name}" for each in with_earlier(lab) for name in each.libraries]
     return _program([main or f"{own}/server.cc", *parts, *_COMMON], folders, [], libraries)
 
@@ -69,12 +70,11 @@ def _program(
     def compiled(source: str) -> Path:
         """A lab's part sees only the labs before it, so that later labs can share its object."""
         own = os.path.dirname(source)
-        seen = (
-            [] if own == "labs/common" else folders[folders.index(own) if own in folders else 0 :]
-        )
+        is_given = own.startswith("labs/common")
+        seen = [] if is_given else folders[folders.index(own) if own in folders else 0 :]
         near = [own, "labs/common/**", *([f"{NATIVE}/**"] if NATIVE in own else []), *seen]
         headers = [path for folder in near for path in _in(folder, "h")]
-        search = [] if own == "labs/common" else [*options, *(f"-I{each}" for each in seen)]
+        search = [] if is_given else [*options, *(f"-I{each}" for each in seen)]
         return _made([*search, "-c", source], [source, *headers])
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as jobs:

@@ -26,7 +26,7 @@ _SHARED = """
     docs/bench.md docs/commands.md docs/grading.md docs/machines.md docs/node-order.md
     labs/README.md labs/common/BUILD labs/common/hints.toml labs/common/**/*.cc labs/common/**/*.h
     tools/BUILD tools/*.bzl tools/bazel tools/bin/bazel tools/launch.py tools/setup.sh
-    tools/peers.yml tools/plots.yml
+    tools/peers.npm tools/peers.yml tools/plots.yml
     tools/rules_python_stub/WORKSPACE tools/rules_python_stub/python/*
 """.split()  # noqa: SIM905 - a line for each folder reads better than one for each pattern
 _OF_A_LAB = [

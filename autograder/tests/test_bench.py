@@ -90,7 +90,7 @@ def test_every_experiment_is_asked_for_by_a_handout():
 @pytest.mark.parametrize(
     ("arguments", "says"),
     [
-        (["9"], "They are: idle (1), busy (2)"),
+        (["10"], "They are: idle (1), busy (2)"),
         (["--seconds", "0"], "--seconds must be above 0"),
         (["--seconds", "nan"], "--seconds must be above 0"),
         (["--out", "lab/below"], "Not a directory"),

@@ -197,6 +197,7 @@ def clean_shutdown(rig: Rig) -> None:
     rig.server.ask_to_end()
     for client in clients:
         client.expect_close(1001)
+    rig.server.settle()  # It must not end while they are still there.
     rig.server.wait_until(lambda: not rig.server.own_descriptors(), "It is still listening.")
     rig.step(
         "answered the Close frame and left, as did all the others.",

@@ -396,9 +396,19 @@ def aborts(driver: Driver) -> None:
             browser.expect_failure("early", "aborted")
             browser.round_trip(browser.origins[0], "behind")  # So the kAbort has been heard.
         browser.settle()
+        _expect_requests(browser, origin, 0)
+        unused = origin.open()
         browser.fetch("later", origin.url("/later", "slow.test"))
-        browser.complete(browser.request(origin, "later"))
-        _expect_requests(browser, origin, 1)
+        request = browser.request(origin, "later")
+        if request.connection in unused:
+            browser.step(
+                "fetched on a connection that had been dialled for an aborted fetch. The origin "
+                "closed it just as the request came.",
+                "A connection that found nobody waiting is idle, and may go stale like any other.",
+            )
+            request.connection.close()
+            request = browser.request(origin, "later", 2)
+        browser.complete(request)
 
         browser.step(
             "fetched with a timeout of 50 ms, from an origin that never answered.",

@@ -1,5 +1,6 @@
 #include "network.h"
 
+#include <algorithm>
 #include <optional>
 
 // For the gaps below.

@@ -24,8 +24,8 @@ namespace course {
 //   anything else          404
 //
 // Any other failure to read a file is a 503. Clients that want a file at the same time share one
-// read of it. Only clients keep the loop alive. Destroy it when it has none, or when the loop will
-// never run again.
+// read of it. Only clients and reads keep the loop alive. Destroy it when it has no client, or when
+// the loop will never run again.
 class Gateway {
  public:
   // `read` starts to read a file of the site, without blocking.

@@ -61,7 +61,8 @@ class WebSocket {
   // Open: has last words, which are a Close frame. Reading or asking: drops the client.
   void close(CloseCode code);
 
-  // Open: drops the client, if it has been pinged and no byte has come since. Otherwise pings it.
+  // Open: drops the client, if it has been pinged and no byte has come since. Otherwise pings it,
+  // and resumes it if it was paused.
   void heartbeat();
 
  protected:

@@ -426,6 +426,16 @@ TEST_SUITE("heartbeat") {
     }
   }
 
+  TEST_CASE_FIXTURE(Open, "a client is always behind, but answers every ping") {
+    likely("A paused client's answer is not read. Resume it when you ping it.");
+    socket().send(encode_frame(Opcode::kBinary, std::string(2 * TcpStream::kHighWater, 'x')));
+    for (int i = 0; i < 4; ++i) {
+      socket().heartbeat();
+      client.say(frame(kPong));
+    }
+    REQUIRE(log == "");
+  }
+
   TEST_CASE_FIXTURE(Connected, "heartbeats come before it is open, and after") {
     likely("Only an open WebSocket is pinged, or dropped for its silence.");
     socket().heartbeat();

@@ -16,15 +16,16 @@
 #include <utility>
 
 #include "labs/common/error.h"
+#include "labs/common/testing/sockets.h"
 #include "labs/common/testing/story.h"
 
 namespace course::testing {
 namespace {
 
-// A port of 127.0.0.1 that is the test's own. It refuses connections unless it is `listening`.
+// A loopback port that is the test's own. It refuses connections unless it is `listening`.
 struct Port {
-  explicit Port(bool listening) {
-    Address address = addresses_in("127.0.0.1", 0).at(0);
+  explicit Port(bool listening, const std::string& host = "127.0.0.1", std::uint16_t wanted = 0) {
+    Address address = addresses_in(host, wanted).at(0);
     check("bind", ::bind(socket.get(), address.get(), address.size));
     auto* bound = reinterpret_cast<sockaddr*>(&address.storage);
     check("getsockname", ::getsockname(socket.get(), bound, &address.size));
@@ -98,16 +99,19 @@ TEST_SUITE("dialer") {
     REQUIRE(log == "cannot_connect");
   }
 
-  TEST_CASE_FIXTURE(Dialling, "only the last address works") {
+  TEST_CASE_FIXTURE(Dialling, "two addresses fail, and the next two would work") {
     likely(
         "After any failure, at once or later, try the next address with a new socket. Close the "
         "old one, and its watcher.");
+    const Port second(true, "127.0.1.3", open.number);
     const auto before = open_descriptors();
     // The first is loopback's broadcast address, for which connect() fails at once.
-    dial("127.255.255.255 127.0.0.2 127.0.0.1", open);
+    dial("127.255.255.255 127.0.1.2 127.0.0.1 127.0.1.3", open);
     loop.run();
     REQUIRE(log == "connected");
     REQUIRE(open_descriptors() == before);
+    likely("The addresses come best first. Try them in that order, and one at a time.");
+    REQUIRE(clients_waiting(second.socket.get()) == 0);
   }
 }
 

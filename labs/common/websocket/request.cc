@@ -42,11 +42,14 @@ std::expected<Request, int> parse_request(std::string_view head) {
   if (message.method() != http::verb::get) {
     return std::unexpected(405);
   }
+  if (message.version() >= 11 && message.count(http::field::host) != 1) {
+    return std::unexpected(400);
+  }
   const std::string_view target = message.target();
   Request request{.path = std::string(target.substr(0, target.find('?'))), .key = ""};
   if (boost::beast::websocket::is_upgrade(message)) {
     request.key = message[http::field::sec_websocket_key];
-    if (!is_key(request.key) || message.count(http::field::host) != 1) {
+    if (!is_key(request.key)) {
       return std::unexpected(400);
     }
     if (message[http::field::sec_websocket_version] != "13") {
@@ -72,8 +75,9 @@ std::string http_response(int status, std::string_view html) {
   std::string text = "HTTP/1.1 " + std::to_string(status) + " ";
   text += http::obsolete_reason(http::int_to_status(static_cast<unsigned>(status)));
   text += status == 405 ? "\r\nAllow: GET" : "";
-  text += status == 426 ? "\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13" : "";
-  text += "\r\nContent-Type: text/html; charset=utf-8\r\nConnection: close\r\nContent-Length: ";
+  text += status == 426 ? "\r\nSec-WebSocket-Version: 13\r\nUpgrade: websocket" : "";
+  text += status == 426 ? "\r\nConnection: Upgrade, close" : "\r\nConnection: close";
+  text += "\r\nContent-Type: text/html; charset=utf-8\r\nContent-Length: ";
   text += std::to_string(html.size());
   text += kEndOfHead;
   text += html;
