@@ -55,7 +55,7 @@ def expect_a_lesson(message):
         assert re.search(rf"^({label}) +\S", message, re.MULTILINE), message
     if re.search(
         r"It is now asleep|It is running|still at work|never returned|Sanitizer:"
-        r"|killed\s+by\s+(?!SIGIO|SIGRTMIN)",  # Those two come at no place in particular.
+        r"|killed\s+by\s+(?!SIGIO|SIGRTMIN|SIGTERM)",  # Those come at no place in particular.
         message,
     ):
         assert re.search(r"\sat\s+(labs|reference)/\S+:\d+", message), message

@@ -17,15 +17,15 @@ namespace course {
 
 // Every client, and what each is for.
 //
-//   GET /                  200 with the file "index.html"; 404 if it is missing
+//   plain GET /            200 with the file "index.html"; 404 if it is missing
 //   WebSocket /echo        gets each of its messages back
 //   WebSocket /topic/NAME  gets the file "topics/NAME" first, if there is one, and then every
 //                          message that anyone on that topic sends, itself included
 //   anything else          404
 //
-// Any other failure to read a file is a 503. Clients that want a file at the same time share one
-// read of it. Only clients and reads keep the loop alive. Destroy it when it has no client, or when
-// the loop will never run again.
+// A read that fails for any other reason is a 503; one that is slow meets the handshake's deadline.
+// Clients that want a file at the same time share one read of it. Only clients and reads keep the
+// loop alive. Destroy it when it has no client, or when the loop will never run again.
 class Gateway {
  public:
   // `read` starts to read a file of the site, without blocking.

@@ -31,12 +31,12 @@ def _crowd(browser: Browser, origin: Origin, count: int, host: str = "127.0.0.1"
 
 
 @contextmanager
-def _slow_lookup(browser: Browser) -> Iterator[None]:
+def _slow_lookup(browser: Browser, answer: bytes = b"127.0.0.1") -> Iterator[None]:
     """Sends the commands so far, which fetch from `slow.test`, and holds its lookup."""
     name_file = browser.server.process.folder / "slow.test"
     os.mkfifo(name_file)
     browser.settle()
-    with being_read(browser.server, name_file, b"127.0.0.1"):
+    with being_read(browser.server, name_file, answer):
         browser.settle()
         name_file.unlink()
         name_file.write_text("127.0.0.1")
@@ -117,6 +117,17 @@ def failures(driver: Driver) -> None:
                 browser.expect_failure(name, problem)
         browser.step("fetched from that port again, now that it listens.", browser.likely)
         browser.round_trip(origin.listen(), "again")
+        browser.step(
+            "fetched eight at once from a host whose first lookup failed, and whose second worked.",
+            "Each of the six dials that failed fails one fetch, the oldest. The rest dial again.",
+        )
+        names = _crowd(browser, origin, _SIX + 2, "slow.test")
+        with _slow_lookup(browser, b""):
+            pass
+        for name in names[:_SIX]:
+            browser.expect_failure(name, "unknown_host")
+        for name in names[_SIX:]:
+            browser.complete(browser.request(origin, name))
 
         browser.step(
             "fetched from an origin that sent nonsense.",

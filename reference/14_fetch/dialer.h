@@ -47,7 +47,7 @@ class Dialer {
   EventLoop& loop_;
   ThreadPool& pool_;
   LookUp look_up_;
-  Coalescer names_;
+  Coalescer names_;  // Its timeout is a formality: the resolver and each fetch have their own.
 };
 
 }  // namespace course

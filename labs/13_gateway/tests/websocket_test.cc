@@ -67,6 +67,7 @@ TEST_SUITE("handshake") {
     REQUIRE(client.heard() == "");
     socket().respond(http_response(200, "hello"));
     REQUIRE(client.heard() == "200:hello end");
+    likely("A paused stream never sees the client hang up. Resume it after its last words.");
     client.hang_up();
     REQUIRE(log == "request:/page closed");
     likely("on_closed() may destroy the WebSocket, so clear its timer before you call that.");
@@ -273,6 +274,7 @@ void expect_refusal(const std::string& what, const std::string& bytes, const std
   Open test;
   test.client.say(bytes + frame(kText, "after"));
   REQUIRE(test.client.heard() == "close:" + code + " end");
+  REQUIRE_MESSAGE(test.log != "closed", "after last words, end() the stream and go on reading");
   REQUIRE(test.log == "");
 }
 

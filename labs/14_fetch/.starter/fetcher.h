@@ -38,7 +38,7 @@ class Fetcher {
         channel_(
             loop, std::move(network), [this](const Message& message) { on_message(message); },
             [this] { on_network_gone(); }) {
-    channel_.unref();
+    channel_.unref();  // It is each fetch's timer that keeps the loop alive.
   }
 
   // The promise is resolved when the head has come. A fetch is out until its kEnd comes, or it

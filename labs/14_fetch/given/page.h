@@ -3,6 +3,7 @@
 // What runs in the renderer: a "page" that calls fetch(), and prints what comes of it.
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -13,6 +14,7 @@
 #include <map>
 #include <memory>
 #include <sstream>
+#include <stdexcept>
 #include <stop_token>
 #include <string>
 #include <utility>
@@ -51,9 +53,17 @@ class Page {
         });
   }
 
-  // Lines on standard input: `fetch NAME URL MS`, `hold NAME URL MS`, `read NAME`, `abort NAME`.
+  // Obeys lines that are typed or piped to it. NAME is any word, and MS is a timeout.
+  //
+  //   fetch NAME URL [MS]    fetches, and reads the body
+  //   hold NAME URL [MS]     fetches, and leaves the body unread
+  //   read NAME              reads a body that was held
+  //   abort NAME
   void take_commands() {
     Fd input(check("fcntl", ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)));
+    if (struct stat about{}; ::fstat(input.get(), &about) == 0 && S_ISREG(about.st_mode)) {
+      throw std::invalid_argument("epoll cannot watch a file: pipe the commands in, with cat");
+    }
     commands_ = loop_.watch(std::move(input), kReadable, [this](Events) {
       std::array<char, 65536> chunk;
       const ssize_t got = check("read", ::read(STDIN_FILENO, chunk.data(), chunk.size()));
@@ -95,6 +105,8 @@ class Page {
       load->stop.request_stop();
     } else if (load && verb == "read" && !std::exchange(load->reads, true) && load->response.body) {
       read(load);
+    } else if (verb != "read" && verb != "abort") {
+      std::fputs("The commands are fetch, hold, read and abort: see given/page.h.\n", stderr);
     }
   }
 

@@ -221,6 +221,7 @@ TEST_SUITE("giving_up") {
     head(3);
     end(3);
     REQUIRE(log == "b=200 a=(aborted) 1=(aborted) c=200");
+    likely("However a fetch ends, clear its timer.");
     REQUIRE(has_nothing_left());
   }
 

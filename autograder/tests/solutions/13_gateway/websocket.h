@@ -1,0 +1,107 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "event_loop.h"
+#include "labs/common/fd.h"
+#include "labs/common/websocket/frames.h"
+#include "labs/common/websocket/request.h"
+#include "tcp.h"
+
+namespace course {
+
+// What all of a server's connections share. It outlives them.
+struct Setting {
+  EventLoop& loop;
+  Duration handshake = std::chrono::seconds(10);  // from connecting, to accept() or respond()
+  Duration closing = std::chrono::seconds(2);     // from our last words, to the client's hanging up
+  Duration heartbeat = std::chrono::seconds(30);  // between the gateway's calls of heartbeat()
+};
+
+// One client, from its first byte to its last. A subclass supplies the three hooks at the end.
+//
+//   reading ──on_request──▶ asking ──accept()──▶ open ──close()──▶ closing ──on_closed
+//                              └──────────respond()──────────────────▲
+//
+// No method calls a hook, and one that is called in any other state than its own does nothing.
+// Destroy it only in on_closed() or later, or when the loop will never run again.
+class WebSocket {
+ public:
+  static constexpr std::size_t kLongestHead = 8192;         // with its kEndOfHead
+  static constexpr std::size_t kLongestMessage = 1U << 20;  // of all its fragments together
+  static constexpr std::size_t kMostQueued = 4U << 20;      // waiting for the kernel to take them
+
+  // Starts to read a request. A head that is too long is refused with 431, and any other bad one
+  // with the status that parse_request() gives. When `setting.handshake` has passed, a client that
+  // is still reading or asking is dropped: its socket is closed, with nothing sent.
+  WebSocket(const Setting& setting, Fd socket);
+  WebSocket(const WebSocket&) = delete;
+  WebSocket& operator=(const WebSocket&) = delete;
+  virtual ~WebSocket() = default;
+
+  // Asking: the two answers to on_request(). accept() opens the WebSocket, and no byte that the
+  // client sent after its head is lost. respond() has last words: a whole HTTP response.
+  //
+  // After last words the sending side is shut down, and all that arrives is read and ignored. The
+  // socket is closed when the client hangs up, or else when `setting.closing` has passed.
+  void accept(std::string_view key);
+  void respond(std::string_view response);
+
+  // Open: sends a frame from encode_frame(). If what is queued and this frame together are more
+  // than kMostQueued, it drops the client instead.
+  void send(std::string_view frame);
+
+  // Open: has last words, which are a Close frame. Reading or asking: drops the client.
+  void close(CloseCode code);
+
+  // Open: drops the client, if it has been pinged and no byte has come since. Otherwise pings it.
+  void heartbeat();
+
+ protected:
+  // A whole, valid head has come. The answer may be given now, or later.
+  virtual void on_request(const Request& request) = 0;
+
+  // A whole kText or kBinary message has come. The view is good only during the call.
+  virtual void on_message(Opcode kind, std::string_view payload) = 0;
+
+  // The socket is closed, and no timer is left. It comes once, whatever the reason, and last.
+  virtual void on_closed() = 0;
+
+ private:
+  // Each state holds what only it needs.
+  struct Reading {};
+  struct Asking {};
+  struct Open {
+    std::string fragments;
+    Opcode kind = Opcode::kContinuation;  // of the fragments; this value if no message has begun
+    bool awaits_answer = false;           // to a ping
+  };
+  struct Over {};  // last words are said, or the client is dropped or gone
+
+  template <typename State>
+  [[nodiscard]] bool is() const {
+    return std::holds_alternative<State>(state_);
+  }
+
+  void on_bytes(std::string_view bytes);
+  void take_head();
+  void take_frames();
+  std::size_t take_frame(Open& open, std::string_view bytes);
+  void take_data(Open& open, const FrameHeader& header, std::string payload);
+  void say_last(std::string_view words);
+  void drop();
+  void drop_after(Duration delay);
+
+  const Setting& setting_;
+  std::variant<Reading, Asking, Open, Over> state_{Reading{}};
+  std::string unread_;
+  Handle timer_;
+  std::shared_ptr<TcpStream> stream_;
+};
+
+}  // namespace course
