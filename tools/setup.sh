@@ -57,7 +57,7 @@ create_environment() {
 micromamba is one file and needs no root:
   https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html
 Install it, then run this command again."
-  say "installing the tools in ${list#"$LAB_ROOT"/} (once; about 2 GB, in $prefix)"
+  say "installing the tools in ${list#"$LAB_ROOT"/} (once; up to 3 GB, in $prefix)"
   "$installer" env create --yes --prefix "$prefix" --file "$list" ||
     give_up "the installation failed, for the reason above. Run the same command to try again."
 }

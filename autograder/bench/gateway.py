@@ -22,7 +22,7 @@ IDLE = Measure("idle", "CPU while nobody sends", "% of a core")
 
 _OURS = "this gateway"
 _ECHOERS = 100
-_NEVER_MS, _HURRIED_MS, _USUAL_MS = 3_600_000, 2000, 30_000  # between heartbeats
+_NEVER_MS, _HURRIED_MS, _USUAL_MS = 3_600_000, 2000, 55_000  # between heartbeats
 
 
 def _size(run: Run) -> int:
@@ -73,7 +73,7 @@ def _heartbeats(run: Run, load: Path, command: Command) -> Steps:
             before = server.cpu_ns()
             clients.round()
             share = (server.cpu_ns() - before) / (_USUAL_MS * 1e6)
-            run.record(IDLE, "with one every 30 s", 100 * share)
+            run.record(IDLE, "with one every 55 s", 100 * share)
     yield
 
 
@@ -101,7 +101,7 @@ GATEWAY = Experiment(
     "What do 20,000 WebSockets cost, beside Node's ws?",
     "100 WebSockets are on /echo, and the rest on one topic. A message is 64 bytes of text. Memory "
     "is the growth in pages written to, and leaves out the kernel's. For the last figure, "
-    "heartbeats come every 2 s, and the CPU of one, pongs included, is spread over the usual 30 s.",
+    "heartbeats come every 2 s, and the CPU of one, pongs included, is spread over the usual 55 s.",
     "",
     (MEMORY, ECHO, BROADCAST, IDLE),
     _gateway,

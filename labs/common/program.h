@@ -17,7 +17,7 @@ struct Options {
   std::string site{};  // NOLINT(*-redundant-member-init): so that an initializer may leave it out
   std::uint32_t handshake_ms = 10'000;
   std::uint32_t closing_ms = 2000;
-  std::uint32_t heartbeat_ms = 30'000;
+  std::uint32_t heartbeat_ms = 55'000;  // Proxies commonly drop a connection after a silent minute.
 };
 
 // The body of every server's main(): reads the command line and calls `serve`. Returns 2 for wrong

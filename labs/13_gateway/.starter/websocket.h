@@ -22,7 +22,7 @@ struct Setting {
   EventLoop& loop;
   Duration handshake = std::chrono::seconds(10);  // from connecting, to accept() or respond()
   Duration closing = std::chrono::seconds(2);     // from our last words, to the client's hanging up
-  Duration heartbeat = std::chrono::seconds(30);  // between the gateway's calls of heartbeat()
+  Duration heartbeat = std::chrono::seconds(55);  // between the gateway's calls of heartbeat()
 };
 
 // One client, from its first byte to its last. A subclass supplies the three hooks at the end.
