@@ -41,7 +41,7 @@ void Dialer::try_addresses(std::vector<Address> addresses, Done done) {
   addresses.erase(addresses.begin());
   Fd socket(::socket(address.family(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
   Fd watched(::fcntl(socket.get(), F_DUPFD_CLOEXEC, 0));  // A watcher closes what it is given.
-  if (!watched ||
+  if (!socket || !watched ||
       (::connect(socket.get(), address.get(), address.size) < 0 && errno != EINPROGRESS)) {
     return try_addresses(std::move(addresses), std::move(done));
   }

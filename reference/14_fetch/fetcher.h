@@ -24,8 +24,11 @@ struct Response {
 };
 
 struct FetchOptions {
-  Duration timeout = std::chrono::seconds(30);  // from fetch(), until the body's end has come
-  std::stop_token signal{};  // JavaScript's AbortSignal; request the stop on the loop's thread
+  // From fetch(), until the body's end has come.
+  Duration timeout = std::chrono::seconds(30);
+
+  // JavaScript's AbortSignal. Request the stop on the loop's thread.
+  std::stop_token signal{};  // NOLINT(*-redundant-member-init): so that it may be left out
 };
 
 // The renderer's half of fetch(). It has no socket but its channel to the network process. It keeps

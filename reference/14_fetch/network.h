@@ -66,9 +66,11 @@ class Network {
   };
 
   struct Host {
-    Url url;                              // any of its own, for the name and the port
-    std::set<FetchId> waiting{};          // for a connection; oldest first
-    std::list<Connection> connections{};  // until their on_close
+    explicit Host(Url any) : url(std::move(any)) {}
+
+    Url url;                            // any of its own, for the name and the port
+    std::set<FetchId> waiting;          // for a connection; oldest first
+    std::list<Connection> connections;  // until their on_close
     std::size_t dialling = 0;
   };
 

@@ -50,6 +50,8 @@ struct Text {
 };
 
 struct Peer {
+  explicit Peer(course::Fd connecting) : socket(std::move(connecting)) {}
+
   // Does all that the socket allows, so edge triggering is enough. True if all that is owed came.
   bool advance() {
     std::array<char, 4096> arrived;
@@ -88,8 +90,8 @@ struct Peer {
 
   course::Fd socket;
   std::string_view owed = kAccepted;
-  std::string inbox{};
-  std::string unsent{};
+  std::string inbox;
+  std::string unsent;
   std::size_t pings = 0;
 };
 

@@ -84,12 +84,14 @@ class Page {
 
  private:
   struct Load {
+    explicit Load(std::string its_name) : name(std::move(its_name)) {}
+
     std::string name;
-    std::stop_source stop{};
+    std::stop_source stop;
     Response response{};
     bool reads = true;
     std::size_t bytes = 0;
-    boost::crc_32_type checksum{};
+    boost::crc_32_type checksum;
   };
 
   void obey(const std::string& line) {

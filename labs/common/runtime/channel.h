@@ -39,7 +39,7 @@ struct Message {
   Kind kind;
   FetchId id;
   std::uint64_t number = 0;
-  std::string_view text = "";  // in a message received, good only during the call
+  std::string_view text{};  // in a message received, good only during the call
 };
 
 // One end of a socket pair. Messages arrive whole and in order. send() never blocks, calls no

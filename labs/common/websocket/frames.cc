@@ -95,6 +95,7 @@ CloseCode answer_to_close(std::string_view payload) {
   if (!registered && (code < 3000 || code > 4999)) {
     return CloseCode::kProtocolError;
   }
+  // NOLINTNEXTLINE(*EnumCastOutOfRange): the enum names only the codes that a server chooses
   return is_utf8(payload.substr(2)) ? static_cast<CloseCode>(code) : CloseCode::kNotUtf8;
 }
 

@@ -27,6 +27,7 @@ struct Response {
 
 struct FetchOptions {
   Duration timeout = std::chrono::seconds(30);  // from fetch(), until the body's end has come
+  // NOLINTNEXTLINE(*-redundant-member-init): an initializer leaves it out
   std::stop_token signal{};  // JavaScript's AbortSignal; request the stop on the loop's thread
 };
 
@@ -56,6 +57,7 @@ class Fetcher {
     // The promise until the head has come, and then the body.
     std::variant<Promise<Response>, std::shared_ptr<Body>> sink;
     Handle deadline{};
+    // NOLINTNEXTLINE(*-redundant-member-init): an initializer leaves it out
     std::unique_ptr<std::stop_callback<std::function<void()>>> listener{};
   };
 

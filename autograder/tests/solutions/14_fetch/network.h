@@ -58,6 +58,7 @@ class Network {
   struct Transfer {
     Job job;
     bool may_retry;
+    // NOLINTNEXTLINE(*-redundant-member-init): an initializer leaves it out
     ResponseParser parser{};
     std::size_t owed = 0;  // sent, and not credited
   };
@@ -68,6 +69,7 @@ class Network {
   struct Link {
     std::shared_ptr<Origin> origin;
     TcpStream* stream = nullptr;
+    // NOLINTNEXTLINE(*-redundant-member-init): an initializer leaves it out
     std::unique_ptr<Transfer> transfer{};
     Handle expiry{};
     bool dropped = false;
@@ -75,7 +77,9 @@ class Network {
 
   struct Origin {
     Url url;
+    // NOLINTNEXTLINE(*-redundant-member-init): an initializer leaves it out
     std::deque<Job> queue{};
+    // NOLINTNEXTLINE(*-redundant-member-init): an initializer leaves it out
     std::vector<Link*> idle{};  // the most recently used is last
     std::size_t links = 0;
     std::size_t dials = 0;
