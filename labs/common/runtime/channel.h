@@ -39,7 +39,9 @@ struct Message {
   Kind kind;
   FetchId id;
   std::uint64_t number = 0;
-  std::string_view text{};  // in a message received, good only during the call
+
+  // In a message that is received, it is good only during the call.
+  std::string_view text{};  // NOLINT(*-redundant-member-init): so that it may be left out
 };
 
 // One end of a socket pair. Messages arrive whole and in order. send() never blocks, calls no
