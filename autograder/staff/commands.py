@@ -7,7 +7,7 @@ from autograder.classroom import options as classroom
 from autograder.cli import Commands, add_selection
 from autograder.course import Lab, all_labs, find_lab
 from autograder.proof import repeatability
-from autograder.staff import starters
+from autograder.staff import slides, starters
 from autograder.staff.release import release
 
 
@@ -17,6 +17,12 @@ def add_commands(commands: Commands) -> None:
     edition.add_argument("labs", nargs="*", metavar="LAB", help="by default, all")
     edition.add_argument("--out", type=Path, required=True, metavar="FILE.tar.gz")
     edition.set_defaults(command=lambda o: release(_labs(o.labs), o.out))
+
+    decks = commands.add_parser("slides", help="instructors: build the lectures' slides")
+    decks.add_argument("decks", nargs="*", metavar="LAB", help="or `opening`; by default, all")
+    decks.add_argument("--out", type=Path, metavar="DIR", help="by default, .lab/slides")
+    decks.add_argument("--no-pdf", action="store_true", help="only HTML, which is quicker")
+    decks.set_defaults(command=lambda o: slides.build(o.decks, o.out, pdf=not o.no_pdf))
 
     selftest = commands.add_parser("selftest", help="run the course's own tests")
     selftest.add_argument("--deep", action="store_true", help="also test the grader itself")
