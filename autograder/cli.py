@@ -108,6 +108,21 @@ def _add_experiments(commands: Commands) -> None:
     scenario.add_argument("--js", action="store_true", help="print them as JavaScript instead")
     scenario.set_defaults(command=_scenario)
 
+    picture = commands.add_parser(
+        "trace",
+        help="write a page that steps through a run of your loop or server",
+        usage="./lab trace [10] [SCENARIO] [OPTIONS]\n       ./lab trace LAB [MODEL] [OPTIONS]",
+    )
+    picture.add_argument(
+        "words",
+        nargs="*",
+        metavar="WHAT",
+        help="10, and a scenario's file, name or text; or 01 to 08, and for 01 a model",
+    )
+    _add_source(picture)
+    picture.add_argument("--out", type=Path, metavar="FILE", help="by default, in .lab/trace")
+    picture.set_defaults(command=_trace)
+
     many = commands.add_parser("crowd", help="connect many idle clients to a running server")
     many.add_argument("port", type=int, metavar="PORT")
     many.add_argument("count", type=int, metavar="COUNT")
@@ -170,6 +185,20 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def parse(arguments: list[str]) -> argparse.Namespace:
+    split = arguments.index("--") if "--" in arguments else len(arguments)
+    parser = _parser()
+    options, unknown = parser.parse_known_args(arguments[:split])
+    if options.name == "trace":  # argparse leaves over the words that follow an option.
+        options.words += [each for each in unknown if not each.startswith("-")]
+        unknown = [each for each in unknown if each.startswith("-")]
+    if unknown:
+        advice = " The server's own go after `--`." if options.name == "run" else ""
+        parser.error(printable(f"unrecognized arguments: {' '.join(unknown)}.{advice}"))
+    options.passed_on = arguments[split + 1 :]
+    return options
+
+
 def main(arguments: list[str]) -> int:
     if arguments[:1] == ["bazel"]:
         launching.become([BAZEL, *arguments[1:]])
@@ -177,13 +206,7 @@ def main(arguments: list[str]) -> int:
         launching.become([DASK, *arguments[1:]])
     if arguments[:1] == ["shell"] and not {"-h", "--help"} & set(arguments[1:2]):
         arguments = ["shell", "--", *(each for each in arguments[1:] if each != "--")]
-    split = arguments.index("--") if "--" in arguments else len(arguments)
-    parser = _parser()
-    options, unknown = parser.parse_known_args(arguments[:split])
-    if unknown:
-        advice = " The server's own go after `--`." if options.name == "run" else ""
-        parser.error(printable(f"unrecognized arguments: {' '.join(unknown)}.{advice}"))
-    options.passed_on = arguments[split + 1 :]
+    options = parse(arguments)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, _unwind)
@@ -219,6 +242,12 @@ def _bench(o: argparse.Namespace) -> int:
     from autograder.bench.command import bench
 
     return bench(o.experiments, o.source, o.out, o.seconds, quick=o.quick, as_json=o.json)
+
+
+def _trace(o: argparse.Namespace) -> int:
+    from autograder.replay.command import trace
+
+    return trace(o.words, o.source, o.out)
 
 
 def _scenario(options: argparse.Namespace) -> int:

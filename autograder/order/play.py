@@ -62,6 +62,7 @@ def _mismatch(story: str, scenario: Recorded, played: Played, likely: str) -> Di
         shown = played.trace[: len(scenario.trace) + _SURPLUS_IDS]
         lines.append(f"Your order:   {' '.join(shown) or '(nothing)'}")
         lines += _first_difference(scenario.trace, played.trace)
+    lines.append(f"To step through it: ./lab trace 10 {scenario.name}")
     exhibit = ["", *as_javascript(scenario.script).splitlines(), ""]
     if scenario.races_on_a_real_clock:
         exhibit.insert(1, "// This has a tie in it, so on a real clock Node's order can vary.")

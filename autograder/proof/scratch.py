@@ -14,6 +14,7 @@ from autograder.staff.starters import generated_files
 
 PARTS = ["autograder", "labs", "reference", "tools", "lab", "BUILD", "WORKSPACE", "environment.yml"]
 PARTS += [".bazelignore", ".bazelrc", ".bazelversion", ".gitignore", "docs", "examples", "LICENSE"]
+PARTS += ["slides"]
 
 
 @contextmanager

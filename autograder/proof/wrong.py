@@ -1,4 +1,4 @@
-"""The wrong solutions in reference/*/wrong.toml. docs/architecture.md has the format."""
+"""The wrong solutions in reference/*/wrong.toml. docs/new-lab.md has the format."""
 
 import os
 import tomllib

@@ -21,6 +21,7 @@ _SHARED = """
     .bazelignore .bazelrc .bazelversion .clang-format .gitattributes .gitignore
     BUILD LICENSE WORKSPACE environment.yml lab
     autograder/*.py autograder/checks/*.py autograder/observe/*.py autograder/order/*.py
+    autograder/replay/*.py autograder/replay/*.j2
     autograder/rig/*.py autograder/bench/*.py autograder/bench/native/**/*.cc
     autograder/bench/native/**/*.h autograder/bench/native/peers/*.js
     docs/bench.md docs/commands.md docs/grading.md docs/machines.md docs/node-order.md

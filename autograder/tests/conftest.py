@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from autograder.proof.scratch import scratch_course
+from autograder.staff.slides import find_chromium
 from autograder.tests.workspace import ECHO_LABS, Workspace
 
 
@@ -17,6 +18,11 @@ def workspace(shared_workspace):
     """It has no scores or notes from an earlier test."""
     shutil.rmtree(shared_workspace.root / ".lab", ignore_errors=True)
     return shared_workspace
+
+
+@pytest.fixture
+def chromium():
+    return find_chromium() or pytest.skip("Chromium is not on PATH.")
 
 
 @pytest.fixture(scope="session")

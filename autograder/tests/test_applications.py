@@ -1,7 +1,6 @@
 """Labs 13 and 14 work with clients and servers that were written elsewhere."""
 
 import re
-import shutil
 import socket
 import subprocess
 import zlib
@@ -11,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from autograder import extras
+from autograder.tests.workspace import run_client
 
 HERE = Path(__file__).parent
 
@@ -37,11 +37,7 @@ def gateway(workspace, tmp_path):
 
 def passes(gateway, packages, script, *more):
     process, port = gateway
-    command = [*extras.node_with(packages), HERE / "clients" / script, port, str(process.pid)]
-    done = subprocess.run(
-        [*command, *more], capture_output=True, text=True, timeout=600, check=False
-    )
-    assert (done.returncode, done.stdout) == (0, "passed\n"), done.stderr
+    assert run_client(packages, script, port, process.pid, *more) == "passed\n"
     assert process.wait(60) == 0
 
 
@@ -49,10 +45,7 @@ def test_gateway_with_nodes_ws(gateway):
     passes(gateway, "peers", "ws_client.js")
 
 
-def test_gateways_page_in_chromium(gateway, tmp_path):
-    found = filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"]))
-    if not (chromium := next(found, None)):
-        pytest.skip("Chromium is not on PATH.")
+def test_gateways_page_in_chromium(gateway, chromium, tmp_path):
     passes(gateway, "browser", "two_tabs.js", chromium, tmp_path / "page.png")
 
 

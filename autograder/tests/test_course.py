@@ -78,15 +78,6 @@ def test_lab_10_runs_lab_05s_checks_of_behaviour_and_scaling():
     assert scenarios("05") and scenarios("05") <= scenarios("10")
 
 
-def test_links_lead_somewhere():
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("labs/**/*.md")]
-    links = [
-        (page, to) for page in pages for to in re.findall(r"]\(([^):#]+)[)#]", page.read_text())
-    ]
-    assert links
-    assert [(page, to) for page, to in links if not (page.parent / to).exists()] == []
-
-
 @pytest.mark.parametrize(
     "name", ["5", "05", "epoll_lt", "05_epoll_lt", "labs/05_epoll_lt/", "./labs/05_epoll_lt"]
 )

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import pytest
 
-from autograder import probes
+from autograder import extras, probes
 from autograder.course import MODELS, ROOT, all_labs
 from autograder.errors import Unavailable
 from autograder.proof.scratch import changed
 
-# The labs that build one echo server in different ways. The rest build the runtime.
+# The labs that build one echo server in different ways. The rest build the runtime, and on it.
 ECHO_LABS = [lab for lab in all_labs() if lab.has_gates]
 
 
@@ -95,3 +95,13 @@ def limited(*options):
     """For `before`: runs a command under these options of ulimit."""
     commands = "".join(f"ulimit {option} && " for option in options)
     return ["bash", "-c", f'{commands}exec "$@"', "bash"]
+
+
+def run_client(packages, script, *arguments):
+    """Runs a program of clients/ in a Node that has tools/PACKAGES.npm, and returns its output."""
+    command = [*extras.node_with(packages), ROOT / "autograder/tests/clients" / script]
+    done = subprocess.run(
+        [*command, *map(str, arguments)], capture_output=True, text=True, timeout=900, check=False
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout

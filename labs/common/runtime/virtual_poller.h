@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <memory>
 #include <ranges>
@@ -31,6 +32,7 @@ class VirtualPoller final : public Poller {
       throw std::runtime_error("the loop spins: it keeps polling, and neither sleeps nor ends");
     }
     timeouts.push_back(timeout_ms);
+    on_wait(timeout_ms);
     std::vector<Ready> ready = all_that_is_ready();
     if (!ready.empty()) {
       return ready;
@@ -46,6 +48,7 @@ class VirtualPoller final : public Poller {
   std::vector<int> timeouts;                // of every wait so far
   Duration signal_after = Duration::max();  // ends the next sleep early, as a signal would
   std::size_t waits_without_progress = 0;   // a long test sets this back to 0 as it goes
+  std::function<void(int timeout_ms)> on_wait = [](int) {};
 
  private:
   static constexpr std::size_t kMostWaits = 2000;

@@ -1,0 +1,173 @@
+"""`./lab trace` shows what the loop or the server really did."""
+
+import json
+
+import pytest
+from bs4 import BeautifulSoup
+
+from autograder.course import find_lab
+from autograder.order import corpus, script
+from autograder.replay import loop
+from autograder.rig.driver import Driver
+from autograder.tests.workspace import needing, run_client, solved
+
+LOOP = "labs/10_event_loop/event_loop.cc"
+
+
+def traced(workspace, tmp_path, *arguments, status=0):
+    done = workspace.lab("trace", *arguments, "--out", tmp_path / "page.html")
+    assert done.returncode == status and "Traceback" not in done.stderr, done.stderr
+    return BeautifulSoup((tmp_path / "page.html").read_text(), "html.parser")
+
+
+def sayings(page):
+    return [step["data-says"] for step in page.select("[data-step]")]
+
+
+def test_every_recorded_scenario_replays_to_nodes_order_with_nothing_left(workspace):
+    driver = Driver(workspace.build("//reference/10_event_loop:driver"))
+    recorded = corpus.recorded()
+    run = driver.run(["epoll", 10_000, "events"], 30, "".join(f"{e.script}\n" for e in recorded))
+    events, replayed = [], iter(recorded)
+    for line in run.results:
+        if line.startswith("@"):
+            events.append(line[1:])
+            continue
+        scenario = next(replayed)
+        replay, events = loop.Replay(scenario.script, events), []
+        replay.end("")
+        assert tuple(replay.ids) == scenario.trace, scenario.name
+        assert not any(replay.steps[-1].queues.values()), scenario.name
+        assert not [step for step in replay.steps if "has been cleared" in step.says], scenario.name
+        lines = list(loop.listing(scenario.script.ops))
+        assert len(lines) == scenario.script.size
+        assert script.parse("\n".join(lines)) == scenario.script
+    assert next(replayed, None) is None
+
+
+def test_an_interval_is_back_among_the_timers_before_its_ticks(workspace, tmp_path):
+    page = traced(workspace, tmp_path, "--reference", "(interval i 5 2 (busy 2) (tick t))")
+    assert sayings(page)[1:8] == [
+        "It adds i at 5 ms to Timers.",
+        "The loop polls with a timeout of 5 ms.",
+        "The loop calls interval i.",
+        "It is busy for 2 ms.",
+        "It adds t to Ticks.",
+        "Interval i returns, and is due again at 10 ms.",
+        "The loop calls tick t.",
+    ]
+    assert "not recorded" in page.text
+
+
+def test_a_scenario_by_file_and_one_that_is_too_long_to_show(workspace, tmp_path):
+    (tmp_path / "mine.txt").write_bytes(b"\xef\xbb\xbf(interval a 1\r\n 5000)\r\n")
+    page = traced(workspace, tmp_path, "10", "--reference", tmp_path / "mine.txt", status=1)
+    assert "stopped after 300 ids" in sayings(page)[-1]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "says"),
+    [
+        (["12"], "labs 01 to 08, and the loop of lab 10"),
+        (["01", "fibre"], "models are: iterative, thread, process"),
+        (["(tick"], "is never closed"),
+        (["10", "absent"], "there is no such file"),
+        (["10", "(tick", "a)"], "Quote a scenario"),
+        (["(log a)" * 501], "at most 500 ops"),
+        (["--out", "README.md"], "is not a page that this command made"),
+    ],
+)
+def test_wrong_usage(workspace, arguments, says):
+    done = workspace.lab("trace", *arguments)
+    assert done.returncode == 2 and says in done.stderr, done.stderr
+
+
+@pytest.mark.parametrize("lab", ["01", pytest.param("10", marks=pytest.mark.deep)])
+def test_a_starter_gets_a_page_that_names_the_task(workspace, tmp_path, lab):
+    page = traced(workspace, tmp_path, lab, status=1)
+    assert "is not written yet" in page.select_one(".fault").text
+
+
+@pytest.mark.parametrize(
+    ("words", "sleeps_in", "lanes"),
+    [
+        ("01 iterative", "recv", 1),
+        ("05", "epoll_wait", 1),
+        *(
+            pytest.param(*each, marks=pytest.mark.deep)
+            for each in (
+                ("01 thread", "recv", 3),
+                ("01 process", "recv", 3),
+                ("02", None, 1),
+                ("03", "select", 1),
+                ("04", "poll", 1),
+                ("06", "epoll_wait", 1),
+                ("07", "sigtimedwait", 1),
+                ("08", "io_uring_enter", 1),
+            )
+        ),
+    ],
+)
+def test_a_servers_timeline(workspace, tmp_path, words, sleeps_in, lanes):
+    needing(find_lab(words[:2]))
+    page = traced(workspace, tmp_path, *words.split(), "--reference")
+    said = sayings(page)
+    assert len(page.select("th")) == 1 + lanes
+    woken = [each for each in said if "wakes, because A sends" in each]
+    assert [each.split(": ")[1][: len(sleeps_in)] for each in woken] == [sleeps_in] * bool(
+        sleeps_in
+    )
+    assert bool(page.select("td.asleep")) == bool(sleeps_in)
+    copied = [each.split("copies ")[1].split()[0] for each in said if "out of the kernel" in each]
+    assert sum(int(each.replace(",", "")) for each in copied) == (0 if words == "08" else 20_064)
+    [answered] = [i for i, each in enumerate(said) if each.startswith("B has 64 bytes back.")]
+    assert ("the kernel did" in said[answered]) == (words == "08")
+    assert (answered > said.index("A closes.")) == (words == "01 iterative")
+
+
+@pytest.mark.deep
+def test_the_keys_step_through_a_loop_to_its_first_difference(workspace, tmp_path, chromium):
+    files = solved("10")
+    wrong = files[LOOP].replace(b"microtasks_.push_back(", b"ticks_.push_back(")
+    with workspace.changed(files | {LOOP: wrong}):
+        traced(workspace, tmp_path, "--on-reference", "ticks_before_microtasks")
+    keys = ["ArrowRight", "#next", "d", "End", "ArrowRight", "ArrowLeft", "Home", "#difference"]
+    one, two, differing, end, still, back, home, again = json.loads(
+        run_client("browser", "step_through.js", chromium, tmp_path / "page.html", *keys)
+    )
+    assert (one["micro"], one["tick"], one["marked"]) == (["micro"], [], ["(micro micro)"])
+    assert (two["tick"], two["phase"], two["differs"]) == (["tick"], ["main"], [])
+    assert (differing["output"], differing["differs"]) == (["micro"], ["micro", "tick"])
+    assert (end["output"], end["node"]) == (["micro", "tick"], ["tick", "micro"])
+    assert (end["count"], back["count"], home["count"]) == tuple(
+        f"Step {n} of 6" for n in (6, 5, 1)
+    )
+    assert (still, again) == (end, differing)
+
+
+@pytest.mark.deep
+def test_the_keys_step_through_a_timeline(workspace, tmp_path, chromium):
+    traced(workspace, tmp_path, "05", "--reference")
+    keys = ["Home", "ArrowRight", "ArrowRight"]
+    seen = json.loads(
+        run_client("browser", "step_through.js", chromium, tmp_path / "page.html", *keys)
+    )
+    assert [each["marked"] for each in seen] == [
+        ["asleep in epoll_wait"],
+        ["A connects"],
+        ["wakes: epoll_wait → 1 ready"],
+    ]
+
+
+@pytest.mark.deep
+def test_what_a_server_prints_stays_text(workspace, tmp_path):
+    files, name = solved("01"), "labs/01_blocking/echo.cc"
+    dying = b"""
+        #include <cstdio>
+        #include <cstdlib>
+        const int last = (std::fputs("<script>\\x1b[2J", stderr), std::exit(1), 0);
+    """
+    with workspace.changed(files | {name: files[name] + dying}):
+        page = traced(workspace, tmp_path, "01", status=1)
+    assert "<script>\\x1b[2J" in page.select_one(".fault").text
+    assert len(page.select("script")) == 1
