@@ -93,11 +93,12 @@ def _write(findings: Findings, data: dict[str, object], folder: Path) -> str:
     with naming_the_file():
         stem.with_suffix(".md").write_text(report.as_text(findings), encoding="utf-8")
         stem.with_suffix(".json").write_text(json.dumps(data, indent=1) + "\n", encoding="utf-8")
-        stem.with_suffix(".png").unlink(missing_ok=True)
+        for ending in ("", *(f"-{each.id}" for each in findings.experiment.measures)):
+            Path(f"{stem}{ending}.png").unlink(missing_ok=True)
         try:
             extras.make_importable("plots")
         except Unavailable as reason:
             return f"Wrote {shown}.md and .json, but no plot: {reason}"
         os.environ["MPLCONFIGDIR"] = f"{os.environ['LAB_CACHE']}/matplotlib"
-        importlib.import_module("autograder.bench.plot").draw(findings, stem.with_suffix(".png"))
+        importlib.import_module("autograder.bench.plot").draw(findings, stem)
     return f"Wrote {shown}.png, .md and .json"

@@ -14,10 +14,21 @@ from autograder.bench.report import label, number
 
 _MARKERS = "osD^v<>PX"
 _PANEL_INCHES = (5.4, 3.6)
+_SLIDE_INCHES = (7.6, 3.2)
 _LOG_FROM = 30  # times, between the least and the most
 
 
-def draw(findings: Findings, path: Path) -> None:
+def draw(findings: Findings, stem: Path) -> None:
+    """STEM.png has every measure. STEM-MEASURE.png has one, large enough for a slide."""
+    _together(findings).savefig(f"{stem}.png", dpi=100, metadata={"Software": None})
+    for measure in findings.measures():
+        figure = Figure(figsize=_SLIDE_INCHES, layout="constrained")
+        if legend := _panel(figure.add_subplot(), findings, measure):
+            figure.legend(legend.values(), legend, loc="outside right center", frameon=False)
+        figure.savefig(f"{stem}-{measure.id}.png", dpi=200, metadata={"Software": None})
+
+
+def _together(findings: Findings) -> Figure:
     measures = findings.measures()
     columns = min(len(measures), 2 if len(measures) in {2, 4} else 3)
     rows = -(-len(measures) // columns)
@@ -26,17 +37,21 @@ def draw(findings: Findings, path: Path) -> None:
     figure.suptitle(findings.experiment.question, fontsize=14)
     legend: dict[str, Artist] = {}
     for place, measure in enumerate(measures, 1):
-        axes = figure.add_subplot(rows, columns, place)
-        axes.set_title(measure.heading, loc="left", fontsize=11)
-        axes.spines[["top", "right"]].set_visible(False)
-        cases = findings.cases(measure)
-        (_lines if isinstance(cases[0], int) else _bars)(axes, findings, measure)
-        handles, names = axes.get_legend_handles_labels()
-        legend |= dict(zip(names, handles, strict=True)) if cases[1:] else {}
+        legend |= _panel(figure.add_subplot(rows, columns, place), findings, measure)
     if legend:
         spacing = {"ncols": len(legend), "columnspacing": 1.2, "handletextpad": 0.4}
         figure.legend(legend.values(), legend, loc="outside lower center", frameon=False, **spacing)
-    figure.savefig(path, dpi=100, metadata={"Software": None})
+    return figure
+
+
+def _panel(axes: Axes, findings: Findings, measure: Measure) -> dict[str, Artist]:
+    """Returns what a legend should have."""
+    axes.set_title(measure.heading, loc="left", fontsize=11)
+    axes.spines[["top", "right"]].set_visible(False)
+    cases = findings.cases(measure)
+    (_lines if isinstance(cases[0], int) else _bars)(axes, findings, measure)
+    handles, names = axes.get_legend_handles_labels()
+    return dict(zip(names, handles, strict=True)) if cases[1:] else {}
 
 
 def _colour(findings: Findings, server: str) -> tuple[float, float, float, float]:

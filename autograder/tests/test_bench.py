@@ -134,7 +134,10 @@ def test_every_measure_is_taken_and_written(workspace, tmp_path, experiment):
     stem = tmp_path / f"{experiment.number}-{experiment.name}"
     assert json.loads(stem.with_suffix(".json").read_text())["figures"] == data["figures"]
     assert max(map(len, stem.with_suffix(".md").read_text().splitlines())) <= 80
-    assert stem.with_suffix(".png").read_bytes().startswith(b"\x89PNG")
+    plots = list(tmp_path.glob(f"{stem.name}*.png"))
+    assert [each.read_bytes()[:4] for each in plots] == [b"\x89PNG"] * (
+        1 + len(experiment.measures)
+    )
 
 
 @pytest.mark.deep

@@ -74,7 +74,7 @@ def test_a_scenario_by_file_and_one_that_is_too_long_to_show(workspace, tmp_path
         (["10", "absent"], "there is no such file"),
         (["10", "(tick", "a)"], "Quote a scenario"),
         (["(log a)" * 501], "at most 500 ops"),
-        (["--out", "README.md"], "is not a page that this command made"),
+        (["--out", "LICENSE"], "is not a page that this command made"),
     ],
 )
 def test_wrong_usage(workspace, arguments, says):

@@ -4,6 +4,7 @@ import os
 import select
 import socket
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -165,7 +166,7 @@ def test_with_no_sandbox_it_must_be_told_to_go_on(short, tmp_path):
 
 @needs_root
 @pytest.mark.deep
-def test_with_only_a_user_the_secrets_must_be_closed(short, open_folder):
+def test_with_only_a_user_the_secrets_must_be_closed(short, open_folder, request):
     before = denying("user_namespaces", "landlock")
     submissions = open_folder / "in"
     write_class(submissions, {"ann": refusing(opens(submissions / "ann.zip"), "getuid() == 0")})
@@ -173,5 +174,7 @@ def test_with_only_a_user_the_secrets_must_be_closed(short, open_folder):
     assert (
         refused.status == 3 and "chmod o-rwx" in refused.text and str(submissions) in refused.text
     )
-    submissions.chmod(0o700)
+    for folder in (submissions, short.root, Path(os.environ["LAB_CACHE"])):
+        request.addfinalizer(partial(folder.chmod, folder.stat().st_mode))
+        folder.chmod(0o700)
     assert grade(short, submissions, open_folder / "out", before=before).scores == {"ann": "30"}
