@@ -140,8 +140,8 @@ def drains_each_edge(rig: Rig) -> None:
     for size in (30_000, 2_000_000, 2_000_000):
         rig.step(
             f"sent up to {size:,} bytes at once, and then only read.",
-            "Unread bytes are not reported again. Only EAGAIN shows that a socket is empty; a turn that ends "
-            "sooner must be followed by another, and epoll will not ask for it.",
+            "Unread bytes are not reported again. Only EAGAIN shows that a socket is empty; a "
+            "turn that ends sooner must be followed by another, and epoll will not ask for it.",
         )
         # The other client wakes the server, so that all of this arrives as one edge.
         with server.held(lambda: other.push(1)):
