@@ -12,6 +12,7 @@ from autograder.tests.workspace import ECHO_LABS, needing, solved, why_unavailab
 each_lab = pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
 NUMBERS = [lab.number for lab in ECHO_LABS]
 UNAVAILABLE = [lab.name for lab in all_labs() if why_unavailable(lab)]
+EXHAUSTIVE = [pytest.mark.deep, pytest.mark.exhaustive]
 TESTS = 2 * (len(all_labs()) - len(UNAVAILABLE))
 
 
@@ -138,7 +139,8 @@ def test_bazel_test_of_the_starters_says_where_to_begin(workspace, targets, test
     [
         ("//reference/04_poll:all", 2),
         pytest.param(all_of("reference"), TESTS, marks=pytest.mark.deep),
-        pytest.param("--config=asan " + all_of("reference"), TESTS, marks=pytest.mark.deep),
+        pytest.param("--config=asan //reference/05_epoll_lt:all", 2, marks=pytest.mark.deep),
+        pytest.param("--config=asan " + all_of("reference"), TESTS, marks=EXHAUSTIVE),
         pytest.param(
             "--config=tsan //reference/11_thread_pool:unit_test", 1, marks=pytest.mark.deep
         ),

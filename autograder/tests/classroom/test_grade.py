@@ -304,7 +304,15 @@ def test_a_grading_folder_of_format_1_opens(short, tmp_path):
 
 
 @pytest.mark.deep
-@pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
+@pytest.mark.parametrize(
+    "lab",
+    [
+        # Between them, these have a library, TSan, wrapped calls, a protocol and no server.
+        pytest.param(lab, marks=() if lab.number in {"08", "11", "14"} else pytest.mark.exhaustive)
+        for lab in all_labs()
+    ],
+    ids=lambda lab: lab.name,
+)
 def test_every_lab(workspace, tmp_path, lab):
     """The reference, the starter and a solution in another style score as ./lab check has them."""
     needing(lab)
