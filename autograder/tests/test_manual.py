@@ -25,11 +25,14 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
 
 
+def prose_of(text):
+    return re.sub(r"^ *```.*?^ *```", "", text, flags=re.MULTILINE | re.DOTALL)
+
+
 def commands_in(text):
     """The words after each `./lab`, in code, up to a comment or a shell's operator."""
     blocks = re.findall(r"^ *```sh\n(.*?)^ *```", text, re.MULTILINE | re.DOTALL)
-    prose = re.sub(r"^ *```.*?^ *```", "", text, flags=re.MULTILINE | re.DOTALL)
-    spans = [" ".join(each.split()) for each in re.findall(r"`([^`]+)`", prose)]
+    spans = [" ".join(each.split()) for each in re.findall(r"`([^`]+)`", prose_of(text))]
     lines = [line for block in blocks for line in block.replace("\\\n", " ").splitlines()]
     for is_whole, code in [*((True, each) for each in lines), *((False, each) for each in spans)]:
         if found := re.search(r"\./lab( [^|&<>;]*)?", code):
@@ -64,7 +67,7 @@ def faults_in(words, is_whole):
 
 @each_page
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"]\(([^):#]*)(?:#([^)]+))?\)", page.read_text()):
+    for path, anchor in re.findall(r"]\(([^):#]*)(?:#([^)]+))?\)", prose_of(page.read_text())):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
