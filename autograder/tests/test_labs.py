@@ -105,7 +105,7 @@ def test_unwritten_model_of_lab_01_loses_only_its_own_points(workspace):
 @pytest.mark.parametrize(
     ("handed_in", "lab"),
     [
-        pytest.param(*pair, marks=() if pair in pairwise(NUMBERS) else pytest.mark.deep)
+        pytest.param(*pair, marks=() if pair in pairwise(NUMBERS) else EXHAUSTIVE)
         for pair in permutations(NUMBERS, 2)
     ],
 )
@@ -124,7 +124,7 @@ def test_wrong_model_scores_20_however_well_it_behaves(workspace, references):
 
 @pytest.mark.parametrize(
     ("targets", "tests"),
-    [("//labs/01_blocking:all", 2), pytest.param(all_of("labs"), TESTS, marks=pytest.mark.deep)],
+    [("//labs/01_blocking:all", 2), pytest.param(all_of("labs"), TESTS, marks=EXHAUSTIVE)],
 )
 def test_bazel_test_of_the_starters_says_where_to_begin(workspace, targets, tests):
     done = workspace.lab("shell", "-c", f"bazel test {targets}")
