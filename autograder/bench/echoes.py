@@ -32,6 +32,9 @@ def count_for_a_round(run: Run, load: Rounds, active: int) -> int:
     """Warms the server up, and finds how many echoes last about as long as a round should."""
     count = max(active, _FEWEST_ECHOES)
     elapsed = run.checked(load.round(active=active, count=count))["elapsed"]
+    # One slow start must not leave every round shorter than the tick of a spinning server's clock.
+    if count == _FEWEST_ECHOES and elapsed < 2 * _ROUND_NS:
+        elapsed = min(elapsed, run.checked(load.round())["elapsed"])
     return max(count, int(count * _ROUND_NS / elapsed))
 
 
