@@ -1,6 +1,7 @@
 """`./lab check`, and one round of `./lab watch`."""
 
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -25,7 +26,7 @@ def check(
     if binary and source.value:
         raise UsageError(f"give {source.value} or --binary, not both.")
     if binary:
-        grading.expect_program(binary)
+        _expect_program(binary)
     checks = grading.choose_checks(lab, words, binary=bool(binary))
     if replay is not None:
         seed = seeds.parse(replay)
@@ -72,3 +73,13 @@ def _seed_of(lab: Lab, source: Source) -> int:
 def _record(result: LabResult, source: Source) -> None:
     if source is not Source.REFERENCE:
         progress.record(result)
+
+
+def _expect_program(binary: Path) -> None:
+    if not binary.is_file():
+        raise UsageError(f"--binary: there is no file {binary}.")
+    if not os.access(binary, os.X_OK | os.R_OK):
+        raise UsageError(f"--binary: {binary} is not executable. Try chmod +x.")
+    with binary.open("rb") as file:
+        if not file.read(4).startswith((b"\x7fELF", b"#!")):
+            raise UsageError(f"--binary: {binary} is neither a Linux program nor a #! script.")

@@ -139,7 +139,7 @@ def _add_bench(commands: Commands) -> None:
         "9; by default, all",
     )
     _add_source(bench)
-    bench.add_argument("--out", type=Path, metavar="DIR", help="by default, in .lab/bench")
+    bench.add_argument("--out", type=Path, metavar="DIR", help="by default, under .lab/bench")
     bench.add_argument(
         "--seconds", type=float, default=60, help="the most for one experiment (default: 60)"
     )

@@ -1,12 +1,12 @@
 """`./lab crowd`: fills a running server with idle clients, and times an echo beside them."""
 
 import socket
-import struct
 import sys
 import time
 from contextlib import ExitStack
 from statistics import median
 
+from autograder import loopback
 from autograder.errors import UsageError
 from autograder.observe import machine
 
@@ -23,10 +23,9 @@ def _echo(client: socket.socket) -> float:
 
 
 def _connect(port: int, number: int, sockets: ExitStack) -> socket.socket:
-    source = (f"127.0.0.{2 + number % 32}", 0)  # Each address has ports of its own.
+    source = (loopback.source_address(number), 0)
     client = socket.create_connection(("127.0.0.1", port), _WAIT_SECONDS, source)
-    # Close with a reset, so that no port is left in TIME_WAIT.
-    client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    loopback.reset_on_close(client)
     return sockets.enter_context(client)
 
 

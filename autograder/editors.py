@@ -16,7 +16,7 @@ _LANGUAGES = {".cc": "c++", ".h": "c++-header"}
 _AS_GCC_DOES = "-Wno-unused-const-variable"
 
 
-def write_compile_commands() -> Path:
+def write_compile_commands() -> None:
     """It is a convenience, so a course that is read-only or damaged just goes without."""
     path = ROOT / "compile_commands.json"
     with suppress(OSError, ValueError):
@@ -24,7 +24,6 @@ def write_compile_commands() -> Path:
         # clangd reads it again whenever it is touched.
         if not path.exists() or path.read_bytes() != content:
             _replace(path, content)
-    return path
 
 
 def _replace(path: Path, content: bytes) -> None:

@@ -1,6 +1,5 @@
-"""Grades one lab: builds it, or takes a ready-made server, and runs the checks."""
+"""Grades one lab: builds it, and runs the checks."""
 
-import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -10,6 +9,7 @@ from autograder.course import Check, Lab
 from autograder.errors import Unavailable, UsageError
 from autograder.harness import Listener, run_checks
 from autograder.results import CheckResult, LabResult, Status
+from autograder.toolchain import cache_folder
 from autograder.wording import wrap
 
 
@@ -31,7 +31,7 @@ def choose_checks(lab: Lab, words: list[str], *, binary: bool) -> list[Check]:
 def grade_sources(
     lab: Lab, checks: list[Check], source: Source, seed: int, listener: Listener
 ) -> LabResult:
-    with tempfile.TemporaryDirectory(prefix="lab-", dir=os.environ["LAB_CACHE"]) as folder:
+    with tempfile.TemporaryDirectory(prefix="lab-", dir=cache_folder()) as folder:
         roles = sorted({check.program for check in checks})
         try:
             programs = build(lab, roles, source)
@@ -45,13 +45,3 @@ def grade_sources(
             if isinstance(program, Path):
                 programs[role] = Path(shutil.copy(program, Path(folder) / role))
         return run_checks(lab, checks, programs, seed, listener)
-
-
-def expect_program(binary: Path) -> None:
-    if not binary.is_file():
-        raise UsageError(f"--binary: there is no file {binary}.")
-    if not os.access(binary, os.X_OK | os.R_OK):
-        raise UsageError(f"--binary: {binary} is not executable. Try chmod +x.")
-    with binary.open("rb") as file:
-        if not file.read(4).startswith((b"\x7fELF", b"#!")):
-            raise UsageError(f"--binary: {binary} is neither a Linux program nor a #! script.")

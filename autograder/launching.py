@@ -1,4 +1,4 @@
-"""The commands that become another program: run, shell, selftest and bazel."""
+"""The commands that become another program: run, shell and bazel."""
 
 import os
 import signal
@@ -21,7 +21,6 @@ _UNDER: dict[str, list[str | Path]] = {
     "strace": [STRACE, "--follow-forks", "--trace=!%memory", "--"],
     "gdb": [TOOLS / "gdb", "--quiet", f"--directory={ROOT}", "--args"],
 }
-_MOST_WORKERS = 4  # each has a Bazel server of its own
 
 
 def become(command: Sequence[str | Path]) -> NoReturn:
@@ -54,12 +53,3 @@ def shell(arguments: list[str]) -> NoReturn:
             "lab: bazel, g++, gdb and strace are now the course's. `exit` leaves.", file=sys.stderr
         )
     become([os.environ.get("SHELL") or "/bin/bash", *arguments])
-
-
-def selftest(expression: str | None, *, deep: bool) -> NoReturn:
-    """A check spends much of its time waiting, so there is one more worker than there are cores."""
-    workers = min(len(os.sched_getaffinity(0)) + 1, _MOST_WORKERS)
-    options = ["-k", expression] if expression else ["-p", "xdist", f"--numprocesses={workers}"]
-    os.chdir(ROOT)
-    python = [sys.executable, "-I", "-X", "utf8", "-X", f"pycache_prefix={sys.pycache_prefix}"]
-    become([*python, "-m", "pytest", *([] if deep else ["-m", "not deep"]), *options])

@@ -15,10 +15,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from autograder.errors import Unavailable
+from autograder.loopback import source_address
 from autograder.observe import kernel, machine, procfs, sockets
 from autograder.observe.stepper import Stepper
 from autograder.rig.postmortem import SANITIZER_OPTIONS, describe_exit
-from autograder.toolchain import TOOLS
+from autograder.toolchain import TOOLS, cache_folder, compiler_environment
 
 _HUNG_SECONDS = 60
 _FEWEST_STEPS, _MOST_STEPS = 10, 100_000  # for `cat` to pass on one byte
@@ -106,7 +107,7 @@ def children() -> None:
 
 
 def loopback() -> None:
-    source = "127.0.0.33"  # The grader's clients come from many addresses, and this is the last.
+    source = source_address(-1)
     with (
         _failing_as(f"Connecting from {source} to 127.0.0.1", machine.LOOPBACK_REMEDY),
         socket.create_server(("127.0.0.1", 0)) as listener,
@@ -192,7 +193,7 @@ def _sanitizer(kinds: str, reports: Mapping[str, str]) -> None:
     # In the cache, as the labs' programs are: /tmp may be mounted noexec.
     with (
         _failing_as("Building a small program", machine.COMPILER_REMEDY),
-        TemporaryDirectory(prefix="doctor-", dir=os.environ["LAB_CACHE"]) as folder,
+        TemporaryDirectory(prefix="doctor-", dir=cache_folder()) as folder,
     ):
 
         def run(*command: str | Path, env: Mapping[str, str]) -> tuple[int, str]:
@@ -211,8 +212,7 @@ def _sanitizer(kinds: str, reports: Mapping[str, str]) -> None:
             return done.returncode, done.stderr.decode(errors="replace")
 
         Path(folder, "probe.cc").write_text(_PLANTED_BUGS)
-        # As under Bazel, nothing of the user's own toolchain reaches the compiler.
-        clean = {"PATH": f"{TOOLS}:/usr/bin:/bin", "TMPDIR": folder}
+        clean = compiler_environment(folder)
         flags = [f"-fsanitize={kinds}", "-fno-sanitize-recover=all", "-pthread"]
         status, errors = run(TOOLS / "g++", *flags, "probe.cc", "-o", "probe", env=clean)
         if status:

@@ -1,6 +1,7 @@
 """Where the course's tools are, what the compiler is told, and what to make of its answers."""
 
 import codecs
+import os
 import re
 import sys
 from pathlib import Path
@@ -13,6 +14,15 @@ _MACHINE_FAULT = re.compile(
     r"Killed signal terminated|No space left|Disk quota|out of memory|Failed to fetch blobs"
 )
 _MESSAGE_LINES = 60
+
+
+def cache_folder() -> Path:
+    return Path(os.environ["LAB_CACHE"])
+
+
+def compiler_environment(scratch: str) -> dict[str, str]:
+    """As under Bazel, nothing of the user's own toolchain reaches the compiler."""
+    return {"PATH": f"{TOOLS}:/usr/bin:/bin", "TMPDIR": scratch}
 
 
 def course_flags() -> list[str]:

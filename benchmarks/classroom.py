@@ -5,7 +5,6 @@ The exit status is 1 if a score differs or is not given, and otherwise 0, whatev
 
 import argparse
 import csv
-import os
 import shutil
 import subprocess
 import sys
@@ -16,6 +15,7 @@ from pathlib import Path
 
 from autograder.classroom.marking.kit import load_kit
 from autograder.course import ROOT, load_lab
+from autograder.toolchain import cache_folder
 from benchmarks.made_up_class import LAB, write_class
 
 _SAMPLE_SECONDS = 0.05
@@ -60,7 +60,7 @@ def main() -> int:
     parser.add_argument("--all-alone", action="store_true", help="and not one of each kind")
     options = parser.parse_args()
     kit = load_kit(load_lab(LAB))
-    with tempfile.TemporaryDirectory(prefix="class-", dir=os.environ["LAB_CACHE"]) as name:
+    with tempfile.TemporaryDirectory(prefix="class-", dir=cache_folder()) as name:
         folder = Path(name)
         kinds = write_class(kit, options.students, folder / "all")
         whole = _grade(folder / "all", folder / "grades")

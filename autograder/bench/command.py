@@ -15,6 +15,7 @@ from autograder.build import Source
 from autograder.course import ROOT
 from autograder.errors import Unavailable, UsageError, naming_the_file
 from autograder.observe import machine
+from autograder.toolchain import cache_folder
 from autograder.wording import printable, wrap
 
 EXPERIMENTS = (
@@ -99,6 +100,6 @@ def _write(findings: Findings, data: dict[str, object], folder: Path) -> str:
             extras.make_importable("plots")
         except Unavailable as reason:
             return f"Wrote {shown}.md and .json, but no plot: {reason}"
-        os.environ["MPLCONFIGDIR"] = f"{os.environ['LAB_CACHE']}/matplotlib"
+        os.environ["MPLCONFIGDIR"] = str(cache_folder() / "matplotlib")
         importlib.import_module("autograder.bench.plot").draw(findings, stem)
     return f"Wrote {shown}.png, .md and .json"

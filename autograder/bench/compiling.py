@@ -14,7 +14,14 @@ from autograder.build import Source
 from autograder.course import ROOT, Lab, with_earlier
 from autograder.errors import Unavailable
 from autograder.reset import pristine
-from autograder.toolchain import ENVIRONMENT, TOOLS, blames_the_machine, tidy
+from autograder.toolchain import (
+    ENVIRONMENT,
+    TOOLS,
+    blames_the_machine,
+    cache_folder,
+    compiler_environment,
+    tidy,
+)
 
 NATIVE = "autograder/bench/native"
 
@@ -86,7 +93,7 @@ def _made(arguments: Sequence[str], inputs: Sequence[str]) -> Path:
     """The compiler's output, kept in the cache under a digest of all that went into it."""
     words = [ENVIRONMENT.name, *_FLAGS, *arguments]
     digest = hashlib.sha256(repr([words, [_content(ROOT / name) for name in inputs]]).encode())
-    output = Path(os.environ["LAB_CACHE"]) / "bench" / digest.hexdigest()[:24]
+    output = cache_folder() / "bench" / digest.hexdigest()[:24]
     if output.exists():
         return output
     output.parent.mkdir(exist_ok=True)
@@ -94,7 +101,7 @@ def _made(arguments: Sequence[str], inputs: Sequence[str]) -> Path:
         done = subprocess.run(
             [TOOLS / "g++", *_FLAGS, *arguments, "-o", f"{scratch}/made"],
             cwd=ROOT,
-            env={"PATH": f"{TOOLS}:/usr/bin:/bin", "TMPDIR": scratch},
+            env=compiler_environment(scratch),
             capture_output=True,
             errors="replace",
             check=False,

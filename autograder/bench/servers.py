@@ -1,10 +1,8 @@
 """The course's servers, and how many clients each can be given on this machine."""
 
-import re
-import resource
 import signal
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -24,7 +22,7 @@ from autograder.bench.programs import (
 from autograder.bench.running import Run, Steps
 from autograder.course import MODELS, Lab, find_lab
 from autograder.errors import UsageError
-from autograder.observe import machine
+from autograder.observe import limits, machine
 
 MOST_CLIENTS = 20_000
 _SPARE_DESCRIPTORS = 100
@@ -64,7 +62,7 @@ def lab_numbered(number: str) -> Lab:
 
 def most_clients() -> int:
     """For each server, with all of them up at once."""
-    memory = _free_bytes() // 3 // len(ECHO_SERVERS) // _CONNECTION_BYTES // 100 * 100
+    memory = limits.free_bytes() // 3 // len(ECHO_SERVERS) // _CONNECTION_BYTES // 100 * 100
     return max(
         min(machine.raise_descriptor_limit() - _SPARE_DESCRIPTORS, memory, MOST_CLIENTS), 100
     )
@@ -82,34 +80,9 @@ def _built(run: Run, name: str) -> EchoServer:
         return EchoServer(command, most=_SELECT_CLIENTS, why_no_more="An fd_set holds no more.")
     if name in _TASK_BYTES:
         why = "That would take over a third of this machine's process ids, or of its free memory."
-        most = min(_most_tasks(), _free_bytes() // _TASK_BYTES[name]) // 3
+        most = min(limits.most_tasks(), limits.free_bytes() // _TASK_BYTES[name]) // 3
         return EchoServer(command, has_workers=True, most=most, why_no_more=why)
     return EchoServer(command, spins=model.spins)
-
-
-def _most_tasks() -> int:
-    limits = [*_numbers_in(Path("/proc/sys/kernel"), ["pid_max", "threads-max"])]
-    limits += [each for each in resource.getrlimit(resource.RLIMIT_NPROC)[:1] if each >= 0]
-    return min(*limits, *_cgroup_limits(["pids.max"]))
-
-
-def _free_bytes() -> int:
-    [kib] = re.findall(r"MemAvailable: +(\d+)", Path("/proc/meminfo").read_text())
-    return min([int(kib) * 1024, *_cgroup_limits(["memory.max", "memory.limit_in_bytes"])])
-
-
-def _cgroup_limits(files: Sequence[str]) -> Iterator[int]:
-    """Of this process's control groups, and of those above them."""
-    for line in Path("/proc/self/cgroup").read_text().splitlines():
-        _, controller, group = line.split(":", 2)
-        for each in (Path(group), *Path(group).parents):
-            yield from _numbers_in(Path(f"/sys/fs/cgroup/{controller}{each}"), files)
-
-
-def _numbers_in(folder: Path, files: Sequence[str]) -> Iterator[int]:
-    for name in files:
-        with suppress(OSError, ValueError):  # It is missing, or says "max".
-            yield int((folder / name).read_text())
 
 
 @contextmanager

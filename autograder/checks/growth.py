@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from autograder.errors import Unavailable
+from autograder.observe.machine import EMULATION_REMEDY
 from autograder.results import Diagnosis, Table
 from autograder.rig.driver import Diagnosed, Driver
 
@@ -39,7 +40,7 @@ def expect_logarithmic(
         if not costs[dearest]:
             raise Unavailable(
                 "This processor does not stop after each instruction when it is asked to, as "
-                "happens under emulation. Run the check on an x86-64 machine."
+                f"happens under emulation. {EMULATION_REMEDY}"
             )
         if costs[dearest] > limit:
             seen = f"It took more than {limit:,} for one {dearest}."

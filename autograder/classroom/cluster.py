@@ -17,7 +17,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from autograder.classroom.marking.crew import Done, Load
@@ -28,6 +27,7 @@ from autograder.classroom.records import Files, Mark, Outcome
 from autograder.course import ROOT, load_lab
 from autograder.errors import Unavailable, UsageError
 from autograder.extras import make_importable
+from autograder.toolchain import cache_folder
 
 _CONNECT_SECONDS, _WORKER_SECONDS = 10, 120
 _IN_FLIGHT = 256
@@ -128,9 +128,7 @@ def serve() -> int:
     sandbox = choose_sandbox(kit.grader, [], or_none=request.or_no_sandbox)
     marker = Marker(kit, sandbox)
     # The cache may be in a home folder that machines share.
-    stamp = (
-        Path(os.environ["LAB_CACHE"]) / "sandbox" / f"proved-{os.uname().nodename}-{request.lab}"
-    )
+    stamp = cache_folder() / "sandbox" / f"proved-{os.uname().nodename}-{request.lab}"
     stamp.parent.mkdir(exist_ok=True)
     with stamp.open("a+") as proved:
         fcntl.flock(proved, fcntl.LOCK_EX)

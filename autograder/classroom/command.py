@@ -37,42 +37,40 @@ def grade(lab: Lab, options: argparse.Namespace) -> int:
         display.say(f"Lab {lab.number}: {lab.title}")
         for remark in (*settings.remarks, *remarks):
             print(printable(remark))
-        _mark(store, kit, students, options)
+        regraded = _mark(store, kit, students, options)
         grades, remarks = publish(store, kit, students, strays, settings.policy, settings.gradebook)
         display.show_class(grades, strays, store.state)
         remember(grades, store.state)
         store.save_state()
     _close(grades, settings.policy, remarks, options)
-    return (
-        3
-        if any(each.status is Outcome.GRADER_ERROR and not each.override for each in grades)
-        else 0
-    )
+    blank = any(each.status is Outcome.GRADER_ERROR and not each.override for each in grades)
+    return 3 if blank or not regraded else 0
 
 
-def _mark(store: Store, kit: Kit, students: Sequence[str], options: argparse.Namespace) -> None:
-    """Marks each set of sources that has no mark yet. A grader error is not a mark."""
+def _mark(store: Store, kit: Kit, students: Sequence[str], options: argparse.Namespace) -> bool:
+    """Marks each set of sources that has no mark yet. A grader error is not a mark, and never
+    replaces one: returns False if it would have."""
     for name in set(options.again) - set(students):
         raise UsageError(f"--again: there is no student {name!r}.")
     owners: dict[str, str] = {}
     kept = 0
     for submission in filter(None, map(store.submission, students)):
         if not submission.problem:
-            mark = store.mark(key := kit.key(submission.files))
-            is_final = mark and mark.outcome is not Outcome.GRADER_ERROR
-            if is_final and submission.student.id not in options.again:
+            key = kit.key(submission.files)
+            if _is_final(store.mark(key)) and submission.student.id not in options.again:
                 kept += 1
             else:
                 owners.setdefault(key, submission.student.id)
     display.say(f"{len(owners)} to grade" + f"; {kept} already graded, and unchanged" * bool(kept))
     if not owners:
-        return
+        return True
 
     def load(key: str) -> Files:
         submission = store.submission(owners[key])
         assert submission is not None
         return submission.files
 
+    failed_again: list[str] = []
     with _crew(kit, options) as crew:
         display.say("Grading the reference first…")
         for caveat in crew.prove():
@@ -80,7 +78,10 @@ def _mark(store: Store, kit: Kit, students: Sequence[str], options: argparse.Nam
         with display.progress_of(len(owners)) as advance:
 
             def done(key: str, mark: Mark) -> None:
-                store.record(key, mark)
+                if _is_final(mark) or not _is_final(store.mark(key)):
+                    store.record(key, mark)
+                else:
+                    failed_again.append(owners[key])
                 advance(owners[key], mark)
 
             try:
@@ -88,6 +89,13 @@ def _mark(store: Store, kit: Kit, students: Sequence[str], options: argparse.Nam
             except KeyboardInterrupt:
                 display.say("What is graded is kept. The same command goes on from here.")
                 raise
+    for name in sorted(failed_again):
+        display.say(f"The grader failed on {name} this time, so their earlier grade stands.")
+    return not failed_again
+
+
+def _is_final(mark: Mark | None) -> bool:
+    return mark is not None and mark.outcome is not Outcome.GRADER_ERROR
 
 
 @contextmanager

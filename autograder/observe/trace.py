@@ -45,6 +45,11 @@ class Call:
         return int(first) if first.removeprefix("-").isdigit() else None
 
     @property
+    def is_logging(self) -> bool:
+        """A write to standard output or error, which a student may make freely."""
+        return self.name in WRITES and self.fd in {1, 2}
+
+    @property
     def succeeded(self) -> bool:
         """For a read, a write or a wait: whether it came back with anything."""
         return self.result is not None and self.result > 0

@@ -7,16 +7,12 @@ from pathlib import Path
 from autograder.build import Source, build
 from autograder.course import find_lab
 from autograder.judge import NotBuilt
-from autograder.observe import machine
 from autograder.order import script
 from autograder.order.javascript import as_javascript
-from autograder.order.play import POLLERS, play
-from autograder.rig.driver import Driver
+from autograder.order.play import DRIVER, POLLERS, play, roomy_driver
 from autograder.wording import gap_sentence, printable
 
-_PROGRAM = "sanitized_driver"
 _SECONDS = 30.0
-_MOST_DESCRIPTORS = 65_536
 
 
 def translate(files: Sequence[Path]) -> int:
@@ -28,11 +24,11 @@ def translate(files: Sequence[Path]) -> int:
 def play_files(files: Sequence[Path], source: Source) -> int:
     """Plays none unless all are well formed, and stops at the first that the loop cannot finish."""
     scripts = [script.read(file) for file in files]
-    program = build(find_lab("event_loop"), [_PROGRAM], source)[_PROGRAM]
+    program = build(find_lab("event_loop"), [DRIVER], source)[DRIVER]
     if isinstance(program, NotBuilt):
         print(printable(program.message), file=sys.stderr)
         return 1
-    driver = Driver(program, descriptors=min(machine.raise_descriptor_limit(), _MOST_DESCRIPTORS))
+    driver = roomy_driver(program)
     results = play(driver, scripts, POLLERS[0], script.MAX_STEPS, _SECONDS)
     for file, played in zip(files, results, strict=False):
         if played.trace or not played.fault:

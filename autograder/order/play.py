@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
+from pathlib import Path
 
+from autograder.observe import machine
 from autograder.order.corpus import Recorded
 from autograder.order.javascript import as_javascript
 from autograder.order.script import Script
@@ -12,6 +14,8 @@ from autograder.rig.driver import Diagnosed, Driver
 from autograder.rig.postmortem import Postmortem
 
 POLLERS = ("epoll", "poll")
+DRIVER = "sanitized_driver"
+_MOST_DESCRIPTORS = 65_536
 _SECONDS = 5.0
 _SURPLUS_IDS = 20  # a loop that has logged this many more than Node is not going to stop
 
@@ -20,6 +24,11 @@ _SURPLUS_IDS = 20  # a loop that has logged this many more than Node is not goin
 class Played:
     trace: tuple[str, ...]
     fault: Postmortem | None = None  # why run() did not return, if it did not
+
+
+def roomy_driver(program: Path) -> Driver:
+    """For a user's own scenario, which may open many more descriptors than a recorded one."""
+    return Driver(program, descriptors=min(machine.raise_descriptor_limit(), _MOST_DESCRIPTORS))
 
 
 def play(
@@ -61,7 +70,10 @@ def _mismatch(story: str, scenario: Recorded, played: Played, likely: str) -> Di
     if played.trace or not played.fault:
         shown = played.trace[: len(scenario.trace) + _SURPLUS_IDS]
         lines.append(f"Your order:   {' '.join(shown) or '(nothing)'}")
-        lines += _first_difference(scenario.trace, played.trace)
+        if (at := first_difference(played.trace, scenario.trace)) is not None:
+            wanted, got = ((*ids, "nothing more")[at] for ids in (scenario.trace, played.trace))
+            ran = f"Node ran {wanted}, and you ran {got}"
+            lines.append(f"First difference, in place {at + 1}: {ran}.")
     lines.append(f"To step through it: ./lab trace 10 {scenario.name}")
     exhibit = ["", *as_javascript(scenario.script).splitlines(), ""]
     if scenario.races_on_a_real_clock:
@@ -69,8 +81,6 @@ def _mismatch(story: str, scenario: Recorded, played: Played, likely: str) -> Di
     return replace(diagnosis, server=lines + diagnosis.server, exhibit=tuple(exhibit))
 
 
-def _first_difference(node: Sequence[str], yours: Sequence[str]) -> list[str]:
-    for at, (wanted, got) in enumerate(zip_longest(node, yours, fillvalue="nothing more")):
-        if wanted != got:
-            return [f"First difference, in place {at + 1}: Node ran {wanted}, and you ran {got}."]
-    return []
+def first_difference(ids: Sequence[str], node: Sequence[str]) -> int | None:
+    pairs = enumerate(zip_longest(ids, node))
+    return next((place for place, (ours, theirs) in pairs if ours != theirs), None)

@@ -27,6 +27,7 @@ from autograder.proof.scratch import changed, scratch_course
 from autograder.proof.wrong import wrong_solutions
 from autograder.results import Status
 from autograder.terminal import console_on, show_progress
+from autograder.toolchain import cache_folder
 from autograder.wording import Wording
 
 _MOST_RUNS = 1000
@@ -55,7 +56,7 @@ def measure(labs: Sequence[Lab], words: list[str], runs: int) -> int:
         raise UsageError(f"--runs takes a number from 2 to {_MOST_RUNS:,}.")
     console = console_on(sys.stderr)
     cores = len(os.sched_getaffinity(0))
-    with tempfile.TemporaryDirectory(prefix="lab-", dir=os.environ["LAB_CACHE"]) as folder:
+    with tempfile.TemporaryDirectory(prefix="lab-", dir=cache_folder()) as folder:
         subjects = list(_built(labs, words, Path(folder)))
         done: list[Run] = []
         for half, seeds, graders, spinners in (

@@ -1,7 +1,6 @@
 """A copy of the course that may be edited, so that nothing ever touches anyone's work."""
 
 import fcntl
-import os
 import shutil
 import subprocess
 from collections.abc import Iterator, Mapping
@@ -11,6 +10,7 @@ from pathlib import Path
 
 from autograder.course import ROOT, all_labs
 from autograder.staff.starters import generated_files
+from autograder.toolchain import cache_folder
 
 PARTS = ["autograder", "labs", "reference", "tools", "lab", "BUILD", "WORKSPACE", "environment.yml"]
 PARTS += [".bazelignore", ".bazelrc", ".bazelversion", ".gitignore", "docs", "examples", "LICENSE"]
@@ -24,7 +24,7 @@ def scratch_course() -> Iterator[Path]:
     It is in the first of some numbered folders that is free, so that Bazel's outputs are reused.
     """
     for number in count():
-        folder = Path(os.environ["LAB_CACHE"]) / "selftest" / str(number)
+        folder = cache_folder() / "selftest" / str(number)
         folder.mkdir(parents=True, exist_ok=True)
         with (folder / "lock").open("w") as lock:
             try:

@@ -12,12 +12,11 @@ from autograder.errors import UsageError, naming_the_file
 from autograder.judge import NotBuilt
 from autograder.observe import machine
 from autograder.order import corpus, script
-from autograder.order.play import POLLERS
+from autograder.order.play import DRIVER, POLLERS, first_difference, roomy_driver
 from autograder.probes import require
 from autograder.replay import loop
 from autograder.replay.server import Timeline
 from autograder.results import Diagnosis
-from autograder.rig.driver import Driver
 from autograder.rig.postmortem import Postmortem
 from autograder.rig.rig import Rig
 from autograder.wording import gap_sentence, printable, wrap
@@ -101,10 +100,10 @@ def _of_loop(lab: Lab, word: str, source: Source) -> Page | NotBuilt:
     scenario = _scenario(word)
     if scenario.size > loop.MOST_OPS:
         raise UsageError(f"trace takes a scenario of at most {loop.MOST_OPS} ops.")
-    program = build(lab, ["sanitized_driver"], source)["sanitized_driver"]
+    program = build(lab, [DRIVER], source)[DRIVER]
     if isinstance(program, NotBuilt):
         return program
-    driver = Driver(program, descriptors=min(machine.raise_descriptor_limit(), 65_536))
+    driver = roomy_driver(program)
     run = driver.run([POLLERS[0], loop.MOST_CALLBACKS, "events"], _SECONDS, f"{scenario}\n")
     events = [line.removeprefix("@") for line in run.results if line.startswith("@")]
     endings = [line.partition("!")[2] for line in run.results if not line.startswith("@")]
@@ -123,7 +122,7 @@ def _of_loop(lab: Lab, word: str, source: Source) -> Page | NotBuilt:
         "phases": loop.PHASES,
         "queues": loop.QUEUES,
         "node": node,
-        "difference": None if node is None else loop.first_difference(replay.ids, node),
+        "difference": None if node is None else first_difference(replay.ids, node),
         "fault": fault,
     }
 

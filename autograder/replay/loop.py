@@ -6,7 +6,6 @@ run, and the phase is that of the callback, which shows a callback that runs out
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 
 from autograder.order.script import Op, Script
 
@@ -137,8 +136,3 @@ def listing(ops: Sequence[Op], depth: int = 0, closers: int = 0) -> Iterator[str
         heading = str(Op(op.name, op.id, op.ms, op.runs)).removesuffix(")")
         yield "  " * depth + heading + ("" if op.body else ")" * owed)
         yield from listing(op.body, depth + 1, owed)
-
-
-def first_difference(ids: Sequence[str], node: Sequence[str]) -> int | None:
-    pairs = enumerate(zip_longest(ids, node))
-    return next((place for place, (ours, theirs) in pairs if ours != theirs), None)

@@ -123,8 +123,7 @@ class Timeline:
         """Any call that a thread was asleep in is."""
         sleepers = set(self._asleep)
         for call in calls:
-            is_logging = call.name in WRITES and call.fd in {1, 2}
-            if (call.name in _SHOWN and not is_logging) or self._lane(call.tid) in sleepers:
+            if (call.name in _SHOWN and not call.is_logging) or self._lane(call.tid) in sleepers:
                 yield call
             sleepers.discard(self._lane(call.tid))
 

@@ -1,9 +1,10 @@
 """A database for a server to query. It counts the queries, and answers only when it is told to."""
 
 import socket
-import struct
 from contextlib import suppress
 from types import TracebackType
+
+from autograder import loopback
 
 
 class Backend:
@@ -25,7 +26,7 @@ class Backend:
     ) -> None:
         self._listener.close()
         for query in self._unread + [each for key in self._waiting.values() for each in key]:
-            query.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            loopback.reset_on_close(query)
             query.close()
 
     def queries(self, key: str) -> int:

@@ -15,6 +15,7 @@ from autograder.observe.process import Process
 from autograder.observe.trace import Trace
 from autograder.results import Diagnosis
 from autograder.rig import postmortem, stacks
+from autograder.rig.diagnosis import come_to_rest
 from autograder.rig.driver import Diagnosed, Driver
 from autograder.rig.origin import Origin, Request, response
 from autograder.rig.rig import DESCRIPTORS
@@ -219,11 +220,7 @@ def browsing(driver: Driver, *, idle_ms: int = NEVER, traced: bool = False) -> I
 
 def _diagnose(browser: Browser, failure: Failure) -> Diagnosis:
     server, process = browser.server, browser.server.process
-    resting = False
-    with suppress(Failure):  # It may be in the middle of writing a sanitizer's report.
-        resting = server.rests()
-        if postmortem.examine(process).conclusive:
-            resting = server.rests() or server.comes_to(lambda: False)
+    resting = come_to_rest(server)
     seen = "The renderer ended." if failure.seen == ENDED else failure.seen
     story = f"{browser.did} {seen}"
     found = postmortem.examine(process)

@@ -9,7 +9,9 @@ import struct
 from collections.abc import Mapping
 from contextlib import suppress
 
+from autograder import loopback
 from autograder.errors import Failure, Unavailable
+from autograder.observe.machine import LOOPBACK_REMEDY
 from autograder.rig.patience import PATIENCE, Patience
 from autograder.rig.server import Server
 
@@ -17,7 +19,6 @@ CHUNK = 64 * 1024
 
 _IP_BIND_ADDRESS_NO_PORT = 24
 _SIOCOUTQNSD = 0x894B
-_SOURCE_ADDRESSES = 32
 # Treating data as text should fail binary_data whatever the seed, and no other check by chance.
 _HARMLESS = bytes(range(ord("0"), ord("0") + 64)) * 4
 
@@ -42,9 +43,8 @@ class Client:
             self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 1400)
             self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 16 * 1024)
             self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 64 * 1024)
-        # Finding a free port is slow when thousands are taken, and each address has its own.
         self.socket.setsockopt(socket.IPPROTO_IP, _IP_BIND_ADDRESS_NO_PORT, 1)
-        self.socket.bind((f"127.0.0.{2 + self.socket.fileno() % _SOURCE_ADDRESSES}", 0))
+        self.socket.bind((loopback.source_address(self.socket.fileno()), 0))
 
     @property
     def owed(self) -> int:
@@ -72,7 +72,7 @@ class Client:
         elif error:
             raise Unavailable(
                 f"This machine cannot connect over loopback ({errno.errorcode[error]}). "
-                "The grader needs all of 127.0.0.0/8, with no firewall on it."
+                f"{LOOPBACK_REMEDY}"
             )
         return True
 
@@ -128,7 +128,7 @@ class Client:
     def reset(self) -> None:
         if self.socket.fileno() >= 0:
             self._server.keep_pace()
-            self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            loopback.reset_on_close(self.socket)
             self.socket.close()
 
     # Steps that wait

@@ -44,14 +44,20 @@ _FATAL_ERRORS = {
 }
 
 
-def diagnose(rig: Rig, failure: Failure) -> Diagnosis:
-    server = rig.server
-    at_the_time = _latest_calls(rig)[0]
+def come_to_rest(server: Server) -> bool:
+    """It may be in the middle of dying, or of writing a sanitizer's report. Is it now asleep?"""
     resting = False
-    with suppress(Failure):  # It may be in the middle of dying, or of writing a sanitizer's report.
+    with suppress(Failure):
         resting = server.rests()
         if postmortem.examine(server.process).conclusive:
             resting = server.rests() or server.comes_to(lambda: False)
+    return resting
+
+
+def diagnose(rig: Rig, failure: Failure) -> Diagnosis:
+    server = rig.server
+    at_the_time = _latest_calls(rig)[0]
+    resting = come_to_rest(server)
     found = postmortem.examine(server.process)
     # It is chance whether its end, or the reset that comes with it, is noticed first.
     ended = isinstance(failure, ClientFailure) and server.process.status is not None
@@ -108,12 +114,11 @@ def _latest_calls(rig: Rig) -> tuple[list[Call], list[Call]]:
     serving = list(takewhile(lambda call: call.name != "listen", reversed(finished)))[::-1]
 
     def matters(call: Call) -> bool:
-        logging = call.name in WRITES and call.fd in {1, 2}
         empty_handed = call.name in READS | ACCEPTS and call.error == "EAGAIN"
         # A sweep is nearly all empty-handed calls, unless it has just died of one.
         sweeping = rig.model.spins and empty_handed and rig.server.process.status is None
         drained = call.name in SIGNAL_WAITS and call.error == "EAGAIN"  # as every batch ends
-        return call.name in _SHOWN and not logging and not sweeping and not drained
+        return call.name in _SHOWN and not call.is_logging and not sweeping and not drained
 
     return list(filter(matters, _without_procfs(serving))), list(filter(matters, unfinished))
 

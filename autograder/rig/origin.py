@@ -1,11 +1,11 @@
 """A web server for lab 14 to fetch from. It answers only when it is told to, and never blocks."""
 
 import socket
-import struct
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from autograder import loopback
 from autograder.errors import Failure
 
 _LONGEST_HEAD = 16 * 1024
@@ -41,7 +41,7 @@ class Connection:
 
     def close(self, *, reset: bool = False) -> None:
         if self.is_open and reset:
-            self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            loopback.reset_on_close(self.socket)
         self.socket.close()
         self.is_open = False
 

@@ -140,9 +140,9 @@ class Rig:
             return client
         raise Failure("The listen queue filled up, because the server had stopped accepting.")
 
-    def served_client(self, *, narrow: bool = False) -> Client:
+    def served_client(self) -> Client:
         """A new client that has had one echo, and so has surely been accepted."""
-        client = self.connect(narrow=narrow)
+        client = self.connect()
         client.echo()
         return client
 

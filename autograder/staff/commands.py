@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from autograder import launching
 from autograder.classroom import options as classroom
 from autograder.cli import Commands, add_selection
 from autograder.course import Lab, all_labs, find_lab
 from autograder.proof import repeatability
 from autograder.staff import slides, starters
 from autograder.staff.release import release
+from autograder.staff.selftest import run_tests
 
 
 def add_commands(commands: Commands) -> None:
@@ -27,7 +27,7 @@ def add_commands(commands: Commands) -> None:
     selftest = commands.add_parser("selftest", help="run the course's own tests")
     selftest.add_argument("--deep", action="store_true", help="also test the grader itself")
     selftest.add_argument("-k", metavar="EXPRESSION", help="select tests, as pytest does")
-    selftest.set_defaults(command=lambda o: launching.selftest(o.k, deep=o.deep))
+    selftest.set_defaults(command=lambda o: run_tests(o.k, deep=o.deep))
 
     repeat = commands.add_parser(
         "repeatability", help="maintainers: see whether any verdict changes between runs"

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from autograder import extras
 from autograder.course import ROOT, find_lab
 from autograder.errors import UsageError, naming_the_file
+from autograder.toolchain import cache_folder
 from autograder.wording import printable
 
 FOLDER = ROOT / "slides"
@@ -33,7 +34,7 @@ def build(names: Sequence[str], out: Path | None, *, pdf: bool) -> int:
     if folder.is_relative_to(FOLDER):
         raise UsageError("--out must not be in slides/, which holds the sources.")
     chromium = find_chromium() if pdf else None
-    with naming_the_file(), TemporaryDirectory(dir=os.environ["LAB_CACHE"]) as scratch:
+    with naming_the_file(), TemporaryDirectory(dir=cache_folder()) as scratch:
         folder.mkdir(parents=True, exist_ok=True)
         for name in _PICTURES:
             shutil.copytree(FOLDER / name, Path(scratch, name))

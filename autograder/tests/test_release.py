@@ -7,8 +7,7 @@ import zipfile
 import pytest
 
 from autograder.course import ROOT, all_labs, find_lab
-from autograder.staff.starters import starter_of
-from autograder.tests.workspace import Workspace, solved
+from autograder.tests.workspace import Workspace, solved, telling_lines
 
 ECHO = "labs/01_blocking/echo.cc"
 
@@ -26,14 +25,6 @@ def expect_no_broken_link(top):
     for page in top.rglob("*.md"):
         for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
             assert (page.parent / link).exists(), (page, link)
-
-
-def telling_lines(lab):
-    """The longer lines of code that only the solution has."""
-    for name in lab.files:
-        solution = (ROOT / lab.package(reference=True) / name).read_text()
-        lines = set(solution.splitlines()) - set(starter_of(solution, name).splitlines())
-        yield from (line.strip() for line in lines if len(line.strip()) > 60)
 
 
 def test_nothing_leaks_from_a_clone_that_has_been_worked_in(workspace, tmp_path):

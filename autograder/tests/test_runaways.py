@@ -4,10 +4,11 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
+
+from autograder.tests.workspace import wait_for
 
 LISTEN = """
 listener = socket.create_server(("127.0.0.1", 0))
@@ -59,13 +60,6 @@ def running(path):
         except (FileNotFoundError, ProcessLookupError):
             continue
     return found
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 @pytest.mark.parametrize("name", RUNAWAYS)

@@ -6,8 +6,7 @@ import pytest
 
 from autograder.course import all_labs
 from autograder.staff import slides
-from autograder.tests.test_release import telling_lines
-from autograder.tests.workspace import run_client
+from autograder.tests.workspace import run_client, telling_lines
 
 each_deck = pytest.mark.parametrize("deck", slides.decks(), ids=lambda deck: deck.stem)
 

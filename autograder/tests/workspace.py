@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import time
 from dataclasses import dataclass
 
 import pytest
@@ -9,7 +10,9 @@ import pytest
 from autograder import extras, probes
 from autograder.course import MODELS, ROOT, all_labs
 from autograder.errors import Unavailable
+from autograder.observe import procfs
 from autograder.proof.scratch import changed
+from autograder.staff.starters import starter_of
 
 # The labs that build one echo server in different ways. The rest build the runtime, and on it.
 ECHO_LABS = [lab for lab in all_labs() if lab.has_gates]
@@ -105,3 +108,22 @@ def run_client(packages, script, *arguments):
     )
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def is_alive(pid):
+    return any(each.state != "Z" for each in procfs.threads(pid))
+
+
+def telling_lines(lab):
+    """The longer lines of code that only the solution has."""
+    for name in lab.files:
+        solution = (ROOT / lab.package(reference=True) / name).read_text()
+        lines = set(solution.splitlines()) - set(starter_of(solution, name).splitlines())
+        yield from (line.strip() for line in lines if len(line.strip()) > 60)

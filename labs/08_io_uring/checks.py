@@ -228,6 +228,4 @@ def _calls_for_a_round(rig: Rig, clients: list[Client]) -> int:
         )
     exchange(server, dict.fromkeys(clients, 0))
     server.settle()
-    printing = (call for call in server.trace.calls(mark) if call.name in WRITES)
-    calls = [call for call in server.trace.calls(mark) if call.name not in _MEMORY]
-    return len(calls) - sum(call.fd in {1, 2} for call in printing)
+    return sum(not (call.name in _MEMORY or call.is_logging) for call in server.trace.calls(mark))

@@ -108,7 +108,7 @@ def woken_by_eventfd(rig: Rig) -> None:
     if loop in readers:
         raise Failure("The loop's own thread read it.")
     writes = [call for call in calls if call.name in WRITES and call.tid != loop]
-    if any(call.result == len(f"OK {rig.word()}\n") and call.fd not in {1, 2} for call in writes):
+    if any(call.result == len(f"OK {rig.word()}\n") and not call.is_logging for call in writes):
         raise Failure("A worker sent the answer.", likely="`done` is for the loop's thread.")
     epolls = {call.fd for call in calls if call.name in EPOLL_WAITS and call.fd}
     watched = {each.fd for fd in epolls for each in procfs.registrations(loop, fd)}

@@ -10,9 +10,10 @@ from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
-from autograder.course import ROOT
+from autograder import extras
 from autograder.order.javascript import on_clock
 from autograder.order.script import Script
+from autograder.toolchain import TOOLS
 
 type Trace = tuple[str, ...]
 
@@ -23,17 +24,10 @@ const busy = (n) => require("fs").accessSync(`virtual-clock/${n}`);"""
 _HUNG_SECONDS = 120
 
 
-def _after_set_up(expression: str) -> Path:
-    commands = f'source tools/setup.sh; set_up_course; set_up_maintainer_tools; echo "{expression}"'
-    env = {**os.environ, "LAB_ROOT": str(ROOT)}
-    found = subprocess.check_output(["bash", "-ec", commands], cwd=ROOT, env=env, text=True)
-    return Path(found.strip())
-
-
 @cache
 def find_node() -> Path:
     """The maintainers' Node, which is installed if need be."""
-    return _after_set_up("$LAB_MAINTAINER_ENV/bin/node")
+    return extras.installed("maintainers") / "bin/node"
 
 
 def run(program: str, *, preload: Path | None = None) -> Trace:
@@ -65,7 +59,7 @@ def versions() -> dict[str, str]:
 def _clock_library() -> Path:
     folder = Path(mkdtemp())
     atexit.register(shutil.rmtree, folder)
-    compiler = _after_set_up("$LAB_ENV/bin/g++")
+    compiler = TOOLS / "g++"
     source, library = Path(__file__).with_name("virtual_clock.cc"), folder / "virtual_clock.so"
     subprocess.run(
         [compiler, "-std=c++23", "-O1", "-shared", "-fPIC", source, "-o", library], check=True

@@ -60,6 +60,6 @@ def record(candidates: Sequence[Candidate]) -> Verdicts:
     return decide(candidates, node.traces([each.script for each in candidates]))
 
 
-def fresh_graded(seed: str, total: int = 150) -> list[Recorded]:
-    """Plays about `total` new scenarios in live Node, and returns those that would be graded."""
-    return sorted(record(fresh_candidates(seed, total)).graded, key=smallest_first)
+def fresh_graded(seed: str) -> list[Recorded]:
+    """Plays about 150 new scenarios in live Node, and returns those that would be graded."""
+    return sorted(record(fresh_candidates(seed, 150)).graded, key=smallest_first)

@@ -9,6 +9,7 @@ from autograder.classroom.marking.kit import Kit
 from autograder.classroom.marking.marker import Marker
 from autograder.classroom.marking.sandbox import Sandbox
 from autograder.classroom.records import Files, Mark
+from autograder.observe import limits
 
 type Load = Callable[[str], Files]
 type Done = Callable[[str, Mark], None]
@@ -24,8 +25,7 @@ class Crew(Protocol):
 
 def default_jobs() -> int:
     """A check spends part of its time waiting. Each job is left 2 GiB."""
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    return max(1, min(len(os.sched_getaffinity(0)) + 1, memory >> 31))
+    return max(1, min(len(os.sched_getaffinity(0)) + 1, limits.total_bytes() >> 31))
 
 
 class LocalCrew:

@@ -4,7 +4,6 @@ A job is given one when its own source and headers are the same, byte for byte. 
 student wrote is ever compiled here, so nobody can put anything in the cache for somebody else.
 """
 
-import os
 import subprocess
 import tempfile
 from collections.abc import Iterable
@@ -15,7 +14,7 @@ from autograder.classroom.marking import compiling
 from autograder.classroom.marking.recipe import Unit
 from autograder.classroom.records import Files, digest
 from autograder.errors import Unavailable
-from autograder.toolchain import ENVIRONMENT, TOOLS, tidy
+from autograder.toolchain import ENVIRONMENT, cache_folder, compiler_environment, tidy
 
 
 def _place(unit: Unit, tree: Files) -> Path:
@@ -25,7 +24,7 @@ def _place(unit: Unit, tree: Files) -> Path:
         headers = [path for path in headers if "/tests/" not in path]
     inputs = {path: tree[path] for path in (unit.source, *headers)}
     key = digest(inputs, ENVIRONMENT.name, *unit.command)
-    return Path(os.environ["LAB_CACHE"]) / "objects" / f"{key}.o"
+    return cache_folder() / "objects" / f"{key}.o"
 
 
 def compiled(unit: Unit, tree: Files) -> bytes | None:
@@ -42,7 +41,7 @@ def compile_ahead(units: Iterable[Unit], tree: Files, jobs: int) -> None:
     with tempfile.TemporaryDirectory(dir=cache) as name:
         folder = Path(name)
         compiling.lay_out(tree, [unit.command for unit in wanted], folder)
-        env = {"PATH": f"{TOOLS}:/usr/bin:/bin", "TMPDIR": name, **compiling.ENVIRONMENT}
+        env = compiler_environment(name) | compiling.ENVIRONMENT
 
         def make(unit: Unit) -> None:
             done = subprocess.run(

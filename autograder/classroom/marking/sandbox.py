@@ -19,7 +19,7 @@ from autograder.classroom.records import Files
 from autograder.errors import Unavailable
 from autograder.observe.machine import NAMESPACE_REMEDY
 from autograder.rig.postmortem import describe_exit
-from autograder.toolchain import ROOT
+from autograder.toolchain import ROOT, cache_folder
 
 JOB_SECONDS = 3600
 _BUILD_BYTES, _SCRATCH_BYTES = 2**29, 2**30
@@ -163,7 +163,7 @@ def choose_sandbox(grader: Files, secrets: Sequence[Path], *, or_none: bool) -> 
             refusal = str(error) if walls.namespaces else refusal
             continue
         if not (walls.namespaces or landlock.version() or or_none):
-            _expect_closed([ROOT, Path(os.environ["LAB_CACHE"]), *secrets])
+            _expect_closed([ROOT, cache_folder(), *secrets])
         return sandbox
     if or_none:
         return Sandbox(Walls(False, False), set_stage(grader, for_others=False))

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.classroom.records import Files, digest
-from autograder.toolchain import ENVIRONMENT
+from autograder.toolchain import ENVIRONMENT, cache_folder
 
 # Root's cache is in a folder that no other user can enter.
 FOR_OTHER_USERS = Path("/var/cache/event-loop-labs-sandbox")
@@ -31,7 +31,7 @@ class Stage:
 
 
 def set_stage(grader: Files, *, for_others: bool) -> Stage:
-    home = FOR_OTHER_USERS if for_others else Path(os.environ["LAB_CACHE"]) / "sandbox"
+    home = FOR_OTHER_USERS if for_others else cache_folder() / "sandbox"
     home.mkdir(parents=True, exist_ok=True)
     home.chmod(0o755)
     tools = ENVIRONMENT

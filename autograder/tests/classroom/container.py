@@ -11,7 +11,7 @@ from pathlib import Path
 
 from autograder.tests import denying
 from autograder.tests.classroom.making import written
-from autograder.tests.test_runaways import wait_for
+from autograder.tests.workspace import wait_for
 from autograder.toolchain import TOOLS
 
 _CAPABILITIES = "CHOWN DAC_OVERRIDE FOWNER FSETID KILL SETGID SETUID SETPCAP NET_BIND_SERVICE"

@@ -18,8 +18,7 @@ from autograder.tests.classroom.making import (
     signed,
     write_class,
 )
-from autograder.tests.test_runaways import wait_for
-from autograder.tests.workspace import Workspace
+from autograder.tests.workspace import Workspace, wait_for
 
 pytestmark = pytest.mark.deep
 

@@ -33,8 +33,7 @@ from autograder.tests.classroom.making import (
 )
 from autograder.tests.denying import denying
 from autograder.tests.terminal import on_a_terminal
-from autograder.tests.test_runaways import wait_for
-from autograder.tests.workspace import needing
+from autograder.tests.workspace import is_alive, needing, wait_for
 
 CONNECTION_CC, CONNECTION_H = (f"labs/02_nonblocking/connection.{kind}" for kind in ("cc", "h"))
 ACCEPTOR = "labs/03_select/acceptor.cc"
@@ -234,6 +233,13 @@ def test_a_grader_error_is_blank_and_is_tried_again(short, tmp_path):
         assert f"{waiting} to grade" in grades.text
     assert "That is not a zero" in grades.feedback("ann")
 
+    # As if ann had once been graded in full.
+    marks = {"grader error" in path.read_text(): path for path in tmp_path.glob("out/**/marks/*")}
+    marks[True].write_bytes(marks[False].read_bytes())
+    grades = grade(short, submissions, tmp_path / "out", "--again", "ann")
+    assert (grades.status, grades.scores) == (3, {"ann": "30", "bob": "30"})
+    assert "failed on ann this time, so their earlier grade stands" in grades.text
+
 
 def descendants(pid):
     family = [pid]
@@ -262,14 +268,10 @@ def test_it_resumes(short, tmp_path, number):
         grader.send_signal(signal.SIGCONT)
         assert "Traceback" not in grader.stderr.read()
     assert grader.returncode == (130 if number == signal.SIGINT else -number)
-    wait_for(lambda: not any(map(is_running, family)))
+    wait_for(lambda: not any(map(is_alive, family)))
     grades = grade(short, submissions, out)
     assert re.search(r"[123] to grade; [123] already graded", grades.text)
     assert grades.scores == {"s0": "30", "s1": "20", "s2": "30", "s3": "20"}
-
-
-def is_running(pid):
-    return any(each.state != "Z" for each in procfs.threads(pid))
 
 
 @pytest.mark.deep

@@ -19,6 +19,7 @@ from autograder.tests.classroom.making import (
     write_class,
 )
 from autograder.tests.denying import denying
+from autograder.tests.workspace import is_alive
 from autograder.toolchain import ENVIRONMENT, TOOLS
 
 IS_ROOT = os.geteuid() == 0
@@ -148,10 +149,6 @@ def test_a_runaway_fails_and_the_class_goes_on(workspace, tmp_path, before):
     assert "Building labs/05_epoll_lt/server.cc took over" in grades.feedback("compiles_for_ever")
     pids = [int(path.name) for path in Path("/proc").glob("[0-9]*")]
     assert not [pid for pid in pids if mark in procfs._read(f"{pid}/comm") and is_alive(pid)]
-
-
-def is_alive(pid):
-    return any(each.state != "Z" for each in procfs.threads(pid))
 
 
 @pytest.mark.deep
