@@ -46,13 +46,16 @@ def _topic_of(failing: progress.Failing) -> tuple[Lab, str]:
 
 def give(lab: Lab, word: str | None) -> int:
     failing = progress.notes(lab).failing
+    unbuilt = f"Lab {lab.number} did not build. Mend the compiler's first error, and check again."
     if word:
+        if failing and not failing[0].topic:
+            print(unbuilt)
         lab, topic = _asked_for(lab, word)
     elif not failing:
         print(f"No check of lab {lab.number} is known to fail. Run ./lab check {lab.number} first.")
         return 0
     elif not failing[0].topic:
-        print(f"Lab {lab.number} did not build. Mend the compiler's first error, and check again.")
+        print(unbuilt)
         return 0
     else:
         lab, topic = _topic_of(failing[0])

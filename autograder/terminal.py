@@ -13,6 +13,7 @@ from rich.text import Text
 from autograder.course import Check
 from autograder.harness import Listener
 from autograder.results import CheckResult, LabResult, Status
+from autograder.rig.rig import FIRST_STEP
 from autograder.wording import WIDTH, Wording, printable, table_lines, wrap
 
 _MARKS = {
@@ -71,9 +72,8 @@ class Report(Listener):
         points = f"{result.score if judged else '-'}/{result.check.points}"
         note = label if judged else result.status
         details = [] if result.status is Status.PASSED else self._wording.explanation(result)
-        # A missing task, a compile error or a limit of the machine stops many checks. Say it once.
-        if details and (result.gap or result.remark):
-            first = self._explained.setdefault(tuple(details), result.check.id)
+        if details and (cause := _shared_cause(result, details)):
+            first = self._explained.setdefault(cause, result.check.id)
             if first != result.check.id:
                 note, details = f"{note}, as for {first}", []
         self._console.print(
@@ -94,6 +94,17 @@ class Report(Listener):
         for line in map(Text, lines):
             line.highlight_regex(_LABELS, "bold")
             self._console.print(line)
+
+
+def _shared_cause(result: CheckResult, details: list[str]) -> tuple[str, ...]:
+    """What stops many checks before their own question is said once: a missing task, a compile
+    error, a limit of the machine, or a server that cannot echo at all."""
+    if result.gap or result.remark:
+        return tuple(details)
+    if (found := result.diagnosis) and found.client.startswith(FIRST_STEP):
+        models = (model.name for model in result.check.models)
+        return (found.client, found.likely, found.stopped_in, result.check.program, *models)
+    return ()
 
 
 def _first_error(message: str) -> str:

@@ -121,9 +121,8 @@ class Wording:
             suspects = [name for name in self.lab.uses if not has_full_marks(load_lab(name))]
             if suspects and not self.options:
                 earlier = " and ".join(f"./lab check {name[:2]}" for name in suspects)
-                lines += wrap(
-                    f"The fault may be in an earlier lab that this one links: {earlier}", 6
-                )
+                why = "The fault may be in an earlier lab that this one links, and that has not"
+                lines += wrap(f"{why} had full marks here: {earlier}", 6)
                 lines += self._way_round()
             return lines
         lines = [f"Next: write task {gap.task} in {gap.file}", f"      (labs/{gap.lab}/README.md)"]

@@ -158,12 +158,13 @@ def flood(rig: Rig) -> None:
     # Slowing each read stands in for a client with a faster machine: its socket is never empty.
     server = rig.start(strace=[f"--inject={','.join(sorted(READS))}:delay_enter=300us"])
     quiet = rig.first_client()
+    rig.step("connected while another client was idle, and sent 64 bytes.")
+    flooder = rig.served_client()
     rig.step(
         "sent 1 byte, while another client was sending and reading as fast as it could.",
         "A loop that reads one socket until EAGAIN never ends if the client keeps up. Limit each "
         "turn, and make sure that a client which was cut short gets another.",
     )
-    flooder = rig.served_client()
     flooder.name = "The flooding one"
     patience = server.patience()
 

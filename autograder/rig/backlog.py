@@ -24,8 +24,10 @@ def catch_up(rig: Rig, other: Client | None) -> None:
     """Lets the server do all that it can. If it never sleeps, `other`'s echoes count its rounds."""
     rig.server.settle()
     if other:
+        name, other.name = other.name, "Another client" if other.name == "It" else other.name
         for _ in range(3):
             other.echo(1)
+        other.name = name
 
 
 class Backlog:

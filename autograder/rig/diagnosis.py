@@ -27,6 +27,10 @@ _DEAF = (
     "The listener is readable, yet the server sleeps. See that its wait includes the listener; "
     "select's first argument must be one more than the highest descriptor."
 )
+_UNWATCHED = (
+    "This client's socket is readable, yet the server sleeps, so it is not watched for reading. Is "
+    "each new client watched, and under its own number? An `Fd` that has been moved from gives -1."
+)
 _RETRYING = (
     "A full socket is being retried on the spot, so nobody else is served. At EAGAIN, keep what is "
     "owed and leave the loop."
@@ -88,6 +92,9 @@ def diagnose(rig: Rig, failure: Failure) -> Diagnosis:
             tried = rig.has_echoed or any(call.name in ACCEPTS for call in finished)
             if state.unaccepted and waiting and not tried:
                 likely = _DEAF
+            has_read = rig.has_echoed or any(call.name in READS for call in finished)
+            if state.unwatched and waiting and not (likely or has_read or server.arms):
+                likely = _UNWATCHED
         elif not resting and _retries_a_write(server):
             likely = _RETRYING
         if any(call.error == "EBADF" for call in finished[-SHOWN_CALLS:]):

@@ -20,6 +20,7 @@ _UNARMED = "A socket raises no signal until it has been given to arm()."
 class FarEnd:
     lines: list[str] = field(default_factory=list)
     unaccepted: bool = False
+    unwatched: bool = False  # it has unread bytes, and nothing shows that a wait would report them
     likely: str = ""  # where this leaves no doubt
 
 
@@ -33,11 +34,12 @@ def describe(server: Server, client: Client, calls: list[Call]) -> FarEnd:
     for pid in server.pids():
         for fd in (fd for fd, each in procfs.sockets(pid).items() if each == inode):
             line = f"This client is its descriptor {fd}, with {unread:,} of its bytes unread"
-            found = FarEnd()
+            found = FarEnd(unwatched=unread > 0)
             if epolls := {call.fd for call in calls if call.name in EPOLL_WAITS and call.fd}:
                 entries = [each for epoll in epolls for each in procfs.registrations(pid, epoll)]
                 masks = [entry.events for entry in entries if entry.inode == inode]
                 line += f", watched for {_flags(masks[0])}" if masks else ", not watched by epoll"
+                found.unwatched &= not any(mask & select.EPOLLIN for mask in masks)
             elif server.arms:
                 armed = procfs.has_flag(pid, fd, os.O_ASYNC)
                 line += ", and is armed" if armed else ", and is not armed"

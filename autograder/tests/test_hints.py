@@ -57,6 +57,7 @@ def test_build_error_has_no_hint(workspace):
     with workspace.changed({ECHO: None}):
         workspace.check("01", only=["send_all"])
     assert "did not build" in workspace.lab("hint").stdout
+    assert "did not build" in workspace.lab("hint", "01", "-k", "binary_data").stdout
 
 
 def test_overview_has_the_scores_of_whole_checks_of_the_students_own_work(workspace):

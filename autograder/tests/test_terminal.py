@@ -33,6 +33,16 @@ def test_terminal_has_colour_and_progress_in_80_columns(workspace):
     assert max(map(len, re.split(r"[\r\n]", ESCAPE.sub("", text)))) <= 80
 
 
+def test_a_server_that_cannot_echo_is_explained_once_for_each_model(workspace):
+    files = solved("01")
+    files[ECHO] = files[ECHO].replace(b"::recv(", b"0 * ::recv(")
+    checks = ("-k", "binary_data", "-k", "fragments", "-k", "thread_crowd")
+    with workspace.changed(files):
+        text = workspace.lab("check", "01", *checks).stdout
+    assert text.count("The client") == 2, text
+    assert re.search(r"✗ fragments .* as for binary_data\n✗ thread_crowd", text)
+
+
 @pytest.mark.parametrize("arguments", ["", "check 01 -k send_all", "hint 01 -k flood"])
 def test_text_is_plain_in_a_pipe_and_where_colour_is_refused(workspace, arguments):
     assert "\x1b[" in shown(workspace, *arguments.split())

@@ -1,8 +1,9 @@
 """Lab 08's own checks: the kernel does the I/O, and is asked for much of it at once."""
 
+import resource
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from statistics import median_low
 
 from autograder.checks.limits import overrun
@@ -186,6 +187,32 @@ def accepts_stay_few(rig: Rig) -> None:
             f"The accepts in flight went up from {before} to {after}.",
             likely="Only one accept was put off, so only one session's end should ask for it.",
         )
+
+
+@scenario("behaviour")
+def late_emfile(rig: Rig) -> None:
+    """Asks again when a session ends between an accept's failure and the news of it."""
+    server = rig.start()
+    rig.first_client()
+    server.settle()
+    pid = server.process.pid
+    taken = procfs.descriptors(pid)
+    limit = min(set(range(len(taken) + 1)) - set(taken)) + 1
+    with suppress(ProcessLookupError):
+        resource.prlimit(pid, resource.RLIMIT_NOFILE, (limit, limit))
+    rig.step(
+        "connected and sent 64 bytes. Just before, another had taken the last free descriptor, "
+        "and left at once.",
+        "That session ended after the next accept was asked for, and before you saw its -EMFILE. "
+        "So a descriptor is free already, and no other session may ever end: ask again at once.",
+    )
+    with server.stopped(pid):
+        passing = rig.connect()
+        passing.half_close()
+    passing.expect_close()
+    server.expect_open_sockets(1)
+    server.settle()
+    rig.served_client()
 
 
 @scenario("scaling")

@@ -39,7 +39,7 @@ class Server {
   }
 
   Fd listener_;
-  std::unordered_map<int, Session> sessions_;  // It never moves its elements.
+  std::unordered_map<int, Session> sessions_;  // Add with try_emplace: a Session cannot move.
   Ring ring_{kRingEntries};                    // after the buffers, so that it is ended first
   bool full_ = false;                          // out of descriptors, with no accept in flight
   bool freed_ = false;                         // a session has ended since the last ask
