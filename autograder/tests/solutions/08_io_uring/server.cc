@@ -10,6 +10,9 @@
 #include "ring.h"
 #include "session.h"
 
+// For the gaps below.
+#include "labs/common/todo.h"
+
 namespace course {
 
 constexpr unsigned kRingEntries = 256;
@@ -21,13 +24,12 @@ class Server {
   // For ever: wait, and hand each completion to admit() or serve().
   [[noreturn]] void run() {
     ring_.accept(listener_.get());
-    for (;;) {
-      for (const Completion& done : ring_.wait()) {
-        if (done.operation == Operation::kAccept) {
-          admit(done.result);
-        } else {
-          serve(done);
-        }
+    while (true) {
+      for (const Completion& c : ring_.wait()) {
+        if (c.operation == Operation::kAccept)
+          admit(c.result);
+        else
+          serve(c);
       }
     }
   }
@@ -36,36 +38,39 @@ class Server {
   // An accept has completed. Starts a Session for the client, if there is one, and sees to the
   // next.
   void admit(int result) {
-    if (result == -EMFILE) {
+    if (result >= 0) {
+      sessions_.try_emplace(result, Fd(result), ring_).first->second.start();
+    } else if (result == -EMFILE && !freed_) {
       full_ = true;
       return;
     }
-    if (result >= 0) {
-      sessions_.try_emplace(result, Fd(result), ring_).first->second.start();
-    }
+    freed_ = false;
     ring_.accept(listener_.get());
   }
 
   // Tells a session how its receive or send ended, and drops it if it has finished.
   void serve(const Completion& done) {
-    Session& session = sessions_.at(done.fd);
-    if (done.operation == Operation::kReceive) {
-      session.on_received(done.result);
-    } else {
-      session.on_sent(done.result);
-    }
-    if (session.finished()) {
+    Session& s = sessions_.at(done.fd);
+    if (done.operation == Operation::kReceive)
+      s.on_received(done.result);
+    else
+      s.on_sent(done.result);
+    if (s.finished()) {
       sessions_.erase(done.fd);
-      if (std::exchange(full_, false)) {
+      freed_ = true;
+      if (full_) {
+        full_ = false;
+        freed_ = false;
         ring_.accept(listener_.get());
       }
     }
   }
 
   Fd listener_;
-  Ring ring_{kRingEntries};
   std::unordered_map<int, Session> sessions_;  // It never moves its elements.
+  Ring ring_{kRingEntries};                    // after the buffers, so that it is ended first
   bool full_ = false;                          // out of descriptors, with no accept in flight
+  bool freed_ = false;                         // a session has ended since the last ask
 };
 
 void serve(const Options& options) { Server(listen_on_loopback(options.port)).run(); }
