@@ -26,10 +26,11 @@ class Server {
     ring_.accept(listener_.get());
     while (true) {
       for (const Completion& c : ring_.wait()) {
-        if (c.operation == Operation::kAccept)
+        if (c.operation == Operation::kAccept) {
           admit(c.result);
-        else
+        } else {
           serve(c);
+        }
       }
     }
   }
@@ -51,10 +52,11 @@ class Server {
   // Tells a session how its receive or send ended, and drops it if it has finished.
   void serve(const Completion& done) {
     Session& s = sessions_.at(done.fd);
-    if (done.operation == Operation::kReceive)
+    if (done.operation == Operation::kReceive) {
       s.on_received(done.result);
-    else
+    } else {
       s.on_sent(done.result);
+    }
     if (s.finished()) {
       sessions_.erase(done.fd);
       freed_ = true;
