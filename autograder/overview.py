@@ -16,7 +16,7 @@ def show() -> int:
     for lab in all_labs():
         done, score = progress.has_full_marks(lab), progress.score(lab)
         if done and progress.notes(lab).failing:
-            done, score = False, f"{score}, but failing since"
+            done, score = False, f"{score}, but now failing"
         mark = "→" if lab is current else "✓" if done else " "
         colour = "green" if done else "yellow" if score else "dim"
         name = f"{mark} {lab.name:<16}{lab.title:<27} "

@@ -13,6 +13,7 @@ ENVIRONMENT = TOOLS.parent
 _MACHINE_FAULT = re.compile(
     r"Killed signal terminated|No space left|Disk quota|out of memory|Failed to fetch blobs"
 )
+_CONST_CALLBACK = re.compile(r"error: no match for call to .\(const std::move_only_function")
 _MESSAGE_LINES = 60
 
 
@@ -53,4 +54,6 @@ def tidy(message: str) -> str:
         first_error = next((i for i, line in enumerate(lines) if "error" in line), 0)
         start = max(0, first_error - _MESSAGE_LINES // 2)
         lines = [*lines[start : start + _MESSAGE_LINES], "(shortened; mend the first error first)"]
+    if _CONST_CALLBACK.search(message):
+        lines.append("Likely: a lambda that calls a captured callback must be `mutable`.")
     return "\n".join(lines)

@@ -95,5 +95,5 @@ def _hang(process: Process) -> Postmortem:
         return Postmortem(lines, "A loop does not end.")
     return Postmortem(
         stacks.whereabouts(process, "It never returned, and is asleep"),
-        "It is blocked in a system call, waiting for something that this test does not do.",
+        "It is blocked in a system call, waiting for something that never comes.",
     )

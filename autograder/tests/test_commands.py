@@ -76,6 +76,14 @@ def test_source_that_cannot_be_built(workspace, change, message):
     assert message in graded.says("binary_data")
 
 
+def test_a_lambda_that_lacks_mutable_is_named(workspace):
+    name = "labs/01_blocking/echo.cc"
+    lacking = b"""#include <functional>
+void call(std::move_only_function<void()> done) { [done = std::move(done)] { done(); }(); }"""
+    with workspace.changed({name: solved("01")[name] + lacking}):
+        assert "must be `mutable`" in workspace.check("01", only=["send_all"]).says("send_all")
+
+
 def test_warning_is_shown_once_and_costs_nothing(workspace):
     files = solved("01")
     files[ECHO] += b"int no_return() {}\n"

@@ -73,7 +73,7 @@ def test_full_marks_are_not_shown_as_current_once_a_check_fails(workspace):
     (workspace.root / ".lab/scores").mkdir(parents=True)
     (workspace.root / ".lab/scores/01_blocking").write_text("100/100")
     workspace.check("01", only=["send_all"])
-    assert re.search(r"→ 01_blocking .* 100/100, but failing since", workspace.lab().stdout)
+    assert re.search(r"→ 01_blocking .* 100/100, but now failing", workspace.lab().stdout)
 
 
 @pytest.mark.parametrize("notes", [b"", b"\xff", b"[]", b'{"failing": [7]}'])

@@ -232,8 +232,9 @@ TEST_SUITE("any_order") {
           const int earliest = sorted.empty() ? -1 : sorted.begin()->first.second;
           REQUIRE(fired == earliest);
         }
-        const bool none_overdue = sorted.empty() || sorted.begin()->first.first > clock.now();
-        REQUIRE(none_overdue);
+        const bool due_is_false_with_a_timer_overdue =
+            !sorted.empty() && sorted.begin()->first.first <= clock.now();
+        REQUIRE_FALSE(due_is_false_with_a_timer_overdue);
       }
       REQUIRE(timers.size() == sorted.size());
     }

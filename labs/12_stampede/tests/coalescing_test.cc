@@ -201,6 +201,7 @@ TEST_SUITE("unruly_loaders") {
   }
 
   TEST_CASE_FIXTURE(Backend, "a loader delivers twice and throws, and only the first counts") {
+    likely("A flight must end only once. A weak_ptr to it still locks while get() holds it.");
     const auto eager = [](const std::string&, const Deliver& deliver) {
       deliver("first");
       deliver("second");
