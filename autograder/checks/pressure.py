@@ -196,9 +196,9 @@ def flood(rig: Rig) -> None:
         "A connection that was still owed a turn has been closed. Nothing may use it afterwards.",
     )
     keep_flooding()
-    if rig.model.asynchronous:  # Or it would be a race whether a send was in flight.
+    # For these it would be a race whether a send was in flight, or a signal was left over.
+    if rig.model.asynchronous or rig.model.arms:
         flooder.collect()
-    with server.unpaced():
-        flooder.reset()
+    flooder.reset()
     quiet.echo()
     rig.expect_service()
