@@ -14,11 +14,13 @@ dependencies:
   - ruff=0.16
   - shellcheck=0.11
   # For mypy; keep these in step with ../environment.yml and plots.yml.
-  - beautifulsoup4=4.15
+  - babel=2.18
   - jinja2=3.1
   - matplotlib-base=3.11
+  - pydantic=2.14
   - pytest=9.1
   - rich=15.0
+  - types-openpyxl=3.1
   - types-pyyaml=6.0
   - watchfiles=1.1
   - websockets=17.2
