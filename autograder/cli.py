@@ -9,7 +9,7 @@ from autograder import checking, crowd, doctor, hints, launching, overview, prog
 from autograder.build import BAZEL, Source
 from autograder.course import ROOT, Lab, find_lab
 from autograder.editors import write_compile_commands
-from autograder.errors import Unavailable, UsageError
+from autograder.errors import Unavailable, UsageError, about_a_file, is_full_disk
 from autograder.order import command as scenario_command
 from autograder.reset import reset
 from autograder.submit import submit
@@ -219,6 +219,11 @@ def main(arguments: list[str]) -> int:
     except (UsageError, Unavailable) as error:
         print(f"lab: {printable(str(error))}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 3
+    except OSError as error:
+        if not is_full_disk(error):
+            raise
+        print(f"lab: {printable(about_a_file(error, error.filename))}", file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
         if options.name != "watch":
             print("\nlab: interrupted", file=sys.stderr)

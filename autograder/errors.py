@@ -1,5 +1,6 @@
 """The ways that a command or a check ends early."""
 
+import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,12 +10,23 @@ class UsageError(Exception):
 
 
 @contextmanager
-def naming_the_file() -> Iterator[None]:
-    """Turns a file that cannot be read or written into a UsageError."""
+def naming_the_file(path: object = None) -> Iterator[None]:
+    """Turns a file that cannot be read or written into a UsageError. A failed write names none."""
     try:
         yield
     except OSError as error:
-        raise UsageError(f"stopped at {error.filename}: {error.strerror}.") from error
+        raise UsageError(about_a_file(error, path or error.filename)) from error
+
+
+def is_full_disk(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in {errno.ENOSPC, errno.EDQUOT}
+
+
+def about_a_file(error: OSError, path: object) -> str:
+    where = f" at {path}" if path else ""
+    if is_full_disk(error):
+        return f"stopped{where} because the disk is full: make room, and run this again."
+    return f"stopped{where}: {error.strerror}."
 
 
 class Unavailable(Exception):

@@ -1,99 +1,125 @@
-"""Stores a submission for everyone in the class: from this download, or else an earlier one."""
+"""Finds the submission of everyone in the class: in this download, or else an earlier one."""
 
 import argparse
+from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from autograder.classroom.books.enrolment import Place, enrol
+from autograder.classroom.books import enrolment
+from autograder.classroom.books.enrolment import Place
+from autograder.classroom.books.lateness import check_deadline
 from autograder.classroom.books.policy import Policy
+from autograder.classroom.books.uploads import History
+from autograder.classroom.holds import Hold
 from autograder.classroom.intake.collecting import collect
 from autograder.classroom.intake.downloads import read_download
-from autograder.classroom.intake.locating import Locator
+from autograder.classroom.intake.entries import Entry
 from autograder.classroom.marking.kit import Kit
-from autograder.classroom.records import Outcome, Stray, Submission, digest
+from autograder.classroom.records import Stray, Student, Submission, Timing, Upload
 from autograder.classroom.settings import Settings
-from autograder.classroom.store import Store
+from autograder.classroom.store import Record, Store
 from autograder.errors import UsageError
 
-_CARRIED = "This download has no work of theirs for the lab, so their earlier submission stands."
-_STALE_TIME = "The files have changed since an earlier run, but the time of submission has not."
-_TWIN = "If it was really"
+
+@dataclass(frozen=True)
+class Admitted:
+    submissions: list[Submission]  # one for each student, in the order of their ids
+    strays: list[Stray]
+    remarks: list[str]  # on the download
+    has_matches: bool  # Something in this download is somebody's.
 
 
-def admit(
-    store: Store, kit: Kit, settings: Settings, options: argparse.Namespace
-) -> tuple[list[str], list[Stray], list[str]]:
-    """Returns the students' ids, what is nobody's, and remarks on the download."""
-    locator, policy = Locator(kit.lab, kit.starter), settings.policy
+def admit(store: Store, kit: Kit, settings: Settings, options: argparse.Namespace) -> Admitted:
+    """Nothing is stored unless it returns."""
+    policy = settings.policy
+    stored = store.records()
+    earlier = [] if options.drop_absent else stored
     with ExitStack() as stack:
-        ours = [options.out, *settings.paths.values()]
-        entries, strays = read_download(options.submissions, stack, skip=ours, plain=options.plain)
+        entries, strays = read_download(
+            options.submissions,
+            stack,
+            skip=[options.out, *settings.paths.values()],
+            plain=options.plain,
+            encoding=settings.names_encoding,
+            canvas_ids={each.lms_id for each in settings.roster},
+        )
         if not entries:
             raise UsageError(f"{options.submissions} has no student's folder, zip or tarball.")
-        known = [] if options.drop_absent else store.students()
-        places, unmatched = enrol(entries, settings.roster, known, policy)
-        names = {each.item.name for each in entries}
-        owners: dict[str, str] = {}  # by the digest of their files
-        students = []
-        for place in sorted(places, key=lambda each: not each.entries):
-            name = place.student.id
-            earlier = None if options.drop_absent else store.submission(name)
-            submission = _latest(place, locator, policy, earlier)
-            if submission.files:
-                owners[digest(submission.files)] = name
-            elif earlier and _stands(earlier, submission, names):
-                submission = _carried(earlier, submission, owners.get(digest(earlier.files), ""))
-            if settings.roster or submission.origin:
-                _expect_zone(submission, policy)
-                store.keep(submission)
-                students.append(name)
-    for name in {each.id for each in store.students() if options.drop_absent} - set(students):
+        people = _the_class(entries, [each.student for each in earlier], settings)
+        places, unmatched = enrolment.enrol(
+            entries, people, policy, has_roster=bool(settings.roster)
+        )
+        uploads = {each.student.id: _upload(each, kit, policy) for each in places if each.entries}
+    names = {each.item.name for each in entries}
+    records, submissions = [], []
+    for place in places:
+        before = _earlier_record(place.student, earlier)
+        record, submission = _settled(place, before, uploads.get(place.student.id), names, policy)
+        if settings.roster or record.uploads:
+            records.append(record)
+            submissions.append(submission)
+    check_deadline(submissions, policy)
+    kept = {each.student.id for each in records}
+    for record in records:
+        store.keep(record)
+    for name in {each.student.id for each in stored if options.drop_absent} - kept:
         store.drop(name)
     remark = "Reading it as a download from Canvas or Moodle. If it is not one, add --plain."
-    is_lms = any(each.claim.lms_id for each in entries)
-    return sorted(students), [*strays, *unmatched], [remark] * is_lms
+    remarks = [remark] * any(each.claim.lms_id for each in entries)
+    return Admitted(submissions, [*strays, *unmatched], remarks, bool(uploads))
 
 
-def _latest(
-    place: Place, locator: Locator, policy: Policy, earlier: Submission | None
-) -> Submission:
+def _the_class(
+    entries: Sequence[Entry], known: Sequence[Student], settings: Settings
+) -> list[Student]:
+    people = settings.roster or enrolment.everyone_in(entries, known, settings.policy)
+    where = "on the roster" if settings.roster else "in the download, and there is no --roster"
+    enrolment.check_names(people, settings.policy, settings.policy_path, where)
+    timed = enrolment.with_times(people, settings.times)
+    if settings.times and timed == people and not any(e.timing.submitted for e in people):
+        raise UsageError(f"{settings.paths['times']} has the time of nobody in this class.")
+    return timed
+
+
+def _upload(place: Place, kit: Kit, policy: Policy) -> Upload:
+    name = place.student.id
+    upload = collect(name, place.entries, kit.lab, kit.starter, policy.terms(name).choice)
+    notes = upload.notes
+    for each in upload.names if place.is_shared else ():
+        notes = tuple(n.replace(f"{each}/", "").replace(each, "The upload") for n in notes)
+    return replace(upload, notes=notes)
+
+
+def _earlier_record(student: Student, records: Sequence[Record]) -> Record:
+    """A new roster may have changed the ids, but not the LMS's."""
+    same_id = [each for each in records if each.student.id == student.id]
+    if not student.lms_id:
+        return next(iter(same_id), Record(student))
+    by_lms = [each for each in (*same_id, *records) if each.student.lms_id == student.lms_id]
+    return next(iter([*by_lms, *same_id]), Record(student))
+
+
+def _settled(
+    place: Place, before: Record, upload: Upload | None, names: set[str], policy: Policy
+) -> tuple[Record, Submission]:
     student = place.student
-    if not place.entries:
-        return Submission(student, problem=Outcome.MISSING, notes=tuple(place.notes))
-    found = collect(student, place.entries, locator, policy.terms(student.id).folder)
-    notes = [*place.notes, *found.notes]
-    if earlier and earlier.files and found.files and student.submitted and policy.deadline:
-        has_changed = found.files != earlier.files or _STALE_TIME in earlier.notes
-        if has_changed and student.submitted == earlier.student.submitted:
-            notes.append(_STALE_TIME)
-    return replace(found, notes=tuple(notes))
+    ignored = policy.terms(student.id).ignore
+    # What is still in the download, but not as theirs, has turned out not to be theirs.
+    others = names - set(upload.names if upload else ())
+    history = History(student, [e for e in before.uploads if others.isdisjoint(e.names)], policy)
+    if upload:
+        history.add(upload)
+    submission = history.settle()
+    gone = {} if upload else {n: e for n, e in before.doubts.items() if n not in (*names, *ignored)}
+    doubts = place.doubts | ({} if submission.upload.files else place.idle_doubts)
+    shown = {name: _from_earlier(each) for name, each in gone.items()} | doubts
+    holds = [enrolment.as_one(student.id, shown, ignored)] if shown else []
+    kept = gone | {name: each for name, each in doubts.items() if name in names}
+    record = Record(replace(student, timing=Timing()), tuple(history.uploads), kept)
+    remarks = (*place.remarks, *submission.remarks)
+    return record, replace(submission, holds=(*holds, *submission.holds), remarks=remarks)
 
 
-def _stands(earlier: Submission, latest: Submission, names: set[str]) -> bool:
-    if latest.problem is not Outcome.MISSING or not earlier.origin:
-        return False
-    if latest.origin:
-        return bool(earlier.files)
-    # If it is still in the download, it has turned out not to be theirs.
-    return not any(f", {name}, " in f", {earlier.origin}, " for name in names)
-
-
-def _carried(earlier: Submission, latest: Submission, twin: str) -> Submission:
-    notes = [each for each in earlier.notes if each != _CARRIED and not each.startswith(_TWIN)]
-    notes.append(_CARRIED)
-    if twin:
-        notes.append(f"{_TWIN} {twin}'s, whose files are the same, add --drop-absent.")
-    student = replace(latest.student, submitted=earlier.student.submitted)
-    if not latest.origin and latest.student.submitted:  # The roster has the last word.
-        student = latest.student
-    return replace(earlier, student=student, notes=tuple(notes))
-
-
-def _expect_zone(submission: Submission, policy: Policy) -> None:
-    """Now, rather than after half an hour of grading."""
-    student = submission.student
-    try:
-        if student.submitted and not policy.terms(student.id).submitted:
-            policy.days_late(student.id, student.submitted)
-    except ValueError as error:
-        raise UsageError(f"the time at which {student.id} handed in: {error}") from error
+def _from_earlier(doubt: Hold) -> Hold:
+    advice = "That was in an earlier download, so run this on that one again."
+    return replace(doubt, reason=f"{doubt.reason} {advice}")

@@ -2,19 +2,22 @@
 
 import sys
 import threading
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
 from autograder.classroom.books.grades import Grade
 from autograder.classroom.books.moves import moves
+from autograder.classroom.holds import Cause, Hold
 from autograder.classroom.records import Mark, Outcome, Stray
 from autograder.classroom.store import State
 from autograder.terminal import console_on
 from autograder.wording import printable, wrap
 
+_MOST_SHOWN = 10
 _SPEED_SECONDS = 600  # A submission takes many seconds, so the estimate must look a long way back.
 
 
@@ -56,13 +59,13 @@ def progress_of(total: int) -> Iterator[Callable[[str, Mark], None]]:
         yield advance
 
 
-def show_class(grades: Sequence[Grade], strays: Sequence[Stray], last: State) -> None:
+def show_class(grades: Sequence[Grade], strays: Sequence[Stray], last: State, policy: Path) -> None:
     moved = list(moves(grades, last))
     sections = {
         "To look at": [
             (each.student.label, " ".join([_headline(each), *each.notes]))
             for each in grades
-            if each.notes
+            if each.notes and not each.holds
         ],
         "Moved since the last run": moved,
         "Matching nobody, and not graded": [(each.name, each.reason) for each in strays],
@@ -74,6 +77,7 @@ def show_class(grades: Sequence[Grade], strays: Sequence[Stray], last: State) ->
             _item(name, text)
     if strays:
         print("  A folder or archive can be given to a student, as their `entry` in the policy.")
+    _show_holds(grades, policy)
     print()
     if absent := [e.student.label for e in grades if e.status is Outcome.MISSING and not e.origin]:
         say(f"Nothing was handed in by {', '.join(absent)}.")
@@ -82,6 +86,24 @@ def show_class(grades: Sequence[Grade], strays: Sequence[Stray], last: State) ->
     counts = Counter(each.status for each in grades)
     tally = ", ".join(f"{counts[status]} {status}" for status in Outcome if counts[status])
     say(f"{len(grades)} in the class: {tally}.")
+
+
+def _show_holds(grades: Sequence[Grade], policy: Path) -> None:
+    """Students who are held for one reason are shown together, with a line for each."""
+    alike: dict[str, list[tuple[Grade, Hold]]] = defaultdict(list)
+    for grade in grades:
+        for hold in grade.holds:
+            notes = grade.notes if hold.cause is Cause.BROKEN_REUPLOAD else ()
+            alike[" ".join([hold.reason, *notes])].append((grade, hold))
+    if alike:
+        print(printable(f"\nHeld. For each, put one of the lines in {policy}, and run this again"))
+    for reason, held in alike.items():
+        _item(", ".join(grade.student.label for grade, _ in held), reason)
+        lines = dict.fromkeys(line for _, hold in held[:_MOST_SHOWN] for line in hold.lines)
+        for line in "\n".join(lines).splitlines():
+            print(printable(f"      {line}"))
+        if len(held) > _MOST_SHOWN:
+            print("      grades.csv and report.html have the lines for the others.")
 
 
 def _headline(grade: Grade) -> str:

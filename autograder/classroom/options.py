@@ -42,7 +42,7 @@ def _add_grade(commands: Commands) -> None:
         "grade",
         help="instructors: grade a class",
         description="Grades a class. docs/instructors.md is the guide.",
-        epilog='DIR remembers the roster, gradebook, column and policy. Give "" to drop one.',
+        epilog='DIR remembers your files, the column and the encodings. Give "" to drop one.',
     )
     add = grade.add_argument
     add("lab", metavar="LAB", help=LAB_HELP)
@@ -54,10 +54,19 @@ def _add_grade(commands: Commands) -> None:
         "or Gradescope",
     )
     add("--out", type=Path, required=True, metavar="DIR", help="one for each lab; reuse it")
-    add("--roster", metavar="FILE.csv", help="everyone who should have a grade")
-    add("--gradebook", metavar="FILE.csv", help="your export from Canvas or Moodle, to fill in")
+    add("--roster", metavar="FILE", help="CSV or .xlsx: everyone who should have a grade")
+    add("--gradebook", metavar="FILE", help="your export from Canvas or Moodle, to fill in")
     add("--column", metavar="NAME", help="the gradebook's column to fill in")
     add("--policy", metavar="FILE.toml", help="default: DIR/policy.toml")
+    add("--times", metavar="FILE", help="when each student handed in, from Canvas or your own")
+    add("--groups", metavar="FILE", help="who hands in together")
+    add(
+        "--encoding",
+        action="append",
+        default=[],
+        metavar="[KIND=]NAME",
+        help="of files that are not in UTF-8, as in gbk or roster=cp1252",
+    )
     add("--again", action="append", default=[], metavar="ID", help="grade this student afresh")
     add("--drop-absent", action="store_true", help="forget earlier submissions that are now gone")
     add("--plain", action="store_true", help="take no name for Canvas's or Moodle's")

@@ -7,7 +7,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from bs4 import UnicodeDammit
+from autograder.classroom.holds import Hold
 
 type Files = dict[str, bytes]  # by their paths in the course
 
@@ -15,9 +15,37 @@ type Files = dict[str, bytes]  # by their paths in the course
 class Outcome(StrEnum):
     GRADED = "graded"
     DID_NOT_COMPILE = "did not compile"
+    HELD = "held"
     MISSING = "missing"
     UNREADABLE = "unreadable"
     GRADER_ERROR = "grader error"
+
+
+class Witness(StrEnum):
+    """Who says when something was handed in."""
+
+    INSTRUCTOR = "the roster"
+    CANVAS = "Canvas"
+    MOODLE = "Moodle's worksheet"
+    GRADESCOPE = "Gradescope"
+
+
+@dataclass(frozen=True)
+class Timing:
+    """What a file says of one student's handing in."""
+
+    witness: Witness = Witness.INSTRUCTOR
+    submitted: datetime | None = None
+    is_day_only: bool = False  # Then `submitted` is the start of that day.
+    unread: str = ""  # stands where the time should be
+    column: str = ""  # It has times, but its heading does not say what they are.
+    due: datetime | None = None  # the student's own, in the LMS
+    unread_due: str = ""
+    is_draft: bool = False
+    unknown_status: str = ""
+    is_charged: bool = False  # Canvas's own late policy takes points for it.
+    attachments: tuple[int, ...] = ()  # Canvas's numbers for the files that this is about
+    is_stale: bool = False  # It was given for other files, before these came.
 
 
 @dataclass(frozen=True)
@@ -27,7 +55,11 @@ class Student:
     email: str = ""
     other_ids: tuple[str, ...] = ()
     lms_id: str = ""  # Canvas's user id, or Moodle's participant id
-    submitted: datetime | None = None
+    other_names: tuple[str, ...] = ()
+    github: str = ""
+    group: str = ""  # It may be only a tutorial group, so it counts where work bears its name.
+    is_in_team: bool = False  # The group is known to hand in as one.
+    timing: Timing = Timing()
 
     @property
     def label(self) -> str:
@@ -43,13 +75,54 @@ class Stray:
 
 
 @dataclass(frozen=True)
-class Submission:
-    student: Student
-    origin: str = ""  # its name in the download
+class Choice:
+    """What the policy picks, where several things that were handed in could be meant."""
+
+    folder: str = ""
+    files: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Upload:
+    """What one download had of a student's."""
+
+    names: tuple[str, ...] = ()  # in the download
     files: Files = field(default_factory=dict)
     problem: Outcome | None = None  # why there are no files
-    notes: tuple[str, ...] = ()
-    marked_late: bool = False  # by Canvas, which gives no time
+    notes: tuple[str, ...] = ()  # The student is shown these.
+    remarks: tuple[str, ...] = ()  # These are for staff.
+    doubt: Hold | None = None  # about which of its files are meant
+    absent: tuple[str, ...] = ()  # the lab's files that the starter's stand in for
+    unused_labs: tuple[str, ...] = ()  # earlier ones, of which it has several copies
+    choice: Choice = Choice()
+    marked_late: bool | None = None  # by Canvas, which gives no time
+    attachment: int = 0  # Canvas's highest number for its files. Later files have higher ones.
+    timing: Timing = Timing()
+    listing: str = ""  # a digest of the names and sizes of all that was in it
+    first_dated: float = 0  # on the disk, in the first download that had it
+    last_dated: float = 0  # the latest such date
+
+    @property
+    def origin(self) -> str:
+        return ", ".join(self.names)
+
+    @property
+    def id(self) -> str:
+        """It is the same in every download that has this upload."""
+        is_dated = self.timing.witness is Witness.GRADESCOPE
+        marks = (self.problem and self.listing, self.attachment, is_dated and self.timing.submitted)
+        theirs = {p: text for p, text in self.files.items() if p.split("/")[-1] not in self.absent}
+        return digest(theirs, *map(str, marks))[:8]
+
+
+@dataclass(frozen=True)
+class Submission:
+    """The upload that stands for a student."""
+
+    student: Student
+    upload: Upload = Upload(problem=Outcome.MISSING)
+    holds: tuple[Hold, ...] = ()
+    remarks: tuple[str, ...] = ()  # for staff
 
 
 @dataclass(frozen=True)
@@ -71,7 +144,3 @@ class Mark:
 def digest(files: Mapping[str, bytes], *words: str) -> str:
     parts = [(name, hashlib.sha256(files[name]).hexdigest()) for name in sorted(files)]
     return hashlib.sha256(ascii((words, parts)).encode()).hexdigest()[:32]
-
-
-def decoded(data: bytes, legacy: str = "windows-1252") -> str:
-    return UnicodeDammit(data, user_encodings=["utf-8", legacy]).unicode_markup or ""

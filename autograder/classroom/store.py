@@ -14,11 +14,15 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from autograder.classroom.records import Mark, Outcome, Student, Submission, digest
+from pydantic import TypeAdapter
+
+from autograder.classroom import format_1
+from autograder.classroom.holds import Hold
+from autograder.classroom.records import Mark, Student, Upload, digest
 from autograder.course import Lab
 from autograder.errors import UsageError, naming_the_file
 
-FORMAT = 1
+FORMAT = 2
 OUTPUTS = ("grades.csv", "grades.json", "gradebook.csv", "report.html")
 OUTPUT_FOLDERS = ("details", "feedback", "sources", "starter")
 
@@ -28,8 +32,22 @@ class State:
     lab: str
     format: int = FORMAT
     settings: dict[str, str] = field(default_factory=dict)  # options that need not be repeated
+    encodings: dict[str, str] = field(default_factory=dict)  # likewise
     standings: dict[str, str] = field(default_factory=dict)  # at the end of the last whole run
     origins: dict[str, str] = field(default_factory=dict)  # of those students' submissions
+    issued: dict[str, tuple[str, ...]] = field(default_factory=dict)  # into Moodle's worksheet
+
+
+@dataclass(frozen=True)
+class Record:
+    """All that is kept of one student."""
+
+    student: Student
+    uploads: tuple[Upload, ...] = ()
+    doubts: dict[str, Hold] = field(default_factory=dict)  # by the name of what may be theirs
+
+
+_STATE, _RECORD = TypeAdapter(State), TypeAdapter(Record)
 
 
 class Store:
@@ -37,10 +55,14 @@ class Store:
         self.folder = folder
         self._inner = folder / ".grading"
         self.state = State(lab.name)
-        if stored := self._read(self._inner / "state.json"):
+        path = self._inner / "state.json"
+        with _reading(
+            path, "Delete it, and run this again with all its options: no grade is lost."
+        ):
+            stored = json.loads(path.read_bytes())
             if stored["format"] > FORMAT:
                 raise UsageError(f"{folder} was made by a later release of the course.")
-            self.state = State(**stored)
+            self.state = _STATE.validate_python(stored | {"format": FORMAT})
         if self.state.lab != lab.name:
             raise UsageError(f"{folder} has the grades of {self.state.lab}. Use another --out.")
 
@@ -51,32 +73,38 @@ class Store:
         if path.is_file() and path.read_bytes() == content:
             return
         path.parent.mkdir(parents=True, exist_ok=True)
-        handle, draft = tempfile.mkstemp(prefix="draft-", dir=self._inner)
-        with open(handle, "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, path)
+        with naming_the_file(path):
+            handle, draft = tempfile.mkstemp(prefix="draft-", dir=self._inner)
+            with open(handle, "wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            os.replace(draft, path)
 
-    # Submissions
+    # Students
 
-    def keep(self, submission: Submission) -> None:
-        files = {path: content.decode("latin-1") for path, content in submission.files.items()}
-        stored = asdict(submission) | {"files": files}
-        self._write(self._submission_file(submission.student.id), stored)
+    def keep(self, record: Record) -> None:
+        stored = asdict(record)
+        for each in stored["uploads"]:
+            each["files"] = {path: data.decode("latin-1") for path, data in each["files"].items()}
+        self._write(self._record_file(record.student.id), stored)
 
-    def submission(self, student: str) -> Submission | None:
-        stored = self._read(self._submission_file(student))
-        return _submission(stored) if stored else None
-
-    def students(self) -> list[Student]:
-        stored = map(self._read, sorted(self._inner.glob("submissions/*.json")))
-        return [_submission(each).student for each in stored if each]
+    def records(self) -> list[Record]:
+        found = []
+        for path in sorted(self._inner.glob("submissions/*.json")):
+            with _reading(path, "Delete it, and run this again on each download, oldest first."):
+                stored = json.loads(path.read_bytes())
+                if "uploads" not in stored:
+                    stored = format_1.migrated(stored)
+                for each in stored["uploads"]:
+                    each["files"] = {n: text.encode("latin-1") for n, text in each["files"].items()}
+                found.append(_RECORD.validate_python(stored))
+        return found
 
     def drop(self, student: str) -> None:
-        self._submission_file(student).unlink(missing_ok=True)
+        self._record_file(student).unlink(missing_ok=True)
 
-    def _submission_file(self, student: str) -> Path:
+    def _record_file(self, student: str) -> Path:
         return self._inner / "submissions" / f"{digest({}, student)}.json"
 
     # Marks, by the digest of the sources and the grader
@@ -85,36 +113,23 @@ class Store:
         self._write(self._inner / "marks" / f"{key}.json", vars(mark))
 
     def mark(self, key: str) -> Mark | None:
-        with suppress(UsageError):  # A damaged one is simply made again.
-            stored = self._read(self._inner / "marks" / f"{key}.json")
-            return Mark.from_json(stored) if stored else None
+        path = self._inner / "marks" / f"{key}.json"
+        with suppress(UsageError), _reading(path, ""):  # A damaged one is simply made again.
+            return Mark.from_json(json.loads(path.read_bytes()))
         return None
 
     def _write(self, path: Path, content: dict[str, Any]) -> None:
         self.put(path, json.dumps(content, default=datetime.isoformat).encode())
 
-    @staticmethod
-    def _read(path: Path) -> dict[str, Any] | None:
-        try:
-            stored: dict[str, Any] = json.loads(path.read_bytes())
-        except FileNotFoundError:
-            return None
-        except ValueError as error:
-            raise UsageError(f"{path} is damaged. Delete it, and run this again.") from error
-        return stored
 
-
-def _submission(stored: dict[str, Any]) -> Submission:
-    person = stored["student"]
-    when = person["submitted"] and datetime.fromisoformat(person["submitted"])
-    return Submission(
-        Student(**person | {"other_ids": tuple(person["other_ids"]), "submitted": when}),
-        stored["origin"],
-        {path: text.encode("latin-1") for path, text in stored["files"].items()},
-        stored["problem"] and Outcome(stored["problem"]),
-        tuple(stored["notes"]),
-        stored["marked_late"],
-    )
+@contextmanager
+def _reading(path: Path, remedy: str) -> Iterator[None]:
+    """A file that is not there is passed over."""
+    try:
+        with suppress(FileNotFoundError):
+            yield
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise UsageError(f"{path} is damaged. {remedy}") from error
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from autograder.wording import printable, wrap
 FORMAT = 1
 
 _WHY_NO_SCORE = {
+    Outcome.HELD: "Your instructor has something to settle first. That is not a zero.",
     Outcome.MISSING: "No work for this lab was found.",
     Outcome.UNREADABLE: "What was handed in could not be used.",
     Outcome.GRADER_ERROR: "The grader could not judge this. That is not a zero.",
@@ -26,12 +27,17 @@ def grades_csv(grades: Sequence[Grade]) -> bytes:
         [
             *(each.student.id, each.status, figure(each.score), figure(each.max_score)),
             *(each.student.name, each.student.email, figure(each.earned)),
-            *(figure(each.days_late), figure(each.penalty), each.override, " ".join(each.notes)),
+            *(figure(each.days_late), figure(each.penalty), each.override, _notes(each)),
         ]
         for each in grades
     ]
     cells = [[inert(printable(cell.replace("\n", " "))) for cell in row] for row in rows]
     return written([header.split(), *cells])
+
+
+def _notes(grade: Grade) -> str:
+    holds = (f"{each.reason} In the policy: {' OR '.join(each.lines)}" for each in grade.holds)
+    return " ".join([*grade.notes, *holds])
 
 
 def grades_json(
@@ -51,6 +57,7 @@ def grades_json(
             "penalty": _number(each.penalty),
             "override": each.override,
             "notes": each.notes,
+            "holds": list(map(vars, each.holds)),
             "origin": each.origin,
             "file_name": names[each.student.id],
         }
@@ -68,9 +75,11 @@ def feedback(lab: Lab, grade: Grade, mark: Mark, about_the_files: Sequence[str])
     student = grade.student
     lines = wrap(f"{student.name} ({student.id})" if student.name else student.id)
     if grade.score is None:
-        lines.append(f"Lab {lab.number}: no grade yet. {_WHY_NO_SCORE[grade.status]}")
+        lines += wrap(f"Lab {lab.number}: no grade yet. {_WHY_NO_SCORE[grade.status]}")
     else:
         lines.append(f"Grade for lab {lab.number}: {figure(grade.score)}/{grade.max_score}")
+    if grade.holds:  # It may not even be their work.
+        return "\n".join(lines).encode() + b"\n"
     if grade.override:
         earned = "" if grade.earned is None else f" The checks gave {grade.earned}."
         lines += wrap(f"Your instructor set this grade.{earned} Reason: {grade.override}")

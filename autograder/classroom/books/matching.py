@@ -1,11 +1,10 @@
 """Decides who on a roster a download's entry is. It would rather say nobody than guess."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 
+from autograder.classroom.books.names import resembles, spellings
 from autograder.classroom.records import Student
 
 
@@ -13,6 +12,7 @@ from autograder.classroom.records import Student
 class Match:
     student: Student | None
     remark: str = ""  # why it is nobody; or how it was matched, if not exactly
+    candidates: tuple[Student, ...] = ()  # if it is nobody because it could be any of these
 
 
 @dataclass(frozen=True)
@@ -52,25 +52,7 @@ def _unpadded(student: Student) -> list[str]:
     return [each.lstrip("0") for each in _ids(student) if each.isdigit()]
 
 
-def _words(name: str) -> list[str]:
-    letters = (c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
-    return "".join(c if c.isalnum() else " " for c in letters).casefold().split()
-
-
-def _resembles(claim: Student, person: Student) -> bool:
-    """A roster may have a nickname, or no name at all."""
-    ours, theirs = "".join(_words(claim.name)), _words(person.name)
-    return not theirs or any(word in ours for word in theirs if len(word) > 1 or len(theirs) == 1)
-
-
-@cache
-def _spellings(name: str) -> frozenset[str]:
-    """`Doe, Jané` and `jane_doe` both give `janedoe` and `doejane`, which is Canvas's form."""
-    words = _words(name)
-    return frozenset("".join(words[i:] + words[:i]) for i in range(len(words)))
-
-
-_BY_NAME = _Rule(lambda s: _spellings(s.name or s.id), lambda s: _spellings(s.name), "by name")
+_BY_NAME = _Rule(lambda s: spellings(s.name or s.id), lambda s: spellings(s.name), "by name")
 _BY_LMS = _Rule(lambda s: [s.lms_id], lambda s: [s.lms_id])
 _RULES = (
     _BY_LMS,
@@ -86,24 +68,17 @@ _RULES = (
 )
 
 
-def match(
-    claims: Sequence[Student], people: Sequence[Student], told: Mapping[str, str]
-) -> dict[str, Match]:
-    """By each claim's id. `told` has the policy's answers: a claim's id, and the student's."""
+def match(claims: Sequence[Student], people: Sequence[Student]) -> dict[Student, Match]:
     indexes = {rule: _index(people, rule) for rule in _RULES}
-    by_id = {person.id: person for person in people}
-    found = {
-        claim.id: Match(by_id[told[claim.id]]) if claim.id in told else _one(claim, indexes)
-        for claim in claims
-    }
-    claimants = defaultdict(list)
-    for name, each in found.items():
+    found = {claim: _one(claim, indexes) for claim in claims}
+    claimants = defaultdict(set)
+    for claim, each in found.items():
         if each.student:
-            claimants[each.student.id].append(name)
-    for name, each in found.items():
-        if each.student and each.remark and len(rivals := claimants[each.student.id]) > 1:
-            other = next(rival for rival in rivals if rival != name)
-            found[name] = Match(None, f"It could be {each.student.id}, but so could {other}.")
+            claimants[each.student.id].add(claim.id)
+    for claim, each in found.items():
+        if each.student and each.remark and (rivals := claimants[each.student.id] - {claim.id}):
+            remark = f"It could be {each.student.id}, but so could {min(rivals)}."
+            found[claim] = Match(None, remark, (each.student,))
     return found
 
 
@@ -129,16 +104,29 @@ def _one(claim: Student, indexes: Mapping[_Rule, dict[str, set[Student]]]) -> Ma
             # Canvas's and Moodle's own numbers can equal somebody else's student number.
             found = {person for person in found if not person.lms_id}
             if not _own_ids(claim) and not claim.email:
-                alike = namesakes or {person for person in found if _resembles(claim, person)}
+                alike = namesakes or {person for person in found if resembles(claim.name, person)}
                 found &= alike
         if len(found := found & namesakes or found) > 1:
-            ids = ", ".join(sorted(person.id for person in found))
-            return Match(None, f"It could be any of {ids}.")
+            return _unsure("It could be any of {}.", found)
+        if found and rule is not _BY_LMS and _is_anothers(claim, next(iter(found)), namesakes):
+            return _unsure(
+                "Its id and its name are those of different students: {}.", found | namesakes
+            )
         if found:
             how = f"{claim.name or claim.id} was matched to the roster {rule.loosely}."
             return Match(found.pop(), how if rule.loosely else "")
     if namesakes:
-        ids = ", ".join(sorted(person.id for person in namesakes))
         doubt = " Is the gradebook this assignment's?" * any(each.lms_id for each in namesakes)
-        return Match(None, f"It has the name of {ids}, but another id or address.{doubt}")
+        return _unsure(f"It has the name of {{}}, but another id or address.{doubt}", namesakes)
     return Match(None, "Nobody on the roster has that id, email address or name.")
+
+
+def _is_anothers(claim: Student, person: Student, namesakes: set[Student]) -> bool:
+    """Students type their own ids into Gradescope."""
+    is_vouched = not set(_addresses(claim)).isdisjoint(_addresses(person))
+    return bool(claim.name and namesakes) and not (is_vouched or resembles(claim.name, person))
+
+
+def _unsure(form: str, people: set[Student]) -> Match:
+    ordered = tuple(sorted(people, key=lambda each: each.id))
+    return Match(None, form.format(", ".join(each.id for each in ordered)), ordered)

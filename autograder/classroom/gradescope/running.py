@@ -8,12 +8,11 @@ from typing import Any
 
 from autograder.classroom.intake import members
 from autograder.classroom.intake.collecting import collect
-from autograder.classroom.intake.downloads import Entry, Item
-from autograder.classroom.intake.locating import Locator
+from autograder.classroom.intake.entries import Entry, Item
 from autograder.classroom.marking.kit import Kit, load_kit
 from autograder.classroom.marking.marker import Marker
 from autograder.classroom.marking.sandbox import Stopped, choose_sandbox
-from autograder.classroom.records import Mark, Outcome, Student
+from autograder.classroom.records import Choice, Mark, Outcome, Student
 from autograder.course import Lab
 from autograder.errors import Unavailable, UsageError
 from autograder.results import WRONG_MODEL_CAP
@@ -48,8 +47,11 @@ def run(lab: Lab, submission: Path, results: Path) -> int:
 
 def _judge(kit: Kit, folder: Path, results: Path) -> dict[str, Any]:
     entry = Entry(Student(""), Item("", True, lambda: members.in_folder(folder)))
-    submission = collect(entry.claim, [entry], Locator(kit.lab, kit.starter), "")
-    notes = [note.partition(" Choose one with")[0] for note in submission.notes]
+    submission = collect("", [entry], kit.lab, kit.starter, Choice())
+    notes = [
+        *submission.notes,
+        *([submission.doubt.reason] if submission.problem and submission.doubt else []),
+    ]
     if submission.problem:
         advice = f"Hand in the zip from: ./lab submit {kit.lab.number} --out {kit.lab.number}.zip"
         return {"score": 0, "output": "\n".join([*notes, advice])}

@@ -1,39 +1,79 @@
-"""Makes one submission of all the entries that are one student's."""
+"""Makes one upload of all the entries that are one student's."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
-from autograder.classroom.intake.downloads import Entry
-from autograder.classroom.intake.locating import Locator, NothingThere
-from autograder.classroom.intake.members import Member, Unreadable, naming_the_damage
+from autograder.classroom.holds import Cause, Hold, student_line
+from autograder.classroom.intake.entries import Entry
+from autograder.classroom.intake.locating import Ambiguous, Locator, NothingThere
+from autograder.classroom.intake.members import (
+    FOREIGN_ARCHIVE,
+    Member,
+    Unreadable,
+    naming_the_damage,
+)
 from autograder.classroom.intake.unpacking import unpacked
-from autograder.classroom.records import Outcome, Student, Submission
+from autograder.classroom.records import Choice, Files, Outcome, Timing, Upload, digest
+from autograder.course import Lab
 
 
 def collect(
-    student: Student, entries: Sequence[Entry], locator: Locator, choice: str
-) -> Submission:
-    known = [each.claim.submitted for each in entries if each.claim.submitted]
-    submission = Submission(
-        replace(student, submitted=student.submitted or max(known, default=None)),
-        origin=", ".join(each.item.name for each in entries),
-        marked_late=any(each.marked_late for each in entries),
+    student: str, entries: Sequence[Entry], lab: Lab, starter: Files, choice: Choice
+) -> Upload:
+    timings = {each.claim.timing.submitted: each.claim.timing for each in entries}
+    marks = [each.marked_late for each in entries if each.marked_late is not None]
+    upload = Upload(
+        tuple(each.item.name for each in entries),
+        choice=choice,
+        marked_late=any(marks) if marks else None,
+        attachment=max(each.attachment for each in entries),
+        timing=timings[latest]
+        if (latest := max(filter(None, timings), default=None))
+        else Timing(),
     )
     damage: list[str] = []
+    dates: list[float] = []
+    members: list[Member] = []
     try:
-        with ExitStack() as stack, naming_the_damage(submission.origin):
-            members, damage = unpacked(_members(entries), stack)
-            files, notes = locator.locate(members, choice)
+        with ExitStack() as stack, naming_the_damage("What was handed in"):
+            members, damage = unpacked(_members(entries, dates), stack)
+            found = Locator(lab, starter, choice).locate(members)
     except NothingThere as reason:
         problem = Outcome.UNREADABLE if damage else Outcome.MISSING
-        return replace(submission, problem=problem, notes=tuple(damage or [str(reason)]))
+        upload = replace(upload, problem=problem, notes=tuple(damage or [str(reason)]))
+    except Ambiguous as reason:
+        upload = replace(upload, problem=Outcome.HELD, doubt=_asking(student, reason, choice))
     except Unreadable as reason:
-        return replace(submission, problem=Outcome.UNREADABLE, notes=(str(reason),))
-    return replace(submission, files=files, notes=(*damage, *notes))
+        upload = replace(upload, problem=Outcome.UNREADABLE, notes=(str(reason),))
+    else:
+        foreign = (each.path for each in members if FOREIGN_ARCHIVE.search(each.path.name))
+        damage += [f"{path} is a kind of archive that is not read." for path in foreign][:3]
+        doubt = None
+        if damage and not choice.folder:
+            said = f"{damage[0]} It may be the work, rather than the files that can be read."
+            doubt = _asking(student, Ambiguous(said, "folder", [found.folder]), choice)
+        upload = replace(
+            upload,
+            files=found.files,
+            notes=(*damage, *found.notes),
+            doubt=doubt,
+            absent=tuple(found.absent),
+            unused_labs=tuple(found.unused_labs),
+        )
+    listing = digest({}, *sorted(f"{each.path} {each.size}" for each in members))
+    dated = max(dates, default=0)
+    return replace(upload, listing=listing, first_dated=dated, last_dated=dated)
 
 
-def _members(entries: Sequence[Entry]) -> Iterator[Member]:
+def _members(entries: Sequence[Entry], dates: list[float]) -> Iterator[Member]:
     for item in (each.item for each in entries):
         for member in item.members():
+            dates.append(member.modified)
             yield member.under(item.name) if item.is_folder and len(entries) > 1 else member
+
+
+def _asking(student: str, doubt: Ambiguous, choice: Choice) -> Hold:
+    values = [[*choice.files, each] if doubt.key == "files" else each for each in doubt.options]
+    lines = (student_line(student, doubt.key, each, "to grade that one") for each in values)
+    return Hold(Cause.SEVERAL_COPIES, str(doubt), tuple(lines))

@@ -1,52 +1,60 @@
 """Divides a download among students: a plain folder, or what Canvas, Moodle or Gradescope gives."""
 
+import bz2
+import gzip
+import lzma
 import re
+import shutil
+import tempfile
+import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import IO, Any
 
-from autograder.classroom.intake import gradescope_export, members
+from autograder.classroom.intake import gradescope_export, lms_names, members
+from autograder.classroom.intake.entries import Entry, Item, Kind
 from autograder.classroom.intake.members import ARCHIVE, FOREIGN_ARCHIVE, Limits, Member, Unreadable
 from autograder.classroom.records import Stray, Student
+from autograder.classroom.text import name_in
 from autograder.errors import UsageError, naming_the_file
 
 LIMITS = Limits(members=2_000_000, size=2**40)  # Each student has far lower ones of their own.
+TARBALL_BYTES = 32 * 2**30  # unpacked
 
-_CANVAS = re.compile(r"(?P<name>.*?)_(?P<late>LATE_)?(?P<id>[1-9]\d*)_(\d+_(?P<file>.+)|\w+\.html)")
-_RESUBMITTED = re.compile(r"-(\d+|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12})(?=\.|$)")
-_MOODLE = re.compile(r"(?P<name>.+)_(?P<id>\d+)_assignsubmission_[a-z]+(_(?P<file>.*))?")
 _EXPORTED = re.compile(r"submission_\d{7,}")
 _SOURCE = re.compile(r".*\.(cc|cpp|h)")
-
-
-@dataclass(frozen=True)
-class Item:
-    """A file or folder at the top of the download."""
-
-    name: str
-    is_folder: bool
-    members: Callable[[], Iterable[Member]]  # a folder's are relative to it
-
-
-@dataclass(frozen=True)
-class Entry:
-    """An item, and whose the download says that it is."""
-
-    claim: Student
-    item: Item
-    marked_late: bool = False
+_COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_NO_DATE = 20 * 365 * 86400  # Archivers put 1970 or 1980 for a date that they do not know.
 
 
 def read_download(
-    path: Path, stack: ExitStack, *, skip: Iterable[Path] = (), plain: bool = False
+    path: Path,
+    stack: ExitStack,
+    *,
+    skip: Iterable[Path] = (),
+    plain: bool = False,
+    encoding: str = "utf-8",
+    canvas_ids: Collection[str] = (),
 ) -> tuple[list[Entry], list[Stray]]:
-    """`skip` are the instructor's own files. With `plain`, each name is just a student's."""
+    """`skip` are the instructor's own files. With `plain`, each name is just a student's.
+
+    `encoding` is that of the names. `canvas_ids` tell an id from other numbers in one.
+    """
     try:
         with naming_the_file():
             items = _items(path, stack, {each.resolve() for each in skip})
+        items = [
+            replace(each, name=unicodedata.normalize("NFC", name_in(encoding, each.name)))
+            for each in items
+        ]
         if any(each.name in {"labs", "server.cc"} for each in items):
             raise UsageError(
                 f"{path} looks like one student's work. Put it in a folder, under their name, and "
@@ -56,15 +64,15 @@ def read_download(
         exported = gradescope_export.submitters(*metadata[0].members()) if metadata else {}
     except Unreadable as reason:
         raise UsageError(str(reason)) from reason
-    is_canvas = _is_canvas(items)
     if not metadata and not plain and any(_EXPORTED.fullmatch(each.name) for each in items):
         raise UsageError(f"{path} has no {gradescope_export.METADATA} to say whose each folder is.")
+    from_an_lms = {} if plain else lms_names.entries(items, canvas_ids)
     entries, strays = [], []
     for item in items:
         if exported.get(item.name):
-            entries += [Entry(student, item) for student in exported[item.name]]
-        elif not plain and (entry := _moodle(item) or (_canvas(item) if is_canvas else None)):
-            entries.append(entry)
+            entries += [Entry(student, item, Kind.GRADESCOPE) for student in exported[item.name]]
+        elif item in from_an_lms:
+            entries.append(from_an_lms[item])
         elif exported and item.name.startswith("submission_"):
             if item.name != gradescope_export.METADATA:
                 strays.append(
@@ -88,11 +96,35 @@ def _items(path: Path, stack: ExitStack, skip: set[Path]) -> list[Item]:
         ]
         lone = [each for each in path.glob(f"*/{gradescope_export.METADATA}") if len(items) == 1]
         return _items(lone[0].parent, stack, skip) if lone else items
-    found = members.in_archive(stack.enter_context(path.open("rb")), path, LIMITS, stack)
-    items = _grouped(each for each in found if not members.is_junk(each.path))
+    found = members.in_archive(_seekable(path, stack), path, LIMITS, stack)
+    made = path.stat().st_mtime  # Copying it moves this on, but not the dates inside.
+    items = _grouped(
+        replace(each, modified=each.modified if _NO_DATE < each.modified < made else made)
+        for each in found
+        if not members.is_junk(each.path)
+    )
     while len(items) == 1 and _only_wraps(items[0]):
         items = _grouped(items[0].members())
     return items
+
+
+def _seekable(path: Path, stack: ExitStack) -> IO[bytes]:
+    """To go back in a compressed tarball is to read it again from its start, so it is unpacked."""
+    file = stack.enter_context(path.open("rb"))
+    start = file.peek(8)
+    if not (opener := next((o for s, o in _COMPRESSIONS.items() if start.startswith(s)), None)):
+        return file
+    copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    most = min(TARBALL_BYTES, shutil.disk_usage(tempfile.gettempdir()).free // 2)
+    with members.naming_the_damage(path), opener(file) as unpacked:
+        while copy.write(unpacked.read(2**20)):
+            if copy.tell() > most:
+                raise Unreadable(
+                    f"{path} unpacks to more than {most >> 20:,} MiB, which is too much for "
+                    f"{tempfile.gettempdir()}. Unpack it yourself, and give the folder."
+                )
+    copy.seek(0)
+    return copy
 
 
 def _on_disk(path: Path) -> Item:
@@ -117,41 +149,7 @@ def _only_wraps(item: Item) -> bool:
     is_work = any(
         each.name == "labs"
         or re.fullmatch(r"\d\d_\w+", each.name)
-        or (_SOURCE.fullmatch(each.name) and not _CANVAS.fullmatch(each.name))
+        or (_SOURCE.fullmatch(each.name) and not lms_names.could_be_canvass(each.name))
         for each in inside
     )
-    return item.is_folder and not is_work and not _MOODLE.fullmatch(item.name)
-
-
-def _is_canvas(items: list[Item]) -> bool:
-    """Canvas gives each id one name, and each file a number. `ann_2026_10_lab.zip` would not."""
-    files = [each.name for each in items if not each.is_folder]
-    found = [match for name in files if (match := _CANVAS.fullmatch(name))]
-    people = {(match["id"], match["name"]) for match in found}
-    if len(people) == 1 and sum(bool(ARCHIVE.search(name)) for name in files) > 2:
-        return False
-    return 2 * len(found) >= len(files) and len(people) == len({match["id"] for match in found})
-
-
-def _canvas(item: Item) -> Entry | None:
-    if item.is_folder or not (match := _CANVAS.fullmatch(item.name)):
-        return None
-    student = Student(match["id"], match["name"], lms_id=match["id"])
-    name = _RESUBMITTED.sub("", match["file"] or item.name)
-    # Two archives may now have one name, and must stay apart.
-    kept = match["file"] if ARCHIVE.search(name) else name
-    return Entry(student, _renamed(item, kept), marked_late=bool(match["late"]))
-
-
-def _moodle(item: Item) -> Entry | None:
-    if not (match := _MOODLE.fullmatch(item.name)):
-        return None
-    student = Student(match["id"], match["name"], lms_id=match["id"])
-    return Entry(student, item if item.is_folder else _renamed(item, match["file"] or item.name))
-
-
-def _renamed(item: Item, name: str) -> Item:
-    def listed() -> Iterator[Member]:
-        return (replace(each, path=PurePosixPath(name)) for each in item.members())
-
-    return replace(item, members=listed)
+    return item.is_folder and not is_work and not lms_names.is_moodles(item.name)

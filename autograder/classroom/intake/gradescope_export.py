@@ -1,5 +1,6 @@
 """The submission_metadata.yml of Gradescope's export."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 from typing import Any
@@ -8,17 +9,19 @@ import yaml
 
 from autograder.classroom import times
 from autograder.classroom.intake.members import Member, Unreadable
-from autograder.classroom.records import Student
+from autograder.classroom.records import Student, Timing, Witness
 
 METADATA = "submission_metadata.yml"
 _MOST_BYTES = 256 * 2**20  # It holds the autograder's output for every attempt.
+# Each folder's part is written by itself, and Ruby ends some with YAML's mark for a document's end.
+_ENDS = re.compile(rb"^(\.\.\.|---)[ \t]*\r?$", re.MULTILINE)
 
 
 def submitters(metadata: Member) -> dict[str, list[Student]]:
     """Who handed in each folder. A group has several."""
     try:
         # This loader makes only strings: it keeps an id's zeros, and ignores Ruby's tags.
-        folders = yaml.load(metadata.read(_MOST_BYTES), yaml.CBaseLoader)
+        folders = yaml.load(_ENDS.sub(b"", metadata.read(_MOST_BYTES)), yaml.CBaseLoader)
         found = {name: _students(entry) for name, entry in folders.items()}
     except (yaml.YAMLError, AttributeError, KeyError, TypeError, ValueError) as error:
         said = f"{error} is missing" if isinstance(error, KeyError) else error
@@ -39,7 +42,9 @@ def _students(entry: dict[str, Any]) -> list[Student]:
     for person in entry[":submitters"] or ():
         name, sid, email = (_text(person.get(key, "")) for key in (":name", ":sid", ":email"))
         when = times.parse(text) if text else None
-        students.append(Student(sid or email or name, name, email, submitted=when))
+        students.append(
+            Student(sid or email or name, name, email, timing=Timing(Witness.GRADESCOPE, when))
+        )
     return [each for each in students if each.id]
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from autograder.classroom.intake.members import FOREIGN_ARCHIVE, Member, Unreadable
-from autograder.classroom.records import Files
+from autograder.classroom.records import Choice, Files
 from autograder.course import Lab, all_labs, earlier_labs
 
 SOURCE_BYTES = 2**20
@@ -18,12 +18,33 @@ _RENAMED = re.compile(r"(.+?)(?: ?\(\d+\))?\.(?:(cc|cpp|cxx)|h|hh|hpp)(?:\.txt)?
 _NOT_THEIRS = re.compile(
     r"(^|/)(reference/\w+|(autograder/tests|examples/lab\d+)/.*|given|tests|labs/common.*)$"
 )
-_BACKUP = re.compile(r"(.+?)([ .-].*|_?(old|new|backup|bak|copy|orig|final|v?\d+))(\.cc|\.h)", re.I)
+_VERSION = re.compile(
+    r"(.+?)([ .-].*|_?(old|new|backup|bak|copy|orig|final|v?\d+))(\.cc|\.h)", re.I
+)
+_SPARE = re.compile(r".*?[\W_]*(old|backup|bak|orig(inal)?|starter)[\W_\d]*\.\w+", re.I)
 _SHARED_NAME = "server.cc"  # Most labs have one, so it says little about which lab this is.
 
 
 class NothingThere(Unreadable):
     """It can be read, but has none of the lab's files."""
+
+
+class Ambiguous(Unreadable):
+    """It is for the policy to say which of several things is meant."""
+
+    def __init__(self, message: str, key: str, options: Iterable[str]) -> None:
+        super().__init__(message)
+        self.key = key
+        self.options = list(options)[:5]
+
+
+@dataclass
+class Found:
+    files: Files
+    notes: list[str]  # The student is shown these.
+    folder: str  # of the lab's files
+    absent: list[str]  # the lab's files that the starter's stand in for
+    unused_labs: list[str]  # earlier ones, by number
 
 
 @dataclass
@@ -33,6 +54,7 @@ class Copy:
     folder: PurePosixPath
     files: dict[str, bytes]  # by name
     notes: list[str] = field(default_factory=list)
+    doubt: Ambiguous | None = None  # It matters only if this copy is used.
 
     def __str__(self) -> str:
         return "the top folder (.)" if self.folder == PurePosixPath() else f"{self.folder}/"
@@ -45,6 +67,7 @@ class Copy:
         """As for a student who keeps headers and sources apart."""
         if gained := sorted(set(lab.files) & set(other.files) - set(self.files)):
             self.files = other.files | self.files
+            self.doubt = self.doubt or other.doubt
             self.notes.append(f"{', '.join(gained)} came from {other}, and the rest from {self}.")
 
 
@@ -52,36 +75,45 @@ type Folders = dict[PurePosixPath, dict[str, list[Member]]]  # each name's membe
 
 
 class Locator:
-    def __init__(self, lab: Lab, starter: Files) -> None:
+    def __init__(self, lab: Lab, starter: Files, choice: Choice) -> None:
+        self._choice = choice
         self._lab = lab
         self._earlier = earlier_labs(lab)
         self._starter = starter
         self._labs = all_labs()
 
-    def locate(self, members: Sequence[Member], choice: str = "") -> tuple[Files, list[str]]:
-        """The files, and notes for the instructor. `choice` is the policy's `folder`."""
+    def locate(self, members: Sequence[Member]) -> Found:
         folders: Folders = defaultdict(lambda: defaultdict(list))
         for member in members:
             if _RENAMED.fullmatch(member.path.name):
                 folders[member.path.parent][member.path.name].append(member)
-        main = self._main_copy(folders, members, choice)
+        main = self._main_copy(folders, members)
+        if main.doubt:
+            raise main.doubt
         files = {f"{self._lab.package()}/{name}": content for name, content in main.files.items()}
         notes = main.notes
         if absent := [name for name in self._lab.files if name not in main.files]:
             paths = (f"{self._lab.package()}/{name}" for name in absent)
             files |= {path: self._starter[path] for path in paths}
             notes.append(f"Not handed in, so taken from the starter: {', '.join(absent)}.")
+        unused = []
         for lab in self._earlier:
-            if copy := self._earlier_copy(lab, folders, main, notes):
+            try:
+                copy = self._earlier_copy(lab, folders, main)
+            except Unreadable as reason:
+                notes.append(f"Lab {lab.number}, as handed in, was not used. {reason}")
+                unused.append(lab.number)
+                continue
+            if copy:
                 parts = (name for name in copy.files if name != _SHARED_NAME)
                 files |= {f"{lab.package()}/{name}": copy.files[name] for name in parts}
-        return files, notes
+        return Found(files, notes, str(main.folder), absent, unused)
 
-    def _main_copy(self, folders: Folders, members: Sequence[Member], choice: str) -> Copy:
+    def _main_copy(self, folders: Folders, members: Sequence[Member]) -> Copy:
         if not (places := self._places(self._lab, folders)):
             raise _nothing_in(members, self._lab)
-        if choice:
-            return self._chosen(folders, places, choice)
+        if self._choice.folder:
+            return self._chosen(folders, places, self._choice.folder)
         copies = self._distinct(self._lab, folders, places)
         in_place = [each for each in copies if each.folder.match(self._lab.package())]
         if len(in_place) == 1 and all(_in_clone_of(in_place[0], each) for each in copies):
@@ -89,9 +121,11 @@ class Locator:
             in_place[0].notes += [f"Another copy, in {e}, was not graded." for e in others]
             return in_place[0]
         if len(copies) > 1:
-            raise Unreadable(
+            raise Ambiguous(
                 f"Two or more different copies of the lab could be meant: "
-                f"{', '.join(map(str, copies[:5]))}. Choose one with `folder` in the policy."
+                f"{', '.join(map(str, copies[:5]))}.",
+                "folder",
+                (str(each.folder) for each in copies),
             )
         return copies[0]
 
@@ -103,24 +137,21 @@ class Locator:
         copies = self._distinct(self._lab, folders, chosen)
         if len(copies) != 1:
             what = "more than one copy" if copies else "none of the lab's files"
-            raise Unreadable(f"The policy chooses {choice}, which has {what}.")
+            options = (str(each.folder) for each in self._distinct(self._lab, folders, places))
+            raise Ambiguous(f"The policy chooses {choice}, which has {what}.", "folder", options)
         rest = self._distinct(self._lab, folders, [each for each in places if each not in chosen])
         if len(rest) == 1:
             copies[0].complete(rest[0], self._lab)
         return copies[0]
 
-    def _earlier_copy(
-        self, lab: Lab, folders: Folders, main: Copy, notes: list[str]
-    ) -> Copy | None:
+    def _earlier_copy(self, lab: Lab, folders: Folders, main: Copy) -> Copy | None:
         places = [each for each in self._places(lab, folders) if _telling(lab, folders[each])]
         near = [each for each in places if each == main.folder.parent / lab.name]
-        try:
-            copies = self._distinct(lab, folders, near or places)
-            if len(copies) > 1:
-                raise Unreadable(f"There are {len(copies)} different copies.")
-        except Unreadable as reason:
-            notes.append(f"The student's lab {lab.number} was not used. {reason}")
-            return None
+        copies = self._distinct(lab, folders, near or places)
+        if len(copies) > 1:
+            raise Unreadable(f"There are {len(copies)} different copies.")
+        if copies and copies[0].doubt:
+            raise copies[0].doubt
         return copies[0] if copies else None
 
     def _places(self, lab: Lab, folders: Folders) -> list[PurePosixPath]:
@@ -174,28 +205,42 @@ class Locator:
         if len(members) > MOST_SOURCES:
             raise Unreadable(f"{place} has more than {MOST_SOURCES} source files.")
         copy = Copy(place, {})
+        rivals: dict[str, list[Member]] = defaultdict(list)  # for each of the lab's files
         for name in sorted(members, key=lambda each: (each != _usual(each), each)):
-            usual = _usual(name)
-            if usual in lab.files and (name == usual or not (is_its_own and usual in members)):
-                self._take(copy, usual, members[name])
-            elif not is_its_own and _is_backup(name, lab):
-                copy.notes.append(f"{name} looks like a spare copy, and was not graded.")
+            usual, meant = _usual(name), _meant(name, lab)
+            is_settled = is_its_own and name != meant and meant in members  # Bazel builds both.
+            if meant and (not is_settled or name in self._choice.files):
+                rivals[meant] += members[name]
             elif name.endswith((".cc", ".h")) and (
                 is_its_own or not (usual in theirs or name.endswith("_test.cc"))
             ):
-                self._take(copy, name, members[name])
+                _take(copy, name, members[name])
+        for name, some in rivals.items():
+            self._take_one_of(copy, name, some)
         return copy
 
-    @staticmethod
-    def _take(copy: Copy, name: str, members: list[Member]) -> None:
-        for member in members:
-            content = member.read(SOURCE_BYTES)
-            if not name.isprintable() or len(name.encode()) > 200:
-                raise Unreadable(f"{member.path} has a name that cannot be used.")
-            if name not in copy.files and member.path.name != name:
-                copy.notes.append(f"{member.path.name} was taken as {name}.")
-            if copy.files.setdefault(name, content) != content:
-                raise Unreadable(f"Two different files could be {name}. One is {member.path}.")
+    def _take_one_of(self, copy: Copy, name: str, members: list[Member]) -> None:
+        """`server-old.cc` is a spare. `server-v2.cc` may be a spare, or the real one."""
+        chosen = [each for each in members if each.path.name in self._choice.files]
+        likely = chosen or [each for each in members if not _SPARE.fullmatch(each.path.name)]
+        for each in (each for each in members if each not in likely):
+            copy.notes.append(f"{each.path.name} looks like a spare copy, and was not graded.")
+        versions = {b"\n".join(_essence(each.read(SOURCE_BYTES))) for each in likely}
+        names = list(dict.fromkeys(each.path.name for each in likely or members))
+        if len(versions) != 1 and (len(names) > 1 or not likely):
+            copy.doubt = Ambiguous(f"{name} could be {' or '.join(names[:5])}.", "files", names)
+        _take(copy, name, likely if len(names) == 1 else likely[:1])
+
+
+def _take(copy: Copy, name: str, members: list[Member]) -> None:
+    for member in members:
+        content = member.read(SOURCE_BYTES)
+        if not name.isprintable() or len(name.encode()) > 200:
+            raise Unreadable(f"{member.path} has a name that cannot be used.")
+        if name not in copy.files and member.path.name != name:
+            copy.notes.append(f"{member.path.name} was taken as {name}.")
+        if copy.files.setdefault(name, content) != content:
+            raise Unreadable(f"Two different files could be {name}. One is {member.path}.")
 
 
 def _usual(name: str) -> str:
@@ -214,9 +259,11 @@ def _essence(content: bytes) -> list[bytes]:
     return content.removeprefix(b"\xef\xbb\xbf").splitlines()
 
 
-def _is_backup(name: str, lab: Lab) -> bool:
-    parts = _BACKUP.fullmatch(name)
-    return parts is not None and (parts[1] + parts[4]).lower() in lab.files
+def _meant(name: str, lab: Lab) -> str:
+    """The lab's file that it is, or is a version of; or nothing."""
+    parts = _VERSION.fullmatch(name)
+    names = _usual(name), parts and (parts[1] + parts[4]).lower()
+    return next((each for each in names if each in lab.files and each), "")
 
 
 def _in_clone_of(in_place: Copy, other: Copy) -> bool:

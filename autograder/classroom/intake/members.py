@@ -1,10 +1,12 @@
 """Lists a folder, a zip or a tarball alike. Nothing is unpacked, and no link is followed."""
 
+import errno
 import lzma
 import os
 import re
 import stat
 import tarfile
+import time
 import unicodedata
 import zipfile
 import zlib
@@ -15,8 +17,6 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from autograder.classroom.records import decoded
-
 ARCHIVE = re.compile(r"\.(zip|tar|tar\.(gz|bz2|xz)|tgz|tbz2|txz)$", re.IGNORECASE)
 FOREIGN_ARCHIVE = re.compile(r"\.(rar|7z|zst)$", re.IGNORECASE)
 
@@ -25,6 +25,7 @@ _BAZEL_OUTPUT = re.compile(r"bazel-.*")
 _ZIP_ENCRYPTED, _ZIP_UTF8 = 0x1, 0x800
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError)
 _ODDITIES = (NotImplementedError, ValueError, RecursionError)  # what those modules also raise
+_THE_MACHINES = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EIO)
 _TAR_HEADER_BYTES = 2**20
 
 
@@ -49,6 +50,7 @@ class Member:
     open: Callable[[], IO[bytes]]
     is_link: bool = False
     refusal: str = ""  # why the archive that holds it must not be used
+    modified: float = 0  # as time.time() gives
 
     def under(self, folder: str | PurePosixPath) -> "Member":
         return replace(self, path=folder / self.path)
@@ -68,6 +70,8 @@ def naming_the_damage(name: object) -> Iterator[None]:
     try:
         yield
     except (*_DAMAGE, *_ODDITIES) as error:
+        if getattr(error, "errno", None) in _THE_MACHINES:
+            raise
         reason = getattr(error, "strerror", "") or str(error).partition("\n")[0].rstrip(":")
         raise Damaged(f"{name} cannot be read ({reason}).") from error
 
@@ -82,15 +86,17 @@ def is_built(path: PurePosixPath) -> bool:
 
 
 def plain_name(name: str) -> str:
-    """A name from the disk or a tarball, whatever its bytes, and however macOS split accents."""
-    return unicodedata.normalize("NFC", decoded(os.fsencode(name)) if not name.isascii() else name)
+    """However macOS split its accents. Bytes that are not UTF-8 stay as surrogates."""
+    return unicodedata.normalize("NFC", name)
 
 
 def on_disk(path: Path) -> Member:
     facts = path.lstat()
     is_odd = not stat.S_ISREG(facts.st_mode)  # Reading a FIFO would wait for ever.
     name = PurePosixPath(plain_name(path.name))
-    return Member(name, facts.st_size, lambda: path.open("rb"), is_link=is_odd)
+    return Member(
+        name, facts.st_size, lambda: path.open("rb"), is_link=is_odd, modified=facts.st_mtime
+    )
 
 
 def in_folder(folder: Path) -> Iterator[Member]:
@@ -148,13 +154,14 @@ def _in_zip(archive: zipfile.ZipFile) -> Iterator[Member | None]:
         name = each.filename
         is_unicode = each.flag_bits & _ZIP_UTF8 or name != each.orig_filename
         if not (is_unicode or name.isascii()):  # macOS writes UTF-8, and does not say so.
-            name = decoded(name.encode("cp437"), legacy="cp437")
+            name = os.fsdecode(name.encode("cp437"))
         member = _member(
-            unicodedata.normalize("NFC", name),
+            plain_name(name),
             each.file_size,
             partial(archive.open, each),
             is_link=stat.S_ISLNK(each.external_attr >> 16),
         )
+        member = replace(member, modified=time.mktime((*each.date_time, 0, 0, -1)))
         if each.flag_bits & _ZIP_ENCRYPTED:
             member = replace(member, refusal="has a password")
         yield None if name.endswith(("/", "\\")) and not member.refusal else member
@@ -169,7 +176,7 @@ def _in_tar(archive: tarfile.TarFile) -> Iterator[Member | None]:
     for each in archive:
         is_link = not (each.isfile() or each.isdir())
         member = _member(plain_name(each.name), each.size, partial(opened, each), is_link=is_link)
-        yield None if each.isdir() and not member.refusal else member
+        yield None if each.isdir() and not member.refusal else replace(member, modified=each.mtime)
 
 
 class _ModestHeader(tarfile.TarInfo):

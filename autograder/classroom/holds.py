@@ -1,0 +1,56 @@
+"""Why a grade is held, and the lines of policy that would settle it."""
+
+import json
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+SOME_TIME = "YYYY-MM-DD HH:MM"  # The policy refuses it until it is filled in.
+
+
+class Cause(StrEnum):
+    NO_TIME = auto()
+    UNREAD_TIME = auto()
+    STALE_TIME = auto()
+    LATE_WITHOUT_TIME = auto()
+    LATENESS_DISPUTED = auto()
+    CHARGED_TWICE = auto()
+    DRAFT = auto()
+    UNKNOWN_STATUS = auto()
+    UNCERTAIN_OWNER = auto()
+    UNKNOWN_GROUP = auto()
+    ANONYMOUS = auto()
+    SEVERAL_COPIES = auto()
+    BROKEN_REUPLOAD = auto()
+    UNCERTAIN_ORDER = auto()
+    NEWER_WORK = auto()
+
+
+@dataclass(frozen=True)
+class Hold:
+    cause: Cause
+    reason: str
+    lines: tuple[str, ...]  # Any one of them settles it.
+
+
+def student_line(student: str, key: str, value: object, when: str) -> str:
+    """It means the same wherever in the policy it is put."""
+    return f"students.{_toml(student)}.{key} = {_toml(value)}  # {_comment(when)}"
+
+
+def class_line(key: str, value: object, when: str) -> str:
+    return f"{key} = {_toml(value)}  # at the top, {_comment(when)}"
+
+
+def score_line(student: str, when: str) -> str:
+    reason = student_line(student, "reason", "Say why.", "the student is shown this")
+    return f"{student_line(student, 'score', 0, when)}\n{reason}"
+
+
+def _toml(value: object) -> str:
+    """JSON's strings, numbers and lists are TOML's too, but for the escapes."""
+    text = json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
+    return "".join(each if each.isprintable() else f"\\U{ord(each):08x}" for each in text)
+
+
+def _comment(text: str) -> str:
+    return "".join(each if each.isprintable() else "?" for each in text)
