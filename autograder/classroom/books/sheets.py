@@ -23,8 +23,8 @@ _NUMBER = re.compile(r"-?\d*([.,]\d+)?")
 _FOOTER = re.compile(
     r"(grand |sub)?(totale?s?|totaal|count|gesamt|summe|anzahl|razem|итого|всего|"
     r"合计|总计|合計|總計|합계)"
-    r"(\W+(students?|records?|rows?|enrolled|enrollment))?\W*\d*(\W+\w+)?\W*"
-    r"|(generated|printed|exported|created|downloaded|end of|page \d)\b.*"
+    r"(\W+(students?|records?|rows?|enrolled|enrollment))?\W*(\d+\W*\w*\W*)?"
+    r"|(generated|printed|exported|created|downloaded)\b.*\d.*|(end of|page \d+)\b.*"
     r"|\d+ (students?|records?|rows?|participants?)\b.*|共\W*\d+\W*\w+|[-=_*]+",
     re.IGNORECASE,
 )
@@ -124,7 +124,7 @@ def _is_footer(row: Row, first: Row) -> bool:
     if row is first or not cells:
         return not cells
     text = unicodedata.normalize("NFKC", cells[0])
-    is_sentence = len(cells) == 1 < len(usual) and " " in text and " " not in usual[0]
+    is_sentence = len(cells) == 1 < len(usual) and text.count(" ") > usual[0].count(" ") + 1
     is_label = re.search(r"[^\W\d]:( |\d|$)", text) and ":" not in usual[0]
     is_total = _FOOTER.fullmatch(text) and (" " in text or all(map(_NUMBER.fullmatch, cells[1:])))
     return bool(is_sentence or is_label or is_total)

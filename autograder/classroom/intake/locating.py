@@ -21,7 +21,7 @@ _NOT_THEIRS = re.compile(
 _VERSION = re.compile(
     r"(.+?)([ .-].*|_?(old|new|backup|bak|copy|orig|final|v?\d+))(\.cc|\.h)", re.I
 )
-_SPARE = re.compile(r".*?[\W_]*(old|backup|bak|orig(inal)?|starter)[\W_\d]*\.\w+", re.I)
+_SPARE = re.compile(r".*?[\W_]*(old|backup|bak|copy|orig(inal)?|starter)[\W_\d]*\.\w+", re.I)
 _SHARED_NAME = "server.cc"  # Most labs have one, so it says little about which lab this is.
 
 

@@ -2,7 +2,13 @@ import shutil
 
 import pytest
 
+from autograder.tests.classroom.desk import Desk
 from autograder.tests.classroom.making import only_checks
+
+
+@pytest.fixture
+def desk(tmp_path, monkeypatch, capsys):
+    return Desk(tmp_path, monkeypatch, capsys)
 
 
 @pytest.fixture

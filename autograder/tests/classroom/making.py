@@ -8,11 +8,12 @@ import tarfile
 import zipfile
 from contextlib import ExitStack
 from functools import cache
+from itertools import groupby
 
 from autograder.classroom.intake.collecting import collect
 from autograder.classroom.intake.downloads import read_download
-from autograder.classroom.intake.locating import Locator
 from autograder.classroom.marking.kit import load_kit
+from autograder.classroom.records import Choice
 from autograder.course import ROOT, find_lab
 
 LAB = "labs/05_epoll_lt"
@@ -100,16 +101,18 @@ def write_class(folder, students):
 
 
 def taken_in(path, choice="", **options):
-    """Each student's submission, and the strays."""
-    locator = Locator(kit().lab, kit().starter)
+    """Each student's upload, and the strays."""
     with ExitStack() as stack:
         entries, strays = read_download(path, stack, **options)
-        claims = {each.claim.id: each.claim for each in entries}
-        submissions = {
-            name: collect(claim, [e for e in entries if e.claim.id == name], locator, choice)
-            for name, claim in claims.items()
+        uploads = {
+            name: collect(name, list(theirs), kit().lab, kit().starter, Choice(choice))
+            for name, theirs in groupby(sorted(entries, key=_claimant), _claimant)
         }
-    return submissions, strays
+    return uploads, strays
+
+
+def _claimant(entry):
+    return entry.claim.id
 
 
 def only_checks(lab, *ids):

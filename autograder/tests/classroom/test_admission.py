@@ -1,75 +1,233 @@
-"""Which submission stands for each student, from one run to the next."""
+"""Whose each upload is, and which one stands, from one run to the next."""
 
-from argparse import Namespace
+import errno
+import itertools
+import os
+import shutil
 
 import pytest
 
-from autograder.classroom.admission import admit
-from autograder.classroom.settings import read_settings
-from autograder.classroom.store import open_store
-from autograder.errors import UsageError
-from autograder.tests.classroom.making import kit, right, signed, write_class, written
+from autograder.course import ROOT
+from autograder.tests.classroom.desk import CANVAS, PENALTY, ROSTER, packed, work
+from autograder.tests.classroom.making import SERVER, loose, under, zipped
 
-FIRST, SECOND = signed(right(), "first"), signed(right(), "second")
-DEADLINE = 'timezone = "UTC"\ndeadline = 2026-10-02\n'
+NAMESAKES = "id,name\n1,Sam Lee\n2,Sam Lee\n3,Wei Li\n"
 
 
-@pytest.fixture
-def run(tmp_path_factory, tmp_path):
-    def once(students, roster="", policy=""):
-        download = write_class(tmp_path_factory.mktemp("download"), students)
-        written(tmp_path, {"roster.csv": roster.encode(), "out/policy.toml": policy.encode()})
-        given = dict.fromkeys(["gradebook", "policy", "column"])
-        given["roster"] = roster and str(tmp_path / "roster.csv")
-        options = Namespace(
-            submissions=download, out=tmp_path / "out", plain=False, drop_absent=False
-        )
-        with open_store(options.out, kit().lab) as store:
-            names, _, _ = admit(store, kit(), read_settings(store, kit().lab, given), options)
-            return {name: store.submission(name) for name in names}
-
-    return once
-
-
-def test_a_corrected_match_takes_the_work_away(run):
+def test_a_corrected_match_takes_the_work_away(desk):
     roster = "id,name\n1,Wei Li\n2,Li Wei Jr\n"
-    assert run({"wei_li": FIRST}, roster)["1"].files == FIRST
-    after = run({"wei_li": FIRST}, roster, '[students.2]\nentry = "wei_li.zip"')
-    assert (after["1"].problem, after["2"].files) == ("missing", FIRST)
+    assert desk.grade({"wei_li.zip": packed()}, roster=roster).scores["1"] == "100"
+    grades = desk.grade(policy='[students.2]\nentry = "wei_li.zip"')
+    assert grades.scores == {"1": "missing", "2": "100"}
 
 
-def test_an_entry_that_names_nothing_is_noticed(run):
-    after = run({"foo": FIRST}, "id\n1\n", '[students.1]\nentry = "Foo.zip"')
-    assert "Foo.zip, is no student's folder" in after["1"].notes[0]
+def test_an_entry_that_names_nothing_is_held(desk):
+    grades = desk.grade(
+        {"foo.zip": packed()}, roster="id\n1\n", policy='students.1.entry = "Foo.zip"'
+    )
+    assert grades.scores == {"1": "held"} and "Foo.zip, is no folder" in grades.text
 
 
-def test_a_renamed_entry_is_noticed(run):
-    run({"alcie": FIRST})
-    assert "If it was really alice's" in run({"alice": FIRST})["alcie"].notes[-1]
+def test_work_that_could_be_either_of_two_holds_both(desk):
+    grades = desk.grade({"Sam Lee.zip": packed(), "3.zip": packed()}, roster=NAMESAKES)
+    assert (grades.status, grades.scores) == (1, {"1": "held", "2": "held", "3": "100"})
+    assert "2" not in grades.feedback("1")
+    grades = desk.settle("2", "entry")
+    assert (grades.status, grades.scores) == (0, {"1": "missing", "2": "100", "3": "100"})
 
 
-def test_a_later_note_does_not_replace_the_work(run):
-    run({"ann": FIRST})
-    for _ in range(2):
-        later = run({"ann": {"sorry.txt": b""}})["ann"]
-        assert later.files == FIRST and len(later.notes) == 1 and "stands" in later.notes[0]
+@pytest.mark.parametrize("name", ["0017", "bob_lab5", "lab5-0071-final", "Bob Browne"])
+def test_a_near_miss_holds_who_it_may_be(desk, name):
+    grades = desk.grade({f"{name}.zip": packed(), "0070.zip": packed()}, roster=ROSTER)
+    assert grades.scores == {"0070": "100", "0071": "held"}
+    assert desk.settle("0071", "ignore").scores["0071"] == "missing"
 
 
-def test_new_files_with_the_old_time_are_noticed(run):
-    roster = "id,submitted\nann,2026-10-02 12:00\n"
-    assert not run({"ann": FIRST}, roster, DEADLINE)["ann"].notes
-    for _ in range(2):
-        assert (
-            "the time of submission has not"
-            in run({"ann": SECOND}, roster, DEADLINE)["ann"].notes[0]
-        )
-    assert not run({"ann": SECOND}, roster.replace("02 12", "04 12"), DEADLINE)["ann"].notes
+def test_a_stranger_holds_nobody(desk):
+    grades = desk.grade({"zed.zip": packed(), "0070.zip": packed()}, roster=ROSTER)
+    assert (grades.status, grades.scores["0071"]) == (0, "missing")
 
 
-def test_a_time_with_no_zone_is_refused_before_grading(run):
-    with pytest.raises(UsageError, match=r"ann handed in: .* has no time zone"):
-        run(
-            {"ann": FIRST},
-            "id,submitted\nann,2026-10-02 12:00\n",
-            "deadline = 2026-10-02T00:00:00Z",
-        )
+def test_matching_nobody_is_not_success(desk):
+    grades = desk.grade({"zed.zip": packed()}, gradebook=CANVAS)
+    assert grades.status == 1 and "ready to import" not in grades.text
+
+
+def export(*groups):
+    """Each is a folder's number, its time, its points, and its submitters' ids and names."""
+    files, metadata = {}, "---\n"
+    for number, when, points, *people in groups:
+        files |= under(f"submission_100000{number}", work(points))
+        metadata += f"submission_100000{number}:\n  :submitters:\n"
+        metadata += "".join(f"  - :name: {name}\n    :sid: '{sid}'\n" for sid, name in people)
+        metadata += f"  :created_at: 2026-10-{when}:00.1 Z\n...\n"
+    return files | {"submission_metadata.yml": metadata.encode()}
+
+
+ANN, BOB = ("0070", "Ann Adams"), ("0071", "Bob Brown")
+
+
+def test_a_group_on_gradescope(desk):
+    grades = desk.grade(export((1, "04 12:00", 100, ANN, BOB)), roster=ROSTER, policy=PENALTY)
+    assert (grades.status, grades.scores) == (0, {"0070": "80", "0071": "80"})
+
+
+def test_an_id_with_anothers_name_is_held(desk):
+    grades = desk.grade(export((1, "01 12:00", 100, ("0070", "Bob Brown"))), roster=ROSTER)
+    assert grades.scores == {"0070": "held", "0071": "held"}
+    assert desk.settle("0071", "entry").scores == {"0070": "missing", "0071": "100"}
+
+
+@pytest.mark.parametrize(
+    ("groups", "clones", "scores"),
+    [
+        (("", ""), {"lab-05-annie-a": 90, "lab-05-a": 40}, {"0070": "90", "0071": "40"}),
+        (("", ""), {"lab05-Annie-A": 90}, {"0070": "90", "0071": "missing"}),
+        (("The Pollers",) * 2, {"lab05-the-pollers": 90}, {"0070": "90", "0071": "90"}),
+    ],
+)
+def test_github_classroom(desk, groups, clones, scores):
+    roster = (
+        '"identifier","github_username","github_id","name","group_name"\n'
+        '"0070","annie-a","1","Ann Adams","{}"\n"0071","a","2","","{}"\n'.format(*groups)
+    )
+    download = {p: t for name in clones for p, t in under(name, work(clones[name])).items()}
+    grades = desk.grade(download, roster=roster)
+    assert (grades.status, grades.scores) == (0, scores)
+
+
+VERSIONS = {
+    "canvas": [{f"adamsann_1001_500{n}_05.zip": packed(n)} for n in (1, 2, 3)],
+    "gradescope": [export((n, f"0{n} 12:00", n, ANN)) for n in (1, 2, 3)],
+}
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
+@pytest.mark.parametrize("kind", VERSIONS)
+def test_the_newest_stands_in_any_order_of_downloads(desk, kind, order):
+    for each in order:
+        grades = desk.grade(VERSIONS[kind][each])
+    assert (grades.status, list(grades.scores.values())) == (0, ["3"])
+
+
+def test_a_download_that_was_seen_before_replaces_nothing(desk):
+    for points in (40, 90, 40):
+        grades = desk.grade({"ann.zip": packed(points)})
+    assert (grades.status, grades.scores) == (0, {"ann": "90"})
+
+
+@pytest.mark.parametrize(("nth", "score"), [(0, "90"), (1, "40")])
+def test_one_that_looks_older_is_held(desk, nth, score):
+    desk.grade(desk.download({"ann.zip": packed(90)}, day=9))
+    desk.grade(desk.download({"ann.zip": packed(40)}, day=2))
+    assert desk.causes("ann") == ["uncertain_order"]
+    assert desk.settle("ann", "ignore", nth=nth).scores == {"ann": score}
+
+
+def test_a_roster_that_changes_the_ids_keeps_the_work(desk):
+    desk.grade(VERSIONS["canvas"][2], gradebook=CANVAS)
+    assert desk.grade(VERSIONS["canvas"][0], roster=ROSTER).scores["0070"] == "3"
+
+
+BROKEN = {
+    "cut_short": (packed()[:-99], "unreadable"),
+    "a_note": (zipped({"sorry.txt": b""}), "missing"),
+    "one_file": (zipped({"server.cc": work(7)[SERVER]}), "7"),
+}
+
+
+@pytest.mark.parametrize("nth", [0, 1])
+@pytest.mark.parametrize("name", BROKEN)
+def test_a_broken_reupload_is_held(desk, name, nth):
+    content, alone = BROKEN[name]
+    desk.grade({"ann.zip": packed(90)})
+    assert desk.grade({"ann.zip": content}).status == 1
+    assert desk.grade({"bob.zip": packed()}).scores["ann"] == "held"
+    assert desk.settle("ann", "ignore", nth=nth).scores["ann"] == ("90", alone)[nth]
+
+
+@pytest.mark.parametrize("points", [90, 95])
+def test_a_whole_upload_ends_the_hold(desk, points):
+    for content in (packed(90), b"PK", packed(points)):
+        grades = desk.grade({"ann.zip": content})
+    assert (grades.status, grades.scores) == (0, {"ann": str(points)})
+
+
+def test_a_download_of_the_late_ones_says_nothing_of_the_others(desk):
+    roster = "id,submitted\nann,2026-10-01 12:00\nbob,\n"
+    desk.grade({"ann.zip": packed()}, roster=roster, policy=PENALTY)
+    grades = desk.grade({"bob.zip": packed()}, roster="id,submitted\nann,\nbob,2026-10-03 12:00\n")
+    assert (grades.status, grades.scores) == (0, {"ann": "100", "bob": "90"})
+    assert not grades.rows["ann"]["notes"] and "ann" not in grades.text.replace(
+        str(desk.folder), ""
+    )
+    assert desk.grade(None, "--drop-absent").scores["ann"] == "missing"
+
+
+def test_choosing_a_copy_does_not_disturb_an_earlier_upload(desk):
+    first = desk.download({"ann.zip": packed(10)})
+    desk.grade(first)
+    desk.grade({"ann.zip": zipped(under("a", work(40)) | under("b", work(90)))})
+    assert desk.causes("ann") == ["several_copies"]
+    assert desk.settle("ann", "folder", nth=1).scores == {"ann": "90"}
+    assert desk.grade(policy='students.ann.folder = "a"').scores == {"ann": "40"}
+    assert desk.grade(first).scores == {"ann": "40"}
+
+
+@pytest.mark.parametrize(
+    ("more", "key", "nth", "score"),
+    [
+        ({"server_final.cc": work(90)[SERVER]}, "files", 0, "40"),
+        ({"server_final.cc": work(90)[SERVER]}, "files", 1, "90"),
+        ({"server (1).cc": work(90)[SERVER]}, "files", 1, "90"),
+        ({"final.zip": b"PK"}, "folder", 0, "40"),
+        ({"final.7z": b"7z"}, "folder", 0, "40"),
+    ],
+)
+def test_what_may_be_the_real_work_is_not_passed_over(desk, more, key, nth, score):
+    assert desk.grade(under("ann", loose(work(40)) | more)).scores == {"ann": "held"}
+    assert desk.settle("ann", key, nth=nth).scores == {"ann": score}
+
+
+def test_feedback_has_nothing_of_others_or_for_staff(desk):
+    download = {"ann_adams.zip": packed(), "Cy Young.zip": b"PK"}
+    grades = desk.grade(download, roster=ROSTER, policy='students.0071.entry = "Cy Young.zip"')
+    assert "matched to the roster" in grades.rows["0070"]["notes"]
+    assert "roster" not in grades.feedback("0070")
+    assert "cannot be read" in grades.feedback("0071") and "Cy" not in grades.feedback("0071")
+
+
+@pytest.mark.parametrize("name", ['say "hi"', "a\\b", "José 李", "x\x7f\u2028y"])
+def test_a_line_of_policy_holds_any_id(desk, name):
+    desk.grade({f"{name}.zip": packed()}, policy=f"{PENALTY}[columns]\n")
+    assert list(desk.settle(name, "submitted").scores.values()) == ["80"]
+
+
+@pytest.mark.parametrize("content", [b"", b"{", b"[]", b"{}", b'{"format": 1}', b'{"format": "1"}'])
+@pytest.mark.parametrize("pattern", ["state.json", "submissions/*"])
+def test_a_damaged_file_gets_one_sentence(desk, pattern, content):
+    desk.grade({"ann.zip": packed()})
+    [path] = desk.out.glob(f".grading/{pattern}")
+    path.write_bytes(content)
+    grades = desk.grade()
+    assert grades.status == 2 and f"{path} is damaged. Delete it" in grades.text
+    path.unlink()
+    assert desk.grade().scores == {"ann": "100"}
+
+
+def test_a_full_disk_gets_one_sentence_and_loses_nothing(desk, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    desk.grade({"ann.zip": packed(40)})
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", full)
+        grades = desk.grade({"ann.zip": packed(90)})
+    assert (grades.status, grades.scores) == (2, {"ann": "40"}) and "disk is full" in grades.text
+    assert desk.grade().scores == {"ann": "90"}
+
+
+def test_format_1_keeps_its_work_against_a_broken_upload(desk):
+    shutil.copytree(ROOT / "autograder/tests/classroom/format_1", desk.out)
+    desk.grade({"s02.zip": b"PK"})
+    assert desk.causes("s02") == ["broken_reupload"]

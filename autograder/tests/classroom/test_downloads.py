@@ -1,12 +1,16 @@
 """Canvas's, Moodle's and Gradescope's downloads, zipped or not, are divided among students."""
 
+import io
 import os
+import random
 import unicodedata
+from pathlib import Path
 
 import pytest
 
 from autograder.errors import UsageError
 from autograder.tests.classroom.making import (
+    kit,
     loose,
     own,
     right,
@@ -34,7 +38,7 @@ def download(request, tmp_path):
 
 
 def summary(found):
-    return {name: (each.student.name, each.files) for name, each in found.items()}
+    return {name: each.files for name, each in found.items()}
 
 
 def test_canvas(download):
@@ -52,12 +56,7 @@ def test_canvas(download):
             }
         )
     )
-    assert summary(found) == {
-        "101": ("doejane", A),
-        "102": ("doejane", B),
-        "103": ("de_la_peña", C),
-        "104": ("typist", {}),
-    }
+    assert summary(found) == {"101": A, "102": B, "103": C, "104": {}}
     assert [name for name, each in found.items() if each.marked_late] == ["102"]
     assert [each.name for each in strays] == ["rubric.pdf"]
 
@@ -94,7 +93,7 @@ def test_moodle(download):
             }
         )
     )
-    names = {"21": ("Zoë O'Neil", A), "22": ("Zoë O'Neil", B), "23": ("Li_Wei", C)}
+    names = {"21": A, "22": B, "23": C}
     assert (summary(found), strays) == (names, [])
 
 
@@ -130,8 +129,8 @@ def test_gradescope(download):
         "joe@example.edu": A,
         "70": B,
     }
-    assert found["0070"].student.submitted.isoformat() == "2026-10-02T23:59:01.123456-07:00"
-    assert found["70"].student.submitted.isoformat() == "2026-10-03T07:00:00+00:00"
+    assert found["0070"].timing.submitted.isoformat() == "2026-10-02T23:59:01.123456-07:00"
+    assert found["70"].timing.submitted.isoformat() == "2026-10-03T07:00:00+00:00"
     assert [each.name for each in strays] == ["submission_1000003"]
 
 
@@ -151,7 +150,7 @@ def test_a_download_that_cannot_be_divided(tmp_path, files, says):
 
 def test_a_class_of_one_keeps_its_name(tmp_path):
     download = written(tmp_path, {"all.zip": zipped(under("ann", A))}) / "all.zip"
-    assert summary(taken_in(download)[0]) == {"ann": ("", A)}
+    assert summary(taken_in(download)[0]) == {"ann": A}
 
 
 def test_a_bad_path_in_the_download_costs_its_owner_alone(tmp_path):
@@ -160,10 +159,47 @@ def test_a_bad_path_in_the_download_costs_its_owner_alone(tmp_path):
     assert (found["ann"].files, found["bob"].problem) == (A, "unreadable")
 
 
-def test_accents_read_the_same_from_any_system(tmp_path):
-    names = [unicodedata.normalize("NFD", "José A"), os.fsdecode("José B".encode("latin-1"))]
-    found, _ = taken_in(written(tmp_path / "disk", {f"{name}.zip": zipped(A) for name in names}))
-    assert sorted(found) == ["José A", "José B"]
-    for encoding, room in (("utf-8", "Jos__ C"), ("cp437", "Jos_ C")):
-        unflagged = zipped(under(room, A)).replace(room.encode(), "José C".encode(encoding))
-        assert list(taken_in(written(tmp_path, {"a.zip": unflagged}) / "a.zip")[0]) == ["José C"]
+def test_accents_read_the_same_from_a_mac(tmp_path):
+    split = written(tmp_path / "disk", {unicodedata.normalize("NFD", "José A.zip"): zipped(A)})
+    unflagged = zipped(under("Jos__ A", A)).replace(b"Jos__ A", "José A".encode())
+    for path in (split, written(tmp_path, {"a.zip": unflagged}) / "a.zip"):
+        assert list(taken_in(path)[0]) == ["José A"]
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("José", "cp850"), ("张伟", "gbk")])
+def test_other_names_need_their_encoding(tmp_path, name, encoding):
+    raw = name.encode(encoding)
+    on_disk = written(tmp_path / "disk", under(os.fsdecode(raw), A))
+    unflagged = zipped(under("####", A)).replace(b"####", raw)
+    for path in (on_disk, written(tmp_path, {"a.zip": unflagged}) / "a.zip"):
+        with pytest.raises(UsageError, match="--encoding names="):
+            taken_in(path)
+        assert list(taken_in(path, encoding=encoding)[0]) == [name]
+
+
+def test_an_unsorted_tarball_is_read_once(tmp_path, monkeypatch):
+    class Counting(io.FileIO):
+        total = 0
+
+        def readinto(self, buffer):
+            Counting.total += (count := super().readinto(buffer))
+            return count
+
+    lots = random.Random(1)
+    files = [
+        item
+        for n in range(30)
+        for item in under(f"s{n}", A | {"data": lots.randbytes(20_000)}).items()
+    ]
+    lots.shuffle(files)
+    path = written(tmp_path, {"all.tar.gz": tarred(dict(files))}) / "all.tar.gz"
+    kit()
+    monkeypatch.setattr(
+        Path,
+        "open",
+        lambda self, *a, real=Path.open, **k: (
+            io.BufferedReader(Counting(self)) if self == path else real(self, *a, **k)
+        ),
+    )
+    assert [each.files for each in taken_in(path)[0].values()] == [A] * 30
+    assert Counting.total == path.stat().st_size

@@ -52,7 +52,7 @@ def test_the_guides_first_command(workspace, tmp_path):
         ("graded", "72.8"),
         ("graded", "12"),
         ("did not compile", "12"),
-        ("unreadable", ""),
+        ("graded", "100"),
         ("missing", ""),
     ]
     assert "notes.txt: It is not a folder" in grades.text
@@ -148,7 +148,7 @@ def test_regrading(short, tmp_path):
     third = grade(short, submissions, out)
     assert third.scores == {"ann": "30", "bob": "30", "cy": "25"}
     assert "2 to grade; 1 already" in third.text and "bob: 20 → 30 cy: 20 → 25" in third.text
-    assert "their earlier submission stands" in third.rows["ann"]["notes"]
+    assert not third.rows["ann"]["notes"]
     assert "Appeal upheld" in third.feedback("cy")
     [kept] = (out / "history").iterdir()
     assert "bob,graded,20" in (kept / "grades.csv").read_text()
@@ -175,7 +175,8 @@ def test_a_canvas_download_fills_its_gradebook(short, tmp_path):
     files = {
         "submissions.zip": zipped(download | {"gone_104_3_05.zip": zipped(right())}),
         "export.csv": export.encode(),
-        "policy.toml": b"deadline = 2026-10-02T23:59:59Z\nlate_percent_per_day = 10",
+        "policy.toml": b"deadline = 2026-10-02T23:59:59Z\nlate_percent_per_day = 10\n"
+        b"students.102.days_late = 1",
     }
     written(tmp_path, files)
     options = ["--gradebook", tmp_path / "export.csv", "--policy", tmp_path / "policy.toml"]
@@ -287,7 +288,7 @@ def test_a_terminal_gets_a_progress_bar(short, tmp_path):
     [
         ({"out/grades.csv": b"last term"}, "./lab grade did not make it"),
         ({"out/.grading/state.json": b'{"format": 1, "lab": "04_poll"}'}, "the grades of 04_poll"),
-        ({"out/.grading/state.json": b'{"format": 2}'}, "a later release"),
+        ({"out/.grading/state.json": b'{"format": 3}'}, "a later release"),
         ({"out/policy.toml": b"[students.anne]\nfolder = 'a'"}, "Did you mean 'ann'?"),
     ],
 )

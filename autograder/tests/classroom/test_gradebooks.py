@@ -6,7 +6,9 @@ import pytest
 
 from autograder.classroom.books.gradebooks import Gradebook
 from autograder.classroom.books.grades import Grade
+from autograder.classroom.books.policy import Policy
 from autograder.classroom.records import Outcome, Student
+from autograder.classroom.text import Source
 from autograder.course import find_lab
 from autograder.errors import UsageError
 
@@ -37,8 +39,9 @@ def fill(tmp_path, content, column=""):
         name: Grade(Student(name), "", Outcome.GRADED, 100, None, score and Decimal(score), ())
         for name, score in SCORES.items()
     }
-    filled, remarks = Gradebook(tmp_path / "export.csv", find_lab("05"), column).filled(grades)
-    return filled.decode().replace("\r\n", "\n"), " ".join(remarks)
+    book = Gradebook(Source(tmp_path / "export.csv"), Policy(), find_lab("05"), column)
+    filled = book.filled(grades, {})
+    return filled.content.decode().replace("\r\n", "\n"), " ".join(filled.remarks)
 
 
 def test_canvas(tmp_path):
@@ -110,10 +113,3 @@ def test_moodle_in_any_language(tmp_path, language):
 
     filled, _ = fill(tmp_path, (header + rows("", "", "7")).encode("utf-8-sig"))
     assert filled == "\ufeff" + header.replace('"', "") + rows(amount, "0", "7")
-
-
-def test_moodles_time_is_read(tmp_path):
-    header, row, _ = MOODLE["english"]
-    (tmp_path / "a.csv").write_text(header + row.format(9, 9, ""))
-    [person] = Gradebook(tmp_path / "a.csv", find_lab("05"), "").people.values()
-    assert (person.id, person.submitted.isoformat()) == ("9", "2026-10-02T23:59:00")

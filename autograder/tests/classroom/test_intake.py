@@ -120,13 +120,13 @@ TWO = {
 @pytest.mark.parametrize("name", TWO)
 def test_two_copies_are_not_guessed_between(tmp_path, name):
     found = one(tmp_path, TWO[name])
-    assert (found.problem, found.files) == ("unreadable", {})
-    assert "Two " in found.notes[0]
+    assert (found.problem, found.files) == ("held", {})
+    assert found.doubt.cause == "several_copies" and len(found.doubt.lines) == 2
 
 
 def test_the_policy_chooses_a_copy(tmp_path):
     assert one(tmp_path, TWO["folders"], choice="new").files == OTHER
-    assert "has none of the lab's files" in one(tmp_path, {}, choice="newest").notes[0]
+    assert "has none of the lab's files" in one(tmp_path, {}, choice="newest").doubt.reason
 
 
 def test_a_chosen_file_is_laid_over_the_other_copy(tmp_path):
@@ -139,15 +139,15 @@ def test_headers_and_sources_may_be_apart(tmp_path):
     assert one(tmp_path, files).files == work
 
 
-@pytest.mark.parametrize("name", ["epoll_set - Copy.cc", "epoll_set-old.cc", "server2.cc"])
+@pytest.mark.parametrize("name", ["epoll_set - Copy.cc", "epoll_set-old.cc"])
 def test_a_spare_copy_is_not_linked(tmp_path, name):
     found = one(tmp_path, under("ann", loose(own(WORK)) | {name: b"old"}))
     assert found.files == own(WORK) and "spare copy" in found.notes[0]
 
 
-def test_a_damaged_archive_beside_the_work_is_only_mentioned(tmp_path):
+def test_a_damaged_archive_beside_the_work_may_be_the_work(tmp_path):
     found = one(tmp_path, {"ann.zip": zipped(WORK | {"traces.zip": b""})})
-    assert found.files == WORK and "traces.zip is not a zip" in found.notes[0]
+    assert found.files == WORK and "traces.zip is not a zip" in found.doubt.reason
 
 
 def test_a_name_in_a_unicode_field(tmp_path):

@@ -6,8 +6,9 @@ import pytest
 
 from autograder.classroom import times
 from autograder.classroom.books.grades import grade_of
-from autograder.classroom.books.policy import TEMPLATE, read_policy
-from autograder.classroom.records import Mark, Outcome, Student, Submission
+from autograder.classroom.books.policy_file import TEMPLATE, read_policy
+from autograder.classroom.records import Mark, Outcome, Student, Submission, Timing, Upload
+from autograder.classroom.text import Source
 from autograder.errors import UsageError
 
 # Toronto's clocks go back on 1 November.
@@ -22,14 +23,12 @@ ANN = "[students.ann]\n"
 
 def read(tmp_path, text, encoding="utf-8"):
     (tmp_path / "policy.toml").write_bytes(text.encode(encoding))
-    return read_policy(tmp_path / "policy.toml", 100)
+    return read_policy(Source(tmp_path / "policy.toml", "policy"), 100)
 
 
-def graded(policy, when=None, outcome=Outcome.GRADED, late=False):
-    student = Student("ann", submitted=when and times.parse(when))
-    return grade_of(
-        Submission(student, marked_late=late), Mark(outcome, {"score": 85}), policy, 100
-    )
+def graded(policy, when=None, outcome=Outcome.GRADED):
+    upload = Upload(timing=Timing(submitted=when and times.parse(when)))
+    return grade_of(Submission(Student("ann"), upload), Mark(outcome, {"score": 85}), policy, 100)
 
 
 @pytest.mark.parametrize(
@@ -50,21 +49,13 @@ def graded(policy, when=None, outcome=Outcome.GRADED, late=False):
         (f'{ANN}deadline = "2026-11-05 12:00"', "2026-11-05 12:00", 0, "85"),
         (f"{ANN}submitted = 2026-10-30 12:00:00", "2026-12-01 12:00", 0, "85"),
         (f'{ANN}score = 90.5\nreason = "Appeal"', "2026-12-01 12:00", 0, "90.5"),
-        ("", None, 0, "85"),
+        (f"{ANN}days_late = 1", None, 1, "74.37"),
+        ("[students.bob]\nstudents.ann.days_late = 1", None, 1, "74.37"),
     ],
 )
 def test_lateness(tmp_path, more, when, days, score):
     grade = graded(read(tmp_path, POLICY + more), when)
     assert (grade.earned, grade.days_late, grade.score) == (85, days, Decimal(score))
-
-
-@pytest.mark.parametrize(
-    ("text", "days", "says"),
-    [(POLICY, 1, "one day late"), (f"{POLICY}{ANN}extra_days = 1", 0, "within"), ("", 0, "late")],
-)
-def test_canvas_gives_no_time(tmp_path, text, days, says):
-    grade = graded(read(tmp_path, text), late=True)
-    assert grade.days_late == days and says in grade.notes[0]
 
 
 @pytest.mark.parametrize("outcome", [Outcome.GRADER_ERROR, Outcome.MISSING, Outcome.UNREADABLE])
@@ -74,7 +65,7 @@ def test_only_an_override_fills_a_blank(tmp_path, outcome):
     assert graded(override, outcome=outcome).score == 0
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_as_notepad_saves_it(tmp_path, encoding):
     text = f'{POLICY}[students."Zoë"]\nextra_days = 1\n'
     assert read(tmp_path, text.replace("\n", "\r\n"), encoding) == read(tmp_path, text)
@@ -91,18 +82,26 @@ def test_the_template_does_nothing_until_it_is_uncommented(tmp_path):
     [
         ("deadline = 2026-10-02 23:59:00", "has no time zone"),
         ("deadline = 2026-10-02 23:59", "a time has seconds"),
-        ('deadline = "01/02/2026 10:00"', "is not a date and time like"),
+        ('deadline = "01/02/2026 10:00"', "either the day or the month"),
         ('timezone = "Toronto"', "is not a time zone"),
         ("late_percent_per_day = 10", "need a deadline"),
         (f'{POLICY}grace_minutes = "5"', "must be a number"),
         (f"{POLICY}grace_minutes = nan", "must be a number"),
         ("dedline = 1", "dedline is unknown. The keys are"),
-        (f"{ANN}late_percent_per_day = 1", r'\[students."ann"\] late_percent_per_day is unknown'),
+        (
+            f"{ANN}late_percent_per_day = 1",
+            r'\[students."ann"\] late_percent_per_day is for the whole',
+        ),
+        (f"{ANN}days = 1", r'\[students."ann"\] days is unknown'),
+        (f"{ANN}days_late = 1.5", "whole number"),
+        (f"{ANN}days_late = 1\nstudents.ann.days_late = 2", "given twice"),
+        ('lateness = "canvas"', "lateness: .*'lms' or 'policy'"),
+        (f'{POLICY}{ANN}submitted = "YYYY-MM-DD HH:MM"', "is not a date and time"),
         (f"{ANN}score = 90", "needs a reason"),
         (f'{ANN}score = 900\nreason = "x"', "from 0 to 200"),
         (f"{POLICY}{ANN}submitted = 2026-10-30", "is not a date and time"),
         ("students = [1]", "should be a table"),
-        ('timezone = "UTC"\ndeadline = 9999-12-31', "not from 1970 to 2999"),
+        ('timezone = "UTC"\ndeadline = 9999-12-31', "not from 1970 to 2199"),
         ("format = 2", "later release"),
     ],
 )

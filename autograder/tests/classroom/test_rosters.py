@@ -1,22 +1,58 @@
 """A roster reads the same however it was saved, and nobody is given another's work."""
 
+import io
+from datetime import datetime
+
+import openpyxl
 import pytest
 
 from autograder.classroom.books import roster
 from autograder.classroom.books.enrolment import joined
 from autograder.classroom.books.matching import match
+from autograder.classroom.books.policy import Columns, Policy
 from autograder.classroom.records import Student
+from autograder.classroom.text import Source
 from autograder.errors import UsageError
+from autograder.tests.classroom.desk import packed
 
 CLEAN = 'id,name,email\n007,"Müller, Zoë",zoe@example.edu\n7,Jo Li,jo@example.edu\n'
 PEOPLE = [Student("007", "Müller, Zoë", "zoe@example.edu"), Student("7", "Jo Li", "jo@example.edu")]
 SEMICOLONS = "id;name;email\n007;Müller, Zoë;zoe@example.edu\n7;Jo Li;jo@example.edu\n"
+
+
+def workbook(*pages, first_column="General"):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    for rows in pages:
+        page = book.create_sheet()
+        for row in rows:
+            page.append(row)
+        for cell in page["A"]:
+            cell.number_format = first_column
+    book.save(saved)
+    return saved.getvalue()
+
+
 SAVED = {
     "clean": CLEAN.encode(),
     "bom": CLEAN.encode("utf-8-sig"),
     "crlf": CLEAN.replace("\n", "\r\n").encode(),
     "cr": CLEAN.replace("\n", "\r").encode(),
-    "windows": CLEAN.encode("cp1252"),
+    "titles_like_headings": f"Name:,CS301 Systems\nTerm:,Fall\n,\n{CLEAN}".encode(),
+    "total": f"{CLEAN}Total: 2\n".encode(),
+    "total_in_cells": f"{CLEAN}\nTotal,2,\nGenerated Oct 2, 2026, 10:00, by staff\n".encode(),
+    "sentence": f"{CLEAN}Keep this list private\n".encode(),
+    "chinese": CLEAN.replace("id,name,email", "学号,姓名,邮箱").encode(),
+    "german": CLEAN.replace("id,name,email", "Matrikelnummer,Name,E-Mail").encode(),
+    "french": CLEAN.replace("id,name,email", "Numero d'etudiant,Nom complet,Courriel").encode(),
+    "workbook": workbook(
+        [
+            ["Networks"],
+            [],
+            ["id", "name", "email"],
+            ["007", "Müller, Zoë", "zoe@example.edu"],
+            [7, "Jo Li", "jo@example.edu"],
+        ]
+    ),
     "unicode_text": SEMICOLONS.replace(";", "\t").encode("utf-16"),
     "semicolons": SEMICOLONS.encode(),
     "sep_line": f"sep=;\n{SEMICOLONS}".encode(),
@@ -30,9 +66,11 @@ SAVED = {
 }
 
 
-def read(tmp_path, content):
+def read(tmp_path, content, **columns):
     (tmp_path / "roster.csv").write_bytes(content)
-    return list(roster.people(roster.read_people(tmp_path / "roster.csv")).values())
+    policy = Policy(columns=Columns(**columns))
+    sheet = roster.read_people(Source(tmp_path / "roster.csv"), policy)
+    return list(roster.people(sheet, policy).values())
 
 
 @pytest.mark.parametrize("name", SAVED)
@@ -58,7 +96,9 @@ def test_other_columns(tmp_path):
         (b"id,name\n1.23457E+11,Ann\n", "line 2: a spreadsheet has rounded the id"),
         (b"id,name\n1,Doe, Jane\n", "line 2: it has more cells than the header"),
         (b'id,name\n1,"Ann\n2,Bob\n3,Cy\n', "line 2: a quote is not closed"),
-        (b"id,submitted\n1,01/02/2026 10:00\n", "line 2: '01/02/2026 10:00' is not a time"),
+        (CLEAN.encode("cp1252"), r"(?s)line 2, is not in utf-8.*M\\xfcller.*--encoding roster="),
+        (CLEAN.encode("utf-16-le").replace(b"\xfc", b"u").replace(b"\xeb", b"e"), "NUL bytes"),
+        (workbook([["id"], [1]], [["id"], [2]]), "students on several sheets"),
     ],
 )
 def test_a_bad_roster_names_the_cause(tmp_path, content, says):
@@ -74,9 +114,9 @@ CLASS = [
 ]
 
 
-def matched(*claims, people=CLASS, told=None):
-    found = match(claims, people, told or {})
-    return [found[each.id].student and found[each.id].student.id for each in claims]
+def matched(*claims, people=CLASS):
+    found = match(claims, people)
+    return [found[each].student and found[each].student.id for each in claims]
 
 
 def canvas(number, name):
@@ -112,10 +152,6 @@ def test_a_name_does_not_take_a_place_that_has_another_claim():
     assert matched(canvas("1", "doejane"), canvas("2", "doejane")) == [None, None]
 
 
-def test_the_policy_settles_it():
-    assert matched(Student("Sam Lee"), told={"Sam Lee": "8"}) == ["8"]
-
-
 def test_a_gradebook_tells_namesakes_apart():
     rows = [Student(n, "Lee, Sam", "", (sis,), n) for n, sis in (("7", "8"), ("8", "7"))]
     claims = canvas("7", "leesam"), canvas("8", "leesam"), canvas("9", "leesam")
@@ -140,9 +176,35 @@ def test_a_wide_roster_is_not_taken_for_moodles(tmp_path):
     assert read(tmp_path, content) == [Student("1", "Ann"), Student("2", "Bob")]
 
 
-@pytest.mark.parametrize(
-    "when", ["2026-10-02 9:15", "2026/10/02 09:15:00", "02.10.2026 09:15", "2 Oct 2026 9:15 AM"]
-)
-def test_times_that_can_mean_only_one_thing(tmp_path, when):
-    [student] = read(tmp_path, f"id,submitted\n1,{when}\n".encode())
-    assert student.submitted.isoformat() == "2026-10-02T09:15:00"
+def test_a_workbook_keeps_the_zeros_that_it_shows(tmp_path):
+    when = datetime(2026, 10, 2, 21, 15)
+    [student] = read(tmp_path, workbook([["id", "submitted"], [70, when]], first_column="0000"))
+    assert (student.id, student.timing.submitted) == ("0070", when)
+
+
+def test_the_policy_names_the_columns(tmp_path):
+    people = read(tmp_path, b"Matric,Called,ID\n7,Jo,1\n", id="Matric", name="called")
+    assert people == [Student("7", "Jo", other_ids=("1",))]
+
+
+def test_a_name_is_not_taken_for_a_footer(tmp_path):
+    names = ["Jo Li", "Ann Page", "Total Recall"]
+    rows = "".join(f"{name},{n}@example.edu\n" for n, name in enumerate(names))
+    assert [each.name for each in read(tmp_path, f"name,email\n{rows}".encode())] == names
+    assert len(read(tmp_path, b"name\nJo\nCount Basie\n")) == 2
+
+
+@pytest.mark.parametrize("option", ["gbk", "roster=GBK"])
+def test_a_stated_encoding_is_used_and_remembered(desk, option):
+    text = "id,name\n1,张伟\n"
+    assert desk.grade({"1.zip": packed()}, roster=text.encode("gbk")).status == 2
+    desk.grade(None, "--encoding", option, roster=text.encode("gbk"))
+    assert desk.grade().rows["1"]["name"] == "张伟"
+    assert "would garble it" in desk.grade(roster=text).text
+    assert desk.grade(roster=text.encode("utf-8-sig")).status == 0
+
+
+@pytest.mark.parametrize("option", ["klingon", "hex", "sheet=gbk", "roster="])
+def test_an_unknown_encoding(desk, option):
+    grades = desk.grade({"1.zip": packed()}, "--encoding", option)
+    assert grades.status == 2 and "--encoding" in grades.text
