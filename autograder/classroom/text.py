@@ -57,7 +57,8 @@ class Source:
     def _undecodable(self, error: UnicodeDecodeError, *, is_marked: bool) -> UsageError:
         before = error.object[: error.start].decode(error.encoding, "replace")
         number = len(f"{before}.".splitlines())
-        lines = error.object.decode(error.encoding, "backslashreplace").splitlines()
+        # Bytes that happen to be valid would be shown as the wrong letters.
+        lines = error.object.decode(error.encoding if is_marked else "ascii", "backslashreplace").splitlines()
         line = "".join(lines[number - 1 : number])[:_SHOWN]
         advice = (
             "The file is damaged, or was put together from two. Save it again."
@@ -85,7 +86,7 @@ def name_in(encoding: str, name: str) -> str:
     except UnicodeDecodeError:
         raise UsageError(
             f"a name in the download is not in {encoding}:\n"
-            f"  {data.decode(errors='backslashreplace')}\n"
+            f"  {data.decode('ascii', 'backslashreplace')}\n"
             f"Rename it, or add --encoding names=NAME, {_EXAMPLES}. A zip from Windows in "
             "Western Europe has cp850."
         ) from None
