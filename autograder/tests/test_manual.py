@@ -14,6 +14,7 @@ from autograder.grading import choose_checks
 
 PAGES = [
     ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
     *(p for top in ("docs", "labs", "slides") for p in ROOT.glob(f"{top}/**/*.md")),
 ]
 [COMMANDS] = [each for each in cli._parser()._actions if each.dest == "name"]
