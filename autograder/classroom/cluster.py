@@ -40,13 +40,15 @@ class Request:
     fingerprint: str
     run: str  # A machine grades the reference once for each of these.
     or_no_sandbox: bool
+    allow_network: bool
     work: Files | None  # None asks only for that
 
 
 class ClusterCrew:
-    def __init__(self, kit: Kit, client: Any, *, or_no_sandbox: bool) -> None:
+    def __init__(self, kit: Kit, client: Any, *, or_no_sandbox: bool, allow_network: bool) -> None:
         self._client = client
-        self._asking = (kit.lab.name, kit.fingerprint, secrets.token_hex(8), or_no_sandbox)
+        run = secrets.token_hex(8)
+        self._asking = (kit.lab.name, kit.fingerprint, run, or_no_sandbox, allow_network)
 
     def prove(self) -> list[str]:
         try:
@@ -125,7 +127,9 @@ def serve() -> int:
     kit = load_kit(load_lab(request.lab))
     if kit.fingerprint != request.fingerprint:
         raise Unavailable(f"its course, in {ROOT}, differs from yours. Copy yours there.")
-    sandbox = choose_sandbox(kit.grader, [], or_none=request.or_no_sandbox)
+    sandbox = choose_sandbox(
+        kit.grader, [], or_none=request.or_no_sandbox, allow_network=request.allow_network
+    )
     marker = Marker(kit, sandbox)
     # The cache may be in a home folder that machines share.
     stamp = cache_folder() / "sandbox" / f"proved-{os.uname().nodename}-{request.lab}"

@@ -102,10 +102,14 @@ def _is_final(mark: Mark | None) -> bool:
 def _crew(kit: Kit, options: argparse.Namespace) -> Iterator[Crew]:
     if options.scheduler:
         with cluster.connected(options.scheduler) as client:
-            yield cluster.ClusterCrew(kit, client, or_no_sandbox=options.no_sandbox)
+            yield cluster.ClusterCrew(
+                kit, client, or_no_sandbox=options.no_sandbox, allow_network=options.allow_network
+            )
     else:
         secrets = [options.submissions, options.out]
-        sandbox = choose_sandbox(kit.grader, secrets, or_none=options.no_sandbox)
+        sandbox = choose_sandbox(
+            kit.grader, secrets, or_none=options.no_sandbox, allow_network=options.allow_network
+        )
         yield LocalCrew(kit, sandbox, options.jobs or default_jobs())
 
 

@@ -8,6 +8,8 @@ from typing import Any
 from autograder.cli import LAB_HELP, Commands
 from autograder.course import find_lab
 
+_ALLOW_NETWORK_HELP = "go on even if students' code cannot be kept off the network"
+
 
 def _module(name: str) -> Any:
     return import_module(f"autograder.classroom.{name}")
@@ -19,12 +21,19 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _minutes(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= 40):
+        raise argparse.ArgumentTypeError("give whole minutes from 1 to 40, Gradescope's most")
+    return int(text)
+
+
 def add_commands(commands: Commands) -> None:
     _add_grade(commands)
     pack = commands.add_parser("gradescope", help="instructors: build a Gradescope autograder")
     pack.add_argument("lab", metavar="LAB", help=LAB_HELP)
     pack.add_argument("--out", type=Path, metavar="FILE.zip", help="default: gradescope-LAB.zip")
-    pack.set_defaults(command=lambda o: _module("gradescope.bundle").bundle(find_lab(o.lab), o.out))
+    _add_bundle_settings(pack)
+    pack.set_defaults(command=_gradescope)
     commands.add_parser("dask", help="instructors: run Dask with the arguments that follow")
 
     # These two are for the bundle and for Dask's workers, so the help leaves them out.
@@ -33,6 +42,7 @@ def add_commands(commands: Commands) -> None:
     inside.add_argument("--prepare", action="store_true")
     inside.add_argument("--submission", type=Path)
     inside.add_argument("--results", type=Path)
+    _add_bundle_settings(inside)
     inside.set_defaults(command=_gradescope_run)
     commands.add_parser("mark").set_defaults(command=lambda _: _module("cluster").serve())
 
@@ -63,12 +73,32 @@ def _add_grade(commands: Commands) -> None:
     add("--plain", action="store_true", help="take no name for Canvas's or Moodle's")
     add("--jobs", type=_count, metavar="N", help="how many at once (default: the cores, and one)")
     add("--scheduler", metavar="ADDRESS", help="grade on the workers of this Dask scheduler")
-    add("--no-sandbox", action="store_true", help="go on even if no sandbox can be made")
+    add("--allow-network", action="store_true", help=_ALLOW_NETWORK_HELP)
+    add("--no-sandbox", action="store_true", help="go on even with no sandbox, network included")
     grade.set_defaults(command=lambda o: _module("command").grade(find_lab(o.lab), o))
+
+
+def _add_bundle_settings(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--timeout",
+        type=_minutes,
+        default=10,
+        metavar="MINUTES",
+        help="the autograder timeout in the assignment's settings (default: 10)",
+    )
+    command.add_argument("--allow-network", action="store_true", help=_ALLOW_NETWORK_HELP)
+
+
+def _gradescope(options: argparse.Namespace) -> object:
+    return _module("gradescope.bundle").bundle(
+        find_lab(options.lab), options.out, options.timeout, allow_network=options.allow_network
+    )
 
 
 def _gradescope_run(options: argparse.Namespace) -> object:
     running, lab = _module("gradescope.running"), find_lab(options.lab)
     if options.prepare:
         return running.prepare(lab)
-    return running.run(lab, options.submission, options.results)
+    return running.run(
+        lab, options.submission, options.results, options.timeout, allow_network=options.allow_network
+    )

@@ -11,7 +11,7 @@ import signal
 import struct
 import sys
 
-_CLONE_NEWUSER, _PTRACE_SINGLESTEP, _AF_NETLINK = 0x10000000, 9, 16
+_CLONE_NEWUSER, _CLONE_NEWNET, _PTRACE_SINGLESTEP, _AF_NETLINK = 0x10000000, 0x40000000, 9, 16
 _LOAD, _EQUALS, _HAS_BITS, _RETURN = 0x20, 0x15, 0x45, 0x06  # classic BPF
 _NUMBER, _FIRST_ARGUMENT = 0, 16  # offsets in seccomp_data
 _ALLOW, _FAIL, _KILL = 0x7FFF0000, 0x00050000, 0x80000000
@@ -26,6 +26,7 @@ CALLS = {
     "landlock": [(444, None)],
     "mount": [(165, None)],
     "netlink": [(41, (_EQUALS, _AF_NETLINK))],
+    "network_namespaces": [(272, (_HAS_BITS, _CLONE_NEWNET))],
     "ptrace": [(101, None)],
     "single_step": [(101, (_EQUALS, _PTRACE_SINGLESTEP))],
     "rename": [(82, None), (264, None), (316, None)],

@@ -2,9 +2,11 @@
 
 import io
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 
-from autograder.classroom.marking.kit import load_kit
+from autograder.classroom.gradescope import results
+from autograder.classroom.marking.kit import Kit, load_kit
 from autograder.course import MODELS, ROOT, Lab, with_earlier
 from autograder.errors import UsageError, naming_the_file
 from autograder.extras import installed
@@ -17,11 +19,11 @@ _COURSE += ["tools/rules_python_stub/WORKSPACE", "autograder/**/*.py", "labs/com
 _COURSE += ["labs/*/lab.toml", "labs/*/checks.py", "labs/*/scenarios/graded.toml"]
 
 
-def bundle(lab: Lab, out: Path | None) -> int:
+def bundle(lab: Lab, out: Path | None, minutes: int, *, allow_network: bool) -> int:
     out = out or Path(f"gradescope-{lab.name}.zip")
     if out.suffix.lower() != ".zip":
         raise UsageError(f"--out must end in .zip, and {out} does not.")
-    points = load_kit(lab).lab.max_score
+    kit = load_kit(lab)
     ours = [f"{lab.package()}/{folder}/*" for folder in ("given", "tests")]
     ours.append(f"{lab.package(reference=True)}/hidden/*")
     ours += [f"{e.package(reference=True)}/{name}" for e in with_earlier(lab) for name in e.files]
@@ -32,18 +34,48 @@ def bundle(lab: Lab, out: Path | None) -> int:
     }
     files |= {name: _HERE / name for name in ("setup.sh", "run_autograder")}
     files["bin/micromamba"] = installed("gradescope") / "bin/micromamba"  # The image has no conda.
+    arguments = [lab.name, f"--timeout={minutes}", *["--allow-network"] * allow_network]
     packed = io.BytesIO()
     with naming_the_file():
         with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-            archive.writestr("lab-name", lab.name)
+            archive.writestr("arguments", "\n".join(arguments))
+            archive.writestr("unfinished.json", results.as_json(results.unfinished()))
             for name, path in files.items():
                 archive.write(path, name)
         with out.open("xb") as file:
             file.write(packed.getvalue())
     print(printable(f"Wrote {out}"))
-    advice = f"Upload it as the autograder of an assignment worth {points} points."
-    print(*wrap(f"{advice} It holds the reference, so keep it from students."), sep="\n")
-    if any("io_uring" in MODELS[name].needs for name in lab.models):
-        warning = "This lab needs io_uring, which Gradescope's containers are not known to allow."
-        print(*wrap(f"{warning} Try the reference there before you rely on it."), sep="\n")
+    for paragraph in _advice(kit, minutes, allow_network=allow_network):
+        print("", *wrap(paragraph), sep="\n")
     return 0
+
+
+def _advice(kit: Kit, minutes: int, *, allow_network: bool) -> Iterator[str]:
+    yield (
+        f"Upload it as the autograder of an assignment worth {kit.lab.max_score} points, with a "
+        f"timeout of {minutes} min (for another, give --timeout). It holds the reference, so keep "
+        "it from students."
+    )
+    if allow_network:
+        yield (
+            "Gradescope's container has an open network. Unless the container lets the grader "
+            "shut that out, students' code can reach it, and can send out what it sees of the "
+            "checks."
+        )
+    else:
+        yield (
+            "Gradescope's container has an open network, and may not let the grader shut that "
+            "out. Then this bundle grades nobody. Try it with Test Autograder before students "
+            "do. If it refuses, and you accept that their code can reach the network, build it "
+            "again with --allow-network."
+        )
+    if kit.hidden:
+        yield (
+            "This lab has hidden checks, so Gradescope will hide the total from students until "
+            "you publish the grades. They will still see each of the other checks."
+        )
+    if any("io_uring" in MODELS[name].needs for name in kit.lab.models):
+        yield (
+            "This lab needs io_uring, which Gradescope's containers are not known to allow. Try "
+            "the reference there before you rely on it."
+        )

@@ -1,99 +1,95 @@
-"""`./lab gradescope-run`: marks one submission, and writes Gradescope's results.json."""
+"""`./lab gradescope-run`: marks one submission in Gradescope's container."""
 
-import json
+import os
+import re
 import threading
 import time
 from pathlib import Path
-from typing import Any
 
+from autograder.classroom.gradescope import results
 from autograder.classroom.intake import members
 from autograder.classroom.intake.collecting import collect
 from autograder.classroom.intake.downloads import Entry, Item
 from autograder.classroom.intake.locating import Locator
 from autograder.classroom.marking.kit import Kit, load_kit
 from autograder.classroom.marking.marker import Marker
-from autograder.classroom.marking.sandbox import Stopped, choose_sandbox
-from autograder.classroom.records import Mark, Outcome, Student
+from autograder.classroom.marking.sandbox import NetworkOpen, Sandbox, Stopped, choose_sandbox
+from autograder.classroom.records import Files, Mark, Outcome, Student
 from autograder.course import Lab
 from autograder.errors import Unavailable, UsageError
-from autograder.results import WRONG_MODEL_CAP
 from autograder.wording import printable
 
-SECONDS = 570  # Gradescope allows 600 by default, and after that says nothing of why.
-_NOT_JUDGED = (
-    "The grader could not judge this submission. That is not a zero: tell your instructor."
-)
+_SPARE_SECONDS = 30  # At its own timeout, Gradescope gives 0 and discards our results.
 
 
 def prepare(lab: Lab) -> int:
     """Compiles all that is not the student's. The image's builder may forbid what a check needs."""
     kit = load_kit(lab)
-    Marker(kit, choose_sandbox(kit.grader, [], or_none=False)).prepare(1)
+    # The builder has a network, and no student's code runs in it.
+    Marker(kit, choose_sandbox(kit.grader, [], or_none=False, allow_network=True)).prepare(1)
     return 0
 
 
-def run(lab: Lab, submission: Path, results: Path) -> int:
+def run(lab: Lab, folder: Path, out: Path, minutes: int, *, allow_network: bool) -> int:
+    """run_autograder has already written `results.unfinished()` to `out`."""
     started = time.monotonic()
-    _write(results, {"output": f"{_NOT_JUDGED}\nIt was stopped before it had finished."})
+    timeout = _timeout_seconds(minutes)
+    deadline = started + timeout - min(_SPARE_SECONDS, timeout / 2)
     try:
-        content = _judge(load_kit(lab), submission, results)
+        kit = load_kit(lab)
+        work, notes = _handed_in(kit, folder)
+        if work is None:
+            verdict = results.nothing_to_grade(lab, notes)
+        else:
+            sandbox = choose_sandbox(
+                kit.grader, [folder, out.parent], or_none=False, allow_network=allow_network
+            )
+            verdict = results.scored(_mark(kit, sandbox, work, deadline), notes)
     except Stopped:
-        content = {"output": f"{_NOT_JUDGED}\nIt was not done after {SECONDS} s."}
+        verdict = results.out_of_time(lab, timeout)
+    except NetworkOpen:
+        verdict = results.network_refused(lab)
     except (Unavailable, UsageError) as reason:
-        print(printable(str(reason)))  # Only staff see this. It may speak of hidden checks.
-        content = {"output": f"{_NOT_JUDGED}\nStaff will find the reason in the autograder's log."}
-    _write(results, content | {"execution_time": round(time.monotonic() - started)})
+        _log(str(reason))
+        verdict = results.grader_error()
+    draft = out.with_suffix(".draft")
+    draft.write_text(results.as_json(verdict, round(time.monotonic() - started)))
+    draft.replace(out)
     return 0
 
 
-def _judge(kit: Kit, folder: Path, results: Path) -> dict[str, Any]:
+def _timeout_seconds(minutes: int) -> int:
+    """Gradescope's harness takes its own limit from TIMEOUT_SECONDS, but does not document that."""
+    given = os.environ.get("TIMEOUT_SECONDS", "")
+    if re.fullmatch(r"[1-9][0-9]{0,5}", given):
+        _log(f"The timeout is {given} s, from TIMEOUT_SECONDS.")
+        return int(given)
+    _log(f"The timeout is {minutes * 60} s, from the bundle's --timeout.")
+    return minutes * 60
+
+
+def _handed_in(kit: Kit, folder: Path) -> tuple[Files | None, tuple[str, ...]]:
+    """The student's sources, or None if there are none to grade, and what to tell the student."""
     entry = Entry(Student(""), Item("", True, lambda: members.in_folder(folder)))
     submission = collect(entry.claim, [entry], Locator(kit.lab, kit.starter), "")
-    notes = [note.partition(" Choose one with")[0] for note in submission.notes]
-    if submission.problem:
-        advice = f"Hand in the zip from: ./lab submit {kit.lab.number} --out {kit.lab.number}.zip"
-        return {"score": 0, "output": "\n".join([*notes, advice])}
-    sandbox = choose_sandbox(kit.grader, [folder, results.parent], or_none=False)
-    timer = threading.Timer(SECONDS, sandbox.stop)
+    return None if submission.problem else submission.files, submission.notes
+
+
+def _mark(kit: Kit, sandbox: Sandbox, work: Files, deadline: float) -> Mark:
+    _log(sandbox.walls.caveat or "Students' code runs in bubblewrap, with no network.")
+    timer = threading.Timer(deadline - time.monotonic(), sandbox.stop)
     timer.start()
     try:
         marker = Marker(kit, sandbox)
         marker.prove(1)
-        mark = marker.mark(submission.files)
+        mark = marker.mark(work)
     finally:
         timer.cancel()
     if mark.outcome is Outcome.GRADER_ERROR:
         raise Unavailable("\n".join(mark.notes))
-    return _scored(mark, notes)
+    return mark
 
 
-def _scored(mark: Mark, notes: list[str]) -> dict[str, Any]:
-    report = mark.report
-    shown = [each for each in report["checks"] if not each["hidden"]]
-    if any(each["id"] in report["capped_by"] for each in shown):
-        notes.append(f"The score is at most {WRONG_MODEL_CAP}: the I/O model is not the lab's.")
-    if report["on_reference"]:
-        numbers = ", ".join(name[:2] for name in report["on_reference"])
-        notes.append(f"It was built on the reference's code for earlier labs ({numbers}).")
-    tests = [
-        {
-            "name": each["id"],
-            "number": str(number),
-            "score": each["score"],
-            "max_score": each["max_score"],
-            "status": each["status"],
-            "output": "" if each["hidden"] else each["message"],
-            "output_format": "text",
-            "visibility": "after_published" if each["hidden"] else "visible",
-        }
-        for number, each in enumerate(report["checks"], 1)
-    ]
-    output = "\n".join([*notes, f"The seed was {report['seed']}."])
-    return {"score": report["score"], "output": output, "tests": tests}
-
-
-def _write(path: Path, content: dict[str, Any]) -> None:
-    fixed = {"output_format": "text", "visibility": "visible", "stdout_visibility": "hidden"}
-    draft = path.with_suffix(".draft")
-    draft.write_text(json.dumps(content | fixed | {"output": printable(content["output"])}))
-    draft.replace(path)
+def _log(text: str) -> None:
+    """Only staff see this."""
+    print(printable(text), flush=True)

@@ -7,5 +7,6 @@ mkdir -p "$LAB_CACHE"
 chmod 700 "$LAB_CACHE"
 chmod o-rwx /autograder
 chmod +x "$source/bin/micromamba" "$source/course/lab"
-PATH=$source/bin:$PATH "$source/course/lab" gradescope-run "$(<"$source/lab-name")" --prepare
+mapfile -t arguments <"$source/arguments"
+PATH=$source/bin:$PATH "$source/course/lab" gradescope-run "${arguments[@]}" --prepare
 rm -rf "$MAMBA_ROOT_PREFIX"

@@ -7,13 +7,14 @@ import subprocess
 import tempfile
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from autograder.classroom.marking import landlock, users
+from autograder.classroom.marking import landlock, network, users
 from autograder.classroom.marking.job import Job
+from autograder.classroom.marking.network import Network
 from autograder.classroom.marking.stage import Stage, set_stage
 from autograder.classroom.records import Files
 from autograder.errors import Unavailable
@@ -31,22 +32,40 @@ class Stopped(Exception):
     """The grader is being interrupted. This job has no result."""
 
 
+class NetworkOpen(Unavailable):
+    """Students' code would have the machine's network, and nobody has allowed that."""
+
+
 @dataclass(frozen=True)
 class Walls:
     namespaces: bool
     other_user: bool
+    network: Network
 
     @property
     def caveat(self) -> str:
         if self.namespaces:
             return ""
-        files = "" if landlock.version() else " and every file that is open to that user"
-        if self.other_user:
-            return (
-                "This machine has no user namespaces, so each submission runs as a user of its "
-                f"own. It can reach the network{files}."
-            )
-        return f"There is no sandbox: students' code runs as you. It can reach the network{files}."
+        who = (
+            "This machine has no user namespaces, so each submission runs as a user of its own."
+            if self.other_user
+            else "There is no sandbox: students' code runs as you."
+        )
+        reach = {
+            Network.OWN_LOOPBACK: "It has no network but a loopback of its own.",
+            Network.SHARED_LOOPBACK: "It has no network but this machine's loopback.",
+            Network.OPEN: "It can reach the network.",
+        }[self.network]
+        files = "" if landlock.version() else " It can reach every file that is open to that user."
+        return f"{who} {reach}{files}"
+
+
+_BEST_FIRST = [
+    Walls(namespaces=True, other_user=True, network=Network.OWN_LOOPBACK),
+    Walls(namespaces=True, other_user=False, network=Network.OWN_LOOPBACK),
+    *(Walls(namespaces=False, other_user=True, network=each) for each in Network),
+]
+_NO_WALLS = Walls(namespaces=False, other_user=False, network=Network.OPEN)
 
 
 class Sandbox:
@@ -96,7 +115,9 @@ class Sandbox:
         with self._lock:
             if self._stopped:
                 raise Stopped
-            child = subprocess.Popen(command, start_new_session=True, **pipes, **options)
+            # bubblewrap makes a network for itself.
+            with nullcontext() if self.walls.namespaces else network.entered(self.walls.network):
+                child = subprocess.Popen(command, start_new_session=True, **pipes, **options)
             self._running.add(child)
         with child:
             try:
@@ -151,22 +172,35 @@ class Sandbox:
         ]
 
 
-def choose_sandbox(grader: Files, secrets: Sequence[Path], *, or_none: bool) -> Sandbox:
-    """`secrets` are what students' code must not read, besides the course and the cache."""
-    choices = [Walls(True, True), Walls(True, False), Walls(False, True)]
+def choose_sandbox(
+    grader: Files, secrets: Sequence[Path], *, or_none: bool, allow_network: bool
+) -> Sandbox:
+    """`secrets` are what students' code must not read, besides the course and the cache.
+
+    `or_none` and `allow_network` only permit weaker walls. The best that can be made are used.
+    """
     refusal = ""
-    for walls in (each for each in choices if os.geteuid() == 0 or not each.other_user):
+    for walls in (each for each in _BEST_FIRST if os.geteuid() == 0 or not each.other_user):
         try:
             sandbox = Sandbox(walls, set_stage(grader, for_others=walls.other_user))
             sandbox.python(["-S", "-c", "pass"])
         except (OSError, Unavailable) as error:
             refusal = str(error) if walls.namespaces else refusal
             continue
+        if walls.network is Network.OPEN and not (allow_network or or_none):
+            raise NetworkOpen(
+                "students' code would have this machine's network, so nobody was graded. Keeping "
+                "it out needs one of these:\n"
+                f"- User namespaces. {NAMESPACE_REMEDY}\n"
+                "- Root with CAP_SYS_ADMIN and CAP_NET_ADMIN, to make a network namespace.\n"
+                "- A container that has only loopback, as with Docker's --network none.\n"
+                "Or, if that code may reach all that this machine can, add --allow-network."
+            )
         if not (walls.namespaces or landlock.version() or or_none):
             _expect_closed([ROOT, cache_folder(), *secrets])
         return sandbox
     if or_none:
-        return Sandbox(Walls(False, False), set_stage(grader, for_others=False))
+        return Sandbox(_NO_WALLS, set_stage(grader, for_others=False))
     raise Unavailable(
         f"students' code needs a sandbox, and this machine cannot make one. {refusal}\n"
         f"A sandbox needs user namespaces. {NAMESPACE_REMEDY}\n"

@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from autograder.tests.classroom.making import only_checks
+from autograder.tests.classroom.networks import Listener
 
 
 @pytest.fixture
@@ -19,3 +20,10 @@ def hidden(workspace):
     shutil.copytree(workspace.root / "examples/hidden", folder)
     yield folder
     shutil.rmtree(folder)
+
+
+@pytest.fixture
+def listener():
+    ours = Listener()
+    with ours.socket:
+        yield ours

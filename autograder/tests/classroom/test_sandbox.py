@@ -1,8 +1,6 @@
 """What students' code can and cannot do, behind each kind of wall."""
 
 import os
-import select
-import socket
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -18,18 +16,17 @@ from autograder.tests.classroom.making import (
     starting_with,
     write_class,
 )
+from autograder.tests.classroom.networks import CAN_MAKE_NETWORKS, NO_NAMESPACES, needs_own_network
 from autograder.tests.denying import denying
 from autograder.tests.workspace import is_alive
 from autograder.toolchain import ENVIRONMENT, TOOLS
 
 IS_ROOT = os.geteuid() == 0
-needs_root = pytest.mark.skipif(not IS_ROOT, reason="only root can lend a user")
 NOT_ROOT = [TOOLS / "bwrap", "--unshare-user", "--uid", "1000", "--dev-bind", "/", "/"] * IS_ROOT
-NO_NAMESPACES = denying("user_namespaces")
 WALLS = [
     pytest.param([], id="best"),
     pytest.param(NOT_ROOT, id="namespaces", marks=pytest.mark.deep),
-    pytest.param(NO_NAMESPACES, id="user_and_landlock", marks=[needs_root, pytest.mark.deep]),
+    pytest.param(NO_NAMESPACES, id="user_and_landlock", marks=[needs_own_network, pytest.mark.deep]),
 ]
 
 
@@ -82,27 +79,18 @@ def test_nothing_secret_is_in_sight(short, hidden, open_folder, before):
     for name in ("includes", "climbs", "embeds", "includes_earlier"):
         assert grades.rows[name]["status"] == "did not compile"
         assert any(why in grades.feedback(name) for why in ("No such", "denied", "not found"))
-    assert ("It can reach the network" in grades.text) == (before == NO_NAMESPACES)
+    assert ("runs as a user of its own" in grades.text) == (before == NO_NAMESPACES)
+    assert "It can reach the network" not in grades.text
 
 
 @pytest.mark.deep
-def test_namespaces_keep_out_the_network_and_signals(short, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as ours:
-        address = f"{{AF_INET, htons({ours.getsockname()[1]}), {{htonl(INADDR_LOOPBACK)}}, {{}}}}"
-        calls = f"sockaddr_in to{address}; int s = socket(AF_INET, SOCK_STREAM, 0);"
-        students = {
-            "calls_out": starting_with(f"{calls} connect(s, (sockaddr*)&to, sizeof to); close(s);"),
-            "signals": starting_with(
-                "for (int n : {SIGINT, SIGSTOP, SIGKILL}) kill(getppid(), n);"
-            ),
-        }
-        submissions = write_class(tmp_path / "in", students)
-        assert grade(short, submissions, tmp_path / "out").scores == dict.fromkeys(students, "30")
-        assert not select.select([ours], [], [], 0)[0]
-        if IS_ROOT:  # The same code does get through weaker walls, and even so is not a zero.
-            weaker = grade(short, submissions, tmp_path / "weaker", before=NO_NAMESPACES)
-            assert weaker.scores == {"calls_out": "30", "signals": "grader error"}
-            assert select.select([ours], [], [], 0)[0]
+def test_namespaces_keep_out_signals(short, tmp_path):
+    code = "for (int n : {SIGINT, SIGSTOP, SIGKILL}) kill(getppid(), n);"
+    submissions = write_class(tmp_path / "in", {"ann": starting_with(code)})
+    assert grade(short, submissions, tmp_path / "out").scores == {"ann": "30"}
+    if CAN_MAKE_NETWORKS:  # The same code does get through weaker walls, and even so is not a zero.
+        weaker = grade(short, submissions, tmp_path / "weaker", before=NO_NAMESPACES)
+        assert weaker.scores == {"ann": "grader error"}
 
 
 # Each is bounded, in case its limit does not work.
@@ -161,7 +149,7 @@ def test_with_no_sandbox_it_must_be_told_to_go_on(short, tmp_path):
     assert told.scores == {"ann": "30"} and "There is no sandbox" in told.text
 
 
-@needs_root
+@needs_own_network
 @pytest.mark.deep
 def test_with_only_a_user_the_secrets_must_be_closed(short, open_folder, request):
     before = denying("user_namespaces", "landlock")
