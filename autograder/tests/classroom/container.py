@@ -60,9 +60,12 @@ class Container:
             (root / name).mkdir(parents=True)
         root.chmod(0o755)
         (root / "tmp").chmod(0o1777)
-        zipfile.ZipFile(io.BytesIO(bundle)).extractall(root / "autograder/source")
-        shutil.copy(root / "autograder/source/run_autograder", root / "autograder")
         shutil.copy(denying.__file__, root / "opt")
+        self.upload(bundle)
+
+    def upload(self, bundle):
+        zipfile.ZipFile(io.BytesIO(bundle)).extractall(self.root / "autograder/source")
+        shutil.copy(self.root / "autograder/source/run_autograder", self.root / "autograder")
 
     def set_up(self):
         done = self._run(["bash", "/autograder/source/setup.sh"])
@@ -70,8 +73,8 @@ class Container:
         for left in (self.root / "tmp").iterdir():
             shutil.rmtree(left) if left.is_dir() else left.unlink()
 
-    def grade(self, files):
-        """The results, and the log."""
+    def grade(self, files, *, network=False, status=0):
+        """The results, and the log. With `network`, it shares this machine's."""
         for name in ("submission", "results"):
             shutil.rmtree(self.root / "autograder" / name, ignore_errors=True)
         written(self.root / "autograder/submission", files)
@@ -79,10 +82,9 @@ class Container:
         refused = "user_namespaces,io_uring_setup,landlock"
         deny = [f"/{python.relative_to(self.root)}", "-I", "/opt/denying.py", refused, "EPERM"]
         with _limits() as limited:
-            done = self._run(
-                [*deny, "bash", "/autograder/run_autograder"], limited, "--unshare-net"
-            )
-        assert done.returncode == 0, done.stdout
+            options = [] if network else ["--unshare-net"]
+            done = self._run([*deny, "bash", "/autograder/run_autograder"], limited, *options)
+        assert done.returncode == status, done.stdout
         return json.loads((self.root / "autograder/results/results.json").read_text()), done.stdout
 
     def _run(self, command, before=(), *options):

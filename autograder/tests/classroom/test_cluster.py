@@ -18,6 +18,7 @@ from autograder.tests.classroom.making import (
     signed,
     write_class,
 )
+from autograder.tests.classroom.networks import NO_ISOLATION, needs_open_network
 from autograder.tests.workspace import Workspace, wait_for
 
 pytestmark = pytest.mark.deep
@@ -26,8 +27,8 @@ LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127
 
 
 @contextmanager
-def dask(workspace, folder, *arguments):
-    command = workspace.command("dask", *arguments, *LOOPBACK)
+def dask(workspace, folder, *arguments, before=()):
+    command = [*before, *workspace.command("dask", *arguments, *LOOPBACK)]
     env = os.environ | {"DASK_TEMPORARY_DIRECTORY": str(folder)}
     with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as process:
         try:
@@ -72,6 +73,22 @@ def test_a_worker_with_another_course_is_refused(cluster, tmp_path):
     submissions = write_class(tmp_path / "in", {"ann": right()})
     grades = grade(Workspace(ROOT), submissions, tmp_path / "out", "--scheduler", cluster[0])
     assert (grades.status, grades.rows) == (3, {}) and "differs from yours" in grades.text
+
+
+@needs_open_network
+def test_a_worker_with_an_open_network_must_be_allowed_it(short, tmp_path, listener):
+    submissions = write_class(tmp_path / "in", {"ann": listener.caller()})
+    with (
+        dask(short, tmp_path, "scheduler", "--port", "0") as (_, address),
+        dask(short, tmp_path, "worker", address, "--no-nanny", before=NO_ISOLATION),
+    ):
+        run = (short, submissions, tmp_path / "out", "--scheduler", address)
+        refused = grade(*run)
+        assert (refused.status, refused.rows, listener.was_called) == (3, {}, False)
+        assert "on the worker" in refused.text and "add --allow-network" in refused.text
+        told = grade(*run, "--allow-network")
+    assert told.scores == {"ann": "30"} and "It can reach the network" in told.text
+    assert listener.was_called
 
 
 def test_no_scheduler(short, tmp_path):
