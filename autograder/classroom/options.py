@@ -100,5 +100,9 @@ def _gradescope_run(options: argparse.Namespace) -> object:
     if options.prepare:
         return running.prepare(lab)
     return running.run(
-        lab, options.submission, options.results, options.timeout, allow_network=options.allow_network
+        lab,
+        options.submission,
+        options.results,
+        options.timeout,
+        allow_network=options.allow_network,
     )

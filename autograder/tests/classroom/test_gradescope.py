@@ -47,7 +47,9 @@ def run(workspace, folder, files, *options, timeout=None, before=()):
 def assert_not_a_grade(results, saying):
     assert (results["score"], results["tests"]) == (0, [])
     assert results["output"].startswith("THIS IS NOT A GRADE.")
-    assert [each for each in ("Student: ", "Staff: ", saying) if each not in results["output"]] == []
+    assert [
+        each for each in ("Student: ", "Staff: ", saying) if each not in results["output"]
+    ] == []
 
 
 @pytest.fixture

@@ -46,9 +46,10 @@ def test_only_the_thread_moves_and_it_returns_after_an_error():
     home = namespace()
     with ThreadPoolExecutor(1) as other:
         assert other.submit(namespace).result() == home
-        with pytest.raises(FileNotFoundError), entered(Network.OWN_LOOPBACK):
+        with entered(Network.OWN_LOOPBACK):
             assert namespace() != other.submit(namespace).result() == home
-            subprocess.run(["/no/such/program"], check=False)
+    with pytest.raises(FileNotFoundError), entered(Network.OWN_LOOPBACK):
+        subprocess.run(["/no/such/program"], check=False)
     assert namespace() == home
 
 

@@ -26,7 +26,9 @@ NOT_ROOT = [TOOLS / "bwrap", "--unshare-user", "--uid", "1000", "--dev-bind", "/
 WALLS = [
     pytest.param([], id="best"),
     pytest.param(NOT_ROOT, id="namespaces", marks=pytest.mark.deep),
-    pytest.param(NO_NAMESPACES, id="user_and_landlock", marks=[needs_own_network, pytest.mark.deep]),
+    pytest.param(
+        NO_NAMESPACES, id="user_and_landlock", marks=[needs_own_network, pytest.mark.deep]
+    ),
 ]
 
 
