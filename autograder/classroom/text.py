@@ -58,7 +58,9 @@ class Source:
         before = error.object[: error.start].decode(error.encoding, "replace")
         number = len(f"{before}.".splitlines())
         # Bytes that happen to be valid would be shown as the wrong letters.
-        lines = error.object.decode(error.encoding if is_marked else "ascii", "backslashreplace").splitlines()
+        lines = error.object.decode(
+            error.encoding if is_marked else "ascii", "backslashreplace"
+        ).splitlines()
         line = "".join(lines[number - 1 : number])[:_SHOWN]
         advice = (
             "The file is damaged, or was put together from two. Save it again."

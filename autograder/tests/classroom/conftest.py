@@ -4,6 +4,7 @@ import pytest
 
 from autograder.tests.classroom.desk import Desk
 from autograder.tests.classroom.making import only_checks
+from autograder.tests.classroom.networks import Listener
 
 
 @pytest.fixture
@@ -25,3 +26,10 @@ def hidden(workspace):
     shutil.copytree(workspace.root / "examples/hidden", folder)
     yield folder
     shutil.rmtree(folder)
+
+
+@pytest.fixture
+def listener():
+    ours = Listener()
+    with ours.socket:
+        yield ours
