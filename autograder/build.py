@@ -11,11 +11,14 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlparse
 
+from autograder.build_faults import machine_fault
 from autograder.course import ROOT, Lab
-from autograder.errors import Unavailable, UsageError
+from autograder.errors import Unavailable, UsageError, naming_the_file
 from autograder.judge import NotBuilt
+from autograder.source_faults import faults_by_role
+from autograder.sources import read_tree
 from autograder.terminal import console_on, show_progress
-from autograder.toolchain import blames_the_machine, encoding_fault, tidy
+from autograder.toolchain import ENVIRONMENT, tidy
 from autograder.wording import printable
 
 BAZEL = ROOT / "tools" / "bazel"
@@ -47,10 +50,15 @@ def build(
     for needed in [package, *(f"reference/{name}" for name in lab.uses if options)]:
         if not (root / needed).is_dir():
             raise UsageError(f"this copy of the course has no {needed}.")
-    for name in lab.files:
-        if problem := _unreadable(lab, root, f"{package}/{name}"):
-            return dict.fromkeys(roles, NotBuilt(problem))
-    labels = {role: f"//{package}:{_target(role)}" for role in roles}
+    programs: dict[str, Path | NotBuilt] = {}
+    labels = {}
+    for role, faults in _faults(lab, roles, source, root).items():
+        if faults:
+            programs[role] = NotBuilt("\n".join(faults))
+        else:
+            labels[role] = f"//{package}:{_target(role)}"
+    if not labels:
+        return programs
     console = console_on(sys.stderr)
     try:
         show_progress(console, "… building")
@@ -64,17 +72,17 @@ def build(
     if warnings := _messages(each["action"] for each in events if _succeeded(each)):
         print(printable(warnings), file=sys.stderr)
 
-    programs: dict[str, Path | NotBuilt] = {}
     for role, label in labels.items():
         if output := _output_of(label, events):
             programs[role] = output
-        elif (message := _errors_of(label, events)) and not blames_the_machine(message):
-            programs[role] = NotBuilt(message)
-        else:
-            detail = message or "\n".join(log[-15:])
-            raise Unavailable(
-                f"Bazel could not build {label}, and not because of the C++:\n{detail}"
-            )
+            continue
+        failed = _failed_actions(label, events)
+        message = _messages(failed)
+        fault = next(filter(None, map(_machine_fault, failed)), "")
+        if fault or not message:
+            said = f"Bazel could not build {label}, and not because of the C++. {fault}"
+            raise Unavailable("\n".join([said.strip(), *([message] if message else log[-15:])]))
+        programs[role] = NotBuilt(message)
     return programs
 
 
@@ -84,11 +92,28 @@ def _target(role: str) -> str:
     return role if is_named else f"plain_{role}"
 
 
-def _unreadable(lab: Lab, root: Path, name: str) -> str:
-    """The two faults for which Bazel's or the compiler's own message would not name the cause."""
-    if not (root / name).is_file():
-        return lab.missing_message(name)
-    return encoding_fault(name, (root / name).read_bytes())
+def _faults(lab: Lab, roles: Iterable[str], source: Source, root: Path) -> dict[str, list[str]]:
+    """For each role, the faults of which Bazel or the compiler would not name the cause."""
+    package = lab.package(reference=source is Source.REFERENCE)
+    paths = (f"{package}/{name}" for name in lab.files)
+    missing = [lab.missing_message(path) for path in paths if not (root / path).is_file()]
+    if missing or source is Source.REFERENCE:
+        return dict.fromkeys(roles, missing)
+    with naming_the_file():
+        tree = read_tree(lab, root, on_reference=source is Source.ON_REFERENCE)
+    return faults_by_role(lab, roles, tree)
+
+
+def _machine_fault(action: dict[str, Any]) -> str:
+    """Goes by the codes of Bazel's failure_details.proto."""
+    detail = action.get("failureDetail", {})
+    if detail.get("cpp", {}).get("code") == "UNDECLARED_INCLUSIONS":
+        return ""
+    if (spawn := detail.get("spawn", {})).get("code") != "NON_ZERO_EXIT":
+        return "Bazel could not run one of its steps."
+    # tools/bazel keeps Bazel's outputs in the environment.
+    outputs = ENVIRONMENT / "share" / "bazel"
+    return machine_fault(spawn["spawnExitCode"], outputs, Path(tempfile.gettempdir()))
 
 
 def _run_bazel(
@@ -131,10 +156,10 @@ def _output_of(label: str, events: list[dict[str, Any]]) -> Path | None:
     return _path(completed["importantOutput"][0]) if completed.get("success") else None
 
 
-def _errors_of(label: str, events: list[dict[str, Any]]) -> str:
-    """What the compiler or linker said, in the actions that this target failed for."""
+def _failed_actions(label: str, events: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The runs of the compiler or linker that this target failed for."""
     causes = _completion(label, events).get("children", [])
-    return _messages(each["action"] for each in events if "action" in each and each["id"] in causes)
+    return [each["action"] for each in events if "action" in each and each["id"] in causes]
 
 
 def _succeeded(event: dict[str, Any]) -> bool:

@@ -66,7 +66,7 @@ def _play(check: Check, scenario: Scenario, rig: Rig) -> CheckResult:
             if postmortem.examine(rig.server.process).conclusive:
                 raise Failure("It was served, but the server reported a fault.")
         except Failure as failure:
-            diagnosis = diagnose(rig, failure)
+            diagnosis = replace(diagnose(rig, failure), no_first_echo=rig.no_first_echo)
             # Any other fault has its own check, and is not charged again here.
             if check.program == "sanitized_server" and rig.has_echoed and not diagnosis.certain:
                 return CheckResult(check, Status.PASSED)

@@ -44,6 +44,7 @@ class Diagnosis:
     certain: bool = False  # the program named its own fault: a gap, or a sanitizer's report
     exhibit: tuple[str, ...] = ()  # lines to show after the rest, just as they are
     stopped_in: str = ""  # the student's file in which a server crashed or threw
+    no_first_echo: bool = False  # the check's first client got no echo
 
 
 @dataclass(frozen=True)

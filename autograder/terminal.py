@@ -13,7 +13,6 @@ from rich.text import Text
 from autograder.course import Check
 from autograder.harness import Listener
 from autograder.results import CheckResult, LabResult, Status
-from autograder.rig.rig import FIRST_STEP
 from autograder.wording import WIDTH, Wording, printable, table_lines, wrap
 
 _MARKS = {
@@ -101,7 +100,7 @@ def _shared_cause(result: CheckResult, details: list[str]) -> tuple[str, ...]:
     error, a limit of the machine, or a server that cannot echo at all."""
     if result.gap or result.remark:
         return tuple(details)
-    if (found := result.diagnosis) and found.client.startswith(FIRST_STEP):
+    if (found := result.diagnosis) and found.no_first_echo:
         models = (model.name for model in result.check.models)
         return (found.client, found.likely, found.stopped_in, result.check.program, *models)
     return ()

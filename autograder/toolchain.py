@@ -1,6 +1,5 @@
 """Where the course's tools are, what the compiler is told, and what to make of its answers."""
 
-import codecs
 import os
 import re
 import sys
@@ -10,9 +9,6 @@ ROOT = Path(__file__).absolute().parent.parent
 TOOLS = Path(sys.executable).parent
 ENVIRONMENT = TOOLS.parent
 
-_MACHINE_FAULT = re.compile(
-    r"Killed signal terminated|No space left|Disk quota|out of memory|Failed to fetch blobs"
-)
 _CONST_CALLBACK = re.compile(r"error: no match for call to .\(const std::move_only_function")
 _MESSAGE_LINES = 60
 
@@ -27,22 +23,10 @@ def compiler_environment(scratch: str) -> dict[str, str]:
 
 
 def course_flags() -> list[str]:
-    """What .bazelrc gives the compiler when there is no --config."""
+    """What .bazelrc gives the compiler, less what is under any --config."""
     lines = (ROOT / ".bazelrc").read_text(encoding="utf-8").splitlines()
     options = " ".join(line.partition("#")[0] for line in lines if line.startswith("build "))
     return [*re.findall(r"--copt=(\S+)", options), *re.findall(r"--cxxopt=(\S+)", options)]
-
-
-def encoding_fault(name: str, content: bytes) -> str:
-    """The compiler's own message would not name this cause."""
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return f"{name} was saved as UTF-16, which the compiler cannot read. Save it as UTF-8."
-    return ""
-
-
-def blames_the_machine(message: str) -> bool:
-    """The lines of source that it quotes could say anything."""
-    return _MACHINE_FAULT.search(re.sub(r"(?m)^[ \d]*\|.*", "", message)) is not None
 
 
 def tidy(message: str) -> str:

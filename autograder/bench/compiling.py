@@ -11,17 +11,11 @@ from tempfile import TemporaryDirectory
 
 from autograder.bench.programs import Broken, Unwritten
 from autograder.build import Source
+from autograder.build_faults import SHOW_SIGNALS, machine_fault
 from autograder.course import ROOT, Lab, with_earlier
 from autograder.errors import Unavailable
 from autograder.reset import pristine
-from autograder.toolchain import (
-    ENVIRONMENT,
-    TOOLS,
-    blames_the_machine,
-    cache_folder,
-    compiler_environment,
-    tidy,
-)
+from autograder.toolchain import ENVIRONMENT, TOOLS, cache_folder, compiler_environment, tidy
 
 NATIVE = "autograder/bench/native"
 
@@ -99,16 +93,17 @@ def _made(arguments: Sequence[str], inputs: Sequence[str]) -> Path:
     output.parent.mkdir(exist_ok=True)
     with TemporaryDirectory(dir=output.parent) as scratch:
         done = subprocess.run(
-            [TOOLS / "g++", *_FLAGS, *arguments, "-o", f"{scratch}/made"],
+            [TOOLS / "g++", *SHOW_SIGNALS, *_FLAGS, *arguments, "-o", f"{scratch}/made"],
             cwd=ROOT,
             env=compiler_environment(scratch),
             capture_output=True,
             errors="replace",
             check=False,
         )
-        if blames_the_machine(said := tidy(done.stderr)):
-            raise Unavailable(f"the compiler failed, and not because of the C++:\n{said}")
         if done.returncode:
+            said = tidy(done.stderr)
+            if fault := machine_fault(done.returncode, Path(scratch)):
+                raise Unavailable(f"the build failed, and not because of the C++. {fault}\n{said}")
             first = next((line for line in said.splitlines() if _FAULT.search(line)), said)
             raise Broken(f"it does not compile: {first}")
         Path(scratch, "made").replace(output)

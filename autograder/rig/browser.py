@@ -19,7 +19,7 @@ from autograder.rig.diagnosis import come_to_rest
 from autograder.rig.driver import Diagnosed, Driver
 from autograder.rig.origin import Origin, Request, response
 from autograder.rig.rig import DESCRIPTORS
-from autograder.rig.server import ENDED, Server
+from autograder.rig.server import Ended, Server
 
 NEVER = 3_600_000  # ms; so no verdict depends on how long the grader waits for a CPU
 
@@ -221,7 +221,7 @@ def browsing(driver: Driver, *, idle_ms: int = NEVER, traced: bool = False) -> I
 def _diagnose(browser: Browser, failure: Failure) -> Diagnosis:
     server, process = browser.server, browser.server.process
     resting = come_to_rest(server)
-    seen = "The renderer ended." if failure.seen == ENDED else failure.seen
+    seen = "The renderer ended." if isinstance(failure, Ended) else failure.seen
     story = f"{browser.did} {seen}"
     found = postmortem.examine(process)
     if found.conclusive:

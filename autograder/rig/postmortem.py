@@ -21,10 +21,7 @@ ENVIRONMENT = SANITIZER_OPTIONS | {"LAB_STACKS": "1"}
 
 GAP = re.compile(r"^(?:\./)?(labs/\w+/[\w.]+):(\d+): task (\d+) is not written yet$", re.MULTILINE)
 _REPORT = re.compile(r"(?:ERROR|WARNING): (\w+Sanitizer: .*)|(runtime error: .*)")
-_HOST_FAULT = re.compile(
-    r"Shadow memory range interleaves|ReserveShadowMemoryRange failed|unexpected memory mapping"
-    r"|ASan runtime does not come first|unable to re-exec|CHECK failed: tsan_platform_linux"
-)
+_TSAN_STATUS = 66
 _HEADING = re.compile(r"\s*(freed|previously allocated|allocated|Previous \w+) .*:")
 _NOISE = re.compile(r"==|AddressSanitizer:DEADLYSIGNAL")
 _QUOTED_LINES = 5
@@ -44,13 +41,18 @@ class Postmortem:
 
 
 def examine(process: Process) -> Postmortem:
-    """Raises Unavailable if it was the machine that kept a sanitizer from starting."""
-    errors = stacks.without(process.stderr.text())
+    """Raises Unavailable if it was the machine that kept the program from starting."""
+    if stacks.never_began(process):
+        said = re.sub(r"==\d+==", "", process.stderr.text()).strip().partition("\n")[0]
+        raise Unavailable(
+            f"The program ended before any of its own code had run ({_shorten(said) or 'silently'}"
+            f"). That is usually a sanitizer that cannot start here. {SANITIZER_REMEDY}"
+        )
+    printed = process.stderr.text()
+    errors = stacks.without(printed)
     if gap := GAP.search(errors):
         return Postmortem(gap=Gap(gap[1], int(gap[2]), int(gap[3])), conclusive=True)
-    if fault := _HOST_FAULT.search(errors):
-        raise Unavailable(f"The sanitizers cannot start here ({fault[0]}). {SANITIZER_REMEDY}")
-    if report := _REPORT.search(errors):
+    if report := _report(printed, process.status):
         headline = report[1] or report[2]
         places = _places(process, errors[report.end() :])
         # Here the sanitizer only passes on an abort(), whose reason was printed before.
@@ -76,6 +78,15 @@ def examine(process: Process) -> Postmortem:
     elif status == 1 and "server: " in errors:  # run_server() caught an exception.
         found.lines += stacks.last_throw(process)
     return found
+
+
+def _report(printed: str, status: int | None) -> re.Match[str] | None:
+    """A sanitizer's headline. A program may print the same words, so they alone show nothing."""
+    before, errors = stacks.before_report(printed), stacks.without(printed)
+    if before is None and status != _TSAN_STATUS:  # TSan has no hook for a fatal signal.
+        return None
+    # TSan prints first, and the others call their hook first.
+    return _REPORT.search(errors, len(before or "")) or _REPORT.search(errors)
 
 
 def _cause(number: int, errors: str) -> str:

@@ -19,7 +19,6 @@ from autograder.rig.server import Server
 
 DESCRIPTORS = 1024  # a server's limit, unless the scenario sets another
 
-FIRST_STEP = "connected, and sent 64 bytes."
 # For a step that only prepares the ground, in a check that is about something else.
 ELSEWHERE = "This check did not get as far as its own question. Mend the behaviour checks first."
 
@@ -36,6 +35,7 @@ class Rig:
         self.likely = ""
         self.foresees_an_end = False
         self.has_echoed = False
+        self.no_first_echo = False
         self.tables: list[Table] = []
         self.drew_lots = False
         self._lots = random.Random(seed)
@@ -149,7 +149,7 @@ class Rig:
     def first_client(self) -> Client:
         """A server that cannot do even this is unfinished or broken, not of the wrong model."""
         self.step(
-            FIRST_STEP,
+            "connected, and sent 64 bytes.",
             "The server does not echo at all yet. Start it with `./lab run` and the arguments "
             f"`--strace -- {' '.join(['--port', '9000', *self.model.arguments])}`, and talk to it "
             "with nc.",
@@ -158,6 +158,7 @@ class Rig:
             client = self.served_client()
         except Failure as failure:
             failure.caps = False
+            self.no_first_echo = True
             raise
         self.has_echoed = True
         return client

@@ -22,6 +22,11 @@ ENDED = "The server ended."
 _ANNOUNCEMENT = re.compile(r"^listening on 127\.0\.0\.1:(\d+)\r?\n", re.MULTILINE)
 
 
+class Ended(Failure):
+    def __init__(self) -> None:
+        super().__init__(ENDED)
+
+
 class Server:
     def __init__(self, process: Process, trace: Trace | None, *, spins: bool, arms: bool) -> None:
         """`spins`: the lab's model never sleeps, so there is no use in waiting for it to.
@@ -64,7 +69,7 @@ class Server:
 
     def _now(self) -> float:
         if self.process.status is not None:
-            raise Failure(ENDED)
+            raise Ended
         return self._clock.now()
 
     def patience(self, seconds: float = PATIENCE) -> Patience:

@@ -19,6 +19,7 @@ _ADDR2LINE = TOOLS / "addr2line"
 _STACK = re.compile(r"\nlab-stack (\w+) (\d+)((?: [0-9a-f]{1,16}){0,64})\n")
 _OWN_LINE = re.compile(r"((?:labs|reference)/\d\d_\w+/[\w.]+):([1-9]\d*)")
 _UNPLACED = re.compile(r"([^/(]+)\+(0x[0-9a-f]+)\)")
+_BEGAN, _REPORTED = "\nlab-stack began 0\n", "\nlab-stack reported 0\n"
 _QUESTION = signal.SIGSTKFLT
 _ANSWER_SECONDS = 0.5
 _MOST_FILES = 3
@@ -28,6 +29,19 @@ _MOST_THREADS = 6
 def without(errors: str) -> str:
     """A program's stderr as it would have been with no stacks in it."""
     return _STACK.sub("", errors)
+
+
+def never_began(process: Process) -> bool:
+    """Whether it is one of the course's programs, and ended before any of its own code ran."""
+    if process.status is None or _BEGAN in process.stderr.text():
+        return False
+    return _BEGAN.encode() in Path(process.program).read_bytes()
+
+
+def before_report(errors: str) -> str | None:
+    """What a program had printed when a sanitizer found a fault in it, if one has."""
+    before, reported, _ = errors.partition(_REPORTED)
+    return without(before) if reported else None
 
 
 def _own_lines(frames: Iterable[str]) -> str:

@@ -1,16 +1,22 @@
 """Carries out a job's builds. The compiler reads untrusted code, so it is watched like a server."""
 
+import tempfile
 from functools import cache
 from pathlib import Path
 
+from autograder.build_faults import machine_fault
 from autograder.classroom.marking.job import Job
 from autograder.classroom.marking.recipe import Command
+from autograder.course import load_lab
 from autograder.errors import Failure, Unavailable
 from autograder.judge import NotBuilt
 from autograder.observe.process import Process
 from autograder.rig.patience import MEMORY_BYTES, Clock, Patience
+from autograder.rig.postmortem import describe_exit
 from autograder.rig.rig import DESCRIPTORS
-from autograder.toolchain import blames_the_machine, encoding_fault, tidy
+from autograder.source_faults import faults_by_role
+from autograder.sources import visible_to, write_tree
+from autograder.toolchain import tidy
 
 STEP_SECONDS = 120.0
 ENVIRONMENT = {"PWD": "/proc/self/cwd"}  # as under Bazel: no folder gets into the debug information
@@ -19,24 +25,38 @@ ENVIRONMENT = {"PWD": "/proc/self/cwd"}  # as under Bazel: no folder gets into t
 def lay_out(tree: dict[str, bytes], commands: list[Command], folder: Path) -> None:
     """Writes the files, and makes the folders that the commands will write to."""
     outputs = [command[command.index("-o") + 1] for command in commands if "-o" in command]
-    for name in [*tree, *outputs]:
+    for name in outputs:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-    for name, content in tree.items():
-        (folder / name).write_bytes(content)
+    write_tree(tree, folder)
 
 
 def build(job: Job, folder: Path) -> dict[str, Path | NotBuilt]:
     """Raises Unavailable if a build failed for any reason but the source code."""
-    for name, content in job.tree.items():
-        if fault := encoding_fault(name, content):
-            return dict.fromkeys(job.builds, NotBuilt(fault))
-    lay_out(job.tree, [each for role in job.builds.values() for each in role.commands], folder)
-    complaint_of = cache(lambda command: _run(command, folder))
+    faults = faults_by_role(load_lab(job.lab), job.builds, job.tree, _run)
+    objects = {name: content for name, content in job.tree.items() if name.endswith(".o")}
+    lay_out(objects, [each for role in job.builds.values() for each in role.commands], folder)
+
+    @cache
+    def complaint_of(command: Command) -> str:
+        """As under Bazel, a source is compiled with nothing beside it but what it may include."""
+        source = _source_of(command)
+        visible = visible_to(source, job.tree.keys() - objects.keys()) if source else set()
+        write_tree({name: job.tree[name] for name in visible}, folder)
+        complaint = _run(command, folder)
+        for name in visible:
+            (folder / name).unlink()
+        return complaint
+
     programs: dict[str, Path | NotBuilt] = {}
     for role, steps in job.builds.items():
-        complaint = next(filter(None, map(complaint_of, steps.commands)), "")
+        complaints = filter(None, map(complaint_of, steps.commands))
+        complaint = "\n".join(faults[role]) or next(complaints, "")
         programs[role] = NotBuilt(complaint) if complaint else folder / steps.program
     return programs
+
+
+def _source_of(command: Command) -> str:
+    return command[command.index("-c") + 1] if "-c" in command else ""
 
 
 def _run(command: Command, folder: Path) -> str:
@@ -48,7 +68,7 @@ def _run(command: Command, folder: Path) -> str:
             patience.wait()
         status, said = process.status, tidy(process.stderr.text())
     except Failure:
-        what = command[command.index("-c") + 1] if "-c" in command else "the program"
+        what = _source_of(command) or "the program"
         return (
             f"Building {what} took over {STEP_SECONDS:.0f} s or {MEMORY_BYTES >> 20:,} MiB, or "
             "printed without end, and was stopped.\nLook at what it includes, and at its "
@@ -56,6 +76,8 @@ def _run(command: Command, folder: Path) -> str:
         )
     finally:
         process.kill()
-    if status and (blames_the_machine(said) or not said):
-        raise Unavailable(f"{command[0]} failed, and perhaps not because of the C++:\n{said}")
-    return said if status else ""
+    if not status:
+        return ""
+    if fault := machine_fault(status, folder, Path(tempfile.gettempdir())):
+        raise Unavailable(f"The build failed, and not because of the C++. {fault}\n{said}".strip())
+    return said or f"{command[0]} {describe_exit(status)}"

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from autograder.classroom.marking import hidden, recipe
+from autograder.classroom.marking import hidden
 from autograder.classroom.records import Files, digest
 from autograder.course import ROOT, Check, Lab, with_earlier
 from autograder.errors import naming_the_file
+from autograder.sources import COMMON, EXTERNAL
 from autograder.staff.release import matching
 from autograder.staff.starters import starter_of
 from autograder.toolchain import ENVIRONMENT, course_flags
@@ -69,7 +70,7 @@ def load_kit(lab: Lab) -> Kit:
         labs = with_earlier(lab)
         grader = _read([*_GRADER, f"{ours}/scenarios/graded.toml"])
         grader |= _read(f"{e.package()}/{n}" for e in labs for n in ("lab.toml", "checks.py"))
-        folders = (f"{recipe.COMMON}/**", f"{ours}/given", f"{ours}/tests")
+        folders = (f"{COMMON}/**", f"{ours}/given", f"{ours}/tests")
         given = _read(f"{folder}/{kind}" for folder in folders for kind in _CPP)
         given |= _external(["doctest", *(name for each in labs for name in each.libraries)])
         reference = {
@@ -91,7 +92,7 @@ def of_lab(files: Files, lab: Lab) -> Files:
 def _external(libraries: Iterable[str]) -> Files:
     top = ENVIRONMENT / "include"
     headers = matching(top, (pattern for name in libraries for pattern in _HEADERS[name]))
-    return {f"{recipe.EXTERNAL}/{path.relative_to(top)}": path.read_bytes() for path in headers}
+    return {f"{EXTERNAL}/{path.relative_to(top)}": path.read_bytes() for path in headers}
 
 
 def _read(patterns: Iterable[str]) -> Files:

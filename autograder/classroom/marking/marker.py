@@ -16,7 +16,6 @@ from autograder.classroom.records import Files, Mark, Outcome
 from autograder.course import earlier_labs
 from autograder.errors import Unavailable
 from autograder.results import CheckResult, LabResult, Status
-from autograder.rig.rig import FIRST_STEP
 
 _MANY = 10  # Fewer might each have met a fault that their check had injected.
 
@@ -124,7 +123,7 @@ def _alike(failures: list[CheckResult]) -> list[list[CheckResult]]:
     """Checks whose first client got no echo. One can speak for the rest."""
     groups = defaultdict(list)
     for each in failures:
-        if _story(each).startswith(FIRST_STEP):
+        if each.diagnosis and each.diagnosis.no_first_echo:
             groups[each.check.models].append(each)
     return [group for group in groups.values() if len(group) >= _MANY]
 

@@ -6,15 +6,14 @@ They are the commands that tools/lab.bzl leads to. A test compares the two.
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cache
-from pathlib import PurePosixPath
 
+from autograder.build_faults import SHOW_SIGNALS
 from autograder.course import Lab, load_lab
+from autograder.sources import COMMON, EXTERNAL, include_path, kind_and_name, mains, parts, within
 from autograder.toolchain import course_flags
 
 type Command = tuple[str, ...]
 
-COMMON = "labs/common"
-EXTERNAL = "external/course_env/include"  # where the environment's headers are shown
 LESS_DEBUGGING = "-g1"  # The one difference. It is quicker, and gives the same code and lines.
 
 _BEFORE = (
@@ -53,36 +52,29 @@ class Program:
 
 def program(lab: Lab, role: str, sources: Collection[str]) -> Program:
     """`role` is a check's `program`, and `sources` are the paths in the tree."""
-    prefix, _, rest = role.partition("_")
-    kind, name = (prefix, rest) if prefix in _SANITIZERS else ("plain", role)
+    kind, name = kind_and_name(role)
 
     def units(paths: list[str], includes: list[str], *options: str) -> list[Unit]:
         return [_unit(path, kind, includes, options) for path in paths]
 
-    def within(folder: str) -> list[str]:
-        paths = map(PurePosixPath, sorted(sources))
-        return [str(each) for each in paths if str(each.parent) == folder and each.suffix == ".cc"]
-
-    ours = lab.package()
     libraries: dict[str, list[Unit]] = {}
     wrapping: list[str] = []
     if name == "unit_test":
         sanitizing = _SANITIZERS[kind]
         options = (*sanitizing, "-O0", "-fno-sanitize=undefined")
-        main = units(
-            within(f"{ours}/tests"), list(dict.fromkeys([EXTERNAL, *_includes(lab)])), *options
-        )
-        libraries["testing"] = units(within(f"{COMMON}/testing"), [EXTERNAL], "-O0", *sanitizing)
+        includes = list(dict.fromkeys([EXTERNAL, *include_path(lab)]))
+        main = units(mains(lab, name, sources), includes, *options)
+        testing = within(f"{COMMON}/testing", sources)
+        libraries["testing"] = units(testing, [EXTERNAL], "-O0", *sanitizing)
         wrapping = [f"-Wl,--wrap={function}" for function in lab.wrap]
     else:
-        source = f"{ours}/given/{name}.cc" if name in lab.given else f"{ours}/server.cc"
-        main = units([source], _includes(lab), *_SANITIZERS[kind])
+        main = units(mains(lab, name, sources), include_path(lab), *_SANITIZERS[kind])
     for each in _link_order(lab):
-        parts = [path for path in within(each.package()) if not path.endswith("/server.cc")]
-        libraries[each.name] = units(parts, _includes(each), *_SANITIZERS[kind])
+        libraries[each.name] = units(parts(each, sources), include_path(each), *_SANITIZERS[kind])
         for protocol in each.protocols:
-            libraries[protocol] = units(within(f"{COMMON}/{protocol}"), [], *_SANITIZERS[kind])
-    libraries["common"] = units(within(COMMON), [], *_SANITIZERS[kind])
+            paths = within(f"{COMMON}/{protocol}", sources)
+            libraries[protocol] = units(paths, [], *_SANITIZERS[kind])
+    libraries["common"] = units(within(COMMON, sources), [], *_SANITIZERS[kind])
     stacks = units([f"{COMMON}/grading/stacks.cc"], [], *_SANITIZERS[kind])
 
     archives = {f"{kind}/lib{key}.a": members for key, members in libraries.items() if members}
@@ -105,16 +97,10 @@ def program(lab: Lab, role: str, sources: Collection[str]) -> Program:
 def _unit(source: str, kind: str, includes: list[str], options: Command) -> Unit:
     output = f"{kind}/{source.removesuffix('.cc')}.o"
     search = (word for folder in includes for word in ("-isystem", folder))
-    command = ("gcc", *_BEFORE, *search, *_flags(), *options, *_AFTER, *_CLOCKS)
+    command = ("gcc", *_BEFORE, *search, *SHOW_SIGNALS, *_flags(), *options, *_AFTER, *_CLOCKS)
     return Unit(
         source, output, (*command, LESS_DEBUGGING, "-c", source, "-o", output), (COMMON, *includes)
     )
-
-
-def _includes(lab: Lab) -> list[str]:
-    earlier = (folder for name in lab.uses for folder in _includes(load_lab(name)))
-    external = [EXTERNAL] if lab.libraries else []
-    return list(dict.fromkeys([lab.package(), *external, *earlier]))
 
 
 def _link_order(lab: Lab) -> list[Lab]:
