@@ -6,6 +6,7 @@ it ended, and by trying what it needs.
 
 import mmap
 import os
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -17,8 +18,9 @@ from autograder.toolchain import TOOLS, compiler_environment
 # between, it exits with 128 plus the signal's number. .bazelrc has the same options.
 SHOW_SIGNALS = ("-pass-exit-codes", "-wrapper", '/bin/sh,-c,"$@";exit,sh')
 
-_SOURCE_STATUSES = {1, 4}  # an error; a source that the compiler gives up on
 _KILLED = 128
+# An error; a source that the compiler gives up on; one so deeply nested that it overruns its stack.
+_SOURCE_STATUSES = {1, 4, _KILLED + signal.SIGSEGV}
 _DISK_BYTES, _MEMORY_BYTES = 2**26, 2**29  # more than one step of a lab's build takes
 _HUNG_SECONDS = 120
 

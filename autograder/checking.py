@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from autograder import grading, progress, seeds
+from autograder import grading, handing_in, progress, seeds
 from autograder.build import Source
 from autograder.course import Lab
 from autograder.errors import UsageError
@@ -27,6 +27,8 @@ def check(
         raise UsageError(f"give {source.value} or --binary, not both.")
     if binary:
         _expect_program(binary)
+    else:
+        _expect_gradable(lab, source)
     checks = grading.choose_checks(lab, words, binary=bool(binary))
     if replay is not None:
         seed = seeds.parse(replay)
@@ -48,6 +50,7 @@ def check(
 
 def recheck(lab: Lab, words: list[str], source: Source) -> int:
     """Runs the last failures first. Only one program is built before the first verdict."""
+    _expect_gradable(lab, source)
     failing = [each.check for each in progress.notes(lab).failing]
     checks = sorted(
         grading.choose_checks(lab, words, binary=False),
@@ -73,6 +76,12 @@ def _seed_of(lab: Lab, source: Source) -> int:
 def _record(result: LabResult, source: Source) -> None:
     if source is not Source.REFERENCE:
         progress.record(result)
+
+
+def _expect_gradable(lab: Lab, source: Source) -> None:
+    if source is not Source.REFERENCE and (obstacles := handing_in.obstacles(lab)):
+        heading = "nothing was checked, because this folder would not be graded as it is."
+        raise UsageError("\n  ".join([heading, *obstacles]))
 
 
 def _expect_program(binary: Path) -> None:

@@ -131,7 +131,8 @@ class Lab:
         found = (
             path for kind in ("cc", "h") for path in ROOT.glob(f"{self.package()}/[!.]*.{kind}")
         )
-        return sorted(path.name for path in found if path.name not in self.files)
+        names = (path.name for path in found if path.is_symlink() or not path.is_dir())
+        return sorted(name for name in names if name not in self.files)
 
 
 def with_earlier(lab: Lab) -> list[Lab]:

@@ -1,12 +1,13 @@
-"""`./lab reset`: brings back a lab's starter. Whatever that replaces is kept."""
+"""`./lab reset`: brings back a lab's starter and given files. Whatever that replaces is kept."""
 
+import os
 import shutil
 import tempfile
 import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from autograder import progress
+from autograder import given, progress
 from autograder.course import ROOT, Lab
 from autograder.errors import UsageError, naming_the_file
 from autograder.wording import printable
@@ -32,7 +33,7 @@ def replace(changes: Mapping[Path, bytes | None]) -> None:
         for path, content in changes.items():
             path.unlink(missing_ok=True)  # If it is a link, what it leads to is left alone.
             if content is not None:
-                path.parent.mkdir(exist_ok=True)
+                path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(content)
             done = "removed" if content is None else "wrote"
             print(printable(f"{done} {path.relative_to(ROOT)}"))
@@ -41,12 +42,22 @@ def replace(changes: Mapping[Path, bytes | None]) -> None:
 def reset(lab: Lab, files: list[Path]) -> int:
     """With no files named, sources that the student added go too: the build would take them in."""
     folder = ROOT / lab.package()
+    altered = {ROOT / each.path: each.original for each in given.changes(lab)}
+    changes: dict[Path, bytes | None] = {}
+    own = [] if files else list(lab.files)
     for file in files:
-        if file.name not in lab.files or (file.parent.name and file.parent.resolve() != folder):
-            raise UsageError(f"lab {lab.number} has no {file}. It has {', '.join(lab.files)}.")
-    added = [] if files else lab.added_files()
-    changes: dict[Path, bytes | None] = {folder / name: None for name in added}
-    for name in [file.name for file in files] or lab.files:
+        meant = (Path(os.path.normpath(base / file)) for base in (folder, ROOT, Path.cwd()))
+        if path := next((each for each in meant if each in altered), None):
+            changes[path] = altered[path]
+        elif file.name in lab.files and (not file.parent.name or file.parent.resolve() == folder):
+            own.append(file.name)
+        else:
+            raise UsageError(
+                f"lab {lab.number} has no {file} to restore. It has {', '.join(lab.files)}."
+            )
+    if not files:
+        changes = altered | {folder / name: None for name in lab.added_files()}
+    for name in own:
         if not pristine(lab, name).is_file():
             raise UsageError(f"{pristine(lab, name).relative_to(ROOT)} is missing.")
         starter = pristine(lab, name).read_bytes()

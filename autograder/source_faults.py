@@ -123,7 +123,9 @@ def faults_by_role(
 
 
 def _included(source: str, tree: Mapping[str, bytes], run: Run) -> set[str]:
-    search = (w for each in sources.include_path(sources.lab_of(source)) for w in ("-isystem", each))
+    search = (
+        w for each in sources.include_path(sources.lab_of(source)) for w in ("-isystem", each)
+    )
     listing = ("-M", "-MG", "-MF", "used.d", "-fno-canonical-system-headers")
     with tempfile.TemporaryDirectory(prefix="lab-") as name:
         folder = Path(name)

@@ -2,15 +2,20 @@
 
 import io
 import re
+import sys
 import zipfile
 from pathlib import Path
 
+from autograder import handing_in
 from autograder.course import ROOT, Lab, with_earlier
 from autograder.errors import UsageError, naming_the_file
+from autograder.source_faults import faults_by_role
+from autograder.sources import read_tree
 from autograder.wording import printable, wrap
 
 _MARK = b"Made by ./lab submit"  # the zip's comment
 _GAP = re.compile(rb"^\s*todo\((\d+)\);", re.MULTILINE)
+_CPP = {".c", ".c++", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".tpp"}
 
 
 def submit(lab: Lab, out: Path) -> int:
@@ -21,23 +26,44 @@ def submit(lab: Lab, out: Path) -> int:
             raise UsageError(f"{out} exists, and ./lab submit did not make it. Use another name.")
         sources = {name: (ROOT / name).read_bytes() for name in _names(lab)}
         out.write_bytes(_zipped(sources))
+        faults = _faults(lab)
 
     for name, content in sources.items():
         tasks = ", ".join(sorted({each.decode() for each in _GAP.findall(content)}))
         print(printable(f"  {name}" + f"  (still has a todo for task {tasks})" * bool(tasks)))
-    print(*wrap(f"Packed {len(sources)} files in {out}. Hand that in."), sep="\n")
-    return 0
+    for name in _left_out(lab):
+        print(printable(f"  left out: {name}  (only .cc and .h files in the lab's folder count)"))
+    advice = "Mend what follows, and submit again." if faults else "Hand that in."
+    print(*wrap(f"Packed {len(sources)} files in {out}. {advice}"), sep="\n", flush=True)
+    for fault in faults:
+        print(printable(f"lab: {fault}"), file=sys.stderr)
+    return 1 if faults else 0
+
+
+def _faults(lab: Lab) -> list[str]:
+    """All that `./lab check` would stop at before it ran the compiler."""
+    by_role = faults_by_role(lab, {check.program for check in lab.checks}, read_tree(lab))
+    return [*handing_in.obstacles(lab), *sorted({e for found in by_role.values() for e in found})]
+
+
+def _left_out(lab: Lab) -> list[str]:
+    """What looks like the student's C++, though the build does not take it in."""
+    folder, packed = ROOT / lab.package(), handing_in.paths(lab)
+    names = []
+    for path in sorted(folder.rglob("*")):
+        name, parts = str(path.relative_to(ROOT)), path.relative_to(folder).parts
+        is_the_courses = parts[0] in {"given", "tests"} or any(part[0] == "." for part in parts)
+        if path.suffix.lower() in _CPP and not is_the_courses and name not in packed:
+            names.append(name)
+    return names
 
 
 def _zipped(sources: dict[str, bytes]) -> bytes:
     packed = io.BytesIO()
-    try:
-        with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-            archive.comment = _MARK
-            for name, content in sources.items():
-                archive.writestr(name, content)
-    except UnicodeEncodeError as error:
-        raise UsageError(f"rename {error.object}: its name is not UTF-8.") from error
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.comment = _MARK
+        for name, content in sources.items():
+            archive.writestr(name, content)
     return packed.getvalue()
 
 
@@ -50,10 +76,11 @@ def _is_ours(path: Path) -> bool:
 
 
 def _names(lab: Lab) -> list[str]:
-    names = []
+    """What a zip cannot hold is among the faults. No earlier lab's server.cc is ever needed."""
     for each in with_earlier(lab):
-        for file in [*each.files, *each.added_files()]:
-            names.append(f"{each.package()}/{file}")
-            if file in each.files and not (ROOT / names[-1]).is_file():
-                raise UsageError(each.missing_message(names[-1]))
-    return names
+        for name in (name for name in each.files if each is lab or name != "server.cc"):
+            if not (ROOT / each.package() / name).is_file():
+                raise UsageError(each.missing_message(f"{each.package()}/{name}"))
+    return [
+        name for name in handing_in.paths(lab) if (ROOT / name).is_file() and name.isprintable()
+    ]

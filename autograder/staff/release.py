@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from autograder import given
 from autograder.course import ROOT, Lab, with_earlier
 from autograder.errors import UsageError, naming_the_file
 from autograder.staff.starters import generated_files
@@ -65,16 +66,19 @@ def _pack(labs: Sequence[Lab]) -> bytes:
         made |= {
             path: text for path, text in generated_files(lab).items() if folder in path.parents
         }
+    contents = {path: path.read_bytes() for path in copied if path.is_file()}
+    contents |= {path: text.encode() for path, text in made.items()}
+    contents |= {path: text.encode() for path, text in given.lists(labs, contents).items()}
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w:gz") as archive:
-        for path in sorted({*copied, *made}):
+        for path in sorted({*copied, *contents}):
             entry = tarfile.TarInfo(f"{_TOP}/{path.relative_to(ROOT)}")
             entry.mtime = int(time.time())
             if path in copied and path.is_symlink():
                 entry.type, entry.linkname = tarfile.SYMTYPE, str(path.readlink())
                 content = b""
             else:
-                content = made[path].encode() if path in made else path.read_bytes()
+                content = contents[path]
             entry.size, entry.mode = len(content), 0o755 if content.startswith(b"#!") else 0o644
             archive.addfile(entry, io.BytesIO(content))
     return packed.getvalue()
