@@ -38,9 +38,7 @@ def build(job: Job, folder: Path) -> dict[str, Path | NotBuilt]:
 
     @cache
     def complaint_of(command: Command) -> str:
-        """As under Bazel, a source is compiled with nothing beside it but what it may include."""
-        source = _source_of(command)
-        visible = visible_to(source, job.tree.keys() - objects.keys()) if source else set()
+        visible = _shown_to(_source_of(command), job)
         write_tree({name: job.tree[name] for name in visible}, folder)
         complaint = _run(command, folder)
         for name in visible:
@@ -53,6 +51,15 @@ def build(job: Job, folder: Path) -> dict[str, Path | NotBuilt]:
         complaint = "\n".join(faults[role]) or next(complaints, "")
         programs[role] = NotBuilt(complaint) if complaint else folder / steps.program
     return programs
+
+
+def _shown_to(source: str, job: Job) -> set[str]:
+    """As under Bazel, a source has nothing beside it but what it may include."""
+    if not source:
+        return set()
+    paths = {name for name in job.tree if not name.endswith(".o")}
+    is_hidden = job.hidden and Path(source).parent.name == "tests"  # Bazel never builds those.
+    return paths if is_hidden else visible_to(source, paths)
 
 
 def _source_of(command: Command) -> str:

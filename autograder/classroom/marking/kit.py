@@ -13,7 +13,7 @@ from autograder.staff.release import matching
 from autograder.staff.starters import starter_of
 from autograder.toolchain import ENVIRONMENT, course_flags
 
-_GRADER = ["tools/launch.py", "autograder/*.py", "autograder/classroom/__init__.py"]
+_GRADER = [".bazelrc", "tools/launch.py", "autograder/*.py", "autograder/classroom/__init__.py"]
 _GRADER += [f"autograder/{name}/*.py" for name in ("checks", "observe", "order", "rig")]
 _GRADER += ["autograder/classroom/marking/*.py"]
 _CPP = ("*.cc", "*.h")
@@ -68,7 +68,8 @@ def load_kit(lab: Lab) -> Kit:
     ours = lab.package()
     with naming_the_file():
         labs = with_earlier(lab)
-        grader = _read([*_GRADER, f"{ours}/scenarios/graded.toml"])
+        # A lab is loaded in the sandbox too, and knows its given programs by their files.
+        grader = _read([*_GRADER, f"{ours}/scenarios/graded.toml", f"{ours}/given/*.cc"])
         grader |= _read(f"{e.package()}/{n}" for e in labs for n in ("lab.toml", "checks.py"))
         folders = (f"{COMMON}/**", f"{ours}/given", f"{ours}/tests")
         given = _read(f"{folder}/{kind}" for folder in folders for kind in _CPP)

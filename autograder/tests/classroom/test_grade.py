@@ -225,7 +225,9 @@ def test_nobody_is_graded_unless_the_reference_passes(short, tmp_path, fault):
 
 @pytest.mark.deep
 def test_a_grader_error_is_blank_and_is_tried_again(short, tmp_path):
-    excuse = starting_with('fputs("ReserveShadowMemoryRange failed\\n", stderr); exit(1);')
+    # It ends where a sanitizer that cannot start would: before the program has begun.
+    early = b'[[gnu::used, gnu::section(".preinit_array")]] static auto* early = &abort;\n'
+    excuse = right() | {SERVER: right()[SERVER] + b"#include <cstdlib>\n" + early}
     submissions = write_class(tmp_path / "in", {"ann": excuse, "bob": right()})
     for waiting in (2, 1):
         grades = grade(short, submissions, tmp_path / "out")
