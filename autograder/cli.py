@@ -20,7 +20,7 @@ type Commands = argparse._SubParsersAction[argparse.ArgumentParser]
 
 DASK = ROOT / "tools" / "dask"  # not in the student edition
 _STATUSES = """exit status of check:
-  0 full marks   1 points lost   2 wrong usage
+  0 full marks   1 points lost   2 wrong usage, or a given file was changed
   3 nothing failed, but something could not be judged"""
 LAB_HELP = "5, 05, epoll_lt or labs/05_epoll_lt"
 _CURRENT = f"{LAB_HELP}; by default, the one that ./lab points to"
@@ -154,7 +154,7 @@ def _add_housekeeping(commands: Commands) -> None:
     pack.add_argument("--out", type=Path, required=True, metavar="FILE.zip")
     pack.set_defaults(command=lambda o: submit(find_lab(o.lab), o.out))
 
-    back = commands.add_parser("reset", help="restore a starter, and keep a copy of your files")
+    back = commands.add_parser("reset", help="restore a starter or a given file, and keep yours")
     back.add_argument("lab", metavar="LAB", help=LAB_HELP)
     back.add_argument("files", nargs="*", type=Path, metavar="FILE", help="only these")
     back.set_defaults(command=lambda o: reset(find_lab(o.lab), o.files))

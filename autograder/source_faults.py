@@ -42,8 +42,8 @@ def fault_of(name: str, content: bytes) -> str:
     for mark, encoding in _WIDE_MARKS.items():
         if content.startswith(mark):
             return (
-                f"{name}:1: error: this file was saved as {encoding}, which the compiler cannot "
-                "read. Save it as UTF-8."
+                f"{name}:1: error: {Path(name).name} was saved as {encoding}, which the compiler "
+                "cannot read. Save it as UTF-8."
             )
     text = b"\n".join(content.splitlines())
     if (at := text.find(b"\0")) >= 0:

@@ -23,7 +23,9 @@ def compiled(source, folder, monkeypatch):
     monkeypatch.setenv("PATH", f"{TOOLS}:/usr/bin:/bin")
     units = recipe.program(find_lab("01"), "server", [SERVER]).units
     builds = {"server": Build("server", (units[0].command,))}
-    return compiling.build(Job("01_blocking", (), 0, {SERVER: source}, builds, {}), folder)["server"]
+    return compiling.build(Job("01_blocking", (), 0, {SERVER: source}, builds, {}), folder)[
+        "server"
+    ]
 
 
 def test_compile_error_may_say_anything(workspace, tmp_path, monkeypatch):
@@ -42,7 +44,8 @@ def test_killed_compiler_is_the_machines_fault(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("limit", "says"), [(resource.RLIMIT_FSIZE, "cannot be written"), (resource.RLIMIT_AS, "memory")]
+    ("limit", "says"),
+    [(resource.RLIMIT_FSIZE, "cannot be written"), (resource.RLIMIT_AS, "memory")],
 )
 def test_want_of_room_is_the_machines_fault(tmp_path, limit, says):
     assert machine_fault(1, tmp_path) == ""

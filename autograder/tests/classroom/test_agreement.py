@@ -11,7 +11,7 @@ ADDED = {
 # What is put at the top of the server, and what is then said of it.
 FOLDERS = {
     "unused": (b"", ""),
-    "used": (b'#include "wide.h"\n', f"{LAB}/wide.h:1: error: this file was saved as UTF-16"),
+    "used": (b'#include "wide.h"\n', f"{LAB}/wide.h:1: error: wide.h was saved as UTF-16"),
     "gbk": ("\n// 誠\nint lost;\n".encode("gbk"), f"{SERVER}:2: error: this file is not UTF-8"),
     "source": ('#include "aid é.cc"\n'.encode(), "cc: No such file"),
     "undeclared": (b'#include "labs/common/http/url.h"\n', "url.h: No such file"),
