@@ -70,3 +70,14 @@ def test_a_program_may_print_anything(workspace, ending, status):
     with workspace.changed(files):
         graded = workspace.check("01", only=["binary_data", "thread_sanitizers"])
     assert graded.having(status) == {"binary_data", "thread_sanitizers"}, graded.text
+
+
+def test_a_real_report_is_quoted_and_not_the_programs_words(workspace):
+    files = solved("01")
+    files[SERVER] += b"""#include <cstdio>
+static int most = 2147483647;
+[[gnu::constructor]] static void first() { std::fputs("runtime error: none\\n", stderr); ++most; }
+"""
+    with workspace.changed(files):
+        said = workspace.check("01", only=["thread_sanitizers"]).says("thread_sanitizers")
+    assert "runtime error: signed integer overflow" in said and "error: none" not in said
