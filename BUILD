@@ -3,6 +3,6 @@ filegroup(
     srcs = glob(
         ["autograder/**/*.py"],
         exclude = ["autograder/tests/**"],
-    ),
+    ) + ["pyproject.toml"],
     visibility = ["//visibility:public"],
 )

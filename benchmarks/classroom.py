@@ -13,9 +13,9 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from autograder.classroom.marking.kit import load_kit
-from autograder.course import ROOT, load_lab
-from autograder.toolchain import cache_folder
+from autograder.classroom.marking.snapshot import take_snapshot
+from autograder.course.labs import load_lab
+from autograder.paths import ROOT, cache_folder
 from benchmarks.made_up_class import LAB, write_class
 
 _SAMPLE_SECONDS = 0.05
@@ -59,14 +59,14 @@ def main() -> int:
     parser.add_argument("--students", type=int, default=200, help="default: 200")
     parser.add_argument("--all-alone", action="store_true", help="and not one of each kind")
     options = parser.parse_args()
-    kit = load_kit(load_lab(LAB))
+    snapshot = take_snapshot(load_lab(LAB))
     with tempfile.TemporaryDirectory(prefix="class-", dir=cache_folder()) as name:
         folder = Path(name)
-        kinds = write_class(kit, options.students, folder / "all")
+        kinds = write_class(snapshot, options.students, folder / "all")
         whole = _grade(folder / "all", folder / "grades")
         _show(f"{len(kinds)} submissions", whole)
         _show("the same again, unchanged", _grade(folder / "all", folder / "grades"))
-        tenth = write_class(kit, max(1, options.students // 10), folder / "tenth")
+        tenth = write_class(snapshot, max(1, options.students // 10), folder / "tenth")
         _show(f"{len(tenth)} submissions", _grade(folder / "tenth", folder / "tenth-grades"))
 
         stands_for = kinds if not options.all_alone else {each: each for each in kinds}

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from itertools import cycle
 from pathlib import Path
 
-from autograder.classroom.marking.kit import Kit
+from autograder.authoring.wrong import wrong_solutions
+from autograder.classroom.marking.snapshot import Snapshot
 from autograder.classroom.records import Files
-from autograder.course import ROOT, find_lab
-from autograder.proof.wrong import wrong_solutions
+from autograder.course.labs import find_lab
+from autograder.paths import ROOT
 
 LAB = "05_epoll_lt"
 
@@ -25,18 +26,23 @@ _RUNAWAYS = {
 _INCLUDES = b"#include <unistd.h>\n#include <cstdio>\n"
 
 
-def _kinds(kit: Kit) -> Iterator[tuple[str, Files]]:
+def _kinds(snapshot: Snapshot) -> Iterator[tuple[str, Files]]:
     """In each twenty: two runaways, five with a bug in this lab or an earlier one, and 13 right."""
     solutions = ROOT / "autograder" / "tests" / "solutions"
-    other = {path: (solutions / path.removeprefix("labs/")).read_bytes() for path in kit.reference}
-    right = cycle([("reference", kit.reference), ("other_style", other)])
-    server = _INCLUDES + kit.reference[_SERVER]
+    other = {
+        path: (solutions / path.removeprefix("labs/")).read_bytes() for path in snapshot.reference
+    }
+    right = cycle([("reference", snapshot.reference), ("other_style", other)])
+    server = _INCLUDES + snapshot.reference[_SERVER]
     runaways = cycle(
-        (name, kit.reference | {_SERVER: server.replace(_TURN, code + b"\n" + _TURN)})
+        (name, snapshot.reference | {_SERVER: server.replace(_TURN, code + b"\n" + _TURN)})
         for name, code in _RUNAWAYS.items()
     )
     wrong = cycle(
-        (each.name, kit.reference | {_as_students(p): text for p, text in each.files().items()})
+        (
+            each.name,
+            snapshot.reference | {_as_students(p): text for p, text in each.files().items()},
+        )
         for each in wrong_solutions(find_lab(LAB))
     )
     for source in cycle([runaways] * 2 + [wrong] * 5 + [right] * 13):
@@ -47,13 +53,13 @@ def _as_students(path: str) -> str:
     return path.replace("reference/", "labs/", 1)
 
 
-def write_class(kit: Kit, count: int, folder: Path) -> dict[str, str]:
+def write_class(snapshot: Snapshot, count: int, folder: Path) -> dict[str, str]:
     """Returns each student's kind. Every second one has changed the headers too."""
     folder.mkdir(parents=True)
     names = [f"s{number:03}" for number in range(count)]
     random.Random(count).shuffle(names)
     kinds = {}
-    for number, (name, (kind, files)) in enumerate(zip(names, _kinds(kit), strict=False)):
+    for number, (name, (kind, files)) in enumerate(zip(names, _kinds(snapshot), strict=False)):
         kinds[name] = kind
         with zipfile.ZipFile(folder / f"{name}.zip", "w", zipfile.ZIP_DEFLATED) as archive:
             for path, content in files.items():

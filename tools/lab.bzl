@@ -9,7 +9,7 @@ def course_library(name, copts = [], **kwargs):
     cc_library(name = name, copts = copts + SANITIZER_OPTIONS, visibility = ["//visibility:public"], **kwargs)
 
 def _checks_test(ctx):
-    command = [PYTHON, "-I", "-B", "-X", "utf8", ctx.file._launch.short_path, "autograder.bazel_test"]
+    command = [PYTHON, "-I", "-B", "-X", "utf8", ctx.file._launch.short_path, "autograder.runner.bazel_test"]
     command.append(ctx.label.package)
     command += ["%s=%s" % (role, program[DefaultInfo].files_to_run.executable.short_path) for program, role in ctx.attr.programs.items()]
     script = ctx.actions.declare_file(ctx.label.name + ".sh")

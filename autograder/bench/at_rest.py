@@ -7,7 +7,7 @@ from autograder.bench.findings import Experiment, Measure
 from autograder.bench.programs import Server
 from autograder.bench.running import Run, Steps
 from autograder.bench.servers import EchoServer, echo_servers, hand_over, most_clients, under_load
-from autograder.observe import procfs
+from autograder.system import procfs
 
 WRITTEN = Measure("written", "Memory", "KiB")
 TABLES = Measure("page_tables", "Page tables", "KiB")

@@ -7,16 +7,14 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from autograder import extras
 from autograder.bench import at_rest, echoes, gateway, peers, report, services
 from autograder.bench.findings import Experiment, Findings
 from autograder.bench.running import Run
-from autograder.build import Source
-from autograder.course import ROOT
+from autograder.build.bazel import Source
 from autograder.errors import Unavailable, UsageError, naming_the_file
-from autograder.observe import machine
-from autograder.toolchain import cache_folder
-from autograder.wording import printable, wrap
+from autograder.model.text import printable, wrap
+from autograder.paths import ROOT, cache_folder
+from autograder.system import extras, machine
 
 EXPERIMENTS = (
     echoes.IDLE,
@@ -29,7 +27,7 @@ EXPERIMENTS = (
     peers.PEERS,
     gateway.GATEWAY,
 )
-_MOST_SECONDS = 3600
+_MAX_SECONDS = 3600
 _FEWEST_DESCRIPTORS = 1024
 
 
@@ -44,8 +42,8 @@ def bench(
 ) -> int:
     """Returns 1 if a server failed, 3 if there was nothing to measure, and otherwise 0."""
     chosen = [*map(_find, names)] or EXPERIMENTS
-    if not 0 < seconds <= _MOST_SECONDS:
-        raise UsageError(f"--seconds must be above 0, and at most {_MOST_SECONDS:,}.")
+    if not 0 < seconds <= _MAX_SECONDS:
+        raise UsageError(f"--seconds must be above 0, and at most {_MAX_SECONDS:,}.")
     if source is not Source.STUDENT and not (ROOT / "reference").is_dir():
         raise UsageError("this copy of the course has no reference.")
     machine.require_descriptors(_FEWEST_DESCRIPTORS)

@@ -10,12 +10,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from autograder.bench.programs import Broken, Unwritten
-from autograder.build import Source
-from autograder.build_faults import SHOW_SIGNALS, machine_fault
-from autograder.course import ROOT, Lab, with_earlier
+from autograder.build.bazel import Source
+from autograder.build.machine_faults import SHOW_SIGNALS, machine_fault
+from autograder.build.toolchain import compiler_environment, tidy
+from autograder.course.labs import with_earlier
+from autograder.course.restoring import pristine
 from autograder.errors import Unavailable
-from autograder.reset import pristine
-from autograder.toolchain import ENVIRONMENT, TOOLS, cache_folder, compiler_environment, tidy
+from autograder.model.lab import Lab
+from autograder.paths import ENVIRONMENT, ROOT, TOOLS, cache_folder
 
 NATIVE = "autograder/bench/native"
 

@@ -9,7 +9,7 @@ from autograder.bench.findings import Case, Experiment, Measure
 from autograder.bench.programs import Broken, Rounds, Server, beside
 from autograder.bench.running import Run, Steps
 from autograder.bench.servers import EchoServer, echo_servers, hand_over, most_clients, under_load
-from autograder.observe import counter, machine
+from autograder.system import counter, machine
 
 CPU = Measure("cpu", "Server's CPU for an echo", "µs")
 MEDIAN = Measure("median", "Median latency", "µs")
@@ -23,7 +23,7 @@ _ROUND_NS = 25e6
 _FEWEST_ECHOES = 5
 _TRACED_WORKERS = 16
 _COUNTING_SECONDS = 20
-_MOST_COUNTED = 5000  # busy connections; counting is slow
+_MAX_COUNTED = 5000  # busy connections; counting is slow
 _QUICK_TO_OPEN = 1000
 _SHARES = (0.08, 0.16, 0.28, 0.5, 0.95)  # of the time, by when each size should be done
 
@@ -95,7 +95,7 @@ def _as_connections_grow(run: Run, sizes: list[int], *, busy: bool) -> None:
                 clients.round(clients=size if busy else size + 1, count=0)
                 count = count_for_a_round(run, clients, active)
                 rounds = 1 if size > _QUICK_TO_OPEN else 5
-                if active <= _MOST_COUNTED and (
+                if active <= _MAX_COUNTED and (
                     calls := _calls(run, echo, server, clients, active, rounds)
                 ):
                     run.record(CALLS, size, sum(calls.values()))

@@ -6,14 +6,13 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from autograder import extras
 from autograder.bench import compiling
 from autograder.bench.findings import Experiment, Measure
 from autograder.bench.programs import Command, Rounds, Server
 from autograder.bench.running import Run, Steps
 from autograder.bench.servers import EchoServer, lab_numbered, most_clients, under_load
-from autograder.course import ROOT
-from autograder.observe import procfs
+from autograder.paths import ROOT
+from autograder.system import extras, procfs
 
 MEMORY = Measure("memory", "Memory for an idle WebSocket", "bytes")
 ECHO = Measure("echo", "Server's CPU for an echo", "µs")

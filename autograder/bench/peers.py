@@ -10,9 +10,9 @@ from autograder.bench.findings import Experiment, Measure
 from autograder.bench.programs import Command, last_cores, measuring
 from autograder.bench.running import Run, Steps
 from autograder.bench.servers import EchoServer, lab_numbered, most_clients, under_load
-from autograder.course import ROOT
-from autograder.extras import installed
-from autograder.observe import procfs
+from autograder.paths import ROOT
+from autograder.system import procfs
+from autograder.system.extras import installed
 
 MEMORY = Measure("memory", "Memory for an idle connection", "bytes")
 FEW_TIMERS = Measure("timers_few", "CPU for one of 1,000 timers", "ns")

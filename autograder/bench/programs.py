@@ -15,9 +15,10 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
-from autograder.observe import kernel, procfs
 from autograder.rig.patience import OUTPUT_BYTES
-from autograder.rig.postmortem import GAP, describe_exit
+from autograder.rig.postmortem import GAP
+from autograder.system import kernel, procfs
+from autograder.system.process import describe_exit
 
 type Figures = dict[str, float]
 type Command = Sequence[str | Path]

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 
 from autograder.bench.findings import Case, Findings, Measure, Spread
-from autograder.wording import printable, wrap
+from autograder.model.text import printable, wrap
 
 FORMAT = 1
 

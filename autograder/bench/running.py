@@ -11,9 +11,9 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 
 from autograder.bench.findings import Case, Experiment, Findings, Measure
 from autograder.bench.programs import Broken, Figures, Unwritten
-from autograder.build import Source
+from autograder.build.bazel import Source
 from autograder.errors import Unavailable
-from autograder.terminal import console_on, show_progress
+from autograder.report.terminal import console_on, show_progress
 
 type Steps = Generator[None]
 

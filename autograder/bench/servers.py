@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from autograder import probes
 from autograder.bench import compiling
 from autograder.bench.programs import (
     Command,
@@ -20,11 +19,13 @@ from autograder.bench.programs import (
     take_turns,
 )
 from autograder.bench.running import Run, Steps
-from autograder.course import MODELS, Lab, find_lab
+from autograder.course.labs import find_lab
 from autograder.errors import UsageError
-from autograder.observe import limits, machine
+from autograder.model.io_models import MODELS
+from autograder.model.lab import Lab
+from autograder.system import limits, machine, probes
 
-MOST_CLIENTS = 20_000
+MAX_CLIENTS = 20_000
 _SPARE_DESCRIPTORS = 100
 _SELECT_CLIENTS = 1001
 _CONNECTION_BYTES = 8000  # the kernel's, for both ends
@@ -49,7 +50,7 @@ class EchoServer:
     command: Command
     spins: bool = False
     has_workers: bool = False  # a thread or a process for each client
-    most: int = MOST_CLIENTS + 1
+    most: int = MAX_CLIENTS + 1
     why_no_more: str = ""
 
 
@@ -63,9 +64,7 @@ def lab_numbered(number: str) -> Lab:
 def most_clients() -> int:
     """For each server, with all of them up at once."""
     memory = limits.free_bytes() // 3 // len(ECHO_SERVERS) // _CONNECTION_BYTES // 100 * 100
-    return max(
-        min(machine.raise_descriptor_limit() - _SPARE_DESCRIPTORS, memory, MOST_CLIENTS), 100
-    )
+    return max(min(machine.raise_descriptor_limit() - _SPARE_DESCRIPTORS, memory, MAX_CLIENTS), 100)
 
 
 def echo_servers(run: Run, names: Iterable[str] = ECHO_SERVERS) -> dict[str, EchoServer]:

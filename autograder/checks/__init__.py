@@ -1,5 +1,5 @@
 """The scenarios that labs share. Importing this package registers them."""
 
-from autograder.checks import echo, faults, leaks, limits, model, pressure, scaling, upsets
+from autograder.checks import echo, faults, leaks, limits, model, pressure, resets, scaling
 
-__all__ = ["echo", "faults", "leaks", "limits", "model", "pressure", "scaling", "upsets"]
+__all__ = ["echo", "faults", "leaks", "limits", "model", "pressure", "resets", "scaling"]

@@ -6,7 +6,7 @@ long and the clients go on well past it, so that every seed meets the case that 
 
 from collections.abc import Callable, Iterable, Sequence
 
-from autograder.observe.trace import ACCEPTS, READS, WAITS
+from autograder.model.syscalls import ACCEPTS, READS, WAITS
 from autograder.rig.client import Client, exchange
 from autograder.rig.rig import Rig
 from autograder.scenarios import scenario

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from autograder.errors import Unavailable
-from autograder.observe.machine import EMULATION_REMEDY
-from autograder.results import Diagnosis, Table
+from autograder.model.results import Diagnosis, Table
 from autograder.rig.driver import Diagnosed, Driver
+from autograder.system.machine import EMULATION_REMEDY
 
 _SECONDS = 20.0
-_MOST_AT_FIRST = 50_000
+_MAX_AT_FIRST = 50_000
 # From 100 to 1,000,000, log n grows threefold and n ten thousandfold.
 _FACTOR, _SLACK = 5, 1000
-_MOST_GROWTH_KIB = 1024
+_MAX_GROWTH_KIB = 1024
 
 
 def _counted(driver: Driver, arguments: Sequence[object], did: str, likely: str) -> dict[str, int]:
@@ -32,7 +32,7 @@ def expect_logarithmic(
     driver: Driver, what: str, sizes: Sequence[int], others: str, likely: str
 ) -> None:
     """No operation may cost much more at the later sizes than the dearest one does at the first."""
-    limit = _MOST_AT_FIRST
+    limit = _MAX_AT_FIRST
     for size in sizes:
         did = f"counted the instructions of single calls, beside {size:,} {others}."
         costs = _counted(driver, [what, size, limit], did, likely)
@@ -58,5 +58,5 @@ def expect_level_memory(driver: Driver, rounds: Sequence[int], gone: str, likely
     for count in rounds:
         did = f"measured the memory in use after {count:,} {gone}."
         table.rows.append((count, _counted(driver, ["memory", count], did, likely)["bytes"] >> 10))
-        if (grown := table.rows[-1][1] - table.rows[0][1]) >= _MOST_GROWTH_KIB:
+        if (grown := table.rows[-1][1] - table.rows[0][1]) >= _MAX_GROWTH_KIB:
             raise Diagnosed(Diagnosis(did, [f"It grew by {grown:,} KiB."], likely))

@@ -1,14 +1,14 @@
 """Scaling: what is left behind when clients have gone."""
 
 from autograder.errors import Failure, Unavailable
-from autograder.observe import procfs
-from autograder.results import Table
+from autograder.model.results import Table
 from autograder.rig.backlog import Backlog
 from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
+from autograder.system import procfs
 
 _ROUND = 500
-_MOST_ROUNDS = 8
+_MAX_ROUNDS = 8
 _BYTES_PER_CLIENT = 16  # half of the smallest block that malloc hands out
 
 
@@ -53,7 +53,7 @@ def no_memory_leak(rig: Rig) -> None:
     rig.tables.append(table)
     # An allocator grows in steps and then levels off. A leak grows in every round.
     level_rounds, last = 0, 0
-    for round_ in range(1, _MOST_ROUNDS + 1):
+    for round_ in range(1, _MAX_ROUNDS + 1):
         for i in range(_ROUND):
             client = rig.served_client()
             # With no tracer, a FIN cannot be paced.
@@ -70,7 +70,7 @@ def no_memory_leak(rig: Rig) -> None:
         last = memory
         if level_rounds == 2:
             return
-    each = (last - table.rows[0][1] * 1024) // ((_MOST_ROUNDS - 1) * _ROUND)
+    each = (last - table.rows[0][1] * 1024) // ((_MAX_ROUNDS - 1) * _ROUND)
     raise Failure(
         f"The server grew by about {each:,} bytes for each.",
         likely="Something is allocated for each connection or each read and never freed, or is "

@@ -1,7 +1,7 @@
 """What happens when there is no room for another client."""
 
 from autograder.errors import Failure
-from autograder.observe.trace import SELECTS
+from autograder.model.syscalls import SELECTS
 from autograder.rig.backlog import catch_up
 from autograder.rig.client import Client
 from autograder.rig.crowd import Crowd

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from autograder.errors import Failure
-from autograder.observe import procfs
-from autograder.observe.trace import (
+from autograder.model.syscalls import (
     ACCEPTS,
     EPOLL_WAITS,
     POLLS,
@@ -15,13 +14,14 @@ from autograder.observe.trace import (
     SOCKET_CALLS,
     WAITS,
     WRITES,
-    Call,
 )
 from autograder.rig.backlog import Backlog, half_closed_and_owed
+from autograder.rig.call_text import brief
 from autograder.rig.client import ClientFailure
-from autograder.rig.recounting import brief
 from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
+from autograder.system import procfs
+from autograder.system.trace import Call
 
 CLIENTS = 12
 _OWN_DESCRIPTORS = 3  # that a server may poll instead of its clients: a signalfd, a pipe, a ring

@@ -1,12 +1,12 @@
 """Behaviour: clients that send faster than they read."""
 
 from autograder.errors import Failure
-from autograder.observe import procfs
-from autograder.observe.trace import READS
+from autograder.model.syscalls import READS
 from autograder.rig.backlog import Backlog, bystander, half_closed_and_owed
 from autograder.rig.client import CHUNK
 from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
+from autograder.system import procfs
 
 MIB = 2**20
 _SLOW_BYTES = 768 * 1024  # more than the kernel holds for a narrow client

@@ -5,19 +5,19 @@ from statistics import median_low
 
 from autograder.checks.model import foreign_waits, refuse_waits
 from autograder.errors import Failure, Unavailable
-from autograder.observe import machine, procfs, stepper
-from autograder.observe.trace import WAITS
-from autograder.results import Table
+from autograder.model.results import Table
+from autograder.model.syscalls import WAITS
 from autograder.rig import stacks
 from autograder.rig.client import Client
 from autograder.rig.crowd import Crowd
 from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
+from autograder.system import machine, procfs, stepper
 
 _SPARE_DESCRIPTORS = 200
 _EXTRA_CALLS = 2
 _EXTRA_INSTRUCTIONS = 2000  # a look at each of 10,000 connections takes more than 10,000
-_MOST_INSTRUCTIONS = 200_000
+_MAX_INSTRUCTIONS = 200_000
 
 _NEVER_SLEEPS = "The server does not go back to sleep, so its work for a request has no end."
 _SEE_SLEEPS = "See the sleeps_when_idle check first."
@@ -97,7 +97,7 @@ def flat_in_own_code(rig: Rig) -> None:
         "The server's own work for one 64-byte echo", ("idle connections", "instructions")
     )
     rig.tables.append(table)
-    limit = _MOST_INSTRUCTIONS
+    limit = _MAX_INSTRUCTIONS
     usual: list[int] = []
     for count in (10, 1000, 10_000):
         crowd = start_for(rig, count, traced=False)
@@ -128,7 +128,7 @@ def _instructions(rig: Rig, crowd: Crowd, limit: int) -> list[int]:
     _expect_rest(rig)
     try:
         counter = stepper.Stepper(_serving_thread(rig, crowd.active))
-        counter.run(_MOST_INSTRUCTIONS, lambda: True)
+        counter.run(_MAX_INSTRUCTIONS, lambda: True)
 
         def request(client: Client) -> list[int]:
             patience = server.patience()

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
-from autograder.classroom.books import enrolment
-from autograder.classroom.books.enrolment import Place
-from autograder.classroom.books.lateness import check_deadline
-from autograder.classroom.books.policy import Policy
-from autograder.classroom.books.uploads import History
 from autograder.classroom.holds import Hold
 from autograder.classroom.intake.collecting import collect
 from autograder.classroom.intake.downloads import read_download
 from autograder.classroom.intake.entries import Entry
-from autograder.classroom.marking.kit import Kit
+from autograder.classroom.marking.snapshot import Snapshot
+from autograder.classroom.people import enrolment
+from autograder.classroom.people.enrolment import Place
 from autograder.classroom.records import Stray, Student, Submission, Timing, Upload
+from autograder.classroom.rules.lateness import check_deadline
+from autograder.classroom.rules.policy import Policy
+from autograder.classroom.rules.uploads import History
 from autograder.classroom.settings import Settings
 from autograder.classroom.store import Record, Store
 from autograder.errors import UsageError
@@ -29,7 +29,9 @@ class Admitted:
     has_matches: bool  # Something in this download is somebody's.
 
 
-def admit(store: Store, kit: Kit, settings: Settings, options: argparse.Namespace) -> Admitted:
+def admit(
+    store: Store, snapshot: Snapshot, settings: Settings, options: argparse.Namespace
+) -> Admitted:
     """Nothing is stored unless it returns."""
     policy = settings.policy
     stored = store.records()
@@ -49,7 +51,9 @@ def admit(store: Store, kit: Kit, settings: Settings, options: argparse.Namespac
         places, unmatched = enrolment.enrol(
             entries, people, policy, has_roster=bool(settings.roster)
         )
-        uploads = {each.student.id: _upload(each, kit, policy) for each in places if each.entries}
+        uploads = {
+            each.student.id: _upload(each, snapshot, policy) for each in places if each.entries
+        }
     names = {each.item.name for each in entries}
     records, submissions = [], []
     for place in places:
@@ -81,9 +85,9 @@ def _the_class(
     return timed
 
 
-def _upload(place: Place, kit: Kit, policy: Policy) -> Upload:
+def _upload(place: Place, snapshot: Snapshot, policy: Policy) -> Upload:
     name = place.student.id
-    upload = collect(name, place.entries, kit.lab, kit.starter, policy.terms(name).choice)
+    upload = collect(name, place.entries, snapshot.lab, snapshot.starter, policy.terms(name).choice)
     notes = upload.notes
     for each in upload.names if place.is_shared else ():
         notes = tuple(n.replace(f"{each}/", "").replace(each, "The upload") for n in notes)

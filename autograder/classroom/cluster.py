@@ -19,15 +19,15 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from autograder.classroom.marking.crew import Done, Load
-from autograder.classroom.marking.kit import Kit, load_kit
 from autograder.classroom.marking.marker import Marker
 from autograder.classroom.marking.sandbox import choose_sandbox
+from autograder.classroom.marking.snapshot import Snapshot, take_snapshot
+from autograder.classroom.marking.workers import Done, Load
 from autograder.classroom.records import Files, Mark, Outcome
-from autograder.course import ROOT, load_lab
+from autograder.course.labs import load_lab
 from autograder.errors import Unavailable, UsageError
-from autograder.extras import make_importable
-from autograder.toolchain import cache_folder
+from autograder.paths import ROOT, cache_folder
+from autograder.system.extras import make_importable
 
 _CONNECT_SECONDS, _WORKER_SECONDS = 10, 120
 _IN_FLIGHT = 256
@@ -44,11 +44,13 @@ class Request:
     work: Files | None  # None asks only for that
 
 
-class ClusterCrew:
-    def __init__(self, kit: Kit, client: Any, *, or_no_sandbox: bool, allow_network: bool) -> None:
+class ClusterWorkers:
+    def __init__(
+        self, snapshot: Snapshot, client: Any, *, or_no_sandbox: bool, allow_network: bool
+    ) -> None:
         self._client = client
         run = secrets.token_hex(8)
-        self._asking = (kit.lab.name, kit.fingerprint, run, or_no_sandbox, allow_network)
+        self._asking = (snapshot.lab.name, snapshot.fingerprint, run, or_no_sandbox, allow_network)
 
     def prove(self) -> list[str]:
         try:
@@ -124,13 +126,13 @@ def connected(address: str) -> Iterator[Any]:
 def serve() -> int:
     """`./lab mark`: a worker's half."""
     request: Request = pickle.load(sys.stdin.buffer)
-    kit = load_kit(load_lab(request.lab))
-    if kit.fingerprint != request.fingerprint:
+    snapshot = take_snapshot(load_lab(request.lab))
+    if snapshot.fingerprint != request.fingerprint:
         raise Unavailable(f"its course, in {ROOT}, differs from yours. Copy yours there.")
     sandbox = choose_sandbox(
-        kit.grader, [], or_none=request.or_no_sandbox, allow_network=request.allow_network
+        snapshot.grader, [], or_none=request.or_no_sandbox, allow_network=request.allow_network
     )
-    marker = Marker(kit, sandbox)
+    marker = Marker(snapshot, sandbox)
     # The cache may be in a home folder that machines share.
     stamp = cache_folder() / "sandbox" / f"proved-{os.uname().nodename}-{request.lab}"
     stamp.parent.mkdir(exist_ok=True)
@@ -141,5 +143,5 @@ def serve() -> int:
             marker.prove(len(os.sched_getaffinity(0)))
             print(request.run, file=proved)
     mark = None if request.work is None else vars(marker.mark(request.work))
-    print(json.dumps({"caveat": sandbox.walls.caveat, "mark": mark}))
+    print(json.dumps({"caveat": sandbox.isolation.caveat, "mark": mark}))
     return 0

@@ -4,20 +4,21 @@ import argparse
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from autograder.classroom import cluster, display
+from autograder.classroom import cluster
 from autograder.classroom.admission import admit
-from autograder.classroom.books.moves import remember
-from autograder.classroom.books.publishing import publish
-from autograder.classroom.closing import close
-from autograder.classroom.marking.crew import Crew, LocalCrew, default_jobs
-from autograder.classroom.marking.kit import Kit, load_kit
 from autograder.classroom.marking.sandbox import choose_sandbox
+from autograder.classroom.marking.snapshot import Snapshot, take_snapshot
+from autograder.classroom.marking.workers import LocalWorkers, Workers, default_jobs
+from autograder.classroom.output import display
+from autograder.classroom.output.closing import close
+from autograder.classroom.output.moves import remember
+from autograder.classroom.output.publishing import publish
 from autograder.classroom.records import Files, Mark, Outcome, Submission
 from autograder.classroom.settings import FILES, read_settings
 from autograder.classroom.store import Store, open_store
-from autograder.course import Lab
 from autograder.errors import UsageError
-from autograder.wording import printable
+from autograder.model.lab import Lab
+from autograder.model.text import printable
 
 
 def grade(lab: Lab, options: argparse.Namespace) -> int:
@@ -26,20 +27,20 @@ def grade(lab: Lab, options: argparse.Namespace) -> int:
         raise UsageError(f"there is no {options.submissions}.")
     if options.out.resolve() == options.submissions.resolve():
         raise UsageError("--out must not be the folder of submissions itself.")
-    kit = load_kit(lab)
+    snapshot = take_snapshot(lab)
     with open_store(options.out, lab) as store:
         given = {name: getattr(options, name) for name in (*FILES, "column")}
-        settings = read_settings(store, kit.lab, given, options.encoding)
-        admitted = admit(store, kit, settings, options)
+        settings = read_settings(store, snapshot.lab, given, options.encoding)
+        admitted = admit(store, snapshot, settings, options)
         store.state.settings, store.state.encodings = settings.chosen, settings.encodings
         store.save_state()
         display.say(f"Lab {lab.number}: {lab.title}")
         for remark in (*settings.remarks, *admitted.remarks):
             print(printable(remark))
         submissions, strays = admitted.submissions, admitted.strays
-        regraded = _mark(store, kit, submissions, options)
+        regraded = _mark(store, snapshot, submissions, options)
         grades, filled = publish(
-            store, kit, submissions, strays, settings.policy, settings.gradebook
+            store, snapshot, submissions, strays, settings.policy, settings.gradebook
         )
         display.show_class(grades, strays, store.state, settings.policy_path)
         remember(grades, store.state)
@@ -49,7 +50,7 @@ def grade(lab: Lab, options: argparse.Namespace) -> int:
 
 
 def _mark(
-    store: Store, kit: Kit, submissions: Sequence[Submission], options: argparse.Namespace
+    store: Store, snapshot: Snapshot, submissions: Sequence[Submission], options: argparse.Namespace
 ) -> bool:
     """Marks each set of sources that has no mark yet. A grader error is not a mark, and never
     replaces one: returns False if it would have."""
@@ -60,7 +61,7 @@ def _mark(
     kept = 0
     for name, upload in uploads.items():
         if not upload.problem:
-            key = kit.key(upload.files)
+            key = snapshot.key(upload.files)
             if _is_final(store.mark(key)) and name not in options.again:
                 kept += 1
             else:
@@ -73,9 +74,9 @@ def _mark(
         return uploads[owners[key]].files
 
     failed_again: list[str] = []
-    with _crew(kit, options) as crew:
+    with _workers(snapshot, options) as workers:
         display.say("Grading the reference first…")
-        for caveat in crew.prove():
+        for caveat in workers.prove():
             display.say(caveat)
         with display.progress_of(len(owners)) as advance:
 
@@ -87,7 +88,7 @@ def _mark(
                 advance(owners[key], mark)
 
             try:
-                crew.mark(list(owners), load, done)
+                workers.mark(list(owners), load, done)
             except KeyboardInterrupt:
                 display.say("What is graded is kept. The same command goes on from here.")
                 raise
@@ -101,15 +102,21 @@ def _is_final(mark: Mark | None) -> bool:
 
 
 @contextmanager
-def _crew(kit: Kit, options: argparse.Namespace) -> Iterator[Crew]:
+def _workers(snapshot: Snapshot, options: argparse.Namespace) -> Iterator[Workers]:
     if options.scheduler:
         with cluster.connected(options.scheduler) as client:
-            yield cluster.ClusterCrew(
-                kit, client, or_no_sandbox=options.no_sandbox, allow_network=options.allow_network
+            yield cluster.ClusterWorkers(
+                snapshot,
+                client,
+                or_no_sandbox=options.no_sandbox,
+                allow_network=options.allow_network,
             )
     else:
         secrets = [options.submissions, options.out]
         sandbox = choose_sandbox(
-            kit.grader, secrets, or_none=options.no_sandbox, allow_network=options.allow_network
+            snapshot.grader,
+            secrets,
+            or_none=options.no_sandbox,
+            allow_network=options.allow_network,
         )
-        yield LocalCrew(kit, sandbox, options.jobs or default_jobs())
+        yield LocalWorkers(snapshot, sandbox, options.jobs or default_jobs())

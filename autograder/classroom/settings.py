@@ -5,20 +5,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from autograder.classroom import text
-from autograder.classroom.books import roster
-from autograder.classroom.books.enrolment import joined, merged
-from autograder.classroom.books.gradebooks import Gradebook
-from autograder.classroom.books.groups import read_groups
-from autograder.classroom.books.matching import match
-from autograder.classroom.books.policy import Policy
-from autograder.classroom.books.policy_file import TEMPLATE, read_policy
-from autograder.classroom.books.sheets import Sheet, heading
-from autograder.classroom.books.time_files import read_times
+from autograder.classroom.people.enrolment import joined, merged
+from autograder.classroom.people.matching import match
 from autograder.classroom.records import Student
+from autograder.classroom.rules.policy import Policy
+from autograder.classroom.rules.policy_file import TEMPLATE, read_policy
+from autograder.classroom.sheets import roster
+from autograder.classroom.sheets.gradebooks import Gradebook
+from autograder.classroom.sheets.groups import read_groups
+from autograder.classroom.sheets.tables import Sheet, heading
+from autograder.classroom.sheets.time_files import read_times
 from autograder.classroom.store import Store
 from autograder.classroom.text import Source
-from autograder.course import Lab
 from autograder.errors import UsageError
+from autograder.model.lab import Lab
 
 FILES = ("roster", "gradebook", "policy", "times", "groups")
 

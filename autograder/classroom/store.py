@@ -19,8 +19,8 @@ from pydantic import TypeAdapter
 from autograder.classroom import format_1
 from autograder.classroom.holds import Hold
 from autograder.classroom.records import Mark, Student, Upload, digest
-from autograder.course import Lab
 from autograder.errors import UsageError, naming_the_file
+from autograder.model.lab import Lab
 
 FORMAT = 2
 OUTPUTS = ("grades.csv", "grades.json", "gradebook.csv", "report.html")

@@ -4,8 +4,8 @@ import tomllib
 from dataclasses import dataclass
 from functools import cache
 
-from autograder.course import ROOT
 from autograder.order.script import Script, parse
+from autograder.paths import ROOT
 
 FOLDER = ROOT / "labs" / "10_event_loop" / "scenarios"
 GRADED = FOLDER / "graded.toml"

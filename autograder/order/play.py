@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
 
-from autograder.observe import machine
+from autograder.model.results import Diagnosis
 from autograder.order.corpus import Recorded
 from autograder.order.javascript import as_javascript
 from autograder.order.script import Script
-from autograder.results import Diagnosis
 from autograder.rig.driver import Diagnosed, Driver
 from autograder.rig.postmortem import Postmortem
+from autograder.system import machine
 
 POLLERS = ("epoll", "poll")
 DRIVER = "sanitized_driver"
-_MOST_DESCRIPTORS = 65_536
+_MAX_DESCRIPTORS = 65_536
 _SECONDS = 5.0
 _SURPLUS_IDS = 20  # a loop that has logged this many more than Node is not going to stop
 
@@ -28,7 +28,7 @@ class Played:
 
 def roomy_driver(program: Path) -> Driver:
     """For a user's own scenario, which may open many more descriptors than a recorded one."""
-    return Driver(program, descriptors=min(machine.raise_descriptor_limit(), _MOST_DESCRIPTORS))
+    return Driver(program, descriptors=min(machine.raise_descriptor_limit(), _MAX_DESCRIPTORS))
 
 
 def play(

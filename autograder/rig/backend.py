@@ -4,7 +4,7 @@ import socket
 from contextlib import suppress
 from types import TracebackType
 
-from autograder import loopback
+from autograder.system import loopback
 
 
 class Backend:

@@ -8,7 +8,7 @@ from autograder.rig.client import Client
 from autograder.rig.meters import Meter, SocketMeter, TraceMeter
 from autograder.rig.rig import Rig
 
-_MOST_BYTES = 8 * 2**20
+_MAX_BYTES = 8 * 2**20
 
 
 def bystander(rig: Rig) -> Client | None:
@@ -55,13 +55,13 @@ class Backlog:
         server has written `beyond` bytes it must outlast very many.
         """
         streak = 0
-        while streak < (8 if self.written > beyond else 400) and self.client.sent < _MOST_BYTES:
+        while streak < (8 if self.written > beyond else 400) and self.client.sent < _MAX_BYTES:
             if not self._send(128 if streak else 8192):
                 break
             streak = streak + 1 if self.read > self.written else 0
         return self.client
 
-    def fill(self, more: int = _MOST_BYTES, piece: int = 16_000) -> bool:
+    def fill(self, more: int = _MAX_BYTES, piece: int = 16_000) -> bool:
         """Sends until the server stops reading, and returns True; or False after `more` bytes."""
         goal = self.client.sent + more
         patience = self._rig.server.patience()

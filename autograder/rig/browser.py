@@ -10,16 +10,16 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from autograder.errors import Failure
-from autograder.observe import machine, procfs
-from autograder.observe.process import Process
-from autograder.observe.trace import Trace
-from autograder.results import Diagnosis
+from autograder.model.results import Diagnosis
 from autograder.rig import postmortem, stacks
 from autograder.rig.diagnosis import come_to_rest
 from autograder.rig.driver import Diagnosed, Driver
 from autograder.rig.origin import Origin, Request, response
 from autograder.rig.rig import DESCRIPTORS
 from autograder.rig.server import Ended, Server
+from autograder.system import machine, procfs
+from autograder.system.process import Process
+from autograder.system.trace import Trace
 
 NEVER = 3_600_000  # ms; so no verdict depends on how long the grader waits for a CPU
 

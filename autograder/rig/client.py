@@ -9,11 +9,11 @@ import struct
 from collections.abc import Mapping
 from contextlib import suppress
 
-from autograder import loopback
 from autograder.errors import Failure, Unavailable
-from autograder.observe.machine import LOOPBACK_REMEDY
 from autograder.rig.patience import PATIENCE, Patience
 from autograder.rig.server import Server
+from autograder.system import loopback
+from autograder.system.machine import LOOPBACK_REMEDY
 
 CHUNK = 64 * 1024
 

@@ -6,14 +6,15 @@ from dataclasses import replace
 from itertools import takewhile
 
 from autograder.errors import Failure
-from autograder.observe import procfs
-from autograder.observe.trace import ACCEPTS, READS, RING_WAITS, SIGNAL_WAITS, WAITS, WRITES, Call
-from autograder.results import Diagnosis
+from autograder.model.results import Diagnosis
+from autograder.model.syscalls import ACCEPTS, READS, RING_WAITS, SIGNAL_WAITS, WAITS, WRITES
 from autograder.rig import far_end, postmortem, stacks
+from autograder.rig.call_text import IO, SHOWN_CALLS, brief, recount
 from autograder.rig.client import ClientFailure, WrongBytes
-from autograder.rig.recounting import IO, SHOWN_CALLS, brief, recount
 from autograder.rig.rig import Rig
 from autograder.rig.server import ENDED, Server
+from autograder.system import procfs
+from autograder.system.trace import Call
 
 _SHOWN = IO | WAITS | SIGNAL_WAITS | RING_WAITS
 _SHOWN |= {"epoll_ctl", "close", "shutdown", "clock_nanosleep", "wait4", "openat"}

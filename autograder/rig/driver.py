@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.errors import Failure
-from autograder.observe import machine
-from autograder.observe.process import Process
-from autograder.results import Diagnosis, Table
+from autograder.model.results import Diagnosis, Table
 from autograder.rig import postmortem, stacks
 from autograder.rig.patience import Clock, Patience
 from autograder.rig.postmortem import Postmortem
 from autograder.rig.rig import DESCRIPTORS
+from autograder.system import machine
+from autograder.system.process import Process
 
 _THREW = "THREW exception"  # doctest's words
 

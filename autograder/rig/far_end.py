@@ -5,11 +5,12 @@ import select
 from collections import Counter
 from dataclasses import dataclass, field
 
-from autograder.observe import procfs
-from autograder.observe.trace import ACCEPTS, EPOLL_WAITS, RING_WAITS, Call
+from autograder.model.syscalls import ACCEPTS, EPOLL_WAITS, RING_WAITS
+from autograder.rig.call_text import IO, SHOWN_CALLS, recount
 from autograder.rig.client import Client
-from autograder.rig.recounting import IO, SHOWN_CALLS, recount
 from autograder.rig.server import Server
+from autograder.system import procfs
+from autograder.system.trace import Call
 
 _EPOLL_FLAGS = ("EPOLLIN", "EPOLLOUT", "EPOLLET", "EPOLLONESHOT")
 _OPERATIONS = {13: "accept", 26: "send", 27: "receive"}  # by IORING_OP_

@@ -2,10 +2,11 @@
 
 from typing import Protocol
 
-from autograder.observe import procfs, sockets
-from autograder.observe.trace import READS, WRITES, Call
+from autograder.model.syscalls import READS, WRITES
 from autograder.rig.client import Client
 from autograder.rig.server import Server
+from autograder.system import procfs, sockets
+from autograder.system.trace import Call
 
 
 class Meter(Protocol):

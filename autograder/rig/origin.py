@@ -5,11 +5,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from autograder import loopback
 from autograder.errors import Failure
+from autograder.system import loopback
 
 _LONGEST_HEAD = 16 * 1024
-_MOST_OPEN = 200
+_MAX_OPEN = 200
 _CHUNK = 256 * 1024
 
 
@@ -72,7 +72,7 @@ class Origin:
         return f"http://{host}:{self.port}{path}"
 
     def listen(self) -> "Origin":
-        self._listener.listen(_MOST_OPEN)
+        self._listener.listen(_MAX_OPEN)
         self._accepts = True
         return self
 
@@ -95,8 +95,8 @@ class Origin:
                 self.connections.append(Connection(accepted, len(self.connections) + 1))
                 self._note(self.connections[-1], "opened")
                 moved += 1
-                if len(self.open()) > _MOST_OPEN:
-                    raise Failure(f"Origin {self.name} has over {_MOST_OPEN} connections open.")
+                if len(self.open()) > _MAX_OPEN:
+                    raise Failure(f"Origin {self.name} has over {_MAX_OPEN} connections open.")
         return moved
 
     def close(self) -> None:

@@ -10,8 +10,8 @@ import time
 from collections.abc import Callable
 
 from autograder.errors import Failure, Unavailable
-from autograder.observe import procfs
-from autograder.observe.process import Process
+from autograder.system import procfs
+from autograder.system.process import Process
 
 PATIENCE = 2.0  # charged seconds without progress
 CHECK_SECONDS = 40.0  # charged seconds for one run of a program

@@ -5,18 +5,12 @@ import signal
 from dataclasses import dataclass, field
 
 from autograder.errors import Unavailable
-from autograder.observe.machine import SANITIZER_REMEDY
-from autograder.observe.process import Process
-from autograder.results import Diagnosis, Gap
+from autograder.model.results import Diagnosis, Gap
 from autograder.rig import stacks
+from autograder.system.machine import SANITIZER_REMEDY
+from autograder.system.process import SANITIZER_OPTIONS, Process, describe_exit
 
-# What a program must be started with, to leave the traces that are read here. LeakSanitizer cannot
-# run under a tracer, and never runs in a process that a signal ends.
-SANITIZER_OPTIONS = {
-    "ASAN_OPTIONS": "detect_leaks=0:detect_stack_use_after_return=1:handle_abort=1:color=never",
-    "UBSAN_OPTIONS": "print_stacktrace=1:color=never",
-    "TSAN_OPTIONS": "halt_on_error=1:color=never",
-}
+# What a program must be started with, to leave the traces that are read here.
 ENVIRONMENT = SANITIZER_OPTIONS | {"LAB_STACKS": "1"}
 
 GAP = re.compile(r"^(?:\./)?(labs/\w+/[\w.]+):(\d+): task (\d+) is not written yet$", re.MULTILINE)
@@ -103,13 +97,6 @@ def _shorten(line: str) -> str:
     # libstdc++ names its header and the whole template before it says what failed.
     line = re.sub(r"^/\S+/include/c\+\+/.*?(std::\w+)<.*(: Assertion)", r"\1\2", line)
     return line if len(line) <= 200 else f"{line[:100]} ... {line[-100:]}"
-
-
-def describe_exit(status: int) -> str:
-    if status >= 0:
-        return f"exited with status {status}."
-    names = {number.value: number.name for number in signal.Signals}
-    return f"was killed by {names.get(-status, f'signal {-status}')}."
 
 
 def _places(process: Process, report: str) -> list[str]:

@@ -7,15 +7,15 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from types import TracebackType
 
-from autograder.course import Model
 from autograder.errors import Failure
-from autograder.observe import machine
-from autograder.observe.process import Process
-from autograder.observe.trace import Trace
-from autograder.results import Table
+from autograder.model.io_models import Model
+from autograder.model.results import Table
 from autograder.rig import postmortem
 from autograder.rig.client import Client
 from autograder.rig.server import Server
+from autograder.system import machine
+from autograder.system.process import Process
+from autograder.system.trace import Trace
 
 DESCRIPTORS = 1024  # a server's limit, unless the scenario sets another
 

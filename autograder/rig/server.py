@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 
 from autograder.errors import Failure
-from autograder.observe import machine, procfs
-from autograder.observe.process import Process
-from autograder.observe.trace import Trace
 from autograder.rig.patience import PATIENCE, Clock, Patience
+from autograder.system import machine, procfs
+from autograder.system.process import Process
+from autograder.system.trace import Trace
 
 QUIET_SECONDS = 0.05  # unbroken sleep that counts as sleeping
 SPIN_SECONDS = 0.2  # CPU time without a sleep that counts as spinning

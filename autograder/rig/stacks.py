@@ -10,10 +10,10 @@ from itertools import accumulate
 from pathlib import Path
 
 from autograder.errors import Failure
-from autograder.observe import kernel, procfs
-from autograder.observe.process import Process
+from autograder.paths import TOOLS
 from autograder.rig.patience import Clock, Patience
-from autograder.toolchain import TOOLS
+from autograder.system import kernel, procfs
+from autograder.system.process import Process
 
 _ADDR2LINE = TOOLS / "addr2line"
 _STACK = re.compile(r"\nlab-stack (\w+) (\d+)((?: [0-9a-f]{1,16}){0,64})\n")
@@ -22,8 +22,8 @@ _UNPLACED = re.compile(r"([^/(]+)\+(0x[0-9a-f]+)\)")
 _BEGAN, _REPORTED = "\nlab-stack began 0\n", "\nlab-stack reported 0\n"
 _QUESTION = signal.SIGSTKFLT
 _ANSWER_SECONDS = 0.5
-_MOST_FILES = 3
-_MOST_THREADS = 6
+_MAX_FILES = 3
+_MAX_THREADS = 6
 
 
 def without(errors: str) -> str:
@@ -49,7 +49,7 @@ def _own_lines(frames: Iterable[str]) -> str:
     lines: dict[str, str] = {}
     for found in filter(None, map(_OWN_LINE.search, frames)):
         lines.setdefault(found[1], found[0])
-    return ", from ".join(list(lines.values())[:_MOST_FILES])
+    return ", from ".join(list(lines.values())[:_MAX_FILES])
 
 
 def in_report(process: Process, frames: Sequence[str]) -> str:
@@ -82,7 +82,7 @@ def whereabouts(process: Process, doing: str) -> list[str]:
         each
         for each in threads
         if each.state in "RSDt" and procfs.would_handle(each.tid, _QUESTION)
-    ][:_MOST_THREADS]
+    ][:_MAX_THREADS]
     for thread in able:
         with suppress(ProcessLookupError):
             kernel.tgkill(thread.pid, thread.tid, _QUESTION)

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from autograder.proof.scratch import scratch_course
-from autograder.staff.slides import find_chromium
+from autograder.authoring.scratch import scratch_course
+from autograder.authoring.slides import find_chromium
 from autograder.tests.workspace import ECHO_LABS, Workspace
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from autograder import extras
+from autograder.system import extras
 from autograder.tests.workspace import run_client
 
 HERE = Path(__file__).parent

@@ -10,8 +10,9 @@ from autograder.bench.command import EXPERIMENTS
 from autograder.bench.findings import Experiment, Findings, Measure
 from autograder.bench.programs import Broken, Unwritten
 from autograder.bench.running import Run
-from autograder.build import Source
-from autograder.course import ROOT, find_lab
+from autograder.build.bazel import Source
+from autograder.course.labs import find_lab
+from autograder.paths import ROOT
 from autograder.tests.denying import denying
 from autograder.tests.workspace import limited, needing, solved
 

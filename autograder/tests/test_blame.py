@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from autograder.build_faults import machine_fault
+from autograder.build.machine_faults import machine_fault
 from autograder.classroom.marking import compiling, recipe
 from autograder.classroom.marking.job import Build, Job
-from autograder.course import find_lab
+from autograder.course.labs import find_lab
 from autograder.errors import Unavailable
-from autograder.observe.process import Process
+from autograder.paths import TOOLS
+from autograder.system.process import Process
 from autograder.tests.workspace import solved
-from autograder.toolchain import TOOLS
 
 SERVER = "labs/01_blocking/server.cc"
 EXCUSES = "out of memory; No space left on device; Killed signal terminated program cc1plus"

@@ -4,9 +4,10 @@ import re
 
 import pytest
 
-from autograder.course import ROOT, all_labs, find_lab
+from autograder.course.labs import all_labs, find_lab
+from autograder.course.starters import out_of_date, starter_of
 from autograder.errors import UsageError
-from autograder.staff.starters import out_of_date, starter_of
+from autograder.paths import ROOT
 
 each_lab = pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
 

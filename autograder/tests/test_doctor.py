@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from autograder import probes
-from autograder.course import ROOT, find_lab
-from autograder.observe import machine
+from autograder.course.labs import find_lab
+from autograder.paths import ROOT
+from autograder.system import machine, probes
 from autograder.tests.denying import denying
 from autograder.tests.workspace import Workspace, limited, needing
 

@@ -5,8 +5,9 @@ import tomllib
 
 import pytest
 
-from autograder.course import ROOT, all_labs
-from autograder.hints import hints_on
+from autograder.course.labs import all_labs
+from autograder.paths import ROOT
+from autograder.student.hints import hints_on
 from autograder.tests.workspace import solved
 
 ECHO = "labs/01_blocking/echo.cc"

@@ -6,7 +6,7 @@ from itertools import pairwise, permutations
 
 import pytest
 
-from autograder.course import all_labs, find_lab
+from autograder.course.labs import all_labs, find_lab
 from autograder.tests.workspace import ECHO_LABS, needing, solved, why_unavailable
 
 each_lab = pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from autograder.classroom.marking.crew import default_jobs
-from autograder.observe import limits
+from autograder.classroom.marking.workers import default_jobs
+from autograder.system import limits
 
 GIB = 2**30
 

@@ -7,17 +7,17 @@ from itertools import takewhile
 
 import pytest
 
-from autograder import cli
 from autograder.bench.command import EXPERIMENTS
-from autograder.course import ROOT, find_lab
-from autograder.grading import choose_checks
+from autograder.cli import main
+from autograder.course.labs import choose_checks, find_lab
+from autograder.paths import ROOT
 
 PAGES = [
     ROOT / "README.md",
     ROOT / "CHANGELOG.md",
     *(p for top in ("docs", "labs", "slides") for p in ROOT.glob(f"{top}/**/*.md")),
 ]
-[COMMANDS] = [each for each in cli._parser()._actions if each.dest == "name"]
+[COMMANDS] = [each for each in main._parser()._actions if each.dest == "name"]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
@@ -47,7 +47,7 @@ def faults_in(words, is_whole):
         return
     ours = list(takewhile(lambda word: word.lstrip("[") != "--", words))
     if is_whole:
-        options = cli.parse(words)
+        options = main.parse(words)
         lab = find_lab(options.lab) if getattr(options, "lab", None) else None
     else:
         known = COMMANDS.choices[words[0]]._option_string_actions if words[0] != "--help" else words
@@ -97,7 +97,7 @@ def test_commands_are_ones_that_lab_takes(page):
 )
 def test_a_wrong_command_is_noticed(text):
     [(is_whole, words)] = commands_in(text)
-    with pytest.raises((AssertionError, KeyError, SystemExit, cli.UsageError)):
+    with pytest.raises((AssertionError, KeyError, SystemExit, main.UsageError)):
         assert list(faults_in(words, is_whole)) == []
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from autograder.course import all_labs, find_lab
+from autograder.course.labs import all_labs, find_lab
 from autograder.tests.workspace import ECHO_LABS, needing
 from reference.node_order.node import find_node
 

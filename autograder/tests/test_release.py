@@ -6,7 +6,8 @@ import zipfile
 
 import pytest
 
-from autograder.course import ROOT, all_labs, find_lab
+from autograder.course.labs import all_labs, find_lab
+from autograder.paths import ROOT
 from autograder.tests.workspace import Workspace, solved, telling_lines
 
 ECHO = "labs/01_blocking/echo.cc"
@@ -45,7 +46,7 @@ def test_nothing_leaks_from_a_clone_that_has_been_worked_in(workspace, tmp_path)
     assert len(telling) > 100
     assert [line for line in telling if line in everything] == []
     parts = {part for path in files for part in path.relative_to(top).parts}
-    assert not parts & {"reference", "solutions", "servers", "proof", "staff", "benchmarks", ".git"}
+    assert not parts & {"reference", "solutions", "servers", "authoring", "benchmarks", ".git"}
     assert not parts & {"classroom", "examples", "hidden"}
 
 

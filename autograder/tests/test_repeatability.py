@@ -1,8 +1,8 @@
 import pytest
 
-from autograder.course import all_labs
-from autograder.proof.repeatability import Run, report
-from autograder.proof.wrong import wrong_solutions
+from autograder.authoring.repeatability import Run, report
+from autograder.authoring.wrong import wrong_solutions
+from autograder.course.labs import all_labs
 
 
 def runs(*statuses):

@@ -5,11 +5,11 @@ import json
 import pytest
 from bs4 import BeautifulSoup
 
-from autograder.course import find_lab
+from autograder.course.labs import find_lab
 from autograder.order import corpus, script
-from autograder.replay import loop
 from autograder.rig.driver import Driver
 from autograder.tests.workspace import needing, run_client, solved
+from autograder.viewer import loop
 
 LOOP = "labs/10_event_loop/event_loop.cc"
 

@@ -1,9 +1,11 @@
 import pytest
 
-from autograder import harness
-from autograder.course import find_lab
-from autograder.results import CheckResult, LabResult, Status
-from autograder.wording import Wording, printable
+from autograder.course.labs import find_lab
+from autograder.model.results import CheckResult, LabResult, Listener, Status
+from autograder.model.text import printable
+from autograder.report.wording import Wording
+from autograder.runner import one_check
+from autograder.runner.session import run_checks
 
 LAB = find_lab("05")
 
@@ -31,13 +33,13 @@ def test_score_and_exit_status(exceptions, score, unjudged, exit_status):
 
 
 def test_bug_in_the_grader_is_an_error_and_the_other_checks_still_run(monkeypatch):
-    def judge(check, programs, seed):
+    def run(check, programs, seed):
         if check.id == "flood":
             raise ZeroDivisionError("oops")
         return CheckResult(check, Status.PASSED)
 
-    monkeypatch.setattr(harness, "judge", judge)
-    result = harness.run_checks(LAB, LAB.checks, {}, 0, harness.Listener())
+    monkeypatch.setattr(one_check, "_run", run)
+    result = run_checks(LAB, LAB.checks, {}, 0, Listener())
     [broken] = [each for each in result.checks if each.status is not Status.PASSED]
     assert (broken.check.id, broken.status) == ("flood", Status.ERROR)
     assert "not your fault" in broken.remark

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from autograder import seeds
-from autograder.course import find_lab
-from autograder.judge import judge
+from autograder.course.labs import find_lab
+from autograder.model import seeds
+from autograder.runner.one_check import judge
 
 # It ends at its first failed accept, and says which that was.
 COUNTING = """import socket, sys

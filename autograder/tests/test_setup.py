@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from autograder.course import ROOT
+from autograder.paths import ROOT
 
 INSTALLER = """#!/bin/bash
 while [[ $1 != --prefix ]]; do shift; done

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from autograder.course import all_labs
-from autograder.staff import slides
+from autograder.authoring import slides
+from autograder.course.labs import all_labs
 from autograder.tests.workspace import run_client, telling_lines
 
 each_deck = pytest.mark.parametrize("deck", slides.decks(), ids=lambda deck: deck.stem)

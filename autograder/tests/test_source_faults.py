@@ -2,9 +2,9 @@
 
 import pytest
 
-from autograder.course import find_lab
-from autograder.source_faults import fault_of, faults_by_role
-from autograder.sources import read_tree
+from autograder.build.source_faults import fault_of, faults_by_role
+from autograder.course.labs import find_lab
+from autograder.course.sources import read_tree
 
 WIDE = "int aid;\n".encode("utf-16")
 

@@ -2,7 +2,7 @@
 
 import zipfile
 
-from autograder.course import find_lab
+from autograder.course.labs import find_lab
 
 SERVER = "labs/04_poll/server.cc"
 WORK = b"\xef\xbb\xbf// caf\xe9\r\n"

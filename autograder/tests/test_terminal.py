@@ -5,11 +5,11 @@ import re
 
 import pytest
 
-from autograder.build import Source
-from autograder.course import find_lab
+from autograder.build.bazel import Source
+from autograder.course.labs import find_lab
+from autograder.student.watch import folders_of
 from autograder.tests.terminal import ESCAPE, on_a_terminal
 from autograder.tests.workspace import solved
-from autograder.watch import folders_of
 
 ECHO = "labs/01_blocking/echo.cc"
 WAITING = "Save a file to check again."

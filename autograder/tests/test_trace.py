@@ -1,7 +1,7 @@
 import pytest
 
-from autograder.observe.trace import Parser, Trace
 from autograder.rig.diagnosis import brief
+from autograder.system.trace import Parser, Trace
 
 
 def parse(*lines):

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from autograder.course import ROOT
 from autograder.order.corpus import GRADED
+from autograder.paths import ROOT
 
 pytestmark = pytest.mark.deep
 

@@ -6,9 +6,10 @@ import shutil
 
 import pytest
 
-from autograder.course import ROOT, find_lab
-from autograder.judge import judge
-from autograder.observe.trace import STRACE
+from autograder.course.labs import find_lab
+from autograder.paths import ROOT
+from autograder.runner.one_check import judge
+from autograder.system.trace import STRACE
 from autograder.tests.denying import denying
 from autograder.tests.workspace import Workspace, limited
 

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from autograder.course import all_labs
-from autograder.proof.wrong import wrong_solutions
+from autograder.authoring.wrong import wrong_solutions
+from autograder.course.labs import all_labs
 from autograder.tests.workspace import needing
 
 WRONG = [wrong for lab in all_labs() for wrong in wrong_solutions(lab)]

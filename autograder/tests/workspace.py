@@ -7,12 +7,13 @@ from dataclasses import dataclass
 
 import pytest
 
-from autograder import extras, probes
-from autograder.course import MODELS, ROOT, all_labs
+from autograder.authoring.scratch import changed
+from autograder.course.labs import all_labs
+from autograder.course.starters import starter_of
 from autograder.errors import Unavailable
-from autograder.observe import procfs
-from autograder.proof.scratch import changed
-from autograder.staff.starters import starter_of
+from autograder.model.io_models import MODELS
+from autograder.paths import ROOT
+from autograder.system import extras, probes, procfs
 
 # The labs that build one echo server in different ways. The rest build the runtime, and on it.
 ECHO_LABS = [lab for lab in all_labs() if lab.has_gates]

@@ -3,11 +3,12 @@
 from autograder.checks.faults import echo_through_eintr, reads_before_main
 from autograder.checks.model import take_sample
 from autograder.errors import Failure
-from autograder.observe import procfs
-from autograder.observe.trace import ACCEPTS, READS, WRITES, Call
-from autograder.results import Table
+from autograder.model.results import Table
+from autograder.model.syscalls import ACCEPTS, READS, WRITES
 from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
+from autograder.system import procfs
+from autograder.system.trace import Call
 
 
 @scenario("model")

@@ -7,11 +7,11 @@ from statistics import median_low
 from autograder.checks.model import refuse_waits, take_sample
 from autograder.checks.scaling import start_for
 from autograder.errors import Failure
-from autograder.observe import machine, procfs
-from autograder.observe.trace import EPOLL_WAITS, READS, WAITS
-from autograder.results import Table
+from autograder.model.results import Table
+from autograder.model.syscalls import EPOLL_WAITS, READS, WAITS
 from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
+from autograder.system import machine, procfs
 
 _CALLS_PER_CONNECTION = 3
 

@@ -14,13 +14,14 @@ from autograder.checks.model import (
     take_sample,
 )
 from autograder.errors import Failure
-from autograder.observe import machine, procfs
-from autograder.observe.trace import READS, SOCKET_CALLS, WAITS, Call
+from autograder.model.syscalls import READS, SOCKET_CALLS, WAITS
 from autograder.rig.backlog import Backlog
 from autograder.rig.client import Client, exchange
 from autograder.rig.rig import Rig
 from autograder.rig.server import Server
 from autograder.scenarios import scenario
+from autograder.system import machine, procfs
+from autograder.system.trace import Call
 
 _ROOM, _CROWD = 8, 40
 _UNANNOUNCED = (

@@ -9,19 +9,20 @@ from statistics import median_low
 from autograder.checks.limits import overrun
 from autograder.checks.model import CLIENTS, foreign_waits, refuse_waits
 from autograder.errors import Failure
-from autograder.observe import machine, procfs
-from autograder.observe.trace import ACCEPTS, READS, RING_WAITS, WRITES, Call
-from autograder.results import Table
+from autograder.model.results import Table
+from autograder.model.syscalls import ACCEPTS, READS, RING_WAITS, WRITES
 from autograder.rig.backlog import Backlog
+from autograder.rig.call_text import brief
 from autograder.rig.client import Client, exchange
 from autograder.rig.far_end import in_flight
-from autograder.rig.recounting import brief
 from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
+from autograder.system import machine, procfs
+from autograder.system.trace import Call
 
 _COPIES = READS | WRITES | {"preadv2", "pwritev2", "sendfile"}
 _MEMORY = {"brk", "mmap", "munmap", "mremap", "madvise", "mprotect"}
-_BUSY, _MOST_CALLS_PER_ECHO = 500, 0.5
+_BUSY, _MAX_CALLS_PER_ECHO = 500, 0.5
 
 
 @contextmanager
@@ -232,7 +233,7 @@ def batching(rig: Rig) -> None:
             "None may be dropped: submit, and then take the entry.",
         )
         table.rows.append((count, median_low(_calls_for_a_round(rig, clients) for _ in range(3))))
-    if (calls := table.rows[-1][1]) > _BUSY * _MOST_CALLS_PER_ECHO:
+    if (calls := table.rows[-1][1]) > _BUSY * _MAX_CALLS_PER_ECHO:
         raise Failure(
             f"The server made {calls:,} system calls for them.",
             likely="It submits each request by itself, or submits again after each completion. "

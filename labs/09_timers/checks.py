@@ -5,11 +5,12 @@ from itertools import pairwise
 
 from autograder.checks.growth import expect_level_memory, expect_logarithmic
 from autograder.errors import Failure
-from autograder.observe.trace import READS, WAITS, Call
+from autograder.model.syscalls import READS, WAITS
 from autograder.rig.caller import Caller
 from autograder.rig.driver import Driver
 from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
+from autograder.system.trace import Call
 
 _HOUR = 3600
 

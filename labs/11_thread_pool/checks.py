@@ -6,14 +6,14 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from autograder.errors import Failure
-from autograder.observe import procfs
-from autograder.observe.trace import EPOLL_WAITS, READS, WAITS, WRITES
-from autograder.results import Table
+from autograder.model.results import Table
+from autograder.model.syscalls import EPOLL_WAITS, READS, WAITS, WRITES
+from autograder.rig.call_text import brief
 from autograder.rig.caller import Caller
 from autograder.rig.fifo import being_read
-from autograder.rig.recounting import brief
 from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
+from autograder.system import procfs
 
 _OTHERS = 10
 _ON_THE_LOOP = "Opening a file can block, and so can reading it. Both belong in the job's work."

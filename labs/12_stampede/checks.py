@@ -2,7 +2,7 @@
 
 from autograder.checks.growth import expect_level_memory, expect_logarithmic
 from autograder.errors import Failure
-from autograder.results import Table
+from autograder.model.results import Table
 from autograder.rig.backend import Backend
 from autograder.rig.caller import Caller
 from autograder.rig.driver import Driver

@@ -4,13 +4,13 @@ import os
 from pathlib import Path
 
 from autograder.errors import Failure
-from autograder.observe import procfs
-from autograder.results import Table
+from autograder.model.results import Table
 from autograder.rig.caller import Caller
 from autograder.rig.fifo import being_read
 from autograder.rig.rig import DESCRIPTORS, Rig
 from autograder.rig.websocket import WebSocket
 from autograder.scenarios import scenario
+from autograder.system import procfs
 
 _MIB = 2**20
 _CROWD = 10_000

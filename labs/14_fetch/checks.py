@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from autograder.errors import Failure
-from autograder.observe import procfs
-from autograder.results import Table
+from autograder.model.results import Table
 from autograder.rig.browser import Browser, browsing
 from autograder.rig.driver import Diagnosed, Driver
 from autograder.rig.fifo import being_read
 from autograder.rig.origin import Connection, Origin, Request, chunk, head, response
 from autograder.scenarios import scenario
+from autograder.system import procfs
 
 _MIB = 2**20
 _SIX = 6

@@ -35,7 +35,7 @@ _CLEARABLE = frozenset({"timeout", "interval", "immediate", "io"})
 _DELAYS = ((0, 1, 2, 3), (0, 1, 2, 5, 10), (5, 10, 15), (2, 3, 7, 11, 17), tuple(range(21)))
 _LARGEST = 40
 _DEEPEST = 5
-_MOST_STEPS = 150
+_MAX_STEPS = 150
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def _random_script(random: Random, vocabulary: str, size: int) -> Script:
     while True:
         script = _draw(random, weights, size)
         logging = sum(op.name not in {"busy", "clear"} for op in script.walk())
-        fits = vocabulary_of(script) == vocabulary and _steps(script.ops) <= _MOST_STEPS
+        fits = vocabulary_of(script) == vocabulary and _steps(script.ops) <= _MAX_STEPS
         if fits and logging >= 2:
             return script
 

@@ -10,10 +10,10 @@ from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
-from autograder import extras
 from autograder.order.javascript import on_clock
 from autograder.order.script import Script
-from autograder.toolchain import TOOLS
+from autograder.paths import TOOLS
+from autograder.system import extras
 
 type Trace = tuple[str, ...]
 

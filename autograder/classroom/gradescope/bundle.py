@@ -6,31 +6,27 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from autograder.classroom.gradescope import results
-from autograder.classroom.marking.kit import Kit, load_kit
-from autograder.course import MODELS, ROOT, Lab, with_earlier
+from autograder.classroom.marking.snapshot import Snapshot, take_snapshot
+from autograder.course.editions import for_gradescope, matching
 from autograder.errors import UsageError, naming_the_file
-from autograder.extras import installed
-from autograder.staff.release import matching
-from autograder.wording import printable, wrap
+from autograder.model.io_models import MODELS
+from autograder.model.lab import Lab
+from autograder.model.text import printable, wrap
+from autograder.paths import ROOT
+from autograder.system.extras import installed
 
 _HERE = Path(__file__).parent
-_COURSE = [".bazelrc", "LICENSE", "environment.yml", "lab", "tools/launch.py", "tools/setup.sh"]
-_COURSE += ["tools/rules_python_stub/WORKSPACE", "autograder/**/*.py", "labs/common/**/*"]
-_COURSE += ["labs/*/lab.toml", "labs/*/checks.py", "labs/*/scenarios/graded.toml"]
 
 
 def bundle(lab: Lab, out: Path | None, minutes: int, *, allow_network: bool) -> int:
     out = out or Path(f"gradescope-{lab.name}.zip")
     if out.suffix.lower() != ".zip":
         raise UsageError(f"--out must end in .zip, and {out} does not.")
-    kit = load_kit(lab)
-    ours = [f"{lab.package()}/{folder}/*" for folder in ("given", "tests")]
-    ours.append(f"{lab.package(reference=True)}/hidden/*")
-    ours += [f"{e.package(reference=True)}/{name}" for e in with_earlier(lab) for name in e.files]
+    snapshot = take_snapshot(lab)
     files = {
         f"course/{path.relative_to(ROOT)}": path
-        for path in sorted(matching(ROOT, [*_COURSE, *ours]))
-        if path.is_file() and not path.is_relative_to(ROOT / "autograder" / "tests")
+        for path in sorted(matching(ROOT, for_gradescope(lab)))
+        if path.is_file()
     }
     files |= {name: _HERE / name for name in ("setup.sh", "run_autograder")}
     files["bin/micromamba"] = installed("gradescope") / "bin/micromamba"  # The image has no conda.
@@ -45,14 +41,15 @@ def bundle(lab: Lab, out: Path | None, minutes: int, *, allow_network: bool) -> 
         with out.open("xb") as file:
             file.write(packed.getvalue())
     print(printable(f"Wrote {out}"))
-    for paragraph in _advice(kit, minutes, allow_network=allow_network):
+    for paragraph in _advice(snapshot, minutes, allow_network=allow_network):
         print("", *wrap(paragraph), sep="\n")
     return 0
 
 
-def _advice(kit: Kit, minutes: int, *, allow_network: bool) -> Iterator[str]:
+def _advice(snapshot: Snapshot, minutes: int, *, allow_network: bool) -> Iterator[str]:
+    points = snapshot.lab.max_score
     yield (
-        f"Upload it as the autograder of an assignment worth {kit.lab.max_score} points, with a "
+        f"Upload it as the autograder of an assignment worth {points} points, with a "
         f"timeout of {minutes} min (for another, give --timeout). It holds the reference, so keep "
         "it from students."
     )
@@ -69,12 +66,12 @@ def _advice(kit: Kit, minutes: int, *, allow_network: bool) -> Iterator[str]:
             "do. If it refuses, and you accept that their code can reach the network, build it "
             "again with --allow-network."
         )
-    if kit.hidden:
+    if snapshot.hidden:
         yield (
             "This lab has hidden checks, so Gradescope will hide the total from students until "
             "you publish the grades. They will still see each of the other checks."
         )
-    if any("io_uring" in MODELS[name].needs for name in kit.lab.models):
+    if any("io_uring" in MODELS[name].needs for name in snapshot.lab.models):
         yield (
             "This lab needs io_uring, which Gradescope's containers are not known to allow. Try "
             "the reference there before you rely on it."

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from autograder.classroom.records import Mark
-from autograder.course import Lab
-from autograder.results import WRONG_MODEL_CAP
-from autograder.wording import printable
+from autograder.model.lab import Lab
+from autograder.model.results import WRONG_MODEL_CAP
+from autograder.model.text import printable
 
 
 @dataclass(frozen=True)

@@ -10,22 +10,24 @@ from autograder.classroom.gradescope import results
 from autograder.classroom.intake import members
 from autograder.classroom.intake.collecting import collect
 from autograder.classroom.intake.entries import Entry, Item
-from autograder.classroom.marking.kit import Kit, load_kit
 from autograder.classroom.marking.marker import Marker
 from autograder.classroom.marking.sandbox import NetworkOpen, Sandbox, Stopped, choose_sandbox
+from autograder.classroom.marking.snapshot import Snapshot, take_snapshot
 from autograder.classroom.records import Choice, Files, Mark, Outcome, Student
-from autograder.course import Lab
 from autograder.errors import Unavailable, UsageError
-from autograder.wording import printable
+from autograder.model.lab import Lab
+from autograder.model.text import printable
 
 _SPARE_SECONDS = 30  # At its own timeout, Gradescope gives 0 and discards our results.
 
 
 def prepare(lab: Lab) -> int:
     """Compiles all that is not the student's. The image's builder may forbid what a check needs."""
-    kit = load_kit(lab)
+    snapshot = take_snapshot(lab)
     # The builder has a network, and no student's code runs in it.
-    Marker(kit, choose_sandbox(kit.grader, [], or_none=False, allow_network=True)).prepare(1)
+    Marker(
+        snapshot, choose_sandbox(snapshot.grader, [], or_none=False, allow_network=True)
+    ).prepare(1)
     return 0
 
 
@@ -35,15 +37,15 @@ def run(lab: Lab, folder: Path, out: Path, minutes: int, *, allow_network: bool)
     timeout = _timeout_seconds(minutes)
     deadline = started + timeout - min(_SPARE_SECONDS, timeout / 2)
     try:
-        kit = load_kit(lab)
-        work, notes = _handed_in(kit, folder)
+        snapshot = take_snapshot(lab)
+        work, notes = _handed_in(snapshot, folder)
         if work is None:
             verdict = results.nothing_to_grade(lab, notes)
         else:
             sandbox = choose_sandbox(
-                kit.grader, [folder, out.parent], or_none=False, allow_network=allow_network
+                snapshot.grader, [folder, out.parent], or_none=False, allow_network=allow_network
             )
-            verdict = results.scored(_mark(kit, sandbox, work, deadline), notes)
+            verdict = results.scored(_mark(snapshot, sandbox, work, deadline), notes)
     except Stopped:
         verdict = results.out_of_time(lab, timeout)
     except NetworkOpen:
@@ -67,21 +69,21 @@ def _timeout_seconds(minutes: int) -> int:
     return minutes * 60
 
 
-def _handed_in(kit: Kit, folder: Path) -> tuple[Files | None, tuple[str, ...]]:
+def _handed_in(snapshot: Snapshot, folder: Path) -> tuple[Files | None, tuple[str, ...]]:
     """The student's sources, or None if there are none to grade, and what to tell the student."""
     entry = Entry(Student(""), Item("", True, lambda: members.in_folder(folder)))
-    upload = collect("", [entry], kit.lab, kit.starter, Choice())
+    upload = collect("", [entry], snapshot.lab, snapshot.starter, Choice())
     if not upload.problem:
         return upload.files, upload.notes
     return None, (upload.doubt.reason,) if upload.doubt else upload.notes
 
 
-def _mark(kit: Kit, sandbox: Sandbox, work: Files, deadline: float) -> Mark:
-    _log(sandbox.walls.caveat or "Students' code runs in bubblewrap, with no network.")
+def _mark(snapshot: Snapshot, sandbox: Sandbox, work: Files, deadline: float) -> Mark:
+    _log(sandbox.isolation.caveat or "Students' code runs in bubblewrap, with no network.")
     timer = threading.Timer(deadline - time.monotonic(), sandbox.stop)
     timer.start()
     try:
-        marker = Marker(kit, sandbox)
+        marker = Marker(snapshot, sandbox)
         marker.prove(1)
         mark = marker.mark(work)
     finally:

@@ -15,7 +15,7 @@ from autograder.classroom.intake.members import (
 )
 from autograder.classroom.intake.unpacking import unpacked
 from autograder.classroom.records import Choice, Files, Outcome, Timing, Upload, digest
-from autograder.course import Lab
+from autograder.model.lab import Lab
 
 
 def collect(

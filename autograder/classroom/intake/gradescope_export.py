@@ -7,12 +7,12 @@ from typing import Any
 
 import yaml
 
-from autograder.classroom import times
+from autograder.classroom.dates import times
 from autograder.classroom.intake.members import Member, Unreadable
 from autograder.classroom.records import Student, Timing, Witness
 
 METADATA = "submission_metadata.yml"
-_MOST_BYTES = 256 * 2**20  # It holds the autograder's output for every attempt.
+_MAX_BYTES = 256 * 2**20  # It holds the autograder's output for every attempt.
 # Each folder's part is written by itself, and Ruby ends some with YAML's mark for a document's end.
 _ENDS = re.compile(rb"^(\.\.\.|---)[ \t]*\r?$", re.MULTILINE)
 
@@ -21,7 +21,7 @@ def submitters(metadata: Member) -> dict[str, list[Student]]:
     """Who handed in each folder. A group has several."""
     try:
         # This loader makes only strings: it keeps an id's zeros, and ignores Ruby's tags.
-        folders = yaml.load(_ENDS.sub(b"", metadata.read(_MOST_BYTES)), yaml.CBaseLoader)
+        folders = yaml.load(_ENDS.sub(b"", metadata.read(_MAX_BYTES)), yaml.CBaseLoader)
         found = {name: _students(entry) for name, entry in folders.items()}
     except (yaml.YAMLError, AttributeError, KeyError, TypeError, ValueError) as error:
         said = f"{error} is missing" if isinstance(error, KeyError) else error

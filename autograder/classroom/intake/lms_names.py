@@ -15,7 +15,7 @@ _ANONYMOUS = re.compile(rf"(?P<late>LATE_)?(?P<id>anon_[A-Za-z\d]{{5}}){_FILE}")
 _RESUBMITTED = re.compile(r"-(\d+|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12})(?=\.|$)")
 # Those who are in no group hand in as "Default group", which has no number.
 _MOODLE = re.compile(r"(?P<name>.+?)(_(?P<id>\d+))?_assignsubmission_[a-z]+(_(?P<file>.*))?")
-_LEAST_DIGITS = 3  # in an id of Canvas's, unlike the number in `team_1`
+_MIN_DIGITS = 3  # in an id of Canvas's, unlike the number in `team_1`
 
 
 def entries(items: Sequence[Item], canvas_ids: Collection[str]) -> dict[Item, Entry]:
@@ -62,7 +62,7 @@ def _likeliest(name: str, known: Collection[str]) -> re.Match[str] | None:
     """A group's name and a file's may have numbers of their own: `team_1_1001_9001_09.zip`."""
 
     def signs(match: re.Match[str]) -> tuple[bool, ...]:
-        is_long = min(len(match["id"]), len(match["attachment"] or match["id"])) >= _LEAST_DIGITS
+        is_long = min(len(match["id"]), len(match["attachment"] or match["id"])) >= _MIN_DIGITS
         return bool(match["late"]), match["id"] in known, is_long
 
     readings = filter(None, (_AFTER_THE_NAME.fullmatch(name, at) for at in range(len(name))))

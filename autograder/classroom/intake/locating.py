@@ -8,11 +8,12 @@ from pathlib import PurePosixPath
 
 from autograder.classroom.intake.members import FOREIGN_ARCHIVE, Member, Unreadable
 from autograder.classroom.records import Choice, Files
-from autograder.course import Lab, all_labs, earlier_labs
+from autograder.course.labs import all_labs, earlier_labs
+from autograder.model.lab import Lab
 
 SOURCE_BYTES = 2**20
-MOST_COPIES = 20
-MOST_SOURCES = 50  # in one lab's folder
+MAX_COPIES = 20
+MAX_SOURCES = 50  # in one lab's folder
 
 _RENAMED = re.compile(r"(.+?)(?: ?\(\d+\))?\.(?:(cc|cpp|cxx)|h|hh|hpp)(?:\.txt)?", re.IGNORECASE)
 _NOT_THEIRS = re.compile(
@@ -179,8 +180,8 @@ class Locator:
     def _distinct(self, lab: Lab, folders: Folders, places: list[PurePosixPath]) -> list[Copy]:
         """Of copies that agree, one. An untouched starter counts only if there is nothing else."""
         ordered = sorted(places, key=lambda each: (not each.match(lab.package()), each))
-        if len(ordered) > MOST_COPIES:
-            raise Unreadable(f"More than {MOST_COPIES} folders have files of lab {lab.number}.")
+        if len(ordered) > MAX_COPIES:
+            raise Unreadable(f"More than {MAX_COPIES} folders have files of lab {lab.number}.")
         found = [self._copy(lab, place, folders[place]) for place in ordered]
         starter = Copy(PurePosixPath(), self._starter_of(lab))
         begun = [each for each in found if not each.agrees_with(starter, lab.files)]
@@ -202,8 +203,8 @@ class Locator:
         """In the lab's own folder, all that Bazel would build; elsewhere, less what is others'."""
         is_its_own = place.name == lab.name
         theirs = {name for each in (self._lab, *self._earlier) for name in each.files}
-        if len(members) > MOST_SOURCES:
-            raise Unreadable(f"{place} has more than {MOST_SOURCES} source files.")
+        if len(members) > MAX_SOURCES:
+            raise Unreadable(f"{place} has more than {MAX_SOURCES} source files.")
         copy = Copy(place, {})
         rivals: dict[str, list[Member]] = defaultdict(list)  # for each of the lab's files
         for name in sorted(members, key=lambda each: (each != _usual(each), each)):

@@ -4,24 +4,25 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from autograder import seeds
 from autograder.classroom.marking import objects, recipe
 from autograder.classroom.marking.job import Build, Job, read_results
-from autograder.classroom.marking.kit import Kit, of_lab
 from autograder.classroom.marking.sandbox import Sandbox
+from autograder.classroom.marking.snapshot import Snapshot, of_lab
 from autograder.classroom.records import Files
-from autograder.course import Check, earlier_labs
-from autograder.results import CheckResult, LabResult
+from autograder.course.labs import earlier_labs
+from autograder.model import seeds
+from autograder.model.lab import Check
+from autograder.model.results import CheckResult, LabResult
 
 
 class Attempts:
-    def __init__(self, kit: Kit, sandbox: Sandbox) -> None:
-        self._kit = kit
+    def __init__(self, snapshot: Snapshot, sandbox: Sandbox) -> None:
+        self._snapshot = snapshot
         self._sandbox = sandbox
 
     def prepare(self, jobs: int) -> None:
-        for secret, checks in self._groups(self._kit.lab.checks):
-            tree = self._kit.around(hidden_tests=secret) | self._kit.reference
+        for secret, checks in self._groups(self._snapshot.lab.checks):
+            tree = self._snapshot.around(hidden_tests=secret) | self._snapshot.reference
             programs = self._programs(checks, tree).values()
             objects.compile_ahead((u for each in programs for u in each.units), tree, jobs)
 
@@ -32,15 +33,15 @@ class Attempts:
 
         Hidden checks get a sandbox to themselves, so nothing of them is there for the others.
         """
-        lab = self._kit.lab
+        lab = self._snapshot.lab
         seed = seeds.of_contents(work[f"{lab.package()}/{name}"] for name in lab.files)
         theirs = of_lab(work, lab)
         borrowed: Files = {}
         for each in earlier_labs(lab):
             if each.name in own:
-                theirs |= of_lab(self._kit.starter, each) | of_lab(work, each)
+                theirs |= of_lab(self._snapshot.starter, each) | of_lab(work, each)
             else:
-                borrowed |= of_lab(self._kit.reference, each)
+                borrowed |= of_lab(self._snapshot.reference, each)
         results: list[CheckResult] = []
         for secret, group in self._groups(checks):
             job = self._job(theirs, borrowed, group, seed, afresh, secret=secret)
@@ -49,14 +50,14 @@ class Attempts:
 
     def _groups(self, checks: Sequence[Check]) -> list[tuple[bool, list[Check]]]:
         groups = {
-            secret: [check for check in checks if (check in self._kit.hidden) == secret]
+            secret: [check for check in checks if (check in self._snapshot.hidden) == secret]
             for secret in (False, True)
         }
         return [(secret, group) for secret, group in groups.items() if group]
 
     def _programs(self, checks: Sequence[Check], tree: Files) -> dict[str, recipe.Program]:
         roles = sorted({check.program for check in checks})
-        return {role: recipe.program(self._kit.lab, role, tree) for role in roles}
+        return {role: recipe.program(self._snapshot.lab, role, tree) for role in roles}
 
     def _job(
         self,
@@ -68,8 +69,8 @@ class Attempts:
         *,
         secret: bool,
     ) -> Job:
-        around = self._kit.around(hidden_tests=secret)
-        whole, reference = around | borrowed | theirs, around | self._kit.reference
+        around = self._snapshot.around(hidden_tests=secret)
+        whole, reference = around | borrowed | theirs, around | self._snapshot.reference
         # Of the reference's earlier labs, only the headers and the compiled code go in.
         tree = {path: whole[path] for path in whole if path not in borrowed or path.endswith(".h")}
         builds = {}
@@ -81,8 +82,8 @@ class Attempts:
             compiling = (unit.command for unit in program.units if unit.output not in tree)
             builds[role] = Build(program.path, (*compiling, *program.linking))
         ids = tuple(check.id for check in checks)
-        hidden = self._kit.hidden_files if secret else {}
-        return Job(self._kit.lab.name, ids, seed, tree, builds, hidden)
+        hidden = self._snapshot.hidden_files if secret else {}
+        return Job(self._snapshot.lab.name, ids, seed, tree, builds, hidden)
 
 
 def _without_lines_of(borrowed: Files, result: CheckResult) -> CheckResult:

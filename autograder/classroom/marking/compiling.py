@@ -4,19 +4,18 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from autograder.build_faults import machine_fault
+from autograder.build.machine_faults import machine_fault
+from autograder.build.source_faults import faults_by_role
+from autograder.build.toolchain import tidy
 from autograder.classroom.marking.job import Job
 from autograder.classroom.marking.recipe import Command
-from autograder.course import load_lab
+from autograder.course.labs import load_lab
+from autograder.course.sources import visible_to, write_tree
 from autograder.errors import Failure, Unavailable
-from autograder.judge import NotBuilt
-from autograder.observe.process import Process
+from autograder.model.results import NotBuilt
 from autograder.rig.patience import MEMORY_BYTES, Clock, Patience
-from autograder.rig.postmortem import describe_exit
 from autograder.rig.rig import DESCRIPTORS
-from autograder.source_faults import faults_by_role
-from autograder.sources import visible_to, write_tree
-from autograder.toolchain import tidy
+from autograder.system.process import Process, describe_exit
 
 STEP_SECONDS = 120.0
 ENVIRONMENT = {"PWD": "/proc/self/cwd"}  # as under Bazel: no folder gets into the debug information

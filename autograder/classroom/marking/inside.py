@@ -15,15 +15,15 @@ from collections.abc import Container
 from pathlib import Path
 
 from autograder.classroom.marking import compiling, landlock
-from autograder.classroom.marking.hidden import hidden_checks
 from autograder.classroom.marking.job import Job, write_results
-from autograder.course import load_lab
+from autograder.course.hidden import hidden_checks
+from autograder.course.labs import load_lab
 from autograder.errors import Unavailable
-from autograder.harness import Listener, run_checks
-from autograder.observe import kernel
-from autograder.observe.process import Process
-from autograder.results import CheckResult, Status
+from autograder.model.results import CheckResult, Listener, Status
 from autograder.rig.patience import THREADS
+from autograder.runner.session import run_checks
+from autograder.system import kernel
+from autograder.system.process import Process
 
 FILE_BYTES = 2**30
 WAITING_SIGNALS = 4096  # so that one student's cannot fill the queue of the user who is grading

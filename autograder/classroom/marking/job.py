@@ -9,8 +9,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from autograder.classroom.marking.recipe import Command
-from autograder.course import Check
-from autograder.results import CheckResult, Diagnosis, Gap, Status, Table
+from autograder.model.lab import Check
+from autograder.model.results import CheckResult, Diagnosis, Gap, Status, Table
 
 
 @dataclass(frozen=True)

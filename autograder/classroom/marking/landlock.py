@@ -5,7 +5,7 @@ import struct
 from collections.abc import Iterable
 from contextlib import suppress
 
-from autograder.observe import kernel
+from autograder.system import kernel
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _ASK_VERSION, _PATH_BENEATH = 1, 1

@@ -9,34 +9,34 @@ from collections import defaultdict
 from dataclasses import replace
 
 from autograder.classroom.marking.attempts import Attempts
-from autograder.classroom.marking.kit import Kit, of_lab
 from autograder.classroom.marking.sandbox import Sandbox, Stopped
+from autograder.classroom.marking.snapshot import Snapshot, of_lab
 from autograder.classroom.marking.summary import complaint, summarise
 from autograder.classroom.records import Files, Mark, Outcome
-from autograder.course import earlier_labs
+from autograder.course.labs import earlier_labs
 from autograder.errors import Unavailable
-from autograder.results import CheckResult, LabResult, Status
+from autograder.model.results import CheckResult, LabResult, Status
 
 _MANY = 10  # Fewer might each have met a fault that their check had injected.
 
 
 class Marker:
-    def __init__(self, kit: Kit, sandbox: Sandbox) -> None:
-        self._kit = kit
-        self._earlier = earlier_labs(kit.lab)
-        self._attempts = Attempts(kit, sandbox)
+    def __init__(self, snapshot: Snapshot, sandbox: Sandbox) -> None:
+        self._snapshot = snapshot
+        self._earlier = earlier_labs(snapshot.lab)
+        self._attempts = Attempts(snapshot, sandbox)
 
     def prepare(self, jobs: int) -> None:
         self._attempts.prepare(jobs)
 
     def prove(self, jobs: int) -> None:
         """Raises Unavailable unless the reference gets full marks here."""
-        lab = self._kit.lab
+        lab = self._snapshot.lab
         self.prepare(jobs)
         # One file is compiled in the sandbox all the same, to show that the compiler works there.
         sources = [name for name in lab.files if name.endswith(".cc")]
         afresh = f"{lab.package()}/{sources[0]}"
-        result = self._attempts.run(self._kit.reference, (), lab.checks, afresh)
+        result = self._attempts.run(self._snapshot.reference, (), lab.checks, afresh)
         if result.exit_status:
             raise Unavailable(
                 f"the reference scores {result.score}/{result.max_score} on this machine, so "
@@ -47,7 +47,7 @@ class Marker:
         try:
             result, own, notes = self._best(work)
             borrowed = [lab for lab in self._earlier if lab.name not in own]
-            return summarise(self._kit, result, borrowed, notes)
+            return summarise(self._snapshot, result, borrowed, notes)
         except Stopped:
             raise
         except Exception as error:  # noqa: BLE001 - the grader's fault must not become a zero
@@ -56,13 +56,13 @@ class Marker:
 
     def _best(self, work: Files) -> tuple[LabResult, set[str], list[str]]:
         """The result, the earlier labs in it that are the student's, and notes on that."""
-        checks = self._kit.lab.checks
+        checks = self._snapshot.lab.checks
         first = self._attempts.run(work, (), checks)
         theirs = {lab.name: of_lab(work, lab) for lab in self._earlier}
         differ = [
             lab.name
             for lab in self._earlier
-            if theirs[lab.name] not in ({}, of_lab(self._kit.reference, lab))
+            if theirs[lab.name] not in ({}, of_lab(self._snapshot.reference, lab))
         ]
         if first.unjudged or not first.failures or not differ:
             return first, set(), self._absences(first, theirs)
@@ -99,14 +99,16 @@ class Marker:
         no_further = all((each.check.id, _story(each)) in stories for each, *_ in alike)
         if no_further and not again.unjudged and _overlaid(first, again).score <= first.score:
             return None
-        rest = self._attempts.run(work, own, [c for c in self._kit.lab.checks if c not in failed])
+        rest = self._attempts.run(
+            work, own, [c for c in self._snapshot.lab.checks if c not in failed]
+        )
         second = _overlaid(_overlaid(first, again), rest)
         return second if second.score + second.unjudged > first.score else None
 
     def _with_dependents(self, own: set[str]) -> set[str]:
         """The reference's code for a lab is of no use once a header that it includes is changed."""
         for lab in self._earlier:
-            text = b"".join(of_lab(self._kit.reference, lab).values()).decode()
+            text = b"".join(of_lab(self._snapshot.reference, lab).values()).decode()
             included = set(re.findall(r'#include "(\w+\.h)"', text))
             if any(included & set(each.files) for each in self._earlier if each.name in own):
                 own = own | {lab.name}

@@ -10,11 +10,12 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from autograder.build.toolchain import compiler_environment, tidy
 from autograder.classroom.marking import compiling
 from autograder.classroom.marking.recipe import Unit
 from autograder.classroom.records import Files, digest
 from autograder.errors import Unavailable
-from autograder.toolchain import ENVIRONMENT, cache_folder, compiler_environment, tidy
+from autograder.paths import ENVIRONMENT, cache_folder
 
 
 def _place(unit: Unit, tree: Files) -> Path:

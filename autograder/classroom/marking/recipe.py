@@ -7,10 +7,19 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from autograder.build_faults import SHOW_SIGNALS
-from autograder.course import Lab, load_lab
-from autograder.sources import COMMON, EXTERNAL, include_path, kind_and_name, mains, parts, within
-from autograder.toolchain import course_flags
+from autograder.build.machine_faults import SHOW_SIGNALS
+from autograder.build.toolchain import course_flags
+from autograder.course.labs import load_lab
+from autograder.course.sources import (
+    COMMON,
+    EXTERNAL,
+    include_path,
+    kind_and_name,
+    mains,
+    parts,
+    within,
+)
+from autograder.model.lab import Lab
 
 type Command = tuple[str, ...]
 

@@ -1,4 +1,4 @@
-"""Runs a job behind the best walls that this machine allows. See docs/sandbox.md."""
+"""Runs a job in the best isolation that this machine allows. See docs/sandbox.md."""
 
 import os
 import pickle
@@ -18,9 +18,9 @@ from autograder.classroom.marking.network import Network
 from autograder.classroom.marking.stage import Stage, set_stage
 from autograder.classroom.records import Files
 from autograder.errors import Unavailable
-from autograder.observe.machine import NAMESPACE_REMEDY
-from autograder.rig.postmortem import describe_exit
-from autograder.toolchain import ROOT, cache_folder
+from autograder.paths import ROOT, cache_folder
+from autograder.system.machine import NAMESPACE_REMEDY
+from autograder.system.process import describe_exit
 
 JOB_SECONDS = 3600
 _BUILD_BYTES, _SCRATCH_BYTES = 2**29, 2**30
@@ -37,7 +37,7 @@ class NetworkOpen(Unavailable):
 
 
 @dataclass(frozen=True)
-class Walls:
+class Isolation:
     namespaces: bool
     other_user: bool
     network: Network
@@ -61,18 +61,18 @@ class Walls:
 
 
 _BEST_FIRST = [
-    Walls(namespaces=True, other_user=True, network=Network.OWN_LOOPBACK),
-    Walls(namespaces=True, other_user=False, network=Network.OWN_LOOPBACK),
-    *(Walls(namespaces=False, other_user=True, network=each) for each in Network),
+    Isolation(namespaces=True, other_user=True, network=Network.OWN_LOOPBACK),
+    Isolation(namespaces=True, other_user=False, network=Network.OWN_LOOPBACK),
+    *(Isolation(namespaces=False, other_user=True, network=each) for each in Network),
 ]
-_NO_WALLS = Walls(namespaces=False, other_user=False, network=Network.OPEN)
+_NO_WALLS = Isolation(namespaces=False, other_user=False, network=Network.OPEN)
 
 
 class Sandbox:
     """It may be used from many threads."""
 
-    def __init__(self, walls: Walls, stage: Stage) -> None:
-        self.walls = walls
+    def __init__(self, isolation: Isolation, stage: Stage) -> None:
+        self.isolation = isolation
         self._stage = stage
         self._lock = threading.Lock()
         self._running: set[subprocess.Popen[bytes]] = set()
@@ -81,9 +81,9 @@ class Sandbox:
     def run(self, job: Job) -> bytes:
         """What inside.py printed. Raises Unavailable if that did not end well."""
         program = [str(self._stage.grader / "tools/launch.py"), _INSIDE]
-        if self.walls.namespaces or self.walls.other_user:
+        if self.isolation.namespaces or self.isolation.other_user:
             program.append("--own-count")
-        if not self.walls.namespaces:
+        if not self.isolation.namespaces:
             program += ["--readable", *self._stage.readable]
         return self.python(program, pickle.dumps(job))
 
@@ -116,7 +116,11 @@ class Sandbox:
             if self._stopped:
                 raise Stopped
             # bubblewrap makes a network for itself.
-            with nullcontext() if self.walls.namespaces else network.entered(self.walls.network):
+            with (
+                nullcontext()
+                if self.isolation.namespaces
+                else network.entered(self.isolation.network)
+            ):
                 child = subprocess.Popen(command, start_new_session=True, **pipes, **options)
             self._running.add(child)
         with child:
@@ -140,7 +144,7 @@ class Sandbox:
             options: dict[str, Any] = {"env": env, "cwd": "/", "umask": 0o077}
             if user is not None:
                 options |= {"user": user, "group": user, "extra_groups": []}
-            if self.walls.namespaces:
+            if self.isolation.namespaces:
                 yield self._bubblewrap(), options
                 return
             for name in ("build", "tmp"):
@@ -152,7 +156,7 @@ class Sandbox:
 
     @contextmanager
     def _occupant(self) -> Iterator[tuple[int | None, Path]]:
-        if self.walls.other_user:
+        if self.isolation.other_user:
             with users.borrowed_user() as borrowed:
                 yield borrowed
         else:
@@ -177,17 +181,17 @@ def choose_sandbox(
 ) -> Sandbox:
     """`secrets` are what students' code must not read, besides the course and the cache.
 
-    `or_none` and `allow_network` only permit weaker walls. The best that can be made are used.
+    `or_none` and `allow_network` only permit weaker isolation. The best that can be had is used.
     """
     refusal = ""
-    for walls in (each for each in _BEST_FIRST if os.geteuid() == 0 or not each.other_user):
+    for isolation in (each for each in _BEST_FIRST if os.geteuid() == 0 or not each.other_user):
         try:
-            sandbox = Sandbox(walls, set_stage(grader, for_others=walls.other_user))
+            sandbox = Sandbox(isolation, set_stage(grader, for_others=isolation.other_user))
             sandbox.python(["-S", "-c", "pass"])
         except (OSError, Unavailable) as error:
-            refusal = str(error) if walls.namespaces else refusal
+            refusal = str(error) if isolation.namespaces else refusal
             continue
-        if walls.network is Network.OPEN and not (allow_network or or_none):
+        if isolation.network is Network.OPEN and not (allow_network or or_none):
             raise NetworkOpen(
                 "students' code would have this machine's network, so nobody was graded. Keeping "
                 "it out needs one of these:\n"
@@ -196,7 +200,7 @@ def choose_sandbox(
                 "- A container that has only loopback, as with Docker's --network none.\n"
                 "Or, if that code may reach all that this machine can, add --allow-network."
             )
-        if not (walls.namespaces or landlock.version() or or_none):
+        if not (isolation.namespaces or landlock.version() or or_none):
             _expect_closed([ROOT, cache_folder(), *secrets])
         return sandbox
     if or_none:

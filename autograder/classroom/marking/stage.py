@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.classroom.records import Files, digest
-from autograder.toolchain import ENVIRONMENT, cache_folder
+from autograder.paths import ENVIRONMENT, cache_folder
 
 # Root's cache is in a folder that no other user can enter.
 FOR_OTHER_USERS = Path("/var/cache/event-loop-labs-sandbox")

@@ -4,19 +4,22 @@ import io
 from collections.abc import Sequence
 from typing import Any
 
-from autograder.classroom.marking.kit import Kit
+from autograder.classroom.marking.snapshot import Snapshot
 from autograder.classroom.records import Mark, Outcome
-from autograder.course import Lab
-from autograder.results import CheckResult, LabResult, Status
-from autograder.terminal import Report
-from autograder.wording import Wording, cap_lines, wrap
+from autograder.model.lab import Lab
+from autograder.model.results import CheckResult, LabResult, Status
+from autograder.model.text import wrap
+from autograder.report.terminal import Report
+from autograder.report.wording import Wording, cap_lines
 
 
-def summarise(kit: Kit, result: LabResult, borrowed: Sequence[Lab], notes: Sequence[str]) -> Mark:
-    report: dict[str, Any] = Wording(kit.lab, seed=result.seed).json(result)
+def summarise(
+    snapshot: Snapshot, result: LabResult, borrowed: Sequence[Lab], notes: Sequence[str]
+) -> Mark:
+    report: dict[str, Any] = Wording(snapshot.lab, seed=result.seed).json(result)
     report["on_reference"] = [lab.name for lab in borrowed]
     for entry, each in zip(report["checks"], result.checks, strict=True):
-        entry["hidden"] = each.check in kit.hidden
+        entry["hidden"] = each.check in snapshot.hidden
         entry["cause"] = _cause(each) if each.status is Status.FAILED else ""
     if result.unjudged:
         first = next(e for e in result.checks if e.status in {Status.UNAVAILABLE, Status.ERROR})
@@ -29,7 +32,7 @@ def summarise(kit: Kit, result: LabResult, borrowed: Sequence[Lab], notes: Seque
     return Mark(
         Outcome.DID_NOT_COMPILE if unbuilt else Outcome.GRADED,
         report,
-        _feedback(kit, result, borrowed),
+        _feedback(snapshot, result, borrowed),
         _cause(result.first_to_mend) if result.failures else "",
         tuple(notes),
     )
@@ -52,9 +55,9 @@ def _cause(result: CheckResult) -> str:
     return result.diagnosis.likely or f"{result.check.id} fails, with no likely cause."
 
 
-def _feedback(kit: Kit, result: LabResult, borrowed: Sequence[Lab]) -> str:
+def _feedback(snapshot: Snapshot, result: LabResult, borrowed: Sequence[Lab]) -> str:
     text = io.StringIO()
-    report = Report(Wording(kit.lab, seed=result.seed), kit.lab.checks, text)
+    report = Report(Wording(snapshot.lab, seed=result.seed), snapshot.lab.checks, text)
     report.begin()
     if borrowed and result.failures:
         numbers = ", ".join(lab.number for lab in borrowed)
@@ -64,7 +67,7 @@ def _feedback(kit: Kit, result: LabResult, borrowed: Sequence[Lab]) -> str:
         )
         print(*wrap(said), sep="\n", file=text)
     for each in result.checks:
-        if each.check in kit.hidden:
+        if each.check in snapshot.hidden:
             report.show(CheckResult(each.check, each.status), "hidden")
         else:
             report.finished(each)

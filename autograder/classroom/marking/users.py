@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from autograder.classroom.marking.stage import FOR_OTHER_USERS
-from autograder.observe import procfs
+from autograder.system import procfs
 
 _IDS = range(50_000, 60_000)  # A container may have no ids above 65,535.
 

@@ -9,10 +9,10 @@ import zipfile
 from contextlib import contextmanager
 from pathlib import Path
 
+from autograder.paths import TOOLS
 from autograder.tests import denying
 from autograder.tests.classroom.making import written
 from autograder.tests.workspace import wait_for
-from autograder.toolchain import TOOLS
 
 _CAPABILITIES = "CHOWN DAC_OVERRIDE FOWNER FSETID KILL SETGID SETUID SETPCAP NET_BIND_SERVICE"
 _SYSTEM = ["/bin", "/etc", "/lib", "/lib64", "/sbin", "/usr"]

@@ -7,18 +7,18 @@ import subprocess
 from contextlib import nullcontext
 from itertools import count
 
-from autograder import cli
 from autograder.classroom import command
 from autograder.classroom.holds import SOME_TIME
 from autograder.classroom.records import Mark, Outcome
+from autograder.cli.main import parse
 from autograder.errors import UsageError
 from autograder.tests.classroom.making import (
     SERVER,
     Grades,
-    kit,
     own,
     right,
     signed,
+    snapshot,
     written,
     zipped,
 )
@@ -44,7 +44,7 @@ def packed(points=100):
     return zipped(work(points))
 
 
-class _ReadingCrew:
+class _ReadingWorkers:
     def prove(self):
         return []
 
@@ -62,8 +62,8 @@ class Desk:
         self.folder, self.out, self._capsys = folder, folder / "out", capsys
         self._days = count(1)
         self._last = None
-        monkeypatch.setattr(command, "_crew", lambda *_: nullcontext(_ReadingCrew()))
-        monkeypatch.setattr(command, "load_kit", lambda _: kit())
+        monkeypatch.setattr(command, "_workers", lambda *_: nullcontext(_ReadingWorkers()))
+        monkeypatch.setattr(command, "take_snapshot", lambda _: snapshot())
 
     def download(self, files, day=None):
         """Each is dated a day after the one before, unless `day` says otherwise."""
@@ -84,7 +84,7 @@ class Desk:
             words += [f"--{kind}", str(self.folder / kind)]
         refusal = ""
         try:
-            status = command.grade(kit().lab, cli.parse(words))
+            status = command.grade(snapshot().lab, parse(words))
         except UsageError as error:
             status, refusal = 2, str(error)
         said = self._capsys.readouterr().out

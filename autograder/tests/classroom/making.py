@@ -12,22 +12,23 @@ from itertools import groupby
 
 from autograder.classroom.intake.collecting import collect
 from autograder.classroom.intake.downloads import read_download
-from autograder.classroom.marking.kit import load_kit
+from autograder.classroom.marking.snapshot import take_snapshot
 from autograder.classroom.records import Choice
-from autograder.course import ROOT, find_lab
+from autograder.course.labs import find_lab
+from autograder.paths import ROOT
 
 LAB = "labs/05_epoll_lt"
 SERVER, EPOLL_SET = f"{LAB}/server.cc", f"{LAB}/epoll_set.cc"
 
 
 @cache
-def kit(lab="05"):
-    return load_kit(find_lab(lab))
+def snapshot(lab="05"):
+    return take_snapshot(find_lab(lab))
 
 
 def right(lab="05"):
     """A whole solution, with the earlier labs."""
-    return dict(kit(lab).reference)
+    return dict(snapshot(lab).reference)
 
 
 def own(files):
@@ -105,7 +106,7 @@ def taken_in(path, choice="", **options):
     with ExitStack() as stack:
         entries, strays = read_download(path, stack, **options)
         uploads = {
-            name: collect(name, list(theirs), kit().lab, kit().starter, Choice(choice))
+            name: collect(name, list(theirs), snapshot().lab, snapshot().starter, Choice(choice))
             for name, theirs in groupby(sorted(entries, key=_claimant), _claimant)
         }
     return uploads, strays

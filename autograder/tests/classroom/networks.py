@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from autograder.paths import TOOLS
 from autograder.tests.classroom.making import starting_with
 from autograder.tests.denying import denying
-from autograder.toolchain import TOOLS
 
 NO_NAMESPACES = denying("user_namespaces")
 NO_ISOLATION = denying("user_namespaces", "network_namespaces")

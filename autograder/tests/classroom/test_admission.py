@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from autograder.course import ROOT
+from autograder.paths import ROOT
 from autograder.tests.classroom.desk import CANVAS, PENALTY, ROSTER, packed, work
 from autograder.tests.classroom.making import SERVER, loose, under, zipped
 

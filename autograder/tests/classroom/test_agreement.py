@@ -1,7 +1,7 @@
 """`check`, `submit` and `grade` come to the same verdict on one folder."""
 
-from autograder import handing_in
 from autograder.classroom.intake import locating
+from autograder.course import handing_in
 from autograder.tests.classroom.making import LAB, SERVER, grade, right
 
 ADDED = {
@@ -43,5 +43,5 @@ def test_the_same_folders(short, tmp_path):
 
 
 def test_the_same_limits():
-    for name in ("SOURCE_BYTES", "MOST_SOURCES"):
+    for name in ("SOURCE_BYTES", "MAX_SOURCES"):
         assert getattr(handing_in, name) == getattr(locating, name)

@@ -8,8 +8,8 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from autograder.course import ROOT
-from autograder.observe import procfs
+from autograder.paths import ROOT
+from autograder.system import procfs
 from autograder.tests.classroom.making import (
     Grades,
     fragile,

@@ -10,11 +10,11 @@ import pytest
 
 from autograder.errors import UsageError
 from autograder.tests.classroom.making import (
-    kit,
     loose,
     own,
     right,
     signed,
+    snapshot,
     taken_in,
     tarred,
     under,
@@ -193,7 +193,7 @@ def test_an_unsorted_tarball_is_read_once(tmp_path, monkeypatch):
     ]
     lots.shuffle(files)
     path = written(tmp_path, {"all.tar.gz": tarred(dict(files))}) / "all.tar.gz"
-    kit()
+    snapshot()
     monkeypatch.setattr(
         Path,
         "open",

@@ -12,8 +12,9 @@ import subprocess
 import pytest
 from bs4 import BeautifulSoup
 
-from autograder.course import ROOT, all_labs
-from autograder.observe import procfs
+from autograder.course.labs import all_labs
+from autograder.paths import ROOT
+from autograder.system import procfs
 from autograder.tests.classroom.making import (
     EPOLL_SET,
     SERVER,
@@ -21,10 +22,10 @@ from autograder.tests.classroom.making import (
     edited,
     fragile,
     grade,
-    kit,
     own,
     right,
     signed,
+    snapshot,
     starting_with,
     under,
     write_class,
@@ -65,7 +66,7 @@ def test_the_guides_first_command(workspace, tmp_path):
     assert [each.text for each in page.select(".bands b")] == list("02000000021")
     assert not page.select("script, link, [src]")
     compared = {path.name: path.read_bytes() for path in (grades.folder / "starter").iterdir()}
-    assert compared["server.cc"] == kit().starter[SERVER]
+    assert compared["server.cc"] == snapshot().starter[SERVER]
     assert {path.name for path in (grades.folder / "sources/s03").iterdir()} == set(compared)
 
 
@@ -82,7 +83,7 @@ def test_an_earlier_bug_is_not_charged_twice(short, tmp_path):
     students = {
         "earlier_bug": sigpipe,
         "both_bugs": sigpipe | {EPOLL_SET: FRAGILE[EPOLL_SET]},
-        "earlier_not_done": kit().starter | own(right()),
+        "earlier_not_done": snapshot().starter | own(right()),
         "earlier_broken": right() | {ACCEPTOR: b"not C++"},
         "earlier_absent": own(right()),
         "extended": extended,
@@ -207,7 +208,8 @@ def test_hidden_checks_count_and_give_nothing_away(short, hidden, tmp_path):
 
     (hidden / "checks.toml").write_text('[[checks]]\nid = "misspelt"\npoints = 5')
     assert (
-        "checks.toml is not valid: 'misspelt'" in grade(short, tmp_path / "in", tmp_path / "o").text
+        "checks.toml is not valid: checks[1].id: 'misspelt'"
+        in grade(short, tmp_path / "in", tmp_path / "o").text
     )
 
 
@@ -326,7 +328,7 @@ def test_every_lab(workspace, tmp_path, lab):
         f"labs/{path.relative_to(solutions)}": path.read_bytes()
         for path in solutions.glob(f"{lab.name}/*")
     }
-    ours = kit(lab.number).starter
+    ours = snapshot(lab.number).starter
     starter = {path: ours[path] for path in ours if path.startswith(lab.package())}
     submissions = write_class(tmp_path / "in", {"solved": starter | theirs, "starter": starter})
     grades = grade(workspace, submissions, tmp_path / "out", lab=lab.number)

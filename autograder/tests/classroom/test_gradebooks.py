@@ -4,12 +4,12 @@ from decimal import Decimal
 
 import pytest
 
-from autograder.classroom.books.gradebooks import Gradebook
-from autograder.classroom.books.grades import Grade
-from autograder.classroom.books.policy import Policy
 from autograder.classroom.records import Outcome, Student
+from autograder.classroom.rules.grades import Grade
+from autograder.classroom.rules.policy import Policy
+from autograder.classroom.sheets.gradebooks import Gradebook
 from autograder.classroom.text import Source
-from autograder.course import find_lab
+from autograder.course.labs import find_lab
 from autograder.errors import UsageError
 
 CANVAS = """\

@@ -15,11 +15,11 @@ from autograder.tests.classroom.making import (
     EPOLL_SET,
     LAB,
     SERVER,
-    kit,
     loose,
     own,
     right,
     signed,
+    snapshot,
     taken_in,
     tarred,
     under,
@@ -31,7 +31,7 @@ WORK = signed(right(), "a student")
 JUNK = {f"__MACOSX/{LAB}/._server.cc": b"\0", f"{LAB}/._server.cc": b"\0", ".DS_Store": b"\0"}
 CLONE = {
     **WORK,
-    **{f"{LAB}/.starter/{name}": text for name, text in loose(own(kit().starter)).items()},
+    **{f"{LAB}/.starter/{name}": text for name, text in loose(own(snapshot().starter)).items()},
     **under("reference/05_epoll_lt", loose(own(right()))),
     **under("autograder/tests/solutions/05_epoll_lt", loose(own(right()))),
     **under("examples/lab05/submissions/s01", right()),
@@ -72,7 +72,7 @@ PACKINGS = {
     "without_labs": under("ann", {p.removeprefix("labs/"): text for p, text in WORK.items()}),
     "clone": under("ann", CLONE),
     "clone_zipped": {"ann.zip": zipped(CLONE)},
-    "beside_the_starter": under("ann", WORK | under("original", kit().starter)),
+    "beside_the_starter": under("ann", WORK | under("original", snapshot().starter)),
     "clone_with_its_links": {
         "ann.tar.gz": tarred(
             WORK,
@@ -90,7 +90,7 @@ def test_only_the_students_files_are_taken(tmp_path, name):
 
 def test_files_alone_are_completed_from_the_starter(tmp_path):
     found = one(tmp_path, {"ann/server.cc": WORK[SERVER]})
-    assert found.files == own(kit().starter) | {SERVER: WORK[SERVER]}
+    assert found.files == own(snapshot().starter) | {SERVER: WORK[SERVER]}
     assert "from the starter: epoll_set.h, epoll_set.cc" in found.notes[0]
 
 

@@ -5,7 +5,7 @@ import io
 
 import pytest
 
-from autograder.classroom.books.sheets import written
+from autograder.classroom.sheets.tables import written
 from autograder.tests.classroom.desk import PENALTY, ROSTER, packed
 
 ENGLISH = (

@@ -4,9 +4,9 @@ from decimal import Decimal
 
 import pytest
 
-from autograder.classroom.books.grades import Grade
-from autograder.classroom.books.moves import moves, remember
+from autograder.classroom.output.moves import moves, remember
 from autograder.classroom.records import Outcome, Student
+from autograder.classroom.rules.grades import Grade
 from autograder.classroom.store import State
 
 

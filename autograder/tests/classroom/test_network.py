@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from autograder.classroom.marking.network import Network, entered
-from autograder.course import ROOT
 from autograder.errors import Unavailable
+from autograder.paths import ROOT, TOOLS
 from autograder.tests.classroom.making import grade, right, signed, write_class
 from autograder.tests.classroom.networks import (
     NO_ISOLATION,
@@ -19,7 +19,6 @@ from autograder.tests.classroom.networks import (
     needs_open_network,
     needs_own_network,
 )
-from autograder.toolchain import TOOLS
 
 
 def namespace():

@@ -4,10 +4,10 @@ from decimal import Decimal
 
 import pytest
 
-from autograder.classroom import times
-from autograder.classroom.books.grades import grade_of
-from autograder.classroom.books.policy_file import TEMPLATE, read_policy
+from autograder.classroom.dates import times
 from autograder.classroom.records import Mark, Outcome, Student, Submission, Timing, Upload
+from autograder.classroom.rules.grades import grade_of
+from autograder.classroom.rules.policy_file import TEMPLATE, read_policy
 from autograder.classroom.text import Source
 from autograder.errors import UsageError
 

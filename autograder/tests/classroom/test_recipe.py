@@ -6,7 +6,7 @@ import re
 import pytest
 
 from autograder.classroom.marking import recipe
-from autograder.tests.classroom.making import kit
+from autograder.tests.classroom.making import snapshot
 
 # Bazel's bookkeeping, the folders of generated headers, and a default that .bazelrc overrides.
 IDLE = r" -MD -MF \S+| -frandom-seed=\S+| -i\w+ bazel-out\S+| -iquote external\S+| -std=c\+\+14"
@@ -40,9 +40,9 @@ def linking(words):
     ],
 )
 def test_the_same_commands(workspace, lab, role):
-    ours = recipe.program(kit(lab).lab, role, kit(lab).given | kit(lab).reference)
+    ours = recipe.program(snapshot(lab).lab, role, snapshot(lab).given | snapshot(lab).reference)
     target = role if role.startswith(("sanitized_", "tsan_")) else f"plain_{role}"
-    query = f'mnemonic("CppCompile|CppLink", deps(//{kit(lab).lab.package()}:{target}))'
+    query = f'mnemonic("CppCompile|CppLink", deps(//{snapshot(lab).lab.package()}:{target}))'
     done = workspace.lab("bazel", "aquery", "--output=jsonproto", query)
     assert done.returncode == 0, done.stderr
     commands = [each["arguments"] for each in json.loads(done.stdout)["actions"]]

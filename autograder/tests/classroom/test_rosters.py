@@ -6,11 +6,11 @@ from datetime import datetime
 import openpyxl
 import pytest
 
-from autograder.classroom.books import roster
-from autograder.classroom.books.enrolment import joined
-from autograder.classroom.books.matching import match
-from autograder.classroom.books.policy import Columns, Policy
+from autograder.classroom.people.enrolment import joined
+from autograder.classroom.people.matching import match
 from autograder.classroom.records import Student
+from autograder.classroom.rules.policy import Columns, Policy
+from autograder.classroom.sheets import roster
 from autograder.classroom.text import Source
 from autograder.errors import UsageError
 from autograder.tests.classroom.desk import packed

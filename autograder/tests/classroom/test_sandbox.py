@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from autograder.observe import procfs
+from autograder.paths import ENVIRONMENT, TOOLS
+from autograder.system import procfs
 from autograder.tests.classroom.making import (
     SERVER,
     grade,
@@ -19,7 +20,6 @@ from autograder.tests.classroom.making import (
 from autograder.tests.classroom.networks import CAN_MAKE_NETWORKS, NO_NAMESPACES, needs_own_network
 from autograder.tests.denying import denying
 from autograder.tests.workspace import is_alive
-from autograder.toolchain import ENVIRONMENT, TOOLS
 
 IS_ROOT = os.geteuid() == 0
 NOT_ROOT = [TOOLS / "bwrap", "--unshare-user", "--uid", "1000", "--dev-bind", "/", "/"] * IS_ROOT

@@ -9,7 +9,7 @@ import pytest
 from babel import localedata
 from babel.dates import format_datetime
 
-from autograder.classroom import times
+from autograder.classroom.dates import times
 
 ZONE = ZoneInfo("America/Toronto")
 

@@ -1,0 +1,1 @@
+"""The commands of the course's maintainers and lecturers. They need reference/."""

@@ -1,0 +1,71 @@
+"""A copy of the course that may be edited, so that nothing ever touches anyone's work."""
+
+import fcntl
+import shutil
+import subprocess
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+from autograder.course.labs import all_labs
+from autograder.course.starters import generated_files
+from autograder.paths import ROOT, cache_folder
+
+PARTS = ["autograder", "labs", "reference", "tools", "lab", "BUILD", "WORKSPACE", "environment.yml"]
+PARTS += [".bazelignore", ".bazelrc", ".bazelversion", ".gitignore", "docs", "examples", "LICENSE"]
+PARTS += ["slides", "pyproject.toml"]
+
+
+@contextmanager
+def scratch_course() -> Iterator[Path]:
+    """The course as a new student gets it, at a path with a space in it.
+
+    It is in the first of some numbered folders that is free, so that Bazel's outputs are reused.
+    """
+    for number in count():
+        folder = cache_folder() / "selftest" / str(number)
+        folder.mkdir(parents=True, exist_ok=True)
+        with (folder / "lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                continue
+            root = folder / "the course"
+            _lay_out(root)
+            try:
+                yield root
+            finally:
+                shutdown = [str(root / "tools" / "bazel"), "shutdown"]
+                subprocess.run(shutdown, cwd=root, capture_output=True, check=False)
+            return
+
+
+def _lay_out(root: Path) -> None:
+    shutil.rmtree(root, ignore_errors=True)
+    root.mkdir()
+    for part in PARTS:
+        if (ROOT / part).is_dir():
+            ignore = shutil.ignore_patterns("__pycache__")
+            shutil.copytree(ROOT / part, root / part, symlinks=True, ignore=ignore)
+        else:
+            shutil.copy2(ROOT / part, root / part)
+    for lab in all_labs():
+        for path, text in generated_files(lab).items():
+            (root / path.relative_to(ROOT)).write_text(text, encoding="utf-8")
+
+
+@contextmanager
+def changed(root: Path, contents: Mapping[str, bytes | None]) -> Iterator[None]:
+    """Gives files other bytes, or with None removes them, until the block ends."""
+    originals = {name: (root / name).read_bytes() for name in contents}
+    try:
+        for name, content in contents.items():
+            if content is None:
+                (root / name).unlink()
+            else:
+                (root / name).write_bytes(content)
+        yield
+    finally:
+        for name, content in originals.items():
+            (root / name).write_bytes(content)

@@ -1,0 +1,79 @@
+"""The wrong solutions in reference/*/wrong.toml. docs/new-lab.md has the format."""
+
+import os
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from autograder.errors import UsageError
+from autograder.model.lab import Lab
+from autograder.paths import ROOT
+
+
+@dataclass(frozen=True)
+class Edit:
+    file: str  # from the top of the course
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class Wrong:
+    lab: Lab
+    name: str
+    edits: tuple[Edit, ...]
+    caught_by: list[str]
+    says: str | list[str]
+    capped: bool = False
+    repeated: bool = False
+
+    @property
+    def id(self) -> str:
+        return f"{self.lab.number}-{self.name}"
+
+    @property
+    def diagnoses(self) -> dict[str, str]:
+        """The text that each check must show, for as many of `caught_by` as `says` covers."""
+        texts = [self.says] if isinstance(self.says, str) else self.says
+        return dict(zip(self.caught_by[: len(texts)], texts, strict=True))
+
+    def files(self) -> dict[str, bytes]:
+        """The edited files."""
+        texts: dict[str, str] = {}
+        for edit in self.edits:
+            text = texts.get(edit.file) or (ROOT / edit.file).read_text(encoding="utf-8")
+            if text.count(edit.old) != 1:
+                raise UsageError(f"{self.id}: {edit.file} must have just one {edit.old!r}.")
+            texts[edit.file] = text.replace(edit.old, edit.new)
+        return {name: text.encode() for name, text in texts.items()}
+
+
+@cache
+def _entries(lab_name: str) -> list[dict[str, Any]]:
+    path = ROOT / "reference" / lab_name / "wrong.toml"
+    if not path.exists():
+        raise UsageError(f"this copy of the course has no reference/{lab_name}.")
+    entries: list[dict[str, Any]] = tomllib.loads(path.read_text(encoding="utf-8"))["wrong"]
+    return entries
+
+
+def _edits(lab_name: str, entry: dict[str, Any]) -> tuple[Edit, ...]:
+    if earlier := entry.get("as_in"):
+        [original] = [each for each in _entries(earlier) if each["name"] == entry["name"]]
+        return _edits(earlier, original)
+    return tuple(
+        Edit(os.path.normpath(f"reference/{lab_name}/{edit['file']}"), edit["old"], edit["new"])
+        for edit in entry["edits"]
+    )
+
+
+def wrong_solutions(lab: Lab) -> list[Wrong]:
+    return [
+        Wrong(
+            lab,
+            edits=_edits(lab.name, entry),
+            **{key: value for key, value in entry.items() if key not in {"edits", "as_in"}},
+        )
+        for entry in _entries(lab.name)
+    ]

@@ -1,0 +1,178 @@
+"""Builds a lab's programs with Bazel, and tells the student's errors from the machine's."""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterable
+from enum import Enum
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlparse
+
+from autograder.build.machine_faults import machine_fault
+from autograder.build.source_faults import faults_by_role
+from autograder.build.toolchain import tidy
+from autograder.course.sources import read_tree
+from autograder.errors import Unavailable, UsageError, naming_the_file
+from autograder.model.lab import Lab
+from autograder.model.results import NotBuilt
+from autograder.model.text import printable
+from autograder.paths import ENVIRONMENT, ROOT
+from autograder.report.terminal import console_on, show_progress
+
+BAZEL = ROOT / "tools" / "bazel"
+
+_PROGRESS = re.compile(r"\[[\d,]+ / [\d,]+\] [^;]*|Starting local Bazel|Another command")
+
+
+class Source(Enum):
+    """Whose code to build. The value is the option that asks for it."""
+
+    STUDENT = ""
+    ON_REFERENCE = "--on-reference"  # the student's lab, on the reference's earlier ones
+    REFERENCE = "--reference"
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        return (self.value,) if self.value else ()
+
+
+def build(
+    lab: Lab, roles: Iterable[str], source: Source, flags: Iterable[str] = (), root: Path = ROOT
+) -> dict[str, Path | NotBuilt]:
+    """Returns the program for each role, or why there is none.
+
+    Raises Unavailable if the build failed for any reason but the source code.
+    """
+    package = lab.package(reference=source is Source.REFERENCE)
+    options = ["--config=on-reference"] if source is Source.ON_REFERENCE else []
+    for needed in [package, *(f"reference/{name}" for name in lab.uses if options)]:
+        if not (root / needed).is_dir():
+            raise UsageError(f"this copy of the course has no {needed}.")
+    programs: dict[str, Path | NotBuilt] = {}
+    labels = {}
+    for role, faults in _faults(lab, roles, source, root).items():
+        if faults:
+            programs[role] = NotBuilt("\n".join(faults))
+        else:
+            labels[role] = f"//{package}:{_target(role)}"
+    if not labels:
+        return programs
+    console = console_on(sys.stderr)
+    try:
+        show_progress(console, "… building")
+        events, log = _run_bazel(
+            root,
+            [*options, *flags, *labels.values()],
+            lambda step: show_progress(console, f"… {step}"),
+        )
+    finally:
+        show_progress(console, "")
+    if warnings := _messages(each["action"] for each in events if _succeeded(each)):
+        print(printable(warnings), file=sys.stderr)
+
+    for role, label in labels.items():
+        if output := _output_of(label, events):
+            programs[role] = output
+            continue
+        failed = _failed_actions(label, events)
+        message = _messages(failed)
+        fault = next(filter(None, map(_machine_fault, failed)), "")
+        if fault or not message:
+            said = f"Bazel could not build {label}, and not because of the C++. {fault}"
+            raise Unavailable("\n".join([said.strip(), *([message] if message else log[-15:])]))
+        programs[role] = NotBuilt(message)
+    return programs
+
+
+def _target(role: str) -> str:
+    """As tools/lab.bzl names it."""
+    is_named = role.startswith(("sanitized_", "tsan_")) or role == "unit_test"
+    return role if is_named else f"plain_{role}"
+
+
+def _faults(lab: Lab, roles: Iterable[str], source: Source, root: Path) -> dict[str, list[str]]:
+    """For each role, the faults of which Bazel or the compiler would not name the cause."""
+    package = lab.package(reference=source is Source.REFERENCE)
+    paths = (f"{package}/{name}" for name in lab.files)
+    missing = [lab.missing_message(path) for path in paths if not (root / path).is_file()]
+    if missing or source is Source.REFERENCE:
+        return dict.fromkeys(roles, missing)
+    with naming_the_file():
+        tree = read_tree(lab, root, on_reference=source is Source.ON_REFERENCE)
+    return faults_by_role(lab, roles, tree)
+
+
+def _machine_fault(action: dict[str, Any]) -> str:
+    """Goes by the codes of Bazel's failure_details.proto."""
+    detail = action.get("failureDetail", {})
+    if detail.get("cpp", {}).get("code") == "UNDECLARED_INCLUSIONS":
+        return ""
+    if (spawn := detail.get("spawn", {})).get("code") != "NON_ZERO_EXIT":
+        return "Bazel could not run one of its steps."
+    # tools/bazel keeps Bazel's outputs in the environment.
+    outputs = ENVIRONMENT / "share" / "bazel"
+    return machine_fault(spawn["spawnExitCode"], outputs, Path(tempfile.gettempdir()))
+
+
+def _run_bazel(
+    root: Path, targets: Iterable[str], progress: Callable[[str], None]
+) -> tuple[list[dict[str, Any]], list[str]]:
+    log = []
+    with tempfile.NamedTemporaryFile("r", encoding="utf-8") as events:
+        command = [str(BAZEL), "build", "--keep_going", "--color=no", "--curses=no", *targets]
+        command += [f"--build_event_json_file={events.name}", "--build_event_publish_all_actions"]
+        with subprocess.Popen(
+            command,
+            cwd=root,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+        ) as bazel:
+            try:
+                for line in bazel.stdout or ():
+                    log.append(line.rstrip())
+                    if step := _PROGRESS.match(line):
+                        progress(step[0].strip())
+            except KeyboardInterrupt:
+                bazel.terminate()  # Or the next build would have to wait for this one.
+                raise
+        return [json.loads(line) for line in events], log
+
+
+def _path(file: dict[str, str]) -> Path:
+    return Path(unquote(urlparse(file["uri"]).path))
+
+
+def _completion(label: str, events: list[dict[str, Any]]) -> dict[str, Any]:
+    ours = (each for each in events if each["id"].get("targetCompleted", {}).get("label") == label)
+    return next(ours, {})
+
+
+def _output_of(label: str, events: list[dict[str, Any]]) -> Path | None:
+    completed = _completion(label, events).get("completed", {})
+    return _path(completed["importantOutput"][0]) if completed.get("success") else None
+
+
+def _failed_actions(label: str, events: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The runs of the compiler or linker that this target failed for."""
+    causes = _completion(label, events).get("children", [])
+    return [each["action"] for each in events if "action" in each and each["id"] in causes]
+
+
+def _succeeded(event: dict[str, Any]) -> bool:
+    return bool(event.get("action", {}).get("success"))
+
+
+def _messages(actions: Iterable[dict[str, Any]]) -> str:
+    """Each distinct message once: a file is compiled both with and without the sanitizers."""
+    messages = {
+        tidy(_path(action["stderr"]).read_text(errors="replace"))
+        if "stderr" in action
+        else action.get("failureDetail", {}).get("message", "")
+        for action in actions
+    }
+    return "\n".join(sorted(messages - {""}))

@@ -1,0 +1,138 @@
+"""Finds the files that the compiler would misread without saying why.
+
+`check`, `submit` and `grade` all ask here. No encoding is guessed, and a file is never converted.
+"""
+
+import codecs
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from pathlib import Path
+
+from autograder.build.toolchain import compiler_environment, course_flags
+from autograder.course import sources
+from autograder.course.labs import with_earlier
+from autograder.model.lab import Lab
+
+type Run = Callable[[tuple[str, ...], Path], object]  # runs a command in a folder
+
+_WIDE_MARKS = {
+    codecs.BOM_UTF32_LE: "UTF-32",
+    codecs.BOM_UTF32_BE: "UTF-32",
+    codecs.BOM_UTF16_LE: "UTF-16",
+    codecs.BOM_UTF16_BE: "UTF-16",
+}
+# The comment, and whatever else can hold two slashes or a quote. An unclosed token takes all that
+# it can, so that no text is scanned twice.
+_TOKEN = re.compile(
+    rb"""(?P<comment>//(?:\\[ \t]*\n|[^\n])*+)
+    | /\*.*?(?:\*/|\Z)
+    | (?:u8|[uUL])?R"(?P<tag>[^\s()\\]{0,16})\(.*?(?:\)(?P=tag)"|\Z)
+    | \d(?:'?\w)*+ | \w++
+    | "(?:\\.|[^"\n])*+"? | '(?:\\.|[^'\n])*+'?""",
+    re.DOTALL | re.VERBOSE,
+)
+_ENDS_IN_HALF_A_CHARACTER = re.compile(rb"[\x80-\xff]\\[ \t]*$")
+
+
+def fault_of(name: str, content: bytes) -> str:
+    """Names the file, the line and the remedy. Empty if the compiler will read it as meant."""
+    for mark, encoding in _WIDE_MARKS.items():
+        if content.startswith(mark):
+            return (
+                f"{name}:1: error: {Path(name).name} was saved as {encoding}, which the compiler "
+                "cannot read. Save it as UTF-8."
+            )
+    text = b"\n".join(content.splitlines())
+    if (at := text.find(b"\0")) >= 0:
+        return (
+            f"{name}:{_line_at(text, at)}: error: this line has a NUL byte, as a file in UTF-16 "
+            "does. Save the file as UTF-8, or delete that byte."
+        )
+    if not _is_utf8(text) and (line := _comment_that_hides_code(text)):
+        return (
+            f"{name}:{line}: error: this file is not UTF-8, and the last byte of this comment is a "
+            "backslash to the compiler, which then takes the next line for part of the comment. "
+            "Save the file as UTF-8, or end the comment with a full stop."
+        )
+    return ""
+
+
+def _line_at(text: bytes, offset: int) -> int:
+    return text.count(b"\n", 0, offset) + 1
+
+
+def _is_utf8(text: bytes) -> bool:
+    try:
+        text.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _comment_that_hides_code(text: bytes) -> int:
+    """In GBK, Big5 and Shift-JIS, the second byte of a character can be that of a backslash."""
+    for token in _TOKEN.finditer(text):
+        lines = (token["comment"] or b"").split(b"\n")
+        for index, following in enumerate(each.strip() for each in lines[1:]):
+            is_code = following and not following.startswith(b"//")
+            if is_code and _ENDS_IN_HALF_A_CHARACTER.search(lines[index]):
+                return _line_at(text, token.start()) + index
+    return 0
+
+
+def _run_here(command: tuple[str, ...], folder: Path) -> None:
+    subprocess.run(
+        command,
+        cwd=folder,
+        env=compiler_environment(str(folder)),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        check=False,
+    )
+
+
+def faults_by_role(
+    lab: Lab, roles: Iterable[str], tree: Mapping[str, bytes], run: Run = _run_here
+) -> dict[str, list[str]]:
+    """For each program, the faults of the files that it is really made of.
+
+    The preprocessor says which headers those are. It is run only if some header has a fault.
+    """
+    tree = {name: tree[name] for name in tree if name.endswith((".cc", ".h"))}
+    faults = {name: fault for name in sorted(tree) if (fault := fault_of(name, tree[name]))}
+
+    @cache
+    def files_of(source: str) -> set[str]:
+        if source not in tree or not any(name.endswith(".h") for name in faults):
+            return {source}
+        visible = sources.visible_to(source, tree)
+        if source in faults or not any(name in visible for name in faults):
+            return {source}
+        return _included(source, {n: b"" if n in faults else tree[n] for n in visible}, run)
+
+    libraries = [path for each in with_earlier(lab) for path in sources.parts(each, tree)]
+    found = {}
+    for role in roles:
+        compiled = [*libraries, *sources.mains(lab, sources.kind_and_name(role)[1], tree)]
+        used = {name for source in compiled for name in files_of(source)}
+        found[role] = [fault for name, fault in faults.items() if name in used]
+    return found
+
+
+def _included(source: str, tree: Mapping[str, bytes], run: Run) -> set[str]:
+    search = (
+        w for each in sources.include_path(sources.lab_of(source)) for w in ("-isystem", each)
+    )
+    listing = ("-M", "-MG", "-MF", "used.d", "-fno-canonical-system-headers")
+    with tempfile.TemporaryDirectory(prefix="lab-") as name:
+        folder = Path(name)
+        sources.write_tree(tree, folder)
+        run(("gcc", *course_flags(), "-iquote", ".", *search, *listing, source), folder)
+        # If there is no list, the build will fail too, and say why.
+        rule = os.fsdecode((folder / "used.d").read_bytes()) if (folder / "used.d").exists() else ""
+    words = re.findall(r"(?:\\[ #]|\S)+", rule)  # in make's syntax
+    return {os.path.normpath(re.sub(r"\\(?=[ #])|\$(?=\$)", "", word)) for word in words}

@@ -1,0 +1,34 @@
+"""What the compiler is told, and what to make of its answers."""
+
+import re
+
+from autograder.paths import ROOT, TOOLS
+
+_CONST_CALLBACK = re.compile(r"error: no match for call to .\(const std::move_only_function")
+_MESSAGE_LINES = 60
+
+
+def compiler_environment(scratch: str) -> dict[str, str]:
+    """As under Bazel, nothing of the user's own toolchain reaches the compiler."""
+    return {"PATH": f"{TOOLS}:/usr/bin:/bin", "TMPDIR": scratch}
+
+
+def course_flags() -> list[str]:
+    """What .bazelrc gives the compiler, less what is under any --config."""
+    lines = (ROOT / ".bazelrc").read_text(encoding="utf-8").splitlines()
+    options = " ".join(line.partition("#")[0] for line in lines if line.startswith("build "))
+    return [*re.findall(r"--copt=(\S+)", options), *re.findall(r"--cxxopt=(\S+)", options)]
+
+
+def tidy(message: str) -> str:
+    """Drops the paths that mean nothing to a student, and the tail of a very long message."""
+    message = re.sub(r"(?<!\S)\S*/bin/\.\./\S*/(include|bin)/", "", message)
+    message = re.sub(r"/proc/self/cwd/|bazel-out/\S*/_objs/\w+/", "", message)
+    lines = [line[:400] for line in message.strip().splitlines()]
+    if len(lines) > _MESSAGE_LINES:
+        first_error = next((i for i, line in enumerate(lines) if "error" in line), 0)
+        start = max(0, first_error - _MESSAGE_LINES // 2)
+        lines = [*lines[start : start + _MESSAGE_LINES], "(shortened; mend the first error first)"]
+    if _CONST_CALLBACK.search(message):
+        lines.append("Likely: a lambda that calls a captured callback must be `mutable`.")
+    return "\n".join(lines)

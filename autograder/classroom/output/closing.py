@@ -1,0 +1,35 @@
+"""The last words of `./lab grade`, and its exit status."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from autograder.classroom.output.display import say
+from autograder.classroom.records import Outcome
+from autograder.classroom.rules.grades import Grade
+from autograder.classroom.sheets.gradebooks import Filled
+from autograder.model.text import printable
+
+
+def close(grades: Sequence[Grade], filled: Filled | None, out: Path, *, has_matches: bool) -> int:
+    failed = any(each.status is Outcome.GRADER_ERROR and not each.override for each in grades)
+    if failed:
+        say("A grader error leaves the score blank. The same command tries those again.")
+    print(printable(f"Wrote grades.csv, report.html, feedback/ and more in {out}"))
+    unsettled = []
+    if not has_matches:
+        unsettled.append("Nothing in this download matches anybody. Is the roster this class's?")
+    if held := sum(each.status is Outcome.HELD for each in grades):
+        unsettled.append(f"{held} held, with no score until the policy settles it.")
+    if filled and not (filled.count or unsettled or failed):
+        unsettled.append("There is no grade to import.")
+    for each in unsettled:
+        say(each)
+    if filled:
+        verdict = "is not complete" if unsettled or failed else "is ready to import"
+        if absent := [e.student.id for e in grades if e.score is not None and not e.student.lms_id]:
+            say(f"Graded, but not found in the gradebook: {', '.join(absent)}.")
+        if filled.caution:
+            say(filled.caution)
+            verdict = verdict if unsettled or failed else "is written"
+        say(" ".join([f"gradebook.csv {verdict}.", *filled.remarks]))
+    return 3 if failed else int(bool(unsettled))

@@ -1,0 +1,30 @@
+"""Whose grade has moved since the last run."""
+
+from collections.abc import Iterator, Sequence
+
+from autograder.classroom.records import Outcome
+from autograder.classroom.rules.grades import Grade
+from autograder.classroom.store import State
+
+_NOBODY = "not in the class"
+
+
+def moves(grades: Sequence[Grade], last: State) -> Iterator[tuple[str, str]]:
+    """Who, and how. A new roster may have changed the ids, but not the names in the download."""
+    gone = set(last.standings) - {each.student.id for each in grades}
+    formerly = {last.origins[name]: name for name in sorted(gone) if last.origins.get(name)}
+    for grade in grades if last.standings else ():
+        name = grade.student.id
+        if name not in last.standings:
+            gone.discard(name := formerly.get(grade.origin, name))
+        before = last.standings.get(name, _NOBODY)
+        if before != grade.standing and (before, grade.standing) != (_NOBODY, Outcome.MISSING):
+            yield grade.student.label, f"{before} → {grade.standing}"
+    for name in sorted(gone):
+        if last.standings[name] != Outcome.MISSING:
+            yield name, f"{last.standings[name]} → {_NOBODY}"
+
+
+def remember(grades: Sequence[Grade], state: State) -> None:
+    state.standings = {each.student.id: each.standing for each in grades}
+    state.origins = {each.student.id: each.origin for each in grades}

@@ -1,0 +1,1 @@
+"""Whose each part of a download is."""

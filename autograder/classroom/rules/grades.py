@@ -1,0 +1,88 @@
+"""A student's final grade: their mark, with the policy applied."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+from decimal import ROUND_HALF_UP, Decimal
+
+from autograder.classroom.holds import Cause, Hold, class_line, score_line, student_line
+from autograder.classroom.records import Mark, Outcome, Student, Submission
+from autograder.classroom.rules.lateness import days_late
+from autograder.classroom.rules.policy import Policy
+
+
+@dataclass(frozen=True)
+class Grade:
+    student: Student
+    origin: str
+    status: Outcome
+    max_score: int
+    earned: int | None  # by the checks. None, like the score, if there was nothing to judge.
+    score: Decimal | None
+    notes: tuple[str, ...]  # for staff
+    submitted: datetime | None = None
+    days_late: int = 0
+    penalty: Decimal = Decimal(0)
+    override: str = ""  # its reason
+    holds: tuple[Hold, ...] = ()
+
+    @property
+    def standing(self) -> str:
+        """In a word or a figure."""
+        return self.status if self.score is None else figure(self.score)
+
+
+def figure(amount: Decimal | int | None) -> str:
+    return "" if amount is None else f"{Decimal(amount).normalize():f}"
+
+
+def grade_of(submission: Submission, mark: Mark, policy: Policy, max_score: int) -> Grade:
+    student, upload = submission.student, submission.upload
+    terms = policy.terms(student.id)
+    judged = mark.outcome in {Outcome.GRADED, Outcome.DID_NOT_COMPILE}
+    earned = mark.report["score"] if judged else None
+    grade = Grade(
+        student,
+        upload.origin,
+        mark.outcome,
+        max_score,
+        earned,
+        None,
+        (*submission.remarks, *upload.notes, *upload.remarks, *mark.notes),
+        terms.submitted or upload.timing.submitted,
+    )
+    if terms.score is not None:
+        return replace(grade, score=terms.score, override=terms.reason)
+    days = 0 if earned is None else days_late(submission, policy)
+    holds = [*submission.holds, *(_doubts(submission, mark, policy) if judged else ())]
+    if isinstance(days, Hold):
+        holds += [days] * bool(earned)  # No penalty changes a zero.
+        days = 0
+    if holds and mark.outcome is not Outcome.GRADER_ERROR:
+        return replace(grade, status=Outcome.HELD, holds=tuple(holds))
+    if earned is None:
+        return grade
+    percent = min(days * policy.late_percent_per_day, policy.late_percent_at_most)
+    penalty = (earned * percent / 100).quantize(Decimal("0.01"), ROUND_HALF_UP)
+    return replace(grade, score=earned - penalty, days_late=days, penalty=penalty)
+
+
+def _doubts(submission: Submission, mark: Mark, policy: Policy) -> Iterator[Hold]:
+    name, upload = submission.student.id, submission.upload
+    terms, status = policy.terms(name), upload.timing.unknown_status
+    accept = student_line(name, "accept_draft", True, "to grade it all the same")
+    if not (terms.accept_draft or terms.submitted):
+        if upload.timing.is_draft:
+            reason = "Moodle has it as a draft, which was never submitted."
+            yield Hold(Cause.DRAFT, reason, (accept, score_line(name, "to refuse it")))
+        elif status and status not in policy.submitted_status:
+            reason = f"Moodle's status, {status!r}, may be that of a draft."
+            known = [*policy.submitted_status, status]
+            line = class_line("submitted_status", known, "if it means submitted")
+            yield Hold(Cause.UNKNOWN_STATUS, reason, (line, accept))
+    if upload.unused_labs and mark.outcome is Outcome.DID_NOT_COMPILE:
+        reason = (
+            f"It does not compile, but might on the right copy of lab {upload.unused_labs[0]}. "
+            "Remove the others from the download."
+        )
+        yield Hold(Cause.SEVERAL_COPIES, reason, (score_line(name, "to settle it by hand"),))

@@ -1,0 +1,165 @@
+"""What the policy says: deadline, late penalty, extensions and overrides. See docs/policy.md."""
+
+from datetime import date, datetime, time
+from decimal import Decimal
+from enum import StrEnum
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    PlainValidator,
+    ValidationInfo,
+    model_validator,
+)
+
+from autograder.classroom.dates import times
+from autograder.classroom.dates.times import DateOrder
+from autograder.classroom.records import Choice
+
+
+class Lateness(StrEnum):
+    """Who takes points for it."""
+
+    LMS = "lms"
+    POLICY = "policy"
+
+
+def zone_named(name: object) -> ZoneInfo | None:
+    try:
+        return ZoneInfo(_text(name)) if name else None
+    except (KeyError, ValueError, OSError):
+        raise ValueError(f'{name!r} is not a time zone such as "Europe/Paris".') from None
+
+
+def placed(when: datetime, zone: ZoneInfo | None) -> datetime:
+    """Raises ValueError if neither has a time zone."""
+    if not (when.tzinfo or zone):
+        raise ValueError(
+            f'{when} has no time zone. Put a line such as timezone = "Europe/Paris" at the top of '
+            "the policy."
+        )
+    return when if when.tzinfo else when.replace(tzinfo=zone)
+
+
+def _text(found: object) -> str:
+    if not isinstance(found, str):
+        raise ValueError("must be text in quotes.")
+    return found.strip()
+
+
+def _amount(found: object, most: int) -> Decimal:
+    if isinstance(found, bool) or not isinstance(found, int | float) or not 0 <= found <= most:
+        raise ValueError(f"must be a number from 0 to {most}, not {found!r}.")
+    return Decimal(str(found))
+
+
+def _up_to(most: int) -> PlainValidator:
+    return PlainValidator(lambda found: _amount(found, most))
+
+
+def _score(found: object, info: ValidationInfo) -> Decimal:
+    return _amount(found, 2 * _context(info)["max_score"])
+
+
+def _whole(amount: Decimal) -> int:
+    if amount != int(amount):
+        raise ValueError(f"must be a whole number, not {amount}.")
+    return int(amount)
+
+
+def _time(found: object, info: ValidationInfo) -> datetime:
+    zone = _context(info)["zone"]
+    return placed(times.parse(str(found), zone=zone), zone)
+
+
+def _deadline(found: object, info: ValidationInfo) -> datetime:
+    """One that is only a date is the end of that day."""
+    return _time(datetime.combine(found, time(23, 59, 59)) if type(found) is date else found, info)
+
+
+def _context(info: ValidationInfo) -> dict[str, Any]:
+    assert isinstance(info.context, dict)
+    return info.context
+
+
+Text = Annotated[str, PlainValidator(_text)]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(lambda v: v if isinstance(v, list) else [v])]
+Deadline = Annotated[datetime | None, PlainValidator(_deadline)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Terms(_Table):
+    """What the policy says of one student."""
+
+    deadline: Deadline = None
+    extra_days: Annotated[Decimal | None, _up_to(1000)] = None
+    submitted: Annotated[datetime | None, PlainValidator(_time)] = None
+    days_late: Annotated[int | None, _up_to(1000), AfterValidator(_whole)] = None
+    accept_draft: bool = False
+    score: Annotated[Decimal | None, PlainValidator(_score)] = None
+    reason: Text = ""
+    folder: Text = ""
+    files: Texts = ()
+    entry: Text = ""
+    group: Text = ""
+    ignore: Texts = ()
+
+    @property
+    def choice(self) -> Choice:
+        return Choice(self.folder, self.files)
+
+    @model_validator(mode="after")
+    def _explained(self) -> "Terms":
+        if self.score is not None and not self.reason:
+            raise ValueError("has a score, so it needs a reason.")
+        return self
+
+
+class Columns(_Table):
+    """The instructor's own headings, where the usual ones do not say what a column is."""
+
+    id: Text = ""
+    name: Text = ""
+    first_name: Text = ""
+    last_name: Text = ""
+    email: Text = ""
+    submitted: Text = ""
+    group: Text = ""
+    status: Text = ""
+
+
+class Policy(_Table):
+    format: Literal[1] = 1
+    timezone: Annotated[ZoneInfo | None, PlainValidator(zone_named)] = None
+    deadline: Deadline = None
+    confirm_deadline: date | None = None
+    grace_minutes: Annotated[Decimal, _up_to(10_000)] = Decimal(0)
+    late_percent_per_day: Annotated[Decimal, _up_to(100)] = Decimal(0)
+    late_percent_at_most: Annotated[Decimal, _up_to(100)] = Decimal(100)
+    lateness: Lateness | None = None
+    date_order: DateOrder | None = None
+    submitted_status: Texts = ()
+    columns: Columns = Columns()
+    students: dict[str, Terms] = {}
+
+    def terms(self, student: str) -> Terms:
+        return self.students.get(student, Terms())
+
+    @property
+    def charges_lateness(self) -> bool:
+        has_penalty = self.late_percent_per_day and self.late_percent_at_most
+        return bool(has_penalty) and self.lateness is not Lateness.LMS
+
+    @model_validator(mode="after")
+    def _has_a_deadline(self) -> "Policy":
+        extended = any(each.extra_days and not each.deadline for each in self.students.values())
+        if not self.deadline and (self.late_percent_per_day or extended):
+            raise ValueError("a late penalty or extra days need a deadline.")
+        return self

@@ -1,0 +1,177 @@
+"""Which of a student's uploads stands, whatever the order in which the downloads were graded."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC
+
+from autograder.classroom.holds import Cause, Hold, student_line
+from autograder.classroom.records import Student, Submission, Timing, Upload, Witness
+from autograder.classroom.rules.policy import Policy
+
+_SLACK = 60  # seconds between two dates on a disk
+
+
+class History:
+    """Every upload that has been seen of one student's, in the order in which they were seen."""
+
+    def __init__(self, student: Student, uploads: Sequence[Upload], policy: Policy) -> None:
+        self.uploads = list(uploads)
+        self._student, self._policy = student, policy
+        self._terms = policy.terms(student.id)
+        self._present = ""  # the id of the one in this download
+        self._is_fresh = False  # This download is later than any other that had that one.
+
+    def add(self, upload: Upload) -> None:
+        self._present = upload.id
+        # The same thing, with another of its copies chosen, is not another upload.
+        at = next((i for i, each in enumerate(self.uploads) if each.id == upload.id), None)
+        if at is None:
+            at = next((i for i, each in enumerate(self.uploads) if _is_recut(each, upload)), None)
+        if at is None:
+            timing = upload.timing if upload.timing.submitted else self._student.timing
+            is_stale = any(_is_same_time(timing, each.timing) for each in self.uploads)
+            is_stale &= timing.witness is not Witness.GRADESCOPE
+            self.uploads.append(replace(upload, timing=replace(timing, is_stale=is_stale)))
+            return
+        known = self.uploads[at]
+        self._is_fresh = upload.last_dated > known.last_dated
+        self.uploads[at] = replace(
+            upload,
+            timing=known.timing,
+            first_dated=known.first_dated,
+            last_dated=max(upload.last_dated, known.last_dated),
+            marked_late=(known if upload.last_dated < known.last_dated else upload).marked_late,
+        )
+
+    def settle(self) -> Submission:
+        """Also gives the upload that stands the time that the sheets now have for it."""
+        ignored = set(self._terms.ignore)
+        usable = [each for each in self.uploads if ignored.isdisjoint({each.id, *each.names})]
+        if not usable:
+            return Submission(self._student)
+        newest, holds = self._newest(usable)
+        remarks = []
+        if _worth(newest) < max(map(_worth, usable)) and not newest.doubt:
+            holds = [self._broken(newest)]
+        elif self._present in {each.id for each in usable} - {newest.id}:
+            line = self._ignoring(newest, "to grade the older")
+            remarks.append(
+                f"This download has older work. The newer, {newest.origin}, stands. {line}"
+            )
+        timed, timing_holds = self._timed(newest)
+        self.uploads[self.uploads.index(newest)] = timed
+        holds += [*timing_holds, *filter(None, [newest.doubt])]
+        return Submission(self._student, self._as_graded(timed), tuple(holds), tuple(remarks))
+
+    def _newest(self, uploads: Sequence[Upload]) -> tuple[Upload, list[Hold]]:
+        """Failing other signs, it is the one that was seen last."""
+        newest, holds = uploads[0], []
+        for each in uploads[1:]:
+            is_later = self._is_later(each, newest)
+            is_mended = _worth(each) < _worth(newest) and each.last_dated < newest.last_dated
+            if is_later or (is_later is None and not is_mended):
+                looks_older = 0 < each.first_dated < newest.first_dated - _SLACK
+                is_unsure = not is_later and looks_older and bool(newest.files)
+                newest, holds = each, [self._out_of_order(each, newest)] * is_unsure
+        return newest, holds
+
+    def _is_later(self, one: Upload, other: Upload) -> bool | None:
+        if one.attachment and other.attachment and one.attachment != other.attachment:
+            return one.attachment > other.attachment
+        ours, theirs = self._moment(one.timing), self._moment(other.timing)
+        return ours > theirs if ours and theirs and ours != theirs else None
+
+    def _moment(self, timing: Timing) -> float:
+        when = timing.submitted
+        if when and not when.tzinfo:
+            when = when.replace(tzinfo=self._policy.timezone or UTC)
+        return when.timestamp() if when else 0
+
+    def _timed(self, upload: Upload) -> tuple[Upload, list[Hold]]:
+        said, kept = self._student.timing, upload.timing
+        if kept.witness is Witness.GRADESCOPE:
+            return upload, []
+        others = [each.timing for each in self.uploads if each.id != upload.id]
+        is_anothers = any(_is_same_time(said, each) for each in others)
+        timing, holds = said, []
+        if said.attachments and upload.attachment:
+            if upload.attachment not in said.attachments:
+                timing = Timing() if kept.attachments == said.attachments else kept
+                holds = [self._newer(said)] * (max(said.attachments) > upload.attachment)
+        elif _is_same_time(said, kept):
+            timing = replace(said, is_stale=kept.is_stale and not self._outlasts_the_rest(upload))
+        elif not kept.submitted:
+            timing = replace(said, is_stale=is_anothers)
+        elif not (said.submitted or said.unread):
+            is_withdrawn = kept.witness is Witness.INSTRUCTOR and upload.id == self._present
+            timing = said if is_withdrawn else kept
+        elif is_anothers:
+            timing = kept
+        elif said.submitted and said.witness is kept.witness is not Witness.INSTRUCTOR:
+            could_be_these = upload.id == self._present and (
+                self._is_fresh or kept.is_draft or kept.is_stale or kept.unknown_status
+            )
+            if self._moment(said) < self._moment(kept):  # The sheet is an older one.
+                timing = kept
+            elif not could_be_these:
+                timing, holds = kept, [self._newer(said)]
+        is_settled = self._terms.submitted or self._terms.days_late is not None
+        return replace(upload, timing=timing), [] if is_settled else holds
+
+    def _outlasts_the_rest(self, upload: Upload) -> bool:
+        """The policy has set aside the uploads whose time it was given."""
+        twins = [
+            e for e in self.uploads if e is not upload and _is_same_time(e.timing, upload.timing)
+        ]
+        return bool(twins) and all(each.id in self._terms.ignore for each in twins)
+
+    def _as_graded(self, upload: Upload) -> Upload:
+        """The instructor's own word overrules Gradescope's."""
+        said = self._student.timing
+        if upload.timing.witness is Witness.GRADESCOPE and (said.submitted or said.unread):
+            return replace(upload, timing=said)
+        return upload
+
+    def _ignoring(self, upload: Upload, when: str) -> str:
+        return student_line(self._student.id, "ignore", [*self._terms.ignore, upload.id], when)
+
+    def _out_of_order(self, later_seen: Upload, earlier_seen: Upload) -> Hold:
+        return Hold(
+            Cause.UNCERTAIN_ORDER,
+            f"{later_seen.origin} differs from what an earlier run had, but its date on the disk "
+            "is older. Nothing else says which was handed in last.",
+            (
+                self._ignoring(later_seen, "to keep what the earlier run had"),
+                self._ignoring(earlier_seen, "to grade this one"),
+            ),
+        )
+
+    def _broken(self, newest: Upload) -> Hold:
+        lines = [self._ignoring(newest, "to keep the earlier one, and its grade")]
+        better = [each.id for each in self.uploads if _worth(each) > _worth(newest)]
+        ignore = list(dict.fromkeys([*self._terms.ignore, *better]))
+        lines.append(student_line(self._student.id, "ignore", ignore, "to go by the later one"))
+        reason = f"Their later upload, {newest.origin}, is not whole, and the earlier one is kept."
+        return Hold(Cause.BROKEN_REUPLOAD, reason, tuple(lines))
+
+    def _newer(self, said: Timing) -> Hold:
+        when = f"{said.submitted:%Y-%m-%d %H:%M%z}" if said.submitted else ""
+        reason = (
+            f"By {said.witness}, they handed in again at {when}, after the files here were "
+            "downloaded. Download theirs again."
+        )
+        line = student_line(self._student.id, "submitted", when, "to grade these, as of then")
+        return Hold(Cause.NEWER_WORK, reason, (line,))
+
+
+def _worth(upload: Upload) -> tuple[bool, int]:
+    """One that has fewer of the lab's files than another is worth less."""
+    return bool(upload.files), -len(upload.absent)
+
+
+def _is_same_time(one: Timing, other: Timing) -> bool:
+    return one.submitted is not None and one.submitted == other.submitted
+
+
+def _is_recut(known: Upload, upload: Upload) -> bool:
+    return known.listing == upload.listing and known.choice != upload.choice

@@ -1,0 +1,1 @@
+"""The instructor's tables: rosters, gradebooks, times and groups."""

@@ -1,0 +1,1 @@
+"""The command line of `./lab`: its arguments, and nothing else."""

@@ -1,0 +1,117 @@
+"""Class grading's part of the command line. Its modules are slow to load, so that is put off."""
+
+import argparse
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from autograder.cli.common import LAB_HELP, Commands
+from autograder.course.labs import find_lab
+
+_ALLOW_NETWORK_HELP = "go on even if students' code cannot be kept off the network"
+
+
+def _module(name: str) -> Any:
+    return import_module(f"autograder.classroom.{name}")
+
+
+def _count(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= 256):
+        raise argparse.ArgumentTypeError("give a whole number from 1 to 256")
+    return int(text)
+
+
+def _minutes(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= 40):
+        raise argparse.ArgumentTypeError("give whole minutes from 1 to 40, Gradescope's most")
+    return int(text)
+
+
+def add_commands(commands: Commands) -> None:
+    _add_grade(commands)
+    pack = commands.add_parser("gradescope", help="instructors: build a Gradescope autograder")
+    pack.add_argument("lab", metavar="LAB", help=LAB_HELP)
+    pack.add_argument("--out", type=Path, metavar="FILE.zip", help="default: gradescope-LAB.zip")
+    _add_bundle_settings(pack)
+    pack.set_defaults(command=_gradescope)
+    commands.add_parser("dask", help="instructors: run Dask with the arguments that follow")
+
+    # These two are for the bundle and for Dask's workers, so the help leaves them out.
+    inside = commands.add_parser("gradescope-run")
+    inside.add_argument("lab")
+    inside.add_argument("--prepare", action="store_true")
+    inside.add_argument("--submission", type=Path)
+    inside.add_argument("--results", type=Path)
+    _add_bundle_settings(inside)
+    inside.set_defaults(command=_gradescope_run)
+    commands.add_parser("mark").set_defaults(command=lambda _: _module("cluster").serve())
+
+
+def _add_grade(commands: Commands) -> None:
+    grade = commands.add_parser(
+        "grade",
+        help="instructors: grade a class",
+        description="Grades a class. docs/instructors.md is the guide.",
+        epilog='DIR remembers your files, the column and the encodings. Give "" to drop one.',
+    )
+    add = grade.add_argument
+    add("lab", metavar="LAB", help=LAB_HELP)
+    add(
+        "submissions",
+        type=Path,
+        metavar="SUBMISSIONS",
+        help="a folder of students' folders, zips or tarballs; or a download from Canvas, Moodle "
+        "or Gradescope",
+    )
+    add("--out", type=Path, required=True, metavar="DIR", help="one for each lab; reuse it")
+    add("--roster", metavar="FILE", help="CSV or .xlsx: everyone who should have a grade")
+    add("--gradebook", metavar="FILE", help="your export from Canvas or Moodle, to fill in")
+    add("--column", metavar="NAME", help="the gradebook's column to fill in")
+    add("--policy", metavar="FILE.toml", help="default: DIR/policy.toml")
+    add("--times", metavar="FILE", help="when each student handed in, from Canvas or your own")
+    add("--groups", metavar="FILE", help="who hands in together")
+    add(
+        "--encoding",
+        action="append",
+        default=[],
+        metavar="[KIND=]NAME",
+        help="of files that are not in UTF-8, as in gbk or roster=cp1252",
+    )
+    add("--again", action="append", default=[], metavar="ID", help="grade this student afresh")
+    add("--drop-absent", action="store_true", help="forget earlier submissions that are now gone")
+    add("--plain", action="store_true", help="take no name for Canvas's or Moodle's")
+    add("--jobs", type=_count, metavar="N", help="how many at once (default: the cores, and one)")
+    add("--scheduler", metavar="ADDRESS", help="grade on the workers of this Dask scheduler")
+    add("--allow-network", action="store_true", help=_ALLOW_NETWORK_HELP)
+    add("--no-sandbox", action="store_true", help="go on even with no sandbox, network included")
+    grade.set_defaults(command=lambda o: _module("command").grade(find_lab(o.lab), o))
+
+
+def _add_bundle_settings(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--timeout",
+        type=_minutes,
+        default=10,
+        metavar="MINUTES",
+        help="the autograder timeout in the assignment's settings (default: 10)",
+    )
+    command.add_argument("--allow-network", action="store_true", help=_ALLOW_NETWORK_HELP)
+
+
+def _gradescope(options: argparse.Namespace) -> object:
+    return _module("gradescope.bundle").bundle(
+        find_lab(options.lab), options.out, options.timeout, allow_network=options.allow_network
+    )
+
+
+def _gradescope_run(options: argparse.Namespace) -> object:
+    running, lab = _module("gradescope.running"), find_lab(options.lab)
+    if options.prepare:
+        return running.prepare(lab)
+    return running.run(
+        lab,
+        options.submission,
+        options.results,
+        options.timeout,
+        allow_network=options.allow_network,
+    )

@@ -1,0 +1,177 @@
+"""The commands that every edition has."""
+
+import argparse
+from pathlib import Path
+
+from autograder.build.bazel import Source
+from autograder.cli.common import LAB_HELP, Commands, add_selection
+from autograder.course.labs import find_lab
+from autograder.errors import UsageError
+from autograder.model.lab import Lab
+from autograder.report import progress
+from autograder.student import crowd, doctor, hints, launching
+from autograder.student import scenario as scenario_command
+from autograder.student.check import check_lab, recheck
+from autograder.student.reset import reset
+from autograder.student.submit import submit
+from autograder.student.watch import watch
+
+_CURRENT = f"{LAB_HELP}; by default, the one that ./lab points to"
+
+
+def add_commands(commands: Commands) -> None:
+    for add in (_add_checking, _add_experiments, _add_bench, _add_housekeeping):
+        add(commands)
+
+
+def _add_source(command: argparse.ArgumentParser) -> None:
+    either = command.add_mutually_exclusive_group()
+    command.set_defaults(source=Source.STUDENT)
+    for source, text in (
+        (Source.REFERENCE, "use the reference solution"),
+        (Source.ON_REFERENCE, "use your code for this lab, and the reference's for earlier ones"),
+    ):
+        either.add_argument(
+            source.value, dest="source", action="store_const", const=source, help=text
+        )
+
+
+def _add_checking(commands: Commands) -> None:
+    check = commands.add_parser("check", help="grade one lab")
+    check.add_argument("lab", metavar="LAB", help=LAB_HELP)
+    _add_source(check)
+    add_selection(check)
+    check.add_argument("--binary", type=Path, metavar="PATH", help="grade a ready-made server")
+    check.add_argument("--seed", metavar="N", help="replay the data and faults of a report")
+    check.add_argument("--json", action="store_true", help="write only JSON to standard output")
+    check.set_defaults(
+        command=lambda o: check_lab(find_lab(o.lab), o.k, o.source, o.binary, o.seed, o.json)
+    )
+
+    again = commands.add_parser("watch", help="check on every save, the last failure first")
+    again.add_argument("lab", nargs="?", metavar="LAB", help=_CURRENT)
+    _add_source(again)
+    add_selection(again)
+    again.add_argument("--once", action="store_true", help="make one round, and leave")
+    again.set_defaults(command=lambda o: (recheck if o.once else watch)(_lab(o.lab), o.k, o.source))
+
+    hint = commands.add_parser("hint", help="give one more hint for the check that is failing")
+    hint.add_argument("lab", nargs="?", metavar="LAB", help=_CURRENT)
+    hint.add_argument("-k", metavar="NAME", help="for this check instead")
+    hint.set_defaults(command=lambda o: hints.give(_lab(o.lab), o.k))
+
+
+def _add_experiments(commands: Commands) -> None:
+    run = commands.add_parser(
+        "run",
+        help="build a lab's server and run it",
+        usage="./lab run LAB [OPTIONS] [-- ARGUMENTS...]",
+    )
+    run.add_argument("lab", metavar="LAB", help=LAB_HELP)
+    _add_source(run)
+    under = run.add_mutually_exclusive_group()
+    for tool, text in (
+        ("strace", "show its system calls"),
+        ("gdb", "build it without optimisation, and load it in gdb"),
+    ):
+        under.add_argument(f"--{tool}", dest="under", action="store_const", const=tool, help=text)
+    run.add_argument(
+        "--driver",
+        dest="role",
+        action="store_const",
+        const="driver",
+        help="run the lab's given/driver.cc instead",
+    )
+    run.set_defaults(
+        under="",
+        role="",
+        command=lambda o: launching.run(find_lab(o.lab), o.source, o.role, o.under, o.passed_on),
+    )
+
+    scenario = commands.add_parser("scenario", help="play scenario files on the loop of lab 10")
+    _add_source(scenario)
+    scenario.add_argument("files", nargs="+", type=Path, metavar="FILE")
+    scenario.add_argument("--js", action="store_true", help="print them as JavaScript instead")
+    scenario.set_defaults(command=_scenario)
+
+    picture = commands.add_parser(
+        "trace",
+        help="write a page that steps through a run of your loop or server",
+        usage="./lab trace [10] [SCENARIO] [OPTIONS]\n       ./lab trace LAB [MODEL] [OPTIONS]",
+    )
+    picture.add_argument(
+        "words",
+        nargs="*",
+        metavar="WHAT",
+        help="10, and a scenario's file, name or text; or 01 to 08, and for 01 a model",
+    )
+    _add_source(picture)
+    picture.add_argument("--out", type=Path, metavar="FILE", help="by default, in .lab/trace")
+    picture.set_defaults(command=_trace)
+
+    many = commands.add_parser("crowd", help="connect many idle clients to a running server")
+    many.add_argument("port", type=int, metavar="PORT")
+    many.add_argument("count", type=int, metavar="COUNT")
+    many.set_defaults(command=lambda o: crowd.gather(o.port, o.count))
+
+
+def _add_bench(commands: Commands) -> None:
+    bench = commands.add_parser("bench", help="measure what each model costs")
+    bench.add_argument(
+        "experiments",
+        nargs="*",
+        metavar="EXPERIMENT",
+        help="idle, busy, memory, waiting, triggers, files, stampede, peers or gateway, or 1 to "
+        "9; by default, all",
+    )
+    _add_source(bench)
+    bench.add_argument("--out", type=Path, metavar="DIR", help="by default, under .lab/bench")
+    bench.add_argument(
+        "--seconds", type=float, default=60, help="the most for one experiment (default: 60)"
+    )
+    bench.add_argument("--quick", action="store_true", help="tiny sizes, to see that it runs")
+    bench.add_argument("--json", action="store_true", help="write only JSON to standard output")
+    bench.set_defaults(command=_bench)
+
+
+def _add_housekeeping(commands: Commands) -> None:
+    pack = commands.add_parser("submit", help="pack your files, to hand in")
+    pack.add_argument("lab", metavar="LAB", help=LAB_HELP)
+    pack.add_argument("--out", type=Path, required=True, metavar="FILE.zip")
+    pack.set_defaults(command=lambda o: submit(find_lab(o.lab), o.out))
+
+    back = commands.add_parser("reset", help="restore a starter or a given file, and keep yours")
+    back.add_argument("lab", metavar="LAB", help=LAB_HELP)
+    back.add_argument("files", nargs="*", type=Path, metavar="FILE", help="only these")
+    back.set_defaults(command=lambda o: reset(find_lab(o.lab), o.files))
+
+    examine = commands.add_parser("doctor", help="try what the checks need of this machine")
+    examine.set_defaults(command=lambda _: doctor.examine())
+
+    commands.add_parser("bazel", help="run Bazel with the arguments that follow")
+    shell = commands.add_parser("shell", help="start a shell in which `bazel` works as typed")
+    shell.set_defaults(command=lambda o: launching.shell(o.passed_on))
+
+
+def _lab(name: str | None) -> Lab:
+    if lab := find_lab(name) if name else progress.current_lab():
+        return lab
+    raise UsageError("every lab has full marks. Name the one that you mean.")
+
+
+def _bench(o: argparse.Namespace) -> int:
+    from autograder.bench.command import bench
+
+    return bench(o.experiments, o.source, o.out, o.seconds, quick=o.quick, as_json=o.json)
+
+
+def _trace(o: argparse.Namespace) -> int:
+    from autograder.viewer.command import trace
+
+    return trace(o.words, o.source, o.out)
+
+
+def _scenario(options: argparse.Namespace) -> int:
+    if options.js:
+        return scenario_command.translate(options.files)
+    return scenario_command.play_files(options.files, options.source)

@@ -1,0 +1,62 @@
+"""Finds and loads the labs."""
+
+import importlib
+from functools import cache
+from pathlib import Path
+
+from autograder.course.manifest import read_lab
+from autograder.errors import UsageError
+from autograder.model.lab import Check, Lab
+from autograder.model.text import wrap
+from autograder.paths import ROOT
+
+
+def with_earlier(lab: Lab) -> list[Lab]:
+    """The lab, and all those whose code it links, directly or not; in the course's order."""
+    earlier = (each for name in lab.uses for each in with_earlier(load_lab(name)))
+    return [load_lab(name) for name in sorted({lab.name, *(each.name for each in earlier)})]
+
+
+def earlier_labs(lab: Lab) -> list[Lab]:
+    return [each for each in with_earlier(lab) if each.name != lab.name]
+
+
+def lab_names() -> list[str]:
+    return sorted(manifest.parent.name for manifest in ROOT.glob("labs/*/lab.toml"))
+
+
+def all_labs() -> list[Lab]:
+    return [load_lab(name) for name in lab_names()]
+
+
+def find_lab(text: str) -> Lab:
+    """Finds a lab by number (5, 05), name (epoll_lt) or folder (labs/05_epoll_lt/)."""
+    wanted = (Path(text).name or Path(text).resolve().name).lower()
+    for name in lab_names():
+        if wanted in {name, name[:2], name[:2].lstrip("0"), name[3:]}:
+            return load_lab(name)
+    raise UsageError(f"there is no lab {text!r}. The labs are {', '.join(lab_names())}.")
+
+
+@cache
+def load_lab(name: str) -> Lab:
+    folder = ROOT / "labs" / name
+    if (folder / "checks.py").exists():
+        importlib.import_module(f"labs.{name}.checks")
+    given = sorted(source.stem for source in folder.glob("given/*.cc"))
+    return read_lab(name, (folder / "lab.toml").read_bytes(), given, lab_names())
+
+
+def choose_checks(lab: Lab, words: list[str], *, binary: bool) -> list[Check]:
+    """The checks that `words` name, by their whole id or else a part of it; with none, all."""
+    checks = [check for check in lab.checks if check.program == "server" or not binary]
+    if not checks:
+        raise UsageError(f"lab {lab.number} has no server, so --binary has nothing to grade.")
+    chosen: list[Check] = []
+    for word in words:
+        named = [check for check in checks if check.id == word]
+        if not (found := named or [check for check in checks if word in check.id]):
+            ids = "\n".join(wrap(f"They are: {', '.join(check.id for check in checks)}."))
+            raise UsageError(f"no check of lab {lab.number} matches {word!r}.\n{ids}")
+        chosen += found
+    return [check for check in checks if check in chosen or not words]

@@ -1,0 +1,154 @@
+"""Reads a lab.toml, or a file of hidden checks. docs/new-lab.md has the keys."""
+
+import tomllib
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+import autograder.checks  # noqa: F401 - it registers the shared scenarios
+from autograder.errors import UsageError
+from autograder.model.io_models import MODELS
+from autograder.model.lab import Check, Lab, Task
+from autograder.scenarios import SCENARIOS, Kind
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class _Task(_Table):
+    title: str
+    file: str
+
+
+class _Check(_Table):
+    """What is None has a default that depends on the rest."""
+
+    id: str
+    points: Annotated[int, Field(ge=0)]
+    task: int | None = None
+    scenarios: list[str] | None = None
+    models: list[str] | None = None
+    program: str | None = None
+    kind: Kind | None = None
+    gate: bool = False
+    grades: str | None = None
+    likely: str = ""
+
+
+class _Checks(_Table):
+    checks: list[_Check]
+
+
+class _Lab(_Checks):
+    title: str
+    models: list[str]
+    files: list[str]
+    tasks: list[_Task]
+    uses: list[str] = []
+    libraries: list[str] = []
+    protocols: list[str] = []
+    wrap: list[str] = []
+    program: str = "server"
+
+
+class _Invalid(ValueError):
+    def __init__(self, key: str, problem: str) -> None:
+        super().__init__(f"{key}: {problem}")
+
+
+def read_lab(name: str, content: bytes, given: Sequence[str], labs: Collection[str]) -> Lab:
+    """`given` are the programs in its given/ folder, and `labs` are the names of all the labs."""
+    with _naming(f"labs/{name}/lab.toml"):
+        table = _Lab.model_validate(tomllib.loads(content.decode("utf-8-sig")))
+        _expect_among("models", table.models, MODELS)
+        _expect_among("uses", table.uses, [each for each in labs if each < name])
+        tasks = [Task(n, each.title, each.file) for n, each in enumerate(table.tasks, 1)]
+        lab = Lab(
+            name,
+            table.title,
+            files=tuple(table.files),
+            uses=tuple(table.uses),
+            models=tuple(table.models),
+            tasks=tuple(tasks),
+            checks=(),
+            given=tuple(given),
+            wrap=tuple(table.wrap),
+            libraries=tuple(table.libraries),
+            protocols=tuple(table.protocols),
+            program=table.program,
+        )
+        return replace(lab, checks=_checks(lab, table.checks))
+
+
+def read_more_checks(lab: Lab, path: str, content: bytes) -> tuple[Check, ...]:
+    """They need no `grades`, and belong to the last task unless they say otherwise."""
+    with _naming(path):
+        entries = _Checks.model_validate(tomllib.loads(content.decode("utf-8-sig"))).checks
+        defaults = {"task": len(lab.tasks), "grades": ""}
+        filled = (defaults | each.model_dump(exclude_none=True) for each in entries)
+        return _checks(lab, list(map(_Check.model_validate, filled)))
+
+
+@contextmanager
+def _naming(path: str) -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = "".join(f"[{e + 1}]" if isinstance(e, int) else f".{e}" for e in first["loc"])
+        raise UsageError(f"{path} is not valid: {key[1:]}: {first['msg']}.") from error
+    except ValueError as error:
+        raise UsageError(f"{path} is not valid: {error}") from error
+
+
+def _expect_among(key: str, names: Sequence[object], known: Collection[object]) -> None:
+    for name in names:
+        if name not in known:
+            choices = f" It can be {', '.join(map(str, known))}." * (0 < len(known) < 20)
+            raise _Invalid(key, f"{name!r} is unknown.{choices}")
+
+
+def _checks(lab: Lab, entries: Sequence[_Check]) -> tuple[Check, ...]:
+    ids = [each.id for each in lab.checks]
+    checks = []
+    for number, entry in enumerate(entries, 1):
+        if entry.id in ids:
+            raise _Invalid(f"checks[{number}].id", f"another check is called {entry.id}.")
+        ids.append(entry.id)
+        checks.append(_check(lab, entry, f"checks[{number}]"))
+    return tuple(checks)
+
+
+def _check(lab: Lab, entry: _Check, key: str) -> Check:
+    program = entry.program or lab.program
+    bare = program.removeprefix("sanitized_").removeprefix("tsan_")
+    _expect_among(f"{key}.program", [bare], dict.fromkeys([lab.program, "unit_test", *lab.given]))
+    if entry.task is None:
+        raise _Invalid(f"{key}.task", "Field required.")
+    _expect_among(f"{key}.task", [entry.task], [each.number for each in lab.tasks])
+    models = lab.models if entry.models is None else entry.models
+    _expect_among(f"{key}.models", models, MODELS)
+    if bare == "unit_test" and entry.scenarios:
+        raise _Invalid(f"{key}.scenarios", "a unit test has none.")
+    names = [] if bare == "unit_test" else entry.scenarios or [entry.id]
+    _expect_among(f"{key}.{'scenarios' if entry.scenarios else 'id'}", names, SCENARIOS)
+    scenarios = tuple(SCENARIOS[each] for each in names)
+    if entry.grades is None and len(scenarios) != 1:
+        raise _Invalid(f"{key}.grades", "Field required.")
+    kinds = {each.kind for each in scenarios}
+    return Check(
+        id=entry.id,
+        points=entry.points,
+        task=lab.tasks[entry.task - 1],
+        kind=entry.kind or (kinds.pop() if len(kinds) == 1 else "behaviour"),
+        grades=scenarios[0].grades if entry.grades is None else entry.grades,
+        program=program,
+        scenarios=scenarios,
+        models=tuple(MODELS[each] for each in models),
+        gate=entry.gate,
+        likely=entry.likely,
+    )

@@ -1,0 +1,93 @@
+"""Makes a lab's starter from its reference, and its BUILD files and handout's table from lab.toml.
+
+In the reference, the lines from `// SOLUTION task N` to `// END SOLUTION` become `todo(N);`.
+With no task number they are dropped: that is for helpers which only the solution needs.
+"""
+
+import re
+from pathlib import Path
+
+from autograder.course.restoring import pristine, replace
+from autograder.errors import UsageError
+from autograder.model.lab import Lab
+from autograder.model.results import WRONG_MODEL_CAP
+from autograder.paths import ROOT
+
+_SOLUTION = re.compile(
+    r"^( *)// SOLUTION(?: task (\d+))?\n(?:(?!.*SOLUTION).*\n)*? *// END SOLUTION\n", re.MULTILINE
+)
+_INCLUDES = re.compile(r"\A.*^#include [^\n]*\n", re.MULTILINE | re.DOTALL)
+_TODO_INCLUDE = '\n// For the gaps below.\n#include "labs/common/todo.h"\n'
+_TABLE = re.compile(r"(?<=<!-- checks -->\n).*(?=<!-- end of checks -->)", re.DOTALL)
+
+
+def starter_of(reference: str, name: str) -> str:
+    reference = reference.replace("\r\n", "\n")
+    starter = _SOLUTION.sub(lambda gap: f"{gap[1]}todo({gap[2]});\n" if gap[2] else "", reference)
+    if "SOLUTION" in starter:
+        raise UsageError(f"{name} has a SOLUTION marker that is misspelt, nested or unpaired.")
+    if "todo(" in starter:
+        starter = _INCLUDES.sub(lambda includes: includes[0] + _TODO_INCLUDE, starter)
+    return starter
+
+
+def checks_table(lab: Lab) -> str:
+    rows = ["| Check | Task | Points | What it grades |", "|---|---|---|---|"]
+    for check in lab.checks:
+        name = f"`{check.id}`" + " †" * check.gate
+        grades = check.grades
+        if check.is_unit_test:
+            grades = f"Unit tests. {grades}"
+        elif len(check.models) == 1 and check.models[0].arguments:
+            grades = f"({check.models[0].name}) {grades}"
+        rows.append(f"| {name} | {check.task.number} | {check.points} | {grades} |")
+    note = f"† If this shows the wrong I/O model, the lab scores at most {WRONG_MODEL_CAP}."
+    if any(model.waits_in for check in lab.checks for model in check.models):
+        note += (
+            " So it does if the server\nchanges to another kind of wait when it has many clients."
+        )
+    return "\n".join([*rows, "", note, ""] if lab.has_gates else [*rows, ""])
+
+
+def build_file(lab: Lab) -> str:
+    """The call of tools/lab.bzl's macro, laid out as buildifier would."""
+    programs = sorted({check.program for check in lab.checks})
+    lists = {"given": lab.given, "libraries": lab.libraries, "programs": programs}
+    lists |= {"protocols": lab.protocols, "uses": lab.uses, "wrap": lab.wrap}
+    lines = ['name = "parts",']
+    for key, values in lists.items():
+        if len(values) == 1:
+            lines.append(f'{key} = ["{values[0]}"],')
+        elif values:
+            lines += [f"{key} = [", *(f'    "{value}",' for value in values), "],"]
+    body = "".join(f"    {line}\n" for line in lines)
+    return f'# Generated from lab.toml.\n\nload("//tools:lab.bzl", "lab")\n\nlab(\n{body})\n'
+
+
+def generated_files(lab: Lab) -> dict[Path, str]:
+    """What each generated file of the lab should hold."""
+    source = ROOT / lab.package(reference=True)
+    files = {
+        ROOT / lab.package() / name: starter_of(
+            (source / name).read_text(encoding="utf-8"), f"{lab.package(reference=True)}/{name}"
+        )
+        for name in lab.files
+    }
+    files |= {pristine(lab, path.name): text for path, text in files.items()}
+    files |= dict.fromkeys([source / "BUILD", ROOT / lab.package() / "BUILD"], build_file(lab))
+    handout = ROOT / lab.handout
+    files[handout] = _TABLE.sub(lambda _: checks_table(lab), handout.read_text(encoding="utf-8"))
+    return files
+
+
+def out_of_date(lab: Lab) -> dict[Path, str]:
+    return {
+        path: text
+        for path, text in generated_files(lab).items()
+        if not path.exists() or path.read_bytes() != text.encode()
+    }
+
+
+def regenerate(labs: list[Lab]) -> int:
+    replace({path: text.encode() for lab in labs for path, text in out_of_date(lab).items()})
+    return 0

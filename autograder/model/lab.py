@@ -1,0 +1,86 @@
+"""A lab, its tasks and its checks."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from autograder.model.io_models import Model
+from autograder.paths import ROOT
+from autograder.scenarios import Kind, Scenario
+
+
+@dataclass(frozen=True)
+class Task:
+    number: int
+    title: str
+    file: str
+
+
+@dataclass(frozen=True)
+class Check:
+    """A doctest suite, or scenarios that must pass in each of some models."""
+
+    id: str
+    points: int
+    task: Task
+    kind: Kind
+    grades: str
+    program: str  # "server", "unit_test" or a given one; perhaps after "sanitized_" or "tsan_"
+    scenarios: tuple[Scenario, ...]
+    models: tuple[Model, ...]
+    gate: bool  # failing it shows the wrong model, which caps the lab's score
+    likely: str  # the usual cause of failure, for a unit test or in place of a shared scenario's
+
+    @property
+    def is_unit_test(self) -> bool:
+        return self.program.endswith("unit_test")
+
+    @property
+    def has_clients(self) -> bool:
+        return self.program.endswith("server")
+
+
+@dataclass(frozen=True)
+class Lab:
+    name: str
+    title: str
+    files: tuple[str, ...]  # what the student owns
+    uses: tuple[str, ...]  # the earlier labs whose code it links
+    models: tuple[str, ...]  # for a check that names none
+    tasks: tuple[Task, ...]
+    checks: tuple[Check, ...]
+    given: tuple[str, ...] = ()  # the programs in its given/ folder
+    wrap: tuple[str, ...] = ()  # functions that its unit tests stand in front of
+    libraries: tuple[str, ...] = ()  # of the environment's, that it links
+    protocols: tuple[str, ...] = ()  # the folders of labs/common that it links
+    program: str = "server"  # what `./lab run` runs
+
+    @property
+    def has_gates(self) -> bool:
+        return any(check.gate for check in self.checks)
+
+    @property
+    def max_score(self) -> int:
+        return sum(check.points for check in self.checks)
+
+    @property
+    def number(self) -> str:
+        return self.name[:2]
+
+    @property
+    def handout(self) -> str:
+        return f"labs/{self.name}/README.md"
+
+    def package(self, *, reference: bool = False) -> str:
+        return f"{'reference' if reference else 'labs'}/{self.name}"
+
+    def missing_message(self, path: str) -> str:
+        remedy = f"./lab reset {self.number} {Path(path).name}"
+        return f"{path} is missing. `{remedy}` restores the starter's."
+
+    def added_files(self) -> list[str]:
+        """The sources that the student has put beside the starter's. The build takes them in."""
+        found = (
+            path for kind in ("cc", "h") for path in ROOT.glob(f"{self.package()}/[!.]*.{kind}")
+        )
+        names = (path.name for path in found if path.is_symlink() or not path.is_dir())
+        return sorted(name for name in names if name not in self.files)

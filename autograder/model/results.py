@@ -1,0 +1,143 @@
+"""What grading produces. Presentation starts from here, and so does the JSON."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+
+from autograder.model.lab import Check, Lab
+
+WRONG_MODEL_CAP = 20
+
+
+class Status(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    UNAVAILABLE = "unavailable"  # this machine cannot run the check
+    ERROR = "error"  # the grader broke
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: tuple[str, ...]
+    rows: list[tuple[int, ...]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A todo() that the student's program reached."""
+
+    file: str
+    line: int
+    task: int
+
+    @property
+    def lab(self) -> str:
+        return self.file.split("/")[1]
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    client: str  # what the client, or the unit test, did and saw
+    server: list[str]  # what the student's program did
+    likely: str
+    gap: Gap | None = None  # if set, this says it all
+    certain: bool = False  # the program named its own fault: a gap, or a sanitizer's report
+    exhibit: tuple[str, ...] = ()  # lines to show after the rest, just as they are
+    stopped_in: str = ""  # the student's file in which a server crashed or threw
+    no_first_echo: bool = False  # the check's first client got no echo
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    check: Check
+    status: Status
+    diagnosis: Diagnosis | None = None
+    remark: str = ""  # in place of a diagnosis: the remedy, the grader's error, the compiler's
+    tables: list[Table] = field(default_factory=list)
+    wrong_model: bool = False
+    did_not_build: bool = False
+    scenario: str = ""  # the one that failed
+    seeded: bool = False  # the seed had a part in how it failed
+
+    @property
+    def score(self) -> int:
+        return self.check.points if self.status is Status.PASSED else 0
+
+    @property
+    def gap(self) -> Gap | None:
+        return self.diagnosis.gap if self.diagnosis else None
+
+    @property
+    def topic(self) -> str:
+        """What to give hints about: of several scenarios, the one that failed."""
+        several = len(self.check.scenarios) > 1 and self.check.program == "server"
+        return self.scenario if several and self.scenario else self.check.id
+
+
+@dataclass(frozen=True)
+class LabResult:
+    lab: Lab
+    checks: list[CheckResult]
+    seed: int = 0
+
+    @property
+    def max_score(self) -> int:
+        return sum(result.check.points for result in self.checks)
+
+    @property
+    def capped_by(self) -> list[str]:
+        """Only a lab that is about one I/O model has gates, and only such a lab is capped."""
+        return [each.check.id for each in self.checks if each.wrong_model and self.lab.has_gates]
+
+    @property
+    def score(self) -> int:
+        earned = sum(result.score for result in self.checks)
+        return min(earned, WRONG_MODEL_CAP) if self.capped_by else earned
+
+    @property
+    def unjudged(self) -> int:
+        """Points that are neither earned nor lost."""
+        open_ = (Status.UNAVAILABLE, Status.ERROR)
+        return sum(result.check.points for result in self.checks if result.status in open_)
+
+    @property
+    def failures(self) -> list[CheckResult]:
+        return [result for result in self.checks if result.status is Status.FAILED]
+
+    @property
+    def first_to_mend(self) -> CheckResult:
+        """A build error, a sanitizer's report or the wrong model explains most other failures."""
+        failures = self.failures
+        unbuilt = [each for each in failures if each.did_not_build]
+        if unbuilt or failures[0].gap:
+            return [*unbuilt, *failures][0]
+        reports = [e for e in failures if e.diagnosis and e.diagnosis.certain and not e.gap]
+        return [*reports, *(each for each in failures if each.wrong_model), *failures][0]
+
+    @property
+    def exit_status(self) -> int:
+        if self.failures:
+            return 1
+        return 3 if self.unjudged else 0
+
+
+@dataclass(frozen=True)
+class NotBuilt:
+    """Stands for a program that did not compile or link."""
+
+    message: str
+
+
+type Programs = Mapping[str, Path | NotBuilt]
+
+
+class Listener:
+    """Hears how a run is going. This one ignores it."""
+
+    def starting(self, check: Check) -> None:
+        pass
+
+    def finished(self, result: CheckResult) -> None:
+        pass

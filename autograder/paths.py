@@ -1,0 +1,14 @@
+"""Where the course, its tools and its cache are."""
+
+import os
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).absolute().parent.parent
+STATE = ROOT / ".lab"  # scores, hints seen, and files that were replaced
+TOOLS = Path(sys.executable).parent
+ENVIRONMENT = TOOLS.parent
+
+
+def cache_folder() -> Path:
+    return Path(os.environ["LAB_CACHE"])

@@ -1,1 +1,0 @@
-"""For maintainers: the means to test the grader itself. It needs reference/."""

@@ -1,0 +1,1 @@
+"""Runs a lab's checks on its programs, under pytest."""

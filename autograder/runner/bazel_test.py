@@ -1,0 +1,38 @@
+"""What `bazel test //labs/NN:checks` runs: bazel_test PACKAGE ROLE=PROGRAM..."""
+
+import os
+import sys
+from pathlib import Path
+
+from autograder.course.labs import choose_checks, load_lab
+from autograder.errors import UsageError
+from autograder.model import seeds
+from autograder.report.terminal import Report
+from autograder.report.wording import Wording
+from autograder.runner.plugin import Run
+from autograder.runner.session import run_pytest
+
+
+def main(package: str, *assignments: str) -> int:
+    tree, name = package.split("/")
+    lab = load_lab(name)
+    programs = {role: Path(path).absolute() for role, path in (a.split("=") for a in assignments)}
+    words = os.environ.get("TESTBRIDGE_TEST_ONLY", "").split()  # --test_filter
+    checks = choose_checks(lab, words, binary=False)
+    chosen = os.environ.get("LAB_SEED")  # --test_env
+    seed = seeds.parse(chosen) if chosen else seeds.of_lab(lab, reference=tree == "reference")
+    options = ("--reference",) if tree == "reference" else ()
+    wording = Wording(lab, options, seed)
+    report = Report(wording, checks, sys.stdout)
+    report.begin()
+    cases = f"--junitxml={os.environ['XML_OUTPUT_FILE']}"  # It becomes Bazel's test.xml.
+    result = run_pytest(lab, Run(checks, programs, seed, report, wording), cases)
+    report.end(result)
+    return result.exit_status
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main(*sys.argv[1:]))
+    except UsageError as error:
+        sys.exit(f"lab: {error}")

@@ -1,0 +1,84 @@
+"""Runs one check on built programs."""
+
+import traceback
+from dataclasses import replace
+from pathlib import Path
+
+from autograder.errors import Failure, Unavailable
+from autograder.model.lab import Check
+from autograder.model.results import CheckResult, NotBuilt, Programs, Status, Table
+from autograder.rig import postmortem
+from autograder.rig.diagnosis import diagnose
+from autograder.rig.driver import Diagnosed, Driver
+from autograder.rig.rig import Rig
+from autograder.runner import unit_tests
+from autograder.scenarios import Scenario
+from autograder.system import probes
+
+
+def run_check(check: Check, programs: Programs, seed: int) -> CheckResult:
+    try:
+        return _run(check, programs, seed)
+    except Exception as error:  # noqa: BLE001 - the grader's fault must not become a zero
+        where = traceback.extract_tb(error.__traceback__)[-1]
+        remark = (
+            f"The grader broke, which is not your fault: {type(error).__name__}: {error} "
+            f"({Path(where.filename).name}:{where.lineno}). Please tell your instructor."
+        )
+        return CheckResult(check, Status.ERROR, remark=remark)
+
+
+def _run(check: Check, programs: Programs, seed: int) -> CheckResult:
+    program = programs[check.program]
+    if isinstance(program, NotBuilt):
+        return CheckResult(check, Status.FAILED, remark=program.message, did_not_build=True)
+    try:
+        probes.require(need for model in check.models for need in model.needs)
+        if check.is_unit_test:
+            diagnosis = unit_tests.run_suite(Driver(program, seed), check.id, check.likely)
+            return CheckResult(check, Status.FAILED if diagnosis else Status.PASSED, diagnosis)
+        if not check.has_clients:
+            return _drive(check, Driver(program, seed))
+        tables: list[Table] = []
+        for model in check.models:
+            for scenario in check.scenarios:
+                result = _play(check, scenario, Rig(program, model, seed, check.likely))
+                tables += result.tables
+                if result.status is Status.FAILED:
+                    return replace(result, tables=tables, scenario=scenario.name)
+        return CheckResult(check, Status.PASSED, tables=tables)
+    except Unavailable as reason:
+        return CheckResult(check, Status.UNAVAILABLE, remark=str(reason))
+
+
+def _drive(check: Check, driver: Driver) -> CheckResult:
+    try:
+        for scenario in check.scenarios:
+            scenario.run(driver)
+    except Diagnosed as failure:
+        tables = [table for table in driver.tables if table.rows]
+        return CheckResult(check, Status.FAILED, failure.diagnosis, tables=tables)
+    return CheckResult(check, Status.PASSED, tables=driver.tables)
+
+
+def _play(check: Check, scenario: Scenario, rig: Rig) -> CheckResult:
+    with rig:
+        try:
+            scenario.run(rig)
+            rig.server.expect_alive()
+            if postmortem.examine(rig.server.process).conclusive:
+                raise Failure("It was served, but the server reported a fault.")
+        except Failure as failure:
+            diagnosis = replace(diagnose(rig, failure), no_first_echo=rig.no_first_echo)
+            # Any other fault has its own check, and is not charged again here.
+            if check.program == "sanitized_server" and rig.has_echoed and not diagnosis.certain:
+                return CheckResult(check, Status.PASSED)
+            # A task that is not written yet says nothing about the model.
+            wrong_model = (
+                check.gate if failure.caps is None else failure.caps
+            ) and not diagnosis.gap
+            tables = [table for table in rig.tables if table.rows]
+            return CheckResult(
+                check, Status.FAILED, diagnosis, "", tables, wrong_model, seeded=rig.drew_lots
+            )
+        return CheckResult(check, Status.PASSED, tables=rig.tables)

@@ -1,1 +1,0 @@
-"""The commands of instructors and maintainers. The student edition has none of this."""

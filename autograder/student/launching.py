@@ -1,0 +1,47 @@
+"""The commands that become another program: run, shell and bazel."""
+
+import os
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from autograder.build.bazel import Source, build
+from autograder.errors import UsageError
+from autograder.model.lab import Lab
+from autograder.model.results import NotBuilt
+from autograder.model.text import printable
+from autograder.paths import ROOT, TOOLS
+from autograder.system import machine
+from autograder.system.process import become
+from autograder.system.trace import STRACE
+
+_UNDER: dict[str, list[str | Path]] = {
+    "": [],
+    "strace": [STRACE, "--follow-forks", "--trace=!%memory", "--"],
+    "gdb": [TOOLS / "gdb", "--quiet", f"--directory={ROOT}", "--args"],
+}
+
+
+def run(lab: Lab, source: Source, role: str, under: str, arguments: list[str]) -> int:
+    """With no `role`, the lab's own program."""
+    role = role or lab.program
+    if role not in {lab.program, *lab.given}:
+        raise UsageError(f"lab {lab.number} has no {role}.")
+    program = build(lab, [role], source, ["--config=debug"] if under == "gdb" else [])[role]
+    if isinstance(program, NotBuilt):
+        print(printable(program.message), file=sys.stderr)
+        return 1
+    if under == "gdb":
+        print(f"lab: try `break {lab.tasks[0].file}:LINE`, and then `run`.", file=sys.stderr)
+    machine.raise_descriptor_limit()
+    os.environ["LAB_ROOT"] = str(ROOT)  # for lab 13, to find its page
+    return become([*_UNDER[under], program, *arguments])
+
+
+def shell(arguments: list[str]) -> NoReturn:
+    os.environ["PATH"] = os.pathsep.join([str(ROOT / "tools/bin"), str(TOOLS), os.environ["PATH"]])
+    if not arguments:
+        print(
+            "lab: bazel, g++, gdb and strace are now the course's. `exit` leaves.", file=sys.stderr
+        )
+    become([os.environ.get("SHELL") or "/bin/bash", *arguments])

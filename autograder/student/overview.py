@@ -1,0 +1,45 @@
+"""`./lab` with no command: the course, the scores so far, and what is next."""
+
+import sys
+
+from rich.text import Text
+
+from autograder.course.labs import all_labs
+from autograder.model.lab import Lab
+from autograder.report import progress
+from autograder.report.terminal import console_on
+
+
+def show() -> int:
+    console = console_on(sys.stdout)
+    current = progress.current_lab()
+    console.print("Event Loop Labs\n", style="bold")
+    for lab in all_labs():
+        done, score = progress.has_full_marks(lab), progress.score(lab)
+        if done and progress.notes(lab).failing:
+            done, score = False, f"{score}, but now failing"
+        mark = "→" if lab is current else "✓" if done else " "
+        colour = "green" if done else "yellow" if score else "dim"
+        name = f"{mark} {lab.name:<16}{lab.title:<27} "
+        console.print(
+            Text.assemble(
+                (name, "bold" if lab is current else ""), (score or "not checked", colour)
+            )
+        )
+    console.print("\n" + "\n".join(_next_step(current)) + "\nAll commands: ./lab --help")
+    return 0
+
+
+def _next_step(lab: Lab | None) -> list[str]:
+    if lab is None:
+        return ["Every lab has full marks."]
+    if not (failing := progress.notes(lab).failing):
+        return [f"Next: read {lab.handout}, then run ./lab check {lab.number}"]
+    first = failing[0]
+    if not first.topic:
+        return [f"Next: mend the build error that ./lab check {lab.number} shows"]
+    if first.topic.startswith("task "):
+        step = f"write {first.topic} of labs/{first.lab}/README.md"
+    else:
+        step = f"./lab check {lab.number} -k {first.check}"
+    return [f"Next: {step}", "      ./lab watch rechecks as you save. ./lab hint gives a hint."]

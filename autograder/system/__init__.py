@@ -1,0 +1,1 @@
+"""Linux: processes, /proc, tracing, counting, and what this machine allows. It judges nothing."""
