@@ -12,12 +12,13 @@ from tempfile import TemporaryDirectory
 from autograder.bench.programs import Broken, Unwritten
 from autograder.build.bazel import Source
 from autograder.build.machine_faults import SHOW_SIGNALS, machine_fault
-from autograder.build.toolchain import compiler_environment, tidy
+from autograder.build.toolchain import tidy
 from autograder.course.labs import with_earlier
 from autograder.course.restoring import pristine
 from autograder.errors import Unavailable
 from autograder.model.lab import Lab
 from autograder.paths import ENVIRONMENT, ROOT, TOOLS, cache_folder
+from autograder.system.process import compiler_environment
 
 NATIVE = "autograder/bench/native"
 

@@ -3,10 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from statistics import median, quantiles
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from autograder.bench.running import Run
+from typing import Any
 
 type Case = int | str  # a size, or the name of a condition
 
@@ -30,7 +27,7 @@ class Experiment:
     method: str
     cases: str  # what varies, besides the server
     measures: tuple[Measure, ...]
-    perform: Callable[["Run"], None]
+    perform: Callable[[Any], None]  # It is given the running.Run that collects these findings.
     compared: str = ""  # a server to set against the best of the others
 
 

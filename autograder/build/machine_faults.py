@@ -11,9 +11,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from autograder.build.toolchain import compiler_environment
 from autograder.paths import TOOLS
-from autograder.system.process import describe_exit
+from autograder.system.process import compiler_environment, describe_exit
 
 # gcc exits with 1 for an error in the source, and also when its cc1plus is killed. With a shell in
 # between, it exits with 128 plus the signal's number. .bazelrc has the same options.

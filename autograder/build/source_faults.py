@@ -12,10 +12,11 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
-from autograder.build.toolchain import compiler_environment, course_flags
+from autograder.build.toolchain import course_flags
 from autograder.course import sources
 from autograder.course.labs import with_earlier
 from autograder.model.lab import Lab
+from autograder.system.process import compiler_environment
 
 type Run = Callable[[tuple[str, ...], Path], object]  # runs a command in a folder
 

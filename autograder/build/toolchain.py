@@ -2,15 +2,10 @@
 
 import re
 
-from autograder.paths import ROOT, TOOLS
+from autograder.paths import ROOT
 
 _CONST_CALLBACK = re.compile(r"error: no match for call to .\(const std::move_only_function")
 _MESSAGE_LINES = 60
-
-
-def compiler_environment(scratch: str) -> dict[str, str]:
-    """As under Bazel, nothing of the user's own toolchain reaches the compiler."""
-    return {"PATH": f"{TOOLS}:/usr/bin:/bin", "TMPDIR": scratch}
 
 
 def course_flags() -> list[str]:

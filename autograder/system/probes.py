@@ -14,12 +14,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from autograder.build.toolchain import compiler_environment
 from autograder.errors import Unavailable
 from autograder.paths import TOOLS, cache_folder
 from autograder.system import kernel, machine, procfs, sockets
 from autograder.system.loopback import source_address
-from autograder.system.process import SANITIZER_OPTIONS, describe_exit
+from autograder.system.process import SANITIZER_OPTIONS, compiler_environment, describe_exit
 from autograder.system.stepper import Stepper
 
 _HUNG_SECONDS = 60

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, ClassVar, NoReturn
 
+from autograder.paths import TOOLS
 from autograder.system import kernel, machine, procfs
 
 # LeakSanitizer cannot run under a tracer, and never runs in a process that a signal ends.
@@ -170,3 +171,8 @@ def become(command: Sequence[str | Path]) -> NoReturn:
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
     os.execv(command[0], tuple(command))
+
+
+def compiler_environment(scratch: str) -> dict[str, str]:
+    """As under Bazel, nothing of the user's own toolchain reaches the compiler."""
+    return {"PATH": f"{TOOLS}:/usr/bin:/bin", "TMPDIR": scratch}

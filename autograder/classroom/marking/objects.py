@@ -10,12 +10,13 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from autograder.build.toolchain import compiler_environment, tidy
+from autograder.build.toolchain import tidy
 from autograder.classroom.marking import compiling
 from autograder.classroom.marking.recipe import Unit
 from autograder.classroom.records import Files, digest
 from autograder.errors import Unavailable
 from autograder.paths import ENVIRONMENT, cache_folder
+from autograder.system.process import compiler_environment
 
 
 def _place(unit: Unit, tree: Files) -> Path:

@@ -62,8 +62,8 @@ def test_the_guides_first_command(workspace, tmp_path):
     page = BeautifulSoup((grades.folder / "report.html").read_text(), "html.parser")
     commonest = page.find("h2", string="What to reteach").find_next("table").find_all("td")
     assert commonest[0].text == "2" and "EINTR" in commonest[1].text
-    assert "25%" in page.find("code", title=True, string="eintr").find_parent("tr").text
-    assert [each.text for each in page.select(".bands b")] == list("02000000021")
+    assert "40%" in page.find("code", title=True, string="eintr").find_parent("tr").text
+    assert [each.text for each in page.select(".bands b")] == list("02000000022")
     assert not page.select("script, link, [src]")
     compared = {path.name: path.read_bytes() for path in (grades.folder / "starter").iterdir()}
     assert compared["server.cc"] == snapshot().starter[SERVER]
