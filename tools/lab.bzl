@@ -4,9 +4,24 @@ load("@course_env//:paths.bzl", "PYTHON")
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 load(":sanitizers.bzl", "SANITIZER_OPTIONS", "variant")
 
+# A member named after a type that its class has already used is harmless, so it costs no points.
+_LENIENT = ["-Wno-error=changes-meaning"]
+
 def course_library(name, copts = [], **kwargs):
     """A cc_library that follows --config=asan and --config=tsan."""
     cc_library(name = name, copts = copts + SANITIZER_OPTIONS, visibility = ["//visibility:public"], **kwargs)
+
+def _include_folder(ctx):
+    return [CcInfo(compilation_context = cc_common.create_compilation_context(includes = depset([ctx.label.package])))]
+
+include_folder = rule(
+    doc = """Gives whatever depends on it -I for this folder.
+
+    cc_library's own `includes` gives -isystem, and the compiler hides warnings in system headers.
+    """,
+    implementation = _include_folder,
+    provides = [CcInfo],
+)
 
 def _checks_test(ctx):
     command = [PYTHON, "-I", "-B", "-X", "utf8", ctx.file._launch.short_path, "autograder.bazel_test"]
@@ -31,7 +46,7 @@ checks_test = rule(
 
 def _program(rule, name, srcs, deps, copts = [], linkopts = [], **kwargs):
     """Declares :NAME, which follows --config, and :plain_NAME, :sanitized_NAME and :tsan_NAME."""
-    rule(name = name, srcs = srcs, deps = deps + ["//labs/common:stacks"], copts = SANITIZER_OPTIONS + copts, linkopts = linkopts + SANITIZER_OPTIONS, **kwargs)
+    rule(name = name, srcs = srcs, deps = deps + ["//labs/common:stacks"], copts = _LENIENT + SANITIZER_OPTIONS + copts, linkopts = linkopts + SANITIZER_OPTIONS, **kwargs)
     for kind in ("plain", "sanitized", "tsan"):
         variant(name = "%s_%s" % (kind, name), program = name, kind = kind, tags = ["manual"], testonly = rule == cc_test)
 
@@ -62,12 +77,13 @@ def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "
         for group, patterns in files.items():
             native.filegroup(name = group, srcs = native.glob(patterns, allow_empty = True), visibility = ["//visibility:public"])
 
+    include_folder(name = "include_folder")
     course_library(
         name = name,
         srcs = native.glob(["*.cc"], exclude = ["server.cc"]),
         hdrs = native.glob(["*.h"]),
-        includes = ["."],
-        deps = ["//labs/common"] + ["//labs/common:" + each for each in protocols] + ["@course_env//:" + each for each in libraries] + select({
+        copts = _LENIENT,
+        deps = [":include_folder", "//labs/common"] + ["//labs/common:" + each for each in protocols] + ["@course_env//:" + each for each in libraries] + select({
             "//conditions:default": ["//%s/%s:parts" % (tree, earlier) for earlier in uses],
             "//tools:on_reference": ["//reference/%s:parts" % earlier for earlier in uses],
         }),

@@ -21,6 +21,7 @@ _BEFORE = (
     *("-Wno-free-nonheap-object", "-fno-omit-frame-pointer", "-fPIC", "-iquote", "."),
 )
 _AFTER = ("-fno-canonical-system-headers", "-Wno-builtin-macro-redefined")
+_LENIENT = "-Wno-error=changes-meaning"
 _CLOCKS = tuple(f'-D__{name}__="redacted"' for name in ("DATE", "TIMESTAMP", "TIME"))
 _SANITIZERS: dict[str, Command] = {
     "plain": (),
@@ -61,16 +62,17 @@ def program(lab: Lab, role: str, sources: Collection[str]) -> Program:
     wrapping: list[str] = []
     if name == "unit_test":
         sanitizing = _SANITIZERS[kind]
-        options = (*sanitizing, "-O0", "-fno-sanitize=undefined")
+        options = (_LENIENT, *sanitizing, "-O0", "-fno-sanitize=undefined")
         includes = list(dict.fromkeys([EXTERNAL, *include_path(lab)]))
         main = units(mains(lab, name, sources), includes, *options)
         testing = within(f"{COMMON}/testing", sources)
         libraries["testing"] = units(testing, [EXTERNAL], "-O0", *sanitizing)
         wrapping = [f"-Wl,--wrap={function}" for function in lab.wrap]
     else:
-        main = units(mains(lab, name, sources), include_path(lab), *_SANITIZERS[kind])
+        main = units(mains(lab, name, sources), include_path(lab), _LENIENT, *_SANITIZERS[kind])
     for each in _link_order(lab):
-        libraries[each.name] = units(parts(each, sources), include_path(each), *_SANITIZERS[kind])
+        paths = parts(each, sources)
+        libraries[each.name] = units(paths, include_path(each), _LENIENT, *_SANITIZERS[kind])
         for protocol in each.protocols:
             paths = within(f"{COMMON}/{protocol}", sources)
             libraries[protocol] = units(paths, [], *_SANITIZERS[kind])
@@ -96,7 +98,9 @@ def program(lab: Lab, role: str, sources: Collection[str]) -> Program:
 
 def _unit(source: str, kind: str, includes: list[str], options: Command) -> Unit:
     output = f"{kind}/{source.removesuffix('.cc')}.o"
-    search = (word for folder in includes for word in ("-isystem", folder))
+    search = [f"-I{folder}" for folder in includes if folder != EXTERNAL]
+    if EXTERNAL in includes:
+        search += ["-isystem", EXTERNAL]
     command = ("gcc", *_BEFORE, *search, *SHOW_SIGNALS, *_flags(), *options, *_AFTER, *_CLOCKS)
     return Unit(
         source, output, (*command, LESS_DEBUGGING, "-c", source, "-o", output), (COMMON, *includes)
