@@ -15,6 +15,7 @@
 #include "labs/common/callback.h"
 #include "labs/common/clock.h"
 #include "labs/common/fd.h"
+#include "labs/common/misuse.h"
 #include "poller.h"
 #include "timers.h"
 
@@ -30,8 +31,8 @@ struct Handle {
   auto operator<=>(const Handle&) const = default;
 };
 
-// Node's event loop; the handout has its order. It belongs to one thread. No method but run() and
-// dispatch() calls a callback, and a callback may use every method but run().
+// Node's event loop; the handout has its order. It belongs to the thread that made it. No method
+// but run() and dispatch() calls a callback, and a callback may use every method but run().
 //
 // It must outlive whatever uses it, and it owns every callback and descriptor that it is given. Any
 // that it still has go with it, uncalled; the destructors of their captures must then not use it.
@@ -39,7 +40,8 @@ class EventLoop {
  public:
   explicit EventLoop(std::unique_ptr<Poller> poller = epoll_poller(),
                      const Clock& clock = real_clock())
-      : poller_(std::move(poller)), clock_(clock), timers_(clock) {}
+      : poller_(std::move(poller)), clock_(clock), timers_(clock) {
+  }
   EventLoop(const EventLoop&) = delete;
   EventLoop& operator=(const EventLoop&) = delete;
 
@@ -101,7 +103,9 @@ class EventLoop {
   void unref(Handle handle);
 
  private:
-  // The private part is yours to change. Numbers only go up, so each std::map is oldest first.
+  MisuseDetector misuse_;  // The given lines of event_loop.cc use it.
+
+  // The rest is yours to change. Numbers only go up, so each std::map is oldest first.
   using Hooks = std::map<std::uint64_t, std::shared_ptr<Callback>>;
   struct Watcher {
     Fd fd;

@@ -22,6 +22,7 @@ Item take_first(std::deque<Item>& queue) {
 
 // END SOLUTION
 void EventLoop::run() {
+  const auto running = misuse_.enter_run();
   // SOLUTION task 2
   drain();
   if (alive() && !stopping()) {
@@ -70,18 +71,21 @@ int EventLoop::poll_timeout() const {
 // Ticks and microtasks
 
 void EventLoop::next_tick(Callback callback) {
+  misuse_.check_thread();
   // SOLUTION task 2
   ticks_.push_back(std::move(callback));
   // END SOLUTION
 }
 
 void EventLoop::queue_microtask(Callback callback) {
+  misuse_.check_thread();
   // SOLUTION task 2
   microtasks_.push_back(std::move(callback));
   // END SOLUTION
 }
 
 void EventLoop::dispatch(Callback callback) {
+  misuse_.check_thread();
   // SOLUTION task 2
   call(std::move(callback));
   drain();
@@ -113,12 +117,14 @@ void EventLoop::drain() {
 // Timers, and what keeps the loop alive
 
 Handle EventLoop::set_timeout(Duration delay, Callback callback) {
+  misuse_.check_thread();
   // SOLUTION task 3
   return {.kind = kTimer, .number = std::to_underlying(timers_.after(delay, std::move(callback)))};
   // END SOLUTION
 }
 
 Handle EventLoop::set_interval(Duration period, Callback callback) {
+  misuse_.check_thread();
   // SOLUTION task 3
   return {.kind = kTimer, .number = std::to_underlying(timers_.every(period, std::move(callback)))};
   // END SOLUTION
@@ -157,6 +163,7 @@ bool EventLoop::active(Handle handle) const {
 }
 
 void EventLoop::clear(Handle handle) {
+  misuse_.check_thread();
   // SOLUTION task 3
   // extract() and not erase(): a callback's captures must not be destroyed inside the map's code,
   // since their destructors may clear other handles.
@@ -181,12 +188,14 @@ void EventLoop::clear(Handle handle) {
 }
 
 void EventLoop::ref(Handle handle) {
+  misuse_.check_thread();
   // SOLUTION task 3
   unreferenced_.erase(handle);
   // END SOLUTION
 }
 
 void EventLoop::unref(Handle handle) {
+  misuse_.check_thread();
   // SOLUTION task 3
   if (active(handle)) {
     unreferenced_.insert(handle);
@@ -195,6 +204,7 @@ void EventLoop::unref(Handle handle) {
 }
 
 void EventLoop::stop() {
+  misuse_.check_thread();
   // SOLUTION task 3
   stop_ = true;
   // END SOLUTION
@@ -203,12 +213,14 @@ void EventLoop::stop() {
 // Pending, idle, prepare and check. Each runs what was there when it began, and nothing newer.
 
 void EventLoop::defer(Callback callback) {
+  misuse_.check_thread();
   // SOLUTION task 4
   pending_.push_back(std::move(callback));
   // END SOLUTION
 }
 
 Handle EventLoop::on_idle(Callback callback) {
+  misuse_.check_thread();
   // SOLUTION task 4
   idle_.emplace(next_number_, std::make_shared<Callback>(std::move(callback)));
   return {.kind = kIdle, .number = next_number_++};
@@ -216,6 +228,7 @@ Handle EventLoop::on_idle(Callback callback) {
 }
 
 Handle EventLoop::on_prepare(Callback callback) {
+  misuse_.check_thread();
   // SOLUTION task 4
   prepare_.emplace(next_number_, std::make_shared<Callback>(std::move(callback)));
   return {.kind = kPrepare, .number = next_number_++};
@@ -223,6 +236,7 @@ Handle EventLoop::on_prepare(Callback callback) {
 }
 
 Handle EventLoop::set_immediate(Callback callback) {
+  misuse_.check_thread();
   // SOLUTION task 4
   immediates_.emplace(next_number_, std::move(callback));
   return {.kind = kImmediate, .number = next_number_++};
@@ -260,6 +274,7 @@ void EventLoop::run_immediates() {
 // Poll and close
 
 Handle EventLoop::watch(Fd fd, Events events, Handler handler) {
+  misuse_.check_thread();
   // SOLUTION task 5
   change(fd.get(), 0, events);  // First, since it may throw.
   const auto index = static_cast<std::size_t>(fd.get());
@@ -271,6 +286,7 @@ Handle EventLoop::watch(Fd fd, Events events, Handler handler) {
 }
 
 void EventLoop::modify(Handle watcher, Events events) {
+  misuse_.check_thread();
   // SOLUTION task 5
   if (Watcher* found = find(watcher); found && found->events != events) {
     change(found->fd.get(), found->events, events);
@@ -280,6 +296,7 @@ void EventLoop::modify(Handle watcher, Events events) {
 }
 
 void EventLoop::close(Handle watcher, Callback on_closed) {
+  misuse_.check_thread();
   // SOLUTION task 5
   if (Watcher* found = find(watcher)) {
     change(found->fd.get(), found->events, 0);
