@@ -11,7 +11,10 @@ def course_library(name, copts = [], **kwargs):
     """A cc_library that follows --config=asan and --config=tsan."""
     cc_library(name = name, copts = copts + SANITIZER_OPTIONS, visibility = ["//visibility:public"], **kwargs)
 
+# Debian's rules_cc is too old to export CcInfo and cc_common, so these are Bazel's own.
 def _include_folder(ctx):
+    # buildifier: disable=native-cc-info
+    # buildifier: disable=native-cc-common
     return [CcInfo(compilation_context = cc_common.create_compilation_context(includes = depset([ctx.label.package])))]
 
 include_folder = rule(
@@ -20,7 +23,6 @@ include_folder = rule(
     cc_library's own `includes` gives -isystem, and the compiler hides warnings in system headers.
     """,
     implementation = _include_folder,
-    provides = [CcInfo],
 )
 
 def _checks_test(ctx):

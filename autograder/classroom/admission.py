@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
-from autograder.classroom.holds import Hold
+from autograder.classroom.holds import Cause, Hold
 from autograder.classroom.intake.collecting import collect
 from autograder.classroom.intake.downloads import read_download
-from autograder.classroom.intake.entries import Entry
+from autograder.classroom.intake.entries import Entry, Kind
+from autograder.classroom.intake.locating import from_the_starter
 from autograder.classroom.marking.snapshot import Snapshot
 from autograder.classroom.people import enrolment
 from autograder.classroom.people.enrolment import Place
@@ -45,11 +46,16 @@ def admit(
             encoding=settings.names_encoding,
             canvas_ids={each.lms_id for each in settings.roster},
         )
-        if not entries:
+        absent = [each.claim for each in entries if each.is_absent]
+        if not (entries := [each for each in entries if not each.is_absent]):
             raise UsageError(f"{options.submissions} has no student's folder, zip or tarball.")
         people = _the_class(entries, [each.student for each in earlier], settings)
         places, unmatched = enrolment.enrol(
-            entries, people, policy, has_roster=bool(settings.roster)
+            entries,
+            enrolment.with_times(people, absent),
+            policy,
+            snapshot.lab,
+            has_roster=bool(settings.roster),
         )
         uploads = {
             each.student.id: _upload(each, snapshot, policy) for each in places if each.entries
@@ -58,6 +64,9 @@ def admit(
     records, submissions = [], []
     for place in places:
         before = _earlier_record(place.student, earlier)
+        if any(each.kind is Kind.CANVAS for each in entries):  # The anonymity has ended.
+            doubts = {n: e for n, e in before.doubts.items() if e.cause is not Cause.ANONYMOUS}
+            before = replace(before, doubts=doubts)
         record, submission = _settled(place, before, uploads.get(place.student.id), names, policy)
         if settings.roster or record.uploads:
             records.append(record)
@@ -88,15 +97,16 @@ def _the_class(
 def _upload(place: Place, snapshot: Snapshot, policy: Policy) -> Upload:
     name = place.student.id
     upload = collect(name, place.entries, snapshot.lab, snapshot.starter, policy.terms(name).choice)
-    notes = upload.notes
-    for each in upload.names if place.is_shared else ():
-        notes = tuple(n.replace(f"{each}/", "").replace(each, "The upload") for n in notes)
-    return replace(upload, notes=notes)
+    if not place.is_shared:
+        return upload
+    # A file or folder may be named for whoever handed it in, so only staff are told of those.
+    notes = from_the_starter(upload.absent)
+    return replace(upload, notes=notes, remarks=tuple(e for e in upload.notes if e not in notes))
 
 
 def _earlier_record(student: Student, records: Sequence[Record]) -> Record:
     """A new roster may have changed the ids, but not the LMS's."""
-    same_id = [each for each in records if each.student.id == student.id]
+    same_id = [e for name in (student.id, student.email) for e in records if e.student.id == name]
     if not student.lms_id:
         return next(iter(same_id), Record(student))
     by_lms = [each for each in (*same_id, *records) if each.student.lms_id == student.lms_id]
@@ -112,16 +122,18 @@ def _settled(
     others = names - set(upload.names if upload else ())
     history = History(student, [e for e in before.uploads if others.isdisjoint(e.names)], policy)
     if upload:
-        history.add(upload)
+        history.add(upload, before.rulings)
     submission = history.settle()
     gone = {} if upload else {n: e for n, e in before.doubts.items() if n not in (*names, *ignored)}
     doubts = place.doubts | ({} if submission.upload.files else place.idle_doubts)
     shown = {name: _from_earlier(each) for name, each in gone.items()} | doubts
     holds = [enrolment.as_one(student.id, shown, ignored)] if shown else []
     kept = gone | {name: each for name, each in doubts.items() if name in names}
-    record = Record(replace(student, timing=Timing()), tuple(history.uploads), kept)
+    rulings = policy.terms(student.id).rulings
+    record = Record(replace(student, timing=Timing()), tuple(history.uploads), kept, rulings)
     remarks = (*place.remarks, *submission.remarks)
-    return record, replace(submission, holds=(*holds, *submission.holds), remarks=remarks)
+    holds += [e for e in submission.holds if not (shown and e.cause is Cause.NOT_DOWNLOADED)]
+    return record, replace(submission, holds=tuple(holds), remarks=remarks)
 
 
 def _from_earlier(doubt: Hold) -> Hold:

@@ -1,7 +1,8 @@
 """Why a grade is held, and the lines of policy that would settle it."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 
 SOME_TIME = "YYYY-MM-DD HH:MM"  # The policy refuses it until it is filled in.
@@ -11,6 +12,7 @@ class Cause(StrEnum):
     NO_TIME = auto()
     UNREAD_TIME = auto()
     STALE_TIME = auto()
+    TIMES_DISAGREE = auto()
     LATE_WITHOUT_TIME = auto()
     LATENESS_DISPUTED = auto()
     CHARGED_TWICE = auto()
@@ -23,6 +25,8 @@ class Cause(StrEnum):
     BROKEN_REUPLOAD = auto()
     UNCERTAIN_ORDER = auto()
     NEWER_WORK = auto()
+    NOT_DOWNLOADED = auto()
+    STALE_POLICY = auto()
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,18 @@ class Hold:
 
 def student_line(student: str, key: str, value: object, when: str) -> str:
     """It means the same wherever in the policy it is put."""
-    return f"students.{_toml(student)}.{key} = {_toml(value)}  # {_comment(when)}"
+    return f"{_assigning(student, key)}{_toml(value)}  # {_comment(when)}"
+
+
+def replacing(hold: Hold, student: str, keys: Iterable[str]) -> Hold:
+    """TOML refuses a key twice, so a line for one of `keys` says that it replaces the old."""
+    starts = tuple(_assigning(student, key) for key in keys)
+    lines = (e + "; in place of their old line" * e.startswith(starts) for e in hold.lines)
+    return replace(hold, lines=tuple(lines))
+
+
+def _assigning(student: str, key: str) -> str:
+    return f"students.{_toml(student)}.{key} = "
 
 
 def class_line(key: str, value: object, when: str) -> str:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
@@ -24,7 +24,7 @@ class Outcome(StrEnum):
 class Witness(StrEnum):
     """Who says when something was handed in."""
 
-    INSTRUCTOR = "the roster"
+    INSTRUCTOR = "your sheet"
     CANVAS = "Canvas"
     MOODLE = "Moodle's worksheet"
     GRADESCOPE = "Gradescope"
@@ -46,6 +46,24 @@ class Timing:
     is_charged: bool = False  # Canvas's own late policy takes points for it.
     attachments: tuple[int, ...] = ()  # Canvas's numbers for the files that this is about
     is_stale: bool = False  # It was given for other files, before these came.
+    is_marked_late: bool = False  # by Moodle
+    rival: "Timing | None" = None  # another file's time for the same work
+    exported_after: datetime | None = None  # the latest time of anyone's in Gradescope's export
+
+    def beside(self, other: "Timing") -> "Timing":
+        """The time is this one's, if it has one. Either may know of an extension or a draft."""
+        first, second = (self, other) if self.submitted or self.unread else (other, self)
+        return replace(
+            first,
+            column=self.column or other.column,
+            due=self.due or other.due,
+            unread_due=self.unread_due or other.unread_due,
+            is_draft=self.is_draft or other.is_draft,
+            unknown_status=self.unknown_status or other.unknown_status,
+            is_charged=self.is_charged or other.is_charged,
+            is_marked_late=self.is_marked_late or other.is_marked_late,
+            rival=second if second.submitted else first.rival,
+        )
 
 
 @dataclass(frozen=True)
@@ -59,6 +77,7 @@ class Student:
     github: str = ""
     group: str = ""  # It may be only a tutorial group, so it counts where work bears its name.
     is_in_team: bool = False  # The group is known to hand in as one.
+    section: str = ""  # by the file that gives the group
     timing: Timing = Timing()
 
     @property
@@ -101,6 +120,7 @@ class Upload:
     listing: str = ""  # a digest of the names and sizes of all that was in it
     first_dated: float = 0  # on the disk, in the first download that had it
     last_dated: float = 0  # the latest such date
+    older_rulings: tuple[str, ...] = ()  # those that the policy had before this came
 
     @property
     def origin(self) -> str:

@@ -45,6 +45,7 @@ class Record:
     student: Student
     uploads: tuple[Upload, ...] = ()
     doubts: dict[str, Hold] = field(default_factory=dict)  # by the name of what may be theirs
+    rulings: tuple[str, ...] = ()  # of the policy, at the last run
 
 
 _STATE, _RECORD = TypeAdapter(State), TypeAdapter(Record)

@@ -124,4 +124,5 @@ def _language(name: str) -> _Language:
 def _add(index: _Index, names: Iterable[tuple[int, str]]) -> None:
     for number, name in names:
         if words := _words(name):
-            index[" ".join(words)].add(number)
+            for between in (" ", ""):  # The dots of an abbreviation may be left out.
+                index[between.join(words)].add(number)

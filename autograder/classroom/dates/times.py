@@ -22,7 +22,12 @@ _YEAR_FIRST = re.compile(
     r"(?<!\d)(\d{4})\s*[-/.年년]\s*(\d\d?)\s*[-/.月월]\s*(\d\d?)(?!\d)(?:T(?=\d)|\s*[日일])?"
 )
 _YEAR_LAST = re.compile(r"(?<![\d:.])(\d\d?)([-/.])\s?(\d\d?)\2\s?(\d{4}|\d\d)(?![\d:])")
-_VIETNAMESE = re.compile(r"(\d\d?) tháng (\d\d?),? (?:năm )?(\d{4})", re.IGNORECASE)
+_RESPELT = {
+    r"(\d\d?) tháng (\d\d?),? (?:năm )?(\d{4})": r"\3-\2-\1",
+    r"^(\d\d?)-([a-z]{3})-(\d\d)\b": r"\1 \2 20\3",  # Excel's 02-Oct-26
+    r" (\d\d?) ?([ap]m|Uhr)$": r" \1:00 \2",
+    r"\([一二三四五六日月火水木金土]\)": " ",  # a weekday
+}
 
 
 class DateOrder(StrEnum):
@@ -102,7 +107,10 @@ def _plain(text: str) -> str:
         return ""
     letters = (c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
     digits = "".join(str(int(c)) if c.isdecimal() else c for c in letters)
-    return _VIETNAMESE.sub(r"\3-\2-\1", " ".join(digits.replace("\N{MINUS SIGN}", "-").split()))
+    text = " ".join(digits.replace("\N{MINUS SIGN}", "-").split())
+    for pattern, usual in _RESPELT.items():
+        text = re.sub(pattern, usual, text, flags=re.IGNORECASE)
+    return text
 
 
 def _evident_order(first: int, second: int) -> DateOrder | None:

@@ -53,8 +53,10 @@ def collect(
         if damage and not choice.folder:
             said = f"{damage[0]} It may be the work, rather than the files that can be read."
             doubt = _asking(student, Ambiguous(said, "folder", [found.folder]), choice)
+        chosen = [e for e in entries if found.folder.partition("/")[0] == e.item.name]
         upload = replace(
             upload,
+            timing=chosen[0].claim.timing if chosen and choice.folder else upload.timing,
             files=found.files,
             notes=(*damage, *found.notes),
             doubt=doubt,

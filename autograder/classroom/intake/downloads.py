@@ -84,6 +84,9 @@ def read_download(
             entries.append(Entry(Student(item.name[: extension.start()]), item))
         else:
             strays.append(Stray(item.name, "It is not a folder, a zip or a tarball."))
+    for name in exported.keys() - {each.name for each in items}:
+        absent = Item(name, True, list)
+        entries += [Entry(each, absent, Kind.GRADESCOPE, is_absent=True) for each in exported[name]]
     return entries, strays
 
 

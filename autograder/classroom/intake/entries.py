@@ -34,3 +34,4 @@ class Entry:
     kind: Kind = Kind.PLAIN
     marked_late: bool | None = None  # by Canvas
     attachment: int = 0  # Canvas's number for the file
+    is_absent: bool = False  # Gradescope's export lists it, but does not have it.

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
 import yaml
@@ -22,7 +23,9 @@ def submitters(metadata: Member) -> dict[str, list[Student]]:
     try:
         # This loader makes only strings: it keeps an id's zeros, and ignores Ruby's tags.
         folders = yaml.load(_ENDS.sub(b"", metadata.read(_MAX_BYTES)), yaml.CBaseLoader)
-        found = {name: _students(entry) for name, entry in folders.items()}
+        attempts = (one for each in folders.values() for one in (each, *each.get(":history", ())))
+        latest = max(filter(None, map(_created, attempts)), default=None)
+        found = {name: _students(entry, latest) for name, entry in folders.items()}
     except (yaml.YAMLError, AttributeError, KeyError, TypeError, ValueError) as error:
         said = f"{error} is missing" if isinstance(error, KeyError) else error
         raise Unreadable(f"{METADATA} is not as Gradescope writes it: {said}") from error
@@ -35,16 +38,18 @@ def submitters(metadata: Member) -> dict[str, list[Student]]:
     }
 
 
-def _students(entry: dict[str, Any]) -> list[Student]:
+def _created(entry: dict[str, Any]) -> datetime | None:
     created = entry.get(":created_at")
     text = created["utc"] if isinstance(created, dict) else created
+    return times.parse(text) if text else None
+
+
+def _students(entry: dict[str, Any], latest: datetime | None) -> list[Student]:
+    timing = Timing(Witness.GRADESCOPE, _created(entry), exported_after=latest)
     students = []
     for person in entry[":submitters"] or ():
         name, sid, email = (_text(person.get(key, "")) for key in (":name", ":sid", ":email"))
-        when = times.parse(text) if text else None
-        students.append(
-            Student(sid or email or name, name, email, timing=Timing(Witness.GRADESCOPE, when))
-        )
+        students.append(Student(sid or email or name, name, email, timing=timing))
     return [each for each in students if each.id]
 
 

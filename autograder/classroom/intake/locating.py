@@ -96,7 +96,7 @@ class Locator:
         if absent := [name for name in self._lab.files if name not in main.files]:
             paths = (f"{self._lab.package()}/{name}" for name in absent)
             files |= {path: self._starter[path] for path in paths}
-            notes.append(f"Not handed in, so taken from the starter: {', '.join(absent)}.")
+            notes += from_the_starter(absent)
         unused = []
         for lab in self._earlier:
             try:
@@ -231,6 +231,10 @@ class Locator:
         if len(versions) != 1 and (len(names) > 1 or not likely):
             copy.doubt = Ambiguous(f"{name} could be {' or '.join(names[:5])}.", "files", names)
         _take(copy, name, likely if len(names) == 1 else likely[:1])
+
+
+def from_the_starter(absent: Sequence[str]) -> tuple[str, ...]:
+    return (f"Not handed in, so taken from the starter: {', '.join(absent)}.",) * bool(absent)
 
 
 def _take(copy: Copy, name: str, members: list[Member]) -> None:

@@ -20,14 +20,17 @@ def close(grades: Sequence[Grade], filled: Filled | None, out: Path, *, has_matc
         unsettled.append("Nothing in this download matches anybody. Is the roster this class's?")
     if held := sum(each.status is Outcome.HELD for each in grades):
         unsettled.append(f"{held} held, with no score until the policy settles it.")
+    absent = [e.student.id for e in grades if e.score is not None and not e.student.lms_id]
+    if filled and absent:
+        say(f"Graded, but not found in the gradebook: {', '.join(absent)}.")
+        if filled.has_strangers:
+            unsettled.append("Give them the gradebook's ids or email addresses in the roster.")
     if filled and not (filled.count or unsettled or failed):
         unsettled.append("There is no grade to import.")
     for each in unsettled:
         say(each)
     if filled:
         verdict = "is not complete" if unsettled or failed else "is ready to import"
-        if absent := [e.student.id for e in grades if e.score is not None and not e.student.lms_id]:
-            say(f"Graded, but not found in the gradebook: {', '.join(absent)}.")
         if filled.caution:
             say(filled.caution)
             verdict = verdict if unsettled or failed else "is written"

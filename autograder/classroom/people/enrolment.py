@@ -1,6 +1,6 @@
 """Puts the download, the roster, the gradebook and the policy's names together."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
@@ -10,9 +10,11 @@ from autograder.classroom.holds import Cause, Hold, student_line
 from autograder.classroom.intake.entries import Entry, Kind
 from autograder.classroom.people.matching import match
 from autograder.classroom.people.ownership import Ownership, ownerships
+from autograder.classroom.people.teams import with_teammates
 from autograder.classroom.records import Stray, Student, Timing
 from autograder.classroom.rules.policy import Policy
 from autograder.errors import UsageError
+from autograder.model.lab import Lab
 
 _MAX_OFFERED = 3  # entries, to a student who may own any of many
 
@@ -51,20 +53,8 @@ def merged(student: Student, other: Student) -> Student:
         github=student.github or other.github,
         group=team.group,
         is_in_team=team.is_in_team,
-        timing=_both(student.timing, other.timing),
-    )
-
-
-def _both(first: Timing, second: Timing) -> Timing:
-    """The time is the first's, if it has one. Either may know of an extension or a draft."""
-    return replace(
-        first if first.submitted or first.unread else second,
-        column=first.column or second.column,
-        due=first.due or second.due,
-        unread_due=first.unread_due or second.unread_due,
-        is_draft=first.is_draft or second.is_draft,
-        unknown_status=first.unknown_status or second.unknown_status,
-        is_charged=first.is_charged or second.is_charged,
+        section=team.section,
+        timing=student.timing.beside(other.timing),
     )
 
 
@@ -76,7 +66,7 @@ def with_times(people: Sequence[Student], rows: Sequence[Student]) -> list[Stude
         if student := matches[row].student:
             found[student.id].append(row.timing)
     return [
-        replace(e, timing=_both(e.timing, _last(found[e.id]))) if found[e.id] else e for e in people
+        replace(e, timing=e.timing.beside(_last(found[e.id]))) if found[e.id] else e for e in people
     ]
 
 
@@ -93,6 +83,8 @@ def everyone_in(
     people = {
         each.id: replace(each, timing=Timing()) for each in (*known, *(e.claim for e in entries))
     }
+    for each in [each for each in people.values() if each.email not in {"", each.id}]:
+        people.pop(each.email, None)  # They have since typed their student id into Gradescope.
     told = {terms.entry for name, terms in policy.students.items() if name in people}
     for entry in entries:
         owner = policy.terms(entry.claim.id).entry
@@ -110,7 +102,12 @@ def check_names(people: Sequence[Student], policy: Policy, path: Path, where: st
 
 
 def enrol(
-    entries: Sequence[Entry], people: Sequence[Student], policy: Policy, *, has_roster: bool
+    entries: Sequence[Entry],
+    people: Sequence[Student],
+    policy: Policy,
+    lab: Lab,
+    *,
+    has_roster: bool,
 ) -> tuple[list[Place], list[Stray]]:
     people = [
         replace(each, group=group, is_in_team=True)
@@ -128,20 +125,21 @@ def enrol(
         if (owners := [each for name in _names(entry) for each in wanted[name]])
     }
     if has_roster:
-        whose = ownerships(entries, people, told)
+        whose = ownerships(entries, people, told, lab)
     else:
         whose = {e: Ownership(tuple(told.get(e) or [places[e.claim.id].student])) for e in entries}
     strays = {}
-    for entry, found in whose.items():
+    for entry, found in with_teammates(whose, people):
         _hand_out(entry, found, places, policy)
-        if not found.owners:
+        if not whose[entry].owners:
             strays[entry.item.name, found.remark] = Stray(entry.item.name, found.remark)
-    _share_within_teams(list(places.values()))
+    holders = Counter(each.item for place in places.values() for each in place.entries)
     for place in places.values():
+        place.is_shared |= any(holders[each.item] > 1 for each in place.entries)
         entry_name = policy.terms(place.student.id).entry
         if entry_name and not any(entry_name in _names(each) for each in entries):
             reason = f"The policy's entry, {entry_name}, is no folder or archive in the download."
-            line = student_line(place.student.id, "entry", "ITS NAME", "in place of the one there")
+            line = student_line(place.student.id, "entry", "ITS NAME", "as the download has it")
             place.idle_doubts[entry_name] = Hold(Cause.UNCERTAIN_OWNER, reason, (line,))
     return [places[name] for name in sorted(places)], list(strays.values())
 
@@ -156,8 +154,8 @@ def _hand_out(entry: Entry, found: Ownership, places: dict[str, Place], policy: 
     for place in (places[each.id] for each in found.owners):
         if all(each.item != entry.item for each in place.entries):
             place.entries.append(entry)
-        place.is_shared |= len(found.owners) > 1 or bool(policy.terms(place.student.id).entry)
-        if len(found.owners) == 1 and entry.kind is Kind.GRADESCOPE:
+        place.is_shared |= bool(policy.terms(place.student.id).entry)
+        if entry.kind is Kind.GRADESCOPE and len(found.owners) == 1 and not found.is_a_teammates:
             place.student = merged(place.student, replace(entry.claim, timing=Timing()))
         if found.remark and not found.idle_suspects and found.remark not in place.remarks:
             place.remarks.append(found.remark)
@@ -172,9 +170,10 @@ def _doubt(student: str, entry: Entry, found: Ownership) -> Hold:
     name = entry.item.name
     theirs = entry.claim.id if entry.kind is Kind.GRADESCOPE else name
     line = student_line(student, "entry", theirs, "if it is theirs")
-    if found.cause is Cause.UNKNOWN_GROUP and found.owners:
+    if found.cause is Cause.UNKNOWN_GROUP and found.owners and not found.is_a_teammates:
         line = student_line(student, "group", entry.claim.name, "if they are in that group")
-    return Hold(found.cause, f"{name} may be theirs. {found.remark}", (line,))
+    sender = f", from {entry.claim.label}," * (entry.kind is Kind.GRADESCOPE)
+    return Hold(found.cause, f"{name}{sender} may be theirs. {found.remark}", (line,))
 
 
 def as_one(student: str, doubts: dict[str, Hold], ignored: Sequence[str]) -> Hold:
@@ -185,16 +184,3 @@ def as_one(student: str, doubts: dict[str, Hold], ignored: Sequence[str]) -> Hol
     if len(holds) <= _MAX_OFFERED:
         lines[student_line(student, "ignore", [*ignored, *doubts], "if not")] = None
     return Hold(first.cause, first.reason + more, tuple(lines))
-
-
-def _share_within_teams(places: Sequence[Place]) -> None:
-    """One member hands in for all. Moodle before 4.1 gives each member a copy of their own."""
-    teams = defaultdict(list)
-    for place in (each for each in places if each.student.is_in_team):
-        teams[place.student.group.casefold()].append(place)
-    for members in teams.values():
-        pooled = list({e.item: e for place in members for e in place.entries}.values())
-        for place in members if len(members) > 1 else ():
-            has_a_copy = any(each.kind in {Kind.MOODLE, Kind.GRADESCOPE} for each in place.entries)
-            if not has_a_copy and len(place.entries) < len(pooled):
-                place.entries, place.is_shared = pooled, True

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
 
-from autograder.classroom.holds import Cause, Hold, class_line, score_line, student_line
+from autograder.classroom.holds import Cause, Hold, class_line, replacing, score_line, student_line
 from autograder.classroom.records import Mark, Outcome, Student, Submission
 from autograder.classroom.rules.lateness import days_late
 from autograder.classroom.rules.policy import Policy
@@ -51,7 +51,8 @@ def grade_of(submission: Submission, mark: Mark, policy: Policy, max_score: int)
         (*submission.remarks, *upload.notes, *upload.remarks, *mark.notes),
         terms.submitted or upload.timing.submitted,
     )
-    if terms.score is not None:
+    is_outdated = any(each.cause is Cause.STALE_POLICY for each in submission.holds)
+    if terms.score is not None and not is_outdated:
         return replace(grade, score=terms.score, override=terms.reason)
     days = 0 if earned is None else days_late(submission, policy)
     holds = [*submission.holds, *(_doubts(submission, mark, policy) if judged else ())]
@@ -59,6 +60,7 @@ def grade_of(submission: Submission, mark: Mark, policy: Policy, max_score: int)
         holds += [days] * bool(earned)  # No penalty changes a zero.
         days = 0
     if holds and mark.outcome is not Outcome.GRADER_ERROR:
+        holds = [replacing(each, student.id, terms.model_fields_set) for each in holds]
         return replace(grade, status=Outcome.HELD, holds=tuple(holds))
     if earned is None:
         return grade

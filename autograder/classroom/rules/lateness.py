@@ -13,6 +13,7 @@ _NEARLY_ALL = 0.8
 _VERY_LATE = ((1, 60), (3, 6), (10, 2))  # In a class of at least so many, more than so many days.
 _VERY_EARLY = timedelta(days=180)
 _REST_OF_THE_DAY = timedelta(days=1, seconds=-1)
+_ONLY_THE_POLICY = class_line("lateness", "policy", "if only the policy's deadlines count")
 
 
 def days_late(submission: Submission, policy: Policy) -> int | Hold:
@@ -87,28 +88,59 @@ def _by_the_time(submission: Submission, policy: Policy) -> int | Hold:
     name, timing = submission.student.id, submission.upload.timing
     assert timing.submitted is not None
     days = _days(timing.submitted, submission, policy)
-    if timing.is_day_only and days != _days(
-        timing.submitted + _REST_OF_THE_DAY, submission, policy
-    ):
+    if len(_possible_days(timing, submission, policy)) > 1:
         reason = f"The day is given, {timing.submitted.date()}, but lateness turns on the hour."
         return Hold(Cause.NO_TIME, reason, _giving_the_time(name))
-    if not days or policy.terms(name).deadline:
+    if (rival := timing.rival) and days not in _possible_days(rival, submission, policy):
+        return _two_times(name, timing, rival)
+    if not days:
+        return _on_time(timing.submitted, submission, policy)
+    if policy.terms(name).deadline:
         return days
     extension = student_line(name, "deadline", SOME_TIME, "their own due date")
     if timing.unread_due:
         reason = f"They may have an extension, which cannot be read: {timing.unread_due!r}."
         return Hold(Cause.UNREAD_TIME, reason, (extension, _giving_the_days(name, days)))
     is_disputed = submission.upload.marked_late is False and policy.lateness is not Lateness.POLICY
-    if is_disputed:
+    if is_disputed and not (timing.due and timing.witness is Witness.CANVAS):
         return Hold(
             Cause.LATENESS_DISPUTED,
             "The policy makes it late, but Canvas does not. They may have an extension there.",
             (
                 _giving_the_days(name, 0),
-                class_line("lateness", "policy", "if only the policy's deadlines count"),
+                _ONLY_THE_POLICY,
             ),
         )
     return days
+
+
+def _possible_days(timing: Timing, submission: Submission, policy: Policy) -> set[int]:
+    assert timing.submitted is not None
+    last = timing.submitted + _REST_OF_THE_DAY * timing.is_day_only
+    return {_days(each, submission, policy) for each in (timing.submitted, last)}
+
+
+def _two_times(name: str, *timings: Timing) -> Hold:
+    said = {f"{each.submitted:%Y-%m-%d %H:%M:%S%z}": each.witness for each in timings}
+    reason = f"It came at {', but at '.join(f'{when} by {said[when]}' for when in said)}."
+    lines = (student_line(name, "submitted", when, f"to go by {said[when]}") for when in said)
+    return Hold(Cause.TIMES_DISAGREE, reason, tuple(lines))
+
+
+def _on_time(submitted: datetime, submission: Submission, policy: Policy) -> int | Hold:
+    """An LMS knows nothing of the policy's grace and extensions. It should agree on the rest."""
+    name, upload = submission.student.id, submission.upload
+    is_marked = upload.timing.is_marked_late or (
+        upload.marked_late and upload.timing.witness is not Witness.CANVAS
+    )
+    is_early = policy.deadline and placed(submitted, policy.timezone) <= policy.deadline
+    if not (is_marked and is_early) or policy.lateness is Lateness.POLICY:
+        return 0
+    reason = (
+        f"The LMS marks it late, but {upload.timing.witness} has a time before the deadline. Are "
+        "that time, the deadline and the policy's timezone right?"
+    )
+    return Hold(Cause.LATENESS_DISPUTED, reason, (*_giving_the_time(name), _ONLY_THE_POLICY))
 
 
 def _without_a_time(submission: Submission, policy: Policy) -> int | Hold:
@@ -157,6 +189,16 @@ def _left_to_the_lms(submission: Submission, policy: Policy) -> int | Hold:
         )
         line = student_line(name, "days_late", 0, "if Canvas is right, or has been put right")
         return Hold(Cause.LATENESS_DISPUTED, reason, (line,))
+    timing = submission.upload.timing
+    when = terms.submitted or timing.submitted
+    is_canvass = submission.upload.marked_late is not None or timing.witness is Witness.CANVAS
+    has_penalty = policy.late_percent_per_day and policy.late_percent_at_most
+    if when and has_penalty and not is_canvass and (days := _days(when, submission, policy)):
+        reason = (
+            "It is late, and the policy leaves that to the LMS, but it is not from Canvas. "
+            "Remove `lateness` to charge it here, or `late_percent_per_day` to charge nobody here."
+        )
+        return Hold(Cause.LATENESS_DISPUTED, reason, (_giving_the_days(name, days),))
     return 0
 
 

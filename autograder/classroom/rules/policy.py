@@ -110,10 +110,17 @@ class Terms(_Table):
     entry: Text = ""
     group: Text = ""
     ignore: Texts = ()
+    upload: Text = ""
 
     @property
     def choice(self) -> Choice:
         return Choice(self.folder, self.files)
+
+    @property
+    def rulings(self) -> tuple[str, ...]:
+        """What was decided about one upload, and may not hold for the next."""
+        said = {key: getattr(self, key) for key in ("submitted", "days_late", "score")}
+        return tuple(f"{key} = {value}" for key, value in said.items() if value is not None)
 
     @model_validator(mode="after")
     def _explained(self) -> "Terms":

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC
 
-from autograder.classroom.holds import Cause, Hold, student_line
+from autograder.classroom.holds import Cause, Hold, score_line, student_line
 from autograder.classroom.records import Student, Submission, Timing, Upload, Witness
 from autograder.classroom.rules.policy import Policy
 
@@ -21,7 +21,8 @@ class History:
         self._present = ""  # the id of the one in this download
         self._is_fresh = False  # This download is later than any other that had that one.
 
-    def add(self, upload: Upload) -> None:
+    def add(self, upload: Upload, rulings: Sequence[str]) -> None:
+        """`rulings` are those that the policy had at the last run."""
         self._present = upload.id
         # The same thing, with another of its copies chosen, is not another upload.
         at = next((i for i, each in enumerate(self.uploads) if each.id == upload.id), None)
@@ -31,13 +32,18 @@ class History:
             timing = upload.timing if upload.timing.submitted else self._student.timing
             is_stale = any(_is_same_time(timing, each.timing) for each in self.uploads)
             is_stale &= timing.witness is not Witness.GRADESCOPE
-            self.uploads.append(replace(upload, timing=replace(timing, is_stale=is_stale)))
+            older = tuple(e for e in rulings if self.uploads or e.startswith("score"))
+            timing = replace(timing, is_stale=is_stale)
+            self.uploads.append(replace(upload, timing=timing, older_rulings=older))
             return
         known = self.uploads[at]
         self._is_fresh = upload.last_dated > known.last_dated
+        timing = upload.timing if upload.timing.witness is Witness.GRADESCOPE else known.timing
+        exports = filter(None, (known.timing.exported_after, timing.exported_after))
         self.uploads[at] = replace(
             upload,
-            timing=known.timing,
+            timing=replace(timing, exported_after=max(exports, default=None)),
+            older_rulings=known.older_rulings,
             first_dated=known.first_dated,
             last_dated=max(upload.last_dated, known.last_dated),
             marked_late=(known if upload.last_dated < known.last_dated else upload).marked_late,
@@ -48,8 +54,9 @@ class History:
         ignored = set(self._terms.ignore)
         usable = [each for each in self.uploads if ignored.isdisjoint({each.id, *each.names})]
         if not usable:
-            return Submission(self._student)
+            return Submission(self._student, holds=() if self.uploads else self._not_downloaded())
         newest, holds = self._newest(usable)
+        holds += [self._withdrawn(newest, e) for e in usable if _was_withdrawn(newest, e)][:1]
         remarks = []
         if _worth(newest) < max(map(_worth, usable)) and not newest.doubt:
             holds = [self._broken(newest)]
@@ -60,7 +67,7 @@ class History:
             )
         timed, timing_holds = self._timed(newest)
         self.uploads[self.uploads.index(newest)] = timed
-        holds += [*timing_holds, *filter(None, [newest.doubt])]
+        holds += [*timing_holds, *filter(None, [newest.doubt, self._outdated(newest)])]
         return Submission(self._student, self._as_graded(timed), tuple(holds), tuple(remarks))
 
     def _newest(self, uploads: Sequence[Upload]) -> tuple[Upload, list[Hold]]:
@@ -97,7 +104,8 @@ class History:
         if said.attachments and upload.attachment:
             if upload.attachment not in said.attachments:
                 timing = Timing() if kept.attachments == said.attachments else kept
-                holds = [self._newer(said)] * (max(said.attachments) > upload.attachment)
+                latest = max(each.attachment for each in self.uploads)
+                holds = [self._newer(said)] * (max(said.attachments) > latest)
         elif _is_same_time(said, kept):
             timing = replace(said, is_stale=kept.is_stale and not self._outlasts_the_rest(upload))
         elif not kept.submitted:
@@ -126,10 +134,9 @@ class History:
         return bool(twins) and all(each.id in self._terms.ignore for each in twins)
 
     def _as_graded(self, upload: Upload) -> Upload:
-        """The instructor's own word overrules Gradescope's."""
-        said = self._student.timing
-        if upload.timing.witness is Witness.GRADESCOPE and (said.submitted or said.unread):
-            return replace(upload, timing=said)
+        """A sheet may have an extension, or another time than Gradescope's."""
+        if upload.timing.witness is Witness.GRADESCOPE:
+            return replace(upload, timing=upload.timing.beside(self._student.timing))
         return upload
 
     def _ignoring(self, upload: Upload, when: str) -> str:
@@ -145,6 +152,44 @@ class History:
                 self._ignoring(earlier_seen, "to grade this one"),
             ),
         )
+
+    def _withdrawn(self, newest: Upload, other: Upload) -> Hold:
+        return Hold(
+            Cause.UNCERTAIN_ORDER,
+            f"{newest.origin} is their latest, but a later export from Gradescope has "
+            f"{other.origin}. They may have made that one active again, or joined a group.",
+            (
+                self._ignoring(newest, f"to grade {other.origin}"),
+                self._ignoring(other, f"to grade {newest.origin}"),
+            ),
+        )
+
+    def _outdated(self, upload: Upload) -> Hold | None:
+        rulings = [
+            each
+            for each in self._terms.rulings
+            if each in upload.older_rulings
+            and (self._policy.charges_lateness or each.startswith("score"))
+        ]
+        if not rulings or self._terms.upload == upload.id:
+            return None
+        reason = (
+            f"The policy had {' and '.join(rulings)} for them before {upload.origin} came. Change "
+            "that, or remove it."
+        )
+        line = student_line(self._student.id, "upload", upload.id, "if it holds for this one too")
+        return Hold(Cause.STALE_POLICY, reason, (line,))
+
+    def _not_downloaded(self) -> tuple[Hold, ...]:
+        said = self._student.timing
+        is_submitted = (said.submitted or said.unread) and not (
+            said.is_draft or said.unknown_status
+        )
+        if said.witness is Witness.INSTRUCTOR or not is_submitted:
+            return ()
+        reason = f"By {said.witness}, they handed in, but no download has it. Download theirs."
+        line = score_line(self._student.id, "to settle it by hand")
+        return (Hold(Cause.NOT_DOWNLOADED, reason, (line,)),)
 
     def _broken(self, newest: Upload) -> Hold:
         lines = [self._ignoring(newest, "to keep the earlier one, and its grade")]
@@ -167,6 +212,13 @@ class History:
 def _worth(upload: Upload) -> tuple[bool, int]:
     """One that has fewer of the lab's files than another is worth less."""
     return bool(upload.files), -len(upload.absent)
+
+
+def _was_withdrawn(newest: Upload, other: Upload) -> bool:
+    """Whether an export that was made after `newest` came has `other` in its place."""
+    theirs = other.timing.exported_after
+    ours = newest.timing.exported_after
+    return other is not newest and theirs is not None and ours is not None and theirs >= ours
 
 
 def _is_same_time(one: Timing, other: Timing) -> bool:

@@ -31,6 +31,7 @@ class Filled:
     content: bytes
     count: int  # of the grades in it
     remarks: list[str]  # to know before importing it
+    has_strangers: bool  # Some row of it is nobody's on the roster.
     issued: Issued
     caution: str = ""  # why importing it may not do all that it should
 
@@ -55,7 +56,10 @@ class Gradebook:
                 "is a list of students, give it as --roster."
             )
         if not is_amount(self._worth):
-            raise UsageError(f"{sheet.path} does not say how many points {self.title!r} is out of.")
+            raise UsageError(
+                f"in {sheet.path}, {self.title!r} is not out of any points. Give it some in the "
+                "LMS, and export this again."
+            )
 
     @property
     def title(self) -> str:
@@ -75,6 +79,8 @@ class Gradebook:
                 ids["excused"].append(grade.student.id)
             elif grade and grade.score is not None:
                 count += 1
+                is_locked = self.worksheet and self.worksheet.is_locked(index)
+                ids["locked"] += [grade.student.id] * bool(is_locked)
                 new = round(grade.score * worth / (grade.max_score or 1), 2)
                 is_same = _AMOUNT.fullmatch(old) and Decimal(old.replace(",", ".")) == new
                 ids["changed"] += [grade.student.id] * bool(old and not is_same)
@@ -96,9 +102,11 @@ class Gradebook:
             remarks += _about_canvas(grades)
         table = [self._kept(sheet.header), *rows]
         content = written(table, sheet.delimiter, bom=sheet.wants_bom)
+        has_strangers = any(each.id not in grades for each in self.people.values())
         if not self.worksheet:
-            return Filled(content, count, remarks, {})
-        return Filled(content, count, remarks, issued, _skipping(ids["reissued"]))
+            return Filled(content, count, remarks, has_strangers, {})
+        caution = " ".join(_skipping(ids["reissued"], ids["locked"]))
+        return Filled(content, count, remarks, has_strangers, issued, caution)
 
     def _state_of(self, row: Row) -> str:
         """It changes when the row is graded in Moodle, and exported again."""
@@ -128,14 +136,17 @@ class Gradebook:
         return [*map(inert, row[:identity]), inert(row[self._column])]
 
 
-def _skipping(reissued: list[str]) -> str:
-    if not reissued:
-        return ""
-    return (
-        f"An earlier run wrote another grade into this same export for: {', '.join(reissued)}. If "
-        "you imported that, Moodle will skip them now, as graded since the export. Export the "
-        f'worksheet again and rerun this, or tick "{_MOODLES_BOX}" when you import.'
-    )
+def _skipping(reissued: list[str], locked: list[str]) -> Iterator[str]:
+    if locked:
+        yield (
+            f"Moodle will skip these, whose grades are locked or overridden: {', '.join(locked)}."
+        )
+    if reissued:
+        yield (
+            f"An earlier run wrote another grade into this same export for: {', '.join(reissued)}. "
+            "If you imported that, Moodle will skip them now, as graded since the export. Export "
+            f'the worksheet again and rerun this, or tick "{_MOODLES_BOX}" when you import.'
+        )
 
 
 def _about_canvas(grades: Mapping[str, Grade]) -> Iterator[str]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from autograder.classroom.records import Student, Timing
 from autograder.classroom.rules.policy import Policy
-from autograder.classroom.sheets import roster
+from autograder.classroom.sheets import headings, roster
 from autograder.classroom.text import Source
 from autograder.errors import UsageError
 
@@ -21,5 +21,5 @@ def read_groups(source: Source, policy: Policy) -> list[Student]:
     return [
         replace(each, lms_id="" if canvas is None else each.id, is_in_team=True, timing=Timing())
         for each in rows
-        if each.group
+        if headings.is_a_team(each.group)
     ]

@@ -63,9 +63,19 @@ GROUPS = _all(
     "group, Gruppe, groupe, grupo, gruppo, groep, grupp, grupa, ryhmä, grup, skupina, группа, "
     "група, 小组, 组, 分組, 群組, グループ, 그룹, 모둠"
 )
+SECTIONS = _all("section, tutorial, class, Übungsgruppe, sección, turma, 班级, 班級, クラス, 분반")
+_NO_TEAM = _all(
+    "0, n/a, no, none, nil, null, nan, tbd, tba, unassigned, not assigned, no group, no team, "
+    "solo, alone, individual, keine, aucun, aucune, ninguno, nenhum, нет, 无, 無, なし, 없음"
+)
 STATUSES = _all(
     "status, statut, estado, estatus, stato, situação, tila, durum, stan, stav, статус, "
     "состояние, 状态, 狀態, ステータス, 状態, 상태"
 )
 KEYS = (*IDS, "student", *LOGINS, *EMAILS, *NAMES)
 ROLES = (IDS, LOGINS, EMAILS, NAMES, FIRST_NAMES, LAST_NAMES[:-2], SUBMITTED, (*TEAMS, *GROUPS))
+
+
+def is_a_team(cell: str) -> bool:
+    """People put a dash, or a word, in the cell of someone who has none."""
+    return bool(cell.strip("-–—_?.*/ ")) and heading(cell) not in _NO_TEAM

@@ -79,12 +79,17 @@ def listed(sheet: Sheet, policy: Policy, key: int | None = None) -> dict[int, St
     github = sheet.cells(sheet.column(*headings.GITHUB))
     teams = sheet.cells(column(named.group, headings.TEAMS))
     groups = sheet.cells(sheet.column(*headings.GROUPS))
-    timings = _timings(sheet, policy, column(named.submitted, headings.SUBMITTED))
+    sections = sheet.cells(sheet.column(*headings.SECTIONS))
+    # `Submitted` may hold only Yes and No.
+    dated = tuple(e for e in headings.SUBMITTED if _has_digits(sheet.cells(sheet.column(e))))
+    timings = _timings(sheet, policy, column(named.submitted, (*dated, *headings.SUBMITTED)))
+    # Someone with no id, as staff have none, goes by their login or address.
+    keys = [key, *(c for e in (*headings.LOGINS, *headings.EMAILS) if (c := sheet.column(e)))]
     found = {}
     for index, row in enumerate([list(map(value, each)) for each in sheet.rows]):
         if not row[key] and (canvas or (github[index] and key == sheet.column("rosteridentifier"))):
             continue  # Points Possible, Manual Posting, or an account that is linked to nobody
-        ours, name = _id(sheet, index, key), names[index]
+        ours, name = _id(sheet, index, next((c for c in keys if row[c]), key)), names[index]
         found[index] = Student(
             ours,
             "" if name == ours and sheet.column("student") == key else name,
@@ -93,10 +98,15 @@ def listed(sheet: Sheet, policy: Policy, key: int | None = None) -> dict[int, St
             lms_id=ours if canvas else "",
             github=github[index],
             group=teams[index] or groups[index],
-            is_in_team=bool(teams[index]),
+            is_in_team=headings.is_a_team(teams[index]),
+            section=sections[index] if teams[index] or groups[index] else "",
             timing=timings[index],
         )
     return found
+
+
+def _has_digits(cells: list[str]) -> bool:
+    return any(map(str.isdigit, "".join(cells)))
 
 
 def _id(sheet: Sheet, index: int, key: int) -> str:

@@ -20,11 +20,14 @@ _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 30
 _END = "END"  # a last row, which a quote that is left open would swallow
 _NUMBER = re.compile(r"-?\d*([.,]\d+)?")
+_COUNT = re.compile(r"[\d.,]+ ?\w*")
+_SUBTITLE = re.compile(r"(section|tutorial|group) \w+:?", re.IGNORECASE)
 _FOOTER = re.compile(
     r"(grand |sub)?(totale?s?|totaal|count|gesamt|summe|anzahl|razem|итого|всего|"
     r"合计|总计|合計|總計|합계)"
     r"(\W+(students?|records?|rows?|enrolled|enrollment))?\W*(\d+\W*\w*\W*)?"
-    r"|(generated|printed|exported|created|downloaded)\b.*\d.*|(end of|page \d+)\b.*"
+    r"|(generated|printed|exported|created|downloaded)\b(.*\d| by).*"
+    r"|(end of|page \d+)\b.*|endHISsheet"
     r"|\d+ (students?|records?|rows?|participants?)\b.*|共\W*\d+\W*\w+|[-=_*]+",
     re.IGNORECASE,
 )
@@ -85,7 +88,8 @@ def read_sheet(source: Source, fit: Fit, wanted: str) -> Sheet:
     if last != [_END]:
         raise UsageError(f"{path}, line {line}: a quote is not closed.")
     body = [(line, row) for line, row in body if list(map(value, row)) != list(map(value, header))]
-    footers: list[str] = []
+    footers = [value(row[0]) for _, row in body if _is_subtitle(row, header)]
+    body = [(line, row) for line, row in body if not _is_subtitle(row, header)]
     while body and _is_footer(body[-1][1], body[0][1]):
         footers.insert(0, " ".join(filter(None, map(value, body.pop()[1]))))
     for line, row in body:
@@ -118,6 +122,10 @@ def _starts(rows: Numbered, fit: Fit) -> Iterator[tuple[tuple[int, int], int]]:
             yield (2 * points - is_title, sum(map(bool, row))), start
 
 
+def _is_subtitle(row: Row, header: Row) -> bool:
+    return len(header) > 1 and not any(row[1:]) and bool(_SUBTITLE.fullmatch(value(row[0])))
+
+
 def _is_footer(row: Row, first: Row) -> bool:
     """A total, a date of printing, or a sentence where the first student has several cells."""
     cells, usual = (list(filter(None, map(value, each))) for each in (row, first))
@@ -126,7 +134,7 @@ def _is_footer(row: Row, first: Row) -> bool:
     text = unicodedata.normalize("NFKC", cells[0])
     is_sentence = len(cells) == 1 < len(usual) and text.count(" ") > usual[0].count(" ") + 1
     is_label = re.search(r"[^\W\d]:( |\d|$)", text) and ":" not in usual[0]
-    is_total = _FOOTER.fullmatch(text) and (" " in text or all(map(_NUMBER.fullmatch, cells[1:])))
+    is_total = _FOOTER.fullmatch(text) and (" " in text or all(map(_COUNT.fullmatch, cells[1:])))
     return bool(is_sentence or is_label or is_total)
 
 

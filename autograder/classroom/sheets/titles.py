@@ -10,7 +10,11 @@ _LAB_NUMBER = re.compile(r"\blab[\W_]*(\d+)", re.IGNORECASE)
 
 def for_lab(titles: Iterable[str], lab: Lab) -> set[str]:
     """Those that have its number, or else the only one, if that has no other lab's."""
-    numbers = {title: _LAB_NUMBER.findall(title) for title in titles}
-    if len(numbers) == 1 and not any(numbers.values()):
-        return set(numbers)
-    return {title for title in numbers if int(lab.number) in map(int, numbers[title])}
+    distinct = set(titles)
+    if len(distinct) == 1 and not any(map(_LAB_NUMBER.search, distinct)):
+        return distinct
+    return {title for title in distinct if has_number(title, lab)}
+
+
+def has_number(title: str, lab: Lab) -> bool:
+    return int(lab.number) in map(int, _LAB_NUMBER.findall(title))

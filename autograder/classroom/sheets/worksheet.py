@@ -27,6 +27,7 @@ _DRAFT = re.compile(
     r"[(\N{FULLWIDTH LEFT PARENTHESIS}]",  # as in "Draft (not submitted)"
     re.IGNORECASE,
 )
+_NO = set(map(heading, "no nein non não nee nej nei ei nie ne hayır нет 否 いいえ 아니오".split()))  # noqa: RUF001, SIM905
 _SUBMITTED = tuple(
     map(
         heading,
@@ -90,10 +91,15 @@ class Worksheet:
     def people(self) -> dict[int, Student]:
         """By the index of their row."""
         timings = [self._timing(index) for index in range(len(self.sheet.rows))]
-        statuses = {each.unknown_status or each.is_draft for each in timings if each.submitted}
+        statuses = {e.unknown_status or e.is_draft for e in timings if e.submitted or e.unread}
         if len(statuses - {True}) == 1:  # All who handed in have it, so it means just that.
-            timings = [replace(e, unknown_status="") if e.submitted else e for e in timings]
+            timings = [replace(each, unknown_status="") for each in timings]
         return {index: self._student(index, each) for index, each in enumerate(timings)}
+
+    def is_locked(self, index: int) -> bool:
+        """By "Grade can be changed", which may come after the state of the workflow."""
+        cells = self.sheet.rows[index][self.grade + 2 : self.grade + 4]
+        return any(heading(each) in _NO for each in cells)
 
     def _named(self, given: str, *usual: str) -> int | None:
         return self.sheet.column(*filter(None, [heading(given)]), *usual)
@@ -160,6 +166,7 @@ class Worksheet:
             due=own.when if own and not own.is_day_only else None,
             unread_due="" if own and not own.is_day_only else due,
             is_draft=is_draft,
+            is_marked_late=any(map(str.isdigit, "".join(more[:dated]))),  # as in "3 hours late"
             unknown_status="" if is_known or not (timing.submitted or timing.unread) else status,
         )
 

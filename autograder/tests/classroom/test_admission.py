@@ -72,6 +72,42 @@ def test_a_group_on_gradescope(desk):
     assert (grades.status, grades.scores) == (0, {"0070": "80", "0071": "80"})
 
 
+def test_a_sheet_does_not_silently_overrule_gradescopes_time(desk):
+    times = "id,submitted\n0070,2026-10-01 10:00\n"
+    desk.grade(export((1, "07 12:00", 100, ANN)), times=times, policy=PENALTY)
+    assert desk.causes("0070") == ["times_disagree"]
+
+
+@pytest.mark.parametrize(("nth", "score"), [(0, "90"), (1, "40")])
+def test_a_later_export_that_has_earlier_work(desk, nth, score):
+    desk.grade(export((2, "02 12:00", 40, ANN)))
+    desk.grade(export((1, "01 12:00", 90, ANN), (3, "03 12:00", 100, BOB)))
+    assert desk.causes("0070") == ["uncertain_order"]
+    assert desk.settle("0070", "ignore", nth=nth).scores["0070"] == score
+
+
+def test_the_copy_that_is_chosen_has_its_own_time(desk):
+    desk.grade(export((1, "01 12:00", 40, ANN), (2, "07 12:00", 90, ANN, BOB)), policy=PENALTY)
+    assert desk.settle("0070", "folder").scores == {"0070": "40", "0071": "45"}
+
+
+def test_a_folder_that_the_export_lists_and_lacks(desk):
+    whole = export((1, "01 12:00", 40, ANN), (2, "01 12:00", 90, BOB))
+    part = {path: text for path, text in whole.items() if "1000002" not in path}
+    assert desk.grade(part, roster=ROSTER).scores == {"0070": "40", "0071": "held"}
+    desk.grade(whole)
+    assert desk.grade(part).scores == {"0070": "40", "0071": "90"}
+
+
+def test_a_student_who_adds_their_id_is_one_student(desk):
+    for number, sid in ((1, ""), (2, "0070")):
+        files = export(
+            (number, f"0{number} 12:00", number, (sid, "Ann\n    :email: a@example.edu"))
+        )
+        grades = desk.grade(files)
+    assert grades.scores == desk.grade().scores == {"0070": "2"}
+
+
 def test_an_id_with_anothers_name_is_held(desk):
     grades = desk.grade(export((1, "01 12:00", 100, ("0070", "Bob Brown"))), roster=ROSTER)
     assert grades.scores == {"0070": "held", "0071": "held"}
@@ -94,6 +130,56 @@ def test_github_classroom(desk, groups, clones, scores):
     download = {p: t for name in clones for p, t in under(name, work(clones[name])).items()}
     grades = desk.grade(download, roster=roster)
     assert (grades.status, grades.scores) == (0, scores)
+
+
+@pytest.mark.parametrize(
+    ("clones", "scores"),
+    [
+        ({"lab04-ann": 1, "lab04-li": 1, "lab05-ann": 90}, ("90", "held", "missing")),
+        ({"lab04-ann": 1, "lab04-li": 1, "lab05-ann": 9, "lab05-li": 4}, ("9", "4", "missing")),
+        ({"lab05-wei-li": 90}, ("missing", "held", "missing")),
+        ({"lab05-ann": 40, "lab05-coder": 90}, ("40", "missing", "held")),
+        ({"lab05-ann": 40, "lab05-ann-1": 90}, ("held", "missing", "held")),
+    ],
+)
+def test_a_clone_goes_only_to_its_own_login(desk, clones, scores):
+    download = {p: t for name in clones for p, t in under(name, work(clones[name])).items()}
+    grades = desk.grade(download, roster="identifier,github_username\n70,ann\n71,li\n72,\n")
+    assert tuple(grades.scores.values()) == scores
+
+
+@pytest.mark.parametrize("team", ["-", "N/A", "none", "TBD", "0", "Unassigned", "No group"])
+def test_a_word_for_no_team_is_not_a_team(desk, team):
+    roster = f"id,team\na,{team}\nb,{team}\nc,Red\nd,Red\n"
+    grades = desk.grade({"a.zip": packed(90), "c.zip": packed(40)}, roster=roster)
+    assert grades.scores == {"a": "90", "b": "missing", "c": "40", "d": "40"}
+
+
+def test_a_crowd_is_not_a_team(desk):
+    roster = "id,team\n" + "".join(f"s{n},unsorted\n" for n in range(12))
+    assert list(desk.grade({"s0.zip": packed()}, roster=roster).scores.values()) == [
+        "100",
+        *["held"] * 11,
+    ]
+
+
+@pytest.mark.parametrize(("name", "first"), [("a", "100"), ("1", "held")])
+def test_each_section_may_have_a_team_1(desk, name, first):
+    roster = "id,section,team\na,X,1\nb,X,1\nc,Y,1\nd,Y,1\n"
+    grades = desk.grade({f"{name}.zip": packed()}, roster=roster)
+    assert grades.scores == {"a": first, "b": first, "c": "held", "d": "held"}
+
+
+def test_a_zero_for_missing_work_does_not_outlast_its_arrival(desk):
+    zero = 'students.0071.score = 0\nstudents.0071.reason = "Nothing came."'
+    assert desk.grade({"0070.zip": packed()}, roster=ROSTER, policy=zero).scores["0071"] == "0"
+    assert desk.grade({"0071.zip": packed()}).scores["0071"] == "held"
+    assert desk.grade(policy="").scores["0071"] == "100"
+
+
+def test_a_line_says_when_it_replaces_another(desk):
+    desk.grade({"ann.zip": packed(90)}, policy='students.ann.ignore = ["x"]')
+    assert "in place of their old line" in desk.grade({"ann.zip": b"PK"}).text
 
 
 VERSIONS = {
@@ -194,7 +280,13 @@ def test_feedback_has_nothing_of_others_or_for_staff(desk):
     grades = desk.grade(download, roster=ROSTER, policy='students.0071.entry = "Cy Young.zip"')
     assert "matched to the roster" in grades.rows["0070"]["notes"]
     assert "roster" not in grades.feedback("0070")
-    assert "cannot be read" in grades.feedback("0071") and "Cy" not in grades.feedback("0071")
+    assert "could not be used" in grades.feedback("0071") and "Cy" not in grades.feedback("0071")
+
+
+def test_feedback_does_not_name_a_teammates_files(desk):
+    download = {"a.zip": zipped({"Ann Adams essay.txt": b""})}
+    grades = desk.grade(download, roster="id,team\na,Red\nb,Red\n")
+    assert "Ann" not in grades.feedback("b") and "Ann" in grades.rows["b"]["notes"]
 
 
 @pytest.mark.parametrize("name", ['say "hi"', "a\\b", "José 李", "x\x7f\u2028y"])

@@ -110,6 +110,33 @@ def test_an_extension_in_canvas_is_not_charged_here(desk):
     assert desk.settle("1001", "days_late").scores["1001"] == "100"
 
 
+def test_a_time_before_the_deadline_does_not_cancel_late(desk):
+    desk.grade(LATE, gradebook=CANVAS, policy=PENALTY, times="id,submitted\n1002,2026-10-01 10:00")
+    assert desk.causes("1002") == ["lateness_disputed"]
+    assert desk.settle("1002", "lateness").scores["1002"] == "100"
+
+
+def test_grace_is_no_dispute(desk):
+    times = "id,submitted\n1002,2026-10-03 00:10"
+    assert desk.grade(LATE, policy=f"{PENALTY}grace_minutes = 15", times=times).status == 0
+
+
+@pytest.mark.parametrize(("key", "score"), [("submitted", "80"), ("days_late", "100")])
+def test_a_line_for_one_upload_is_not_applied_to_the_next(desk, key, score):
+    desk.grade(LATE, gradebook=CANVAS, policy=PENALTY)
+    desk.settle("1002", key)
+    for download in ({"brownbob_LATE_1002_7002_05.zip": packed()}, None):
+        desk.grade(download)
+        assert desk.causes("1002") == ["stale_policy"]
+    assert desk.settle("1002", "upload").scores["1002"] == score
+
+
+def test_a_broken_reupload_can_be_set_aside_though_canvas_lists_it(desk):
+    desk.grade({"brownbob_1002_5001_05.zip": packed(90)}, gradebook=CANVAS, policy=PENALTY)
+    desk.grade({"brownbob_LATE_1002_5002_05.zip": b"PK"}, times=submissions())
+    assert desk.settle("1002", "ignore").scores["1002"] == "90"
+
+
 def test_an_extension_here_is_not_left_to_canvas(desk):
     desk.grade(LATE, policy=f'lateness = "lms"\n{PENALTY}[students.1002]\nextra_days = 9')
     assert desk.causes("1002") == ["lateness_disputed"]
@@ -123,11 +150,33 @@ def test_a_group_is_held_until_its_members_are_known(desk, name):
     assert desk.settle("1002", "group").scores == {"1001": "90", "1002": "90", "1003": "missing"}
 
 
-@pytest.mark.parametrize("name", ["team_1_1002_9001_05.zip", "formername_1002_9001_05.zip"])
+@pytest.mark.parametrize("name", ["team_1_1002_9001_05.zip", "brownbob_1002_9001_05.zip"])
 def test_every_member_gets_the_groups_grade(desk, name):
     grades = desk.grade({name: packed(90)}, gradebook=CANVAS, groups=GROUPS)
     assert (grades.status, grades.scores) == (0, {"1001": "90", "1002": "90", "1003": "missing"})
     assert "What the checks said" in grades.feedback("1001")
+
+
+def test_groups_that_may_be_another_assignments_share_nothing(desk):
+    grades = desk.grade({"pollers_1002_9001_05.zip": packed(90)}, gradebook=CANVAS, groups=GROUPS)
+    assert grades.scores == {"1001": "held", "1002": "90", "1003": "missing"}
+    assert desk.settle("1001", "entry").scores == {"1001": "90", "1002": "90", "1003": "missing"}
+
+
+@pytest.mark.parametrize(
+    ("name", "bob"), [("annadamsandbobbrown", "held"), ("adamsnancy", "missing")]
+)
+def test_a_name_that_is_not_quite_the_students(desk, name, bob):
+    grades = desk.grade({f"{name}_1001_9001_05.zip": packed()}, gradebook=CANVAS)
+    assert grades.scores == {"1001": "100", "1002": bob, "1003": "missing"}
+
+
+def test_a_member_is_late_by_their_own_due_date(desk):
+    download = {"team1_1001_5002_05.zip": packed()}
+    grades = desk.grade(
+        download, gradebook=CANVAS, groups=GROUPS, times=submissions(), policy=PENALTY
+    )
+    assert grades.scores == {"1001": "100", "1002": "50", "1003": "missing"}
 
 
 def test_a_doubt_outlasts_its_download(desk):
@@ -149,6 +198,12 @@ def test_anonymous_grading_is_named_as_the_cause(desk):
     grades = desk.grade(ANONYMOUS, gradebook=CANVAS)
     assert grades.status == 1 and set(grades.scores.values()) == {"held"}
     assert "anonymous grading" in grades.text
+
+
+def test_the_hold_ends_with_the_anonymity(desk):
+    desk.grade(ANONYMOUS, gradebook=CANVAS)
+    grades = desk.grade(LATE)
+    assert (grades.status, grades.scores["1003"]) == (0, "missing")
 
 
 def test_anonymous_work_is_graded_by_its_code(desk):

@@ -73,7 +73,7 @@ def test_a_chosen_column(tmp_path, column):
             r"--column:\n  Lab 5 quiz \(11\)\n  Lab 5 \(12\)$",
         ),
         (CANVAS.replace(" (12)", "").replace(" (13)", ""), r"--column:\n  Lab 4 \(11\)$"),
-        (CANVAS.replace("20.00", "0.00"), "does not say how many points"),
+        (CANVAS.replace("20.00", "0.00"), "is not out of any points"),
         ("id,name\n1,Ann\n", "give it as --roster"),
     ],
 )

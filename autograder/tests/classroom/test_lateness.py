@@ -20,6 +20,10 @@ def graded(desk, *times, heading="submitted", policy=PENALTY, points=100):
         ("2026-10-02", "100"),
         ("2026-10-04", "80"),
         ("2026-10-07 10:00 CST", "held"),
+        ("07-Oct-26 10:00", "50"),
+        ("Oct 3, 2026 at 9pm", "90"),
+        ("2026年 10月 7日(三) 10:00", "50"),
+        ("Παρασκευή, 2 Οκτωβρίου 2026, 9:15 μμ", "100"),
     ],
 )
 def test_only_a_known_time_is_used(desk, when, score):
@@ -39,6 +43,11 @@ def test_a_time_that_could_cost_nothing_is_not_needed(desk, how):
 
 def test_a_column_with_a_usual_heading(desk):
     assert graded(desk, "2026-10-07 10:00", heading="Timestamp").scores == {"0": "50"}
+
+
+def test_a_column_of_yes_and_no_is_not_the_time(desk):
+    roster = "id,Submitted,Timestamp\na,Yes,2026-10-07 10:00\n"
+    assert desk.grade({"a.zip": packed()}, roster=roster, policy=PENALTY).scores == {"a": "50"}
 
 
 def test_a_column_with_another_is_offered(desk):

@@ -162,6 +162,65 @@ def test_a_groups_number_is_never_taken_for_a_participants(desk):
     assert (grades.status, grades.scores) == (1, {"21": "held", "22": "held"})
 
 
+@pytest.mark.parametrize("names", [("C++", "C"), ("Grupo 1.1", "Grupo 11"), ("🚀", "🔥")])
+def test_teams_whose_names_differ_only_in_symbols(desk, names):
+    rows = [row("21"), row("22")]
+    rows[0].insert(4, names[0])
+    rows[1].insert(4, names[1])
+    download = {
+        f"{names[0]}_22_assignsubmission_file/05.zip": packed(40),
+        f"{names[1]}_21_assignsubmission_file/05.zip": packed(90),
+    }
+    book = sheet(ENGLISH.replace("Status", "Status|Group"), rows)
+    assert desk.grade(download, gradebook=book).scores == {"21": "40", "22": "90"}
+
+
+def test_work_that_moodle_has_is_not_called_missing(desk):
+    book = sheet(ENGLISH, [row("21"), row("22"), row("23", "No submission", "-")])
+    assert desk.grade(folders("21"), gradebook=book).scores["23"] == "missing"
+    assert desk.causes("22") == ["not_downloaded"]
+    assert desk.grade(folders("22")).status == 0
+
+
+def test_a_row_that_fits_nobody_holds_whoever_has_no_row(desk):
+    roster = "id,name\n1,Ann Adams\n2,Robert Brown\n"
+    book = sheet(ENGLISH, [row("21"), row("22")])
+    assert desk.grade(folders("21", "22"), gradebook=book, roster=roster).scores["2"] == "held"
+    grades = desk.settle("2", "entry")
+    assert (grades.status, grades.scores["2"]) == (
+        1,
+        "100",
+    ) and "ready to import" not in grades.text
+
+
+@pytest.mark.parametrize(("nth", "score"), [(0, "100"), (1, "50")])
+def test_a_roster_does_not_silently_overrule_moodles_time(desk, nth, score):
+    roster = "Timestamp,id,name\n2026-09-08 10:00,1,Ann Adams\n2026-09-08 10:05,2,Bob Brown\n"
+    book = sheet(ENGLISH, [row("21"), row("22", when=WEDNESDAY)])
+    grades = desk.grade(folders("21", "22"), gradebook=book, roster=roster, policy=PENALTY)
+    assert grades.scores["1"] == "100" and desk.causes("2") == ["times_disagree"]
+    assert desk.settle("2", "submitted", nth=nth).scores["2"] == score
+
+
+def test_late_in_moodle_but_on_time_by_the_policys_clock(desk):
+    book = sheet(ENGLISH, [row("21", f"{SUBMITTED} - 3 hours 2 mins late")])
+    desk.grade(folders("21"), gradebook=book, policy=PENALTY)
+    assert desk.causes("21") == ["lateness_disputed"]
+
+
+def test_lateness_is_not_left_to_an_lms_that_will_not_charge_it(desk):
+    book = sheet(ENGLISH, [row("21"), row("22", when=WEDNESDAY)])
+    grades = desk.grade(folders("21", "22"), gradebook=book, policy=f'lateness = "lms"\n{PENALTY}')
+    assert grades.scores == {"21": "100", "22": "held"}
+    assert desk.settle("22", "days_late").scores["22"] == "50"
+
+
+def test_a_locked_grade_is_not_ready_to_import(desk):
+    book = sheet(ENGLISH, [row("21")]).replace(b"Yes", b"No")
+    text = desk.grade(folders("21"), gradebook=book).text
+    assert "locked or overridden: 21." in text and "ready to import" not in text
+
+
 def test_blind_marking(desk):
     download = {"Participant_21_assignsubmission_file/05.zip": packed(40)}
     download |= {"Team Red_21_assignsubmission_file/05.zip": packed(90)}

@@ -40,6 +40,9 @@ SAVED = {
     "titles_like_headings": f"Name:,CS301 Systems\nTerm:,Fall\n,\n{CLEAN}".encode(),
     "total": f"{CLEAN}Total: 2\n".encode(),
     "total_in_cells": f"{CLEAN}\nTotal,2,\nGenerated Oct 2, 2026, 10:00, by staff\n".encode(),
+    "printed_by": f"{CLEAN}Printed by,J. Smith\n".encode(),
+    "total_with_a_unit": f"{CLEAN}合计,2人\n".encode(),
+    "sections": CLEAN.replace("007", "Section A\n007").replace("\n7", "\nSection B\n7").encode(),
     "sentence": f"{CLEAN}Keep this list private\n".encode(),
     "chinese": CLEAN.replace("id,name,email", "学号,姓名,邮箱").encode(),
     "german": CLEAN.replace("id,name,email", "Matrikelnummer,Name,E-Mail").encode(),
@@ -80,6 +83,7 @@ def test_as_spreadsheets_save_it(tmp_path, name):
 
 def test_other_columns(tmp_path):
     assert read(tmp_path, b"student\nann\nbob\n") == [Student("ann"), Student("bob")]
+    assert read(tmp_path, b"sid,email\n,ta@example.edu\n")[0].id == "ta@example.edu"
     wide = b"Username,Last name,First name,Section,Year,Major\nab12,Doe,Jane,A,2,CS\n"
     assert read(tmp_path, wide) == [Student("ab12", "Jane Doe")]
 
