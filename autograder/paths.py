@@ -6,6 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).absolute().parent.parent
 STATE = ROOT / ".lab"  # scores, hints seen, and files that were replaced
+BAZEL = ROOT / "tools" / "bazel"
 TOOLS = Path(sys.executable).parent
 ENVIRONMENT = TOOLS.parent
 

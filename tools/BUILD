@@ -23,3 +23,13 @@ config_setting(
     name = "on_reference",
     define_values = {"earlier_labs": "reference"},
 )
+
+config_setting(
+    name = "outline",
+    define_values = {"sources": "outline"},
+)
+
+config_setting(
+    name = "bench",
+    define_values = {"purpose": "bench"},
+)

@@ -46,16 +46,24 @@ checks_test = rule(
     test = True,
 )
 
-def _program(rule, name, srcs, deps, copts = [], linkopts = [], **kwargs):
+def _program(rule, name, srcs, deps, copts = [], linkopts = [], grading = [], **kwargs):
     """Declares :NAME, which follows --config, and :plain_NAME, :sanitized_NAME and :tsan_NAME."""
-    rule(name = name, srcs = srcs, deps = deps + ["//labs/common:stacks"], copts = _LENIENT + SANITIZER_OPTIONS + copts, linkopts = linkopts + SANITIZER_OPTIONS, **kwargs)
+    graders_half = select({"//conditions:default": ["//labs/common:" + each for each in ["stacks"] + grading], "//tools:bench": []})
+    rule(name = name, srcs = srcs, deps = deps + graders_half, copts = _LENIENT + SANITIZER_OPTIONS + copts, linkopts = linkopts + SANITIZER_OPTIONS, **kwargs)
     for kind in ("plain", "sanitized", "tsan"):
         variant(name = "%s_%s" % (kind, name), program = name, kind = kind, tags = ["manual"], testonly = rule == cc_test)
+
+def _each(*patterns, **kwargs):
+    """A glob. Under --config=outline, one made-up file, EACH.cc or EACH.h, stands for its files."""
+    return select({
+        "//conditions:default": native.glob(list(patterns), allow_empty = True, **kwargs),
+        "//tools:outline": [each.replace("*", "EACH") for each in patterns],
+    })
 
 def _label_of(program):
     return ":" + (program if program.startswith(("sanitized_", "tsan_")) or program == "unit_test" else "plain_" + program)
 
-def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "unit_test"], wrap = [], libraries = [], protocols = []):
+def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "unit_test"], wrap = [], libraries = [], protocols = [], grading = []):
     """Declares the programs, :unit_test and :checks for the lab in this folder.
 
     Args:
@@ -67,23 +75,24 @@ def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "
       wrap: Functions that the unit tests stand in front of, with the linker's --wrap.
       libraries: Those of tools/environment.bzl that it links.
       protocols: The folders of labs/common that it links.
+      grading: The parts of labs/common/grading that its programs have, besides stacks.cc.
     """
     tree, folder = native.package_name().split("/")
     ours = "//labs/%s:" % folder
     if tree == "labs":
-        course_library(name = "given", hdrs = native.glob(["given/*.h"], allow_empty = True))
+        course_library(name = "given", hdrs = _each("given/*.h"))
         files = {
-            "manifest": ["lab.toml", "checks.py", "scenarios/graded.toml"],
-            "unit_test_sources": ["tests/*.cc", "tests/*.h"],
+            "manifest": native.glob(["lab.toml", "checks.py", "scenarios/graded.toml"], allow_empty = True),
+            "unit_test_sources": _each("tests/*.cc", "tests/*.h"),
         } | {program + "_source": ["given/%s.cc" % program] for program in given}
-        for group, patterns in files.items():
-            native.filegroup(name = group, srcs = native.glob(patterns, allow_empty = True), visibility = ["//visibility:public"])
+        for group, sources in files.items():
+            native.filegroup(name = group, srcs = sources, visibility = ["//visibility:public"])
 
     include_folder(name = "include_folder")
     course_library(
         name = name,
-        srcs = native.glob(["*.cc"], exclude = ["server.cc"]),
-        hdrs = native.glob(["*.h"]),
+        srcs = _each("*.cc", exclude = ["server.cc"]),
+        hdrs = _each("*.h"),
         copts = _LENIENT,
         deps = [":include_folder", "//labs/common"] + ["//labs/common:" + each for each in protocols] + ["@course_env//:" + each for each in libraries] + select({
             "//conditions:default": ["//%s/%s:parts" % (tree, earlier) for earlier in uses],
@@ -93,7 +102,7 @@ def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "
     sources = {"server": "server.cc"} if "server" in programs else {}
     sources |= {program: ours + program + "_source" for program in given}
     for program, source in sources.items():
-        _program(cc_binary, program, [source], [name, ours + "given"])
+        _program(cc_binary, program, [source], [name, ours + "given"], grading = grading)
     _program(
         cc_test,
         "unit_test",

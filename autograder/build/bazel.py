@@ -11,18 +11,18 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlparse
 
+from autograder.build.action_graph import target_of
 from autograder.build.machine_faults import machine_fault
+from autograder.build.messages import tidy
 from autograder.build.source_faults import faults_by_role
-from autograder.build.toolchain import tidy
+from autograder.course.labs import earlier_labs, with_earlier
 from autograder.course.sources import read_tree
 from autograder.errors import Unavailable, UsageError, naming_the_file
 from autograder.model.lab import Lab
 from autograder.model.results import NotBuilt
 from autograder.model.text import printable
-from autograder.paths import ENVIRONMENT, ROOT
+from autograder.paths import BAZEL, ENVIRONMENT, ROOT
 from autograder.report.terminal import console_on, show_progress
-
-BAZEL = ROOT / "tools" / "bazel"
 
 _PROGRESS = re.compile(r"\[[\d,]+ / [\d,]+\] [^;]*|Starting local Bazel|Another command")
 
@@ -37,6 +37,11 @@ class Source(Enum):
     @property
     def options(self) -> tuple[str, ...]:
         return (self.value,) if self.value else ()
+
+    def borrowed(self, lab: Lab) -> list[str]:
+        """The labs that are the reference's."""
+        labs = with_earlier(lab) if self is Source.REFERENCE else earlier_labs(lab)
+        return [each.name for each in labs if self.value]
 
 
 def build(
@@ -57,7 +62,7 @@ def build(
         if faults:
             programs[role] = NotBuilt("\n".join(faults))
         else:
-            labels[role] = f"//{package}:{_target(role)}"
+            labels[role] = f"//{package}:{target_of(role)}"
     if not labels:
         return programs
     console = console_on(sys.stderr)
@@ -87,12 +92,6 @@ def build(
     return programs
 
 
-def _target(role: str) -> str:
-    """As tools/lab.bzl names it."""
-    is_named = role.startswith(("sanitized_", "tsan_")) or role == "unit_test"
-    return role if is_named else f"plain_{role}"
-
-
 def _faults(lab: Lab, roles: Iterable[str], source: Source, root: Path) -> dict[str, list[str]]:
     """For each role, the faults of which Bazel or the compiler would not name the cause."""
     package = lab.package(reference=source is Source.REFERENCE)
@@ -101,7 +100,7 @@ def _faults(lab: Lab, roles: Iterable[str], source: Source, root: Path) -> dict[
     if missing or source is Source.REFERENCE:
         return dict.fromkeys(roles, missing)
     with naming_the_file():
-        tree = read_tree(lab, root, on_reference=source is Source.ON_REFERENCE)
+        tree = read_tree(lab, root, source.borrowed(lab))
     return faults_by_role(lab, roles, tree)
 
 

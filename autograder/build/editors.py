@@ -2,17 +2,20 @@
 
 import json
 import os
-import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from autograder.build.toolchain import course_flags
+from autograder.build import action_graph
+from autograder.build.recipe import options_of
 from autograder.course.labs import lab_names
+from autograder.errors import Unavailable
 from autograder.paths import ENVIRONMENT, ROOT
 
 _TARGET = "x86_64-conda-linux-gnu"
 _LANGUAGES = {".cc": "c++", ".h": "c++-header"}
+_FOR_CLANG = re.compile(r"-[DIU]|-std=|-W(?!no-error=changes-meaning)")
 # A starter has constants for code that is not written yet, and only clang's -Wall minds.
 _AS_GCC_DOES = "-Wno-unused-const-variable"
 
@@ -20,7 +23,7 @@ _AS_GCC_DOES = "-Wno-unused-const-variable"
 def write_compile_commands() -> None:
     """It is a convenience, so a course that is read-only or damaged just goes without."""
     path = ROOT / "compile_commands.json"
-    with suppress(OSError, ValueError):
+    with suppress(OSError, ValueError, Unavailable):
         content = ("[\n" + ",\n".join(map(json.dumps, _entries())) + "\n]\n").encode()
         # clangd reads it again whenever it is touched.
         if not path.exists() or path.read_bytes() != content:
@@ -38,15 +41,31 @@ def _replace(path: Path, content: bytes) -> None:
 
 def _entries() -> Iterator[dict[str, object]]:
     """Headers have entries too: clangd would guess from a similar name, perhaps in another lab."""
-    command = [*_toolchain(), *course_flags(), _AS_GCC_DOES, "-iquote", "."]
-    uses = {name: _uses(name) for name in lab_names()}
+    options = {name: _options(name) for name in lab_names()}
+    # labs/common has headers that include the student's, for whichever lab includes them.
+    anywhere = list(dict.fromkeys(word for each in options.values() for word in each))
     for file, language in _files():
         tree, folder, *_ = file.split("/")
-        # labs/common has headers that include the student's, for whichever lab includes them.
-        seen = _with_earlier(folder, uses) if folder in uses else list(uses)
-        folders = [f"-I{tree}/{name}" for name in seen]
-        arguments = [*command, *folders, "-x", language, "-c", file]
+        words = (each.replace("-Ilabs/", f"-I{tree}/") for each in options.get(folder, anywhere))
+        arguments = [
+            *_toolchain(),
+            *words,
+            _AS_GCC_DOES,
+            "-iquote",
+            ".",
+            "-x",
+            language,
+            "-c",
+            file,
+        ]
         yield {"directory": str(ROOT), "file": file, "arguments": arguments}
+
+
+def _options(lab: str) -> list[str]:
+    """Those of its unit tests, which see all that its other files do."""
+    graph = action_graph.load()
+    compiling = graph.before(graph.linking(f"labs/{lab}", "unit_test"))[0]
+    return list(filter(_FOR_CLANG.match, options_of(compiling)))
 
 
 def _files() -> list[tuple[str, str]]:
@@ -67,16 +86,3 @@ def _toolchain() -> list[str]:
         f"--sysroot={ENVIRONMENT}/{_TARGET}/sysroot",
         f"-idirafter{ENVIRONMENT}/include",  # doctest
     ]
-
-
-def _uses(name: str) -> list[str]:
-    # Only the keys above the first table: loading every lab would slow each command down.
-    manifest = (ROOT / "labs" / name / "lab.toml").read_text(encoding="utf-8-sig")
-    return list(tomllib.loads(manifest.partition("\n[")[0]).get("uses", ()))
-
-
-def _with_earlier(name: str, uses: Mapping[str, Sequence[str]]) -> list[str]:
-    names = [name]
-    for each in names:
-        names.extend(earlier for earlier in uses.get(each, ()) if earlier not in names)
-    return names

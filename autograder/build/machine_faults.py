@@ -14,10 +14,8 @@ from pathlib import Path
 from autograder.paths import TOOLS
 from autograder.system.process import compiler_environment, describe_exit
 
-# gcc exits with 1 for an error in the source, and also when its cc1plus is killed. With a shell in
-# between, it exits with 128 plus the signal's number. .bazelrc has the same options.
-SHOW_SIGNALS = ("-pass-exit-codes", "-wrapper", '/bin/sh,-c,"$@";exit,sh')
-
+# gcc exits with 1 for an error in the source, and also when its cc1plus is killed. With the shell
+# that .bazelrc puts in between, it exits with 128 plus the signal's number.
 _KILLED = 128
 # An error; a source that the compiler gives up on; one so deeply nested that it overruns its stack.
 _SOURCE_STATUSES = {1, 4, _KILLED + signal.SIGSEGV}

@@ -12,9 +12,9 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
-from autograder.build.toolchain import course_flags
-from autograder.course import sources
-from autograder.course.labs import with_earlier
+from autograder.build import recipe
+from autograder.build.recipe import Program, Unit
+from autograder.course.sources import write_tree
 from autograder.model.lab import Lab
 from autograder.system.process import compiler_environment
 
@@ -97,42 +97,47 @@ def _run_here(command: tuple[str, ...], folder: Path) -> None:
 
 
 def faults_by_role(
-    lab: Lab, roles: Iterable[str], tree: Mapping[str, bytes], run: Run = _run_here
+    lab: Lab, roles: Iterable[str], tree: Mapping[str, bytes]
+) -> dict[str, list[str]]:
+    if not _faults(tree):
+        return {role: [] for role in roles}
+    return faults_of({role: recipe.program(lab, role, tree) for role in roles}, tree)
+
+
+def faults_of(
+    programs: Mapping[str, Program], tree: Mapping[str, bytes], run: Run = _run_here
 ) -> dict[str, list[str]]:
     """For each program, the faults of the files that it is really made of.
 
     The preprocessor says which headers those are. It is run only if some header has a fault.
     """
-    tree = {name: tree[name] for name in tree if name.endswith((".cc", ".h"))}
-    faults = {name: fault for name in sorted(tree) if (fault := fault_of(name, tree[name]))}
+    faults = _faults(tree)
 
     @cache
-    def files_of(source: str) -> set[str]:
-        if source not in tree or not any(name.endswith(".h") for name in faults):
-            return {source}
-        visible = sources.visible_to(source, tree)
-        if source in faults or not any(name in visible for name in faults):
-            return {source}
-        return _included(source, {n: b"" if n in faults else tree[n] for n in visible}, run)
+    def files_of(unit: Unit) -> set[str]:
+        if (
+            unit.source not in tree
+            or unit.source in faults
+            or faults.keys().isdisjoint(unit.headers)
+        ):
+            return {unit.source}
+        visible = tree.keys() & {unit.source, *unit.headers}
+        return _included(unit, {n: b"" if n in faults else tree[n] for n in visible}, run)
 
-    libraries = [path for each in with_earlier(lab) for path in sources.parts(each, tree)]
-    found = {}
-    for role in roles:
-        compiled = [*libraries, *sources.mains(lab, sources.kind_and_name(role)[1], tree)]
-        used = {name for source in compiled for name in files_of(source)}
-        found[role] = [fault for name, fault in faults.items() if name in used]
-    return found
+    used = {role: set().union(*map(files_of, each.units)) for role, each in programs.items()}
+    return {role: [faults[name] for name in faults if name in used[role]] for role in programs}
 
 
-def _included(source: str, tree: Mapping[str, bytes], run: Run) -> set[str]:
-    search = (
-        w for each in sources.include_path(sources.lab_of(source)) for w in ("-isystem", each)
-    )
-    listing = ("-M", "-MG", "-MF", "used.d", "-fno-canonical-system-headers")
+def _faults(tree: Mapping[str, bytes]) -> dict[str, str]:
+    names = sorted(name for name in tree if name.endswith((".cc", ".h")))
+    return {name: fault for name in names if (fault := fault_of(name, tree[name]))}
+
+
+def _included(unit: Unit, tree: Mapping[str, bytes], run: Run) -> set[str]:
     with tempfile.TemporaryDirectory(prefix="lab-") as name:
         folder = Path(name)
-        sources.write_tree(tree, folder)
-        run(("gcc", *course_flags(), "-iquote", ".", *search, *listing, source), folder)
+        write_tree(tree, folder)
+        run(("gcc", *unit.options, "-M", "-MG", "-MF", "used.d", unit.source), folder)
         # If there is no list, the build will fail too, and say why.
         rule = os.fsdecode((folder / "used.d").read_bytes()) if (folder / "used.d").exists() else ""
     words = re.findall(r"(?:\\[ #]|\S)+", rule)  # in make's syntax

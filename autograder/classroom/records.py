@@ -1,13 +1,12 @@
 """What the parts of class grading hand to each other."""
 
-import hashlib
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
 from autograder.classroom.holds import Hold
+from autograder.model.digests import digest
 
 type Files = dict[str, bytes]  # by their paths in the course
 
@@ -159,8 +158,3 @@ class Mark:
     def from_json(cls, stored: dict[str, Any]) -> "Mark":
         fields = {**stored, "outcome": Outcome(stored["outcome"]), "notes": tuple(stored["notes"])}
         return cls(**fields)
-
-
-def digest(files: Mapping[str, bytes], *words: str) -> str:
-    parts = [(name, hashlib.sha256(files[name]).hexdigest()) for name in sorted(files)]
-    return hashlib.sha256(ascii((words, parts)).encode()).hexdigest()[:32]

@@ -18,8 +18,9 @@ from pydantic import TypeAdapter
 
 from autograder.classroom import format_1
 from autograder.classroom.holds import Hold
-from autograder.classroom.records import Mark, Student, Upload, digest
+from autograder.classroom.records import Mark, Student, Upload
 from autograder.errors import UsageError, naming_the_file
+from autograder.model.digests import digest
 from autograder.model.lab import Lab
 
 FORMAT = 2

@@ -4,13 +4,12 @@ import argparse
 import signal
 import sys
 
-from autograder.build.bazel import BAZEL
 from autograder.build.editors import write_compile_commands
 from autograder.cli import student
 from autograder.errors import Unavailable, UsageError, about_a_file, is_full_disk
 from autograder.model.text import printable
 from autograder.model.version import version
-from autograder.paths import ROOT
+from autograder.paths import BAZEL, ROOT
 from autograder.student import overview
 from autograder.system.process import become
 

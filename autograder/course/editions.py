@@ -14,7 +14,7 @@ def _packages(*names: str) -> list[str]:
 
 
 # All that it takes to run checks. None of it is secret.
-_GRADER = [".bazelrc", "pyproject.toml", "tools/launch.py", "autograder/*.py"]
+_GRADER = ["pyproject.toml", "tools/launch.py", "autograder/*.py"]
 _GRADER += _packages("model", "system", "rig", "order", "checks", "course")
 _GRADER += _packages("report", "build", "runner")
 _OF_A_LAB = ["lab.toml", "checks.py", "scenarios/graded.toml"]
@@ -27,7 +27,7 @@ _SET_UP = [
 ]
 _GIVEN = [f"labs/common/**/{kind}" for kind in _CPP]
 _FOR_STUDENTS = """
-    .bazelignore .bazelversion .clang-format .gitattributes .gitignore BUILD WORKSPACE
+    .bazelignore .bazelrc .bazelversion .clang-format .gitattributes .gitignore BUILD WORKSPACE
     autograder/cli/__init__.py autograder/cli/common.py autograder/cli/main.py
     autograder/cli/student.py autograder/student/*.py autograder/viewer/*.py autograder/viewer/*.j2
     autograder/bench/*.py autograder/bench/native/**/*.cc autograder/bench/native/**/*.h

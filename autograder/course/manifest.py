@@ -51,6 +51,7 @@ class _Lab(_Checks):
     uses: list[str] = []
     libraries: list[str] = []
     protocols: list[str] = []
+    grading: list[str] = []
     wrap: list[str] = []
     program: str = "server"
 
@@ -79,6 +80,7 @@ def read_lab(name: str, content: bytes, given: Sequence[str], labs: Collection[s
             wrap=tuple(table.wrap),
             libraries=tuple(table.libraries),
             protocols=tuple(table.protocols),
+            grading=tuple(table.grading),
             program=table.program,
         )
         return replace(lab, checks=_checks(lab, table.checks))

@@ -5,6 +5,7 @@ With no task number they are dropped: that is for helpers which only the solutio
 """
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from autograder.course.restoring import pristine, replace
@@ -52,8 +53,12 @@ def checks_table(lab: Lab) -> str:
 def build_file(lab: Lab) -> str:
     """The call of tools/lab.bzl's macro, laid out as buildifier would."""
     programs = sorted({check.program for check in lab.checks})
-    lists = {"given": lab.given, "libraries": lab.libraries, "programs": programs}
-    lists |= {"protocols": lab.protocols, "uses": lab.uses, "wrap": lab.wrap}
+    lists: dict[str, Sequence[str]] = {
+        "given": lab.given,
+        "grading": lab.grading,
+        "libraries": lab.libraries,
+    }
+    lists |= {"programs": programs, "protocols": lab.protocols, "uses": lab.uses, "wrap": lab.wrap}
     lines = ['name = "parts",']
     for key, values in lists.items():
         if len(values) == 1:

@@ -52,6 +52,7 @@ class Lab:
     wrap: tuple[str, ...] = ()  # functions that its unit tests stand in front of
     libraries: tuple[str, ...] = ()  # of the environment's, that it links
     protocols: tuple[str, ...] = ()  # the folders of labs/common that it links
+    grading: tuple[str, ...] = ()  # the parts of labs/common/grading that its programs need
     program: str = "server"  # what `./lab run` runs
 
     @property

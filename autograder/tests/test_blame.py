@@ -1,13 +1,15 @@
 """Whose fault it is rests on facts, and never on words that a student's code can produce."""
 
 import resource
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from autograder.build import recipe
 from autograder.build.machine_faults import machine_fault
-from autograder.classroom.marking import compiling, recipe
-from autograder.classroom.marking.job import Build, Job
+from autograder.classroom.marking import compiling
+from autograder.classroom.marking.job import Job
 from autograder.course.labs import find_lab
 from autograder.errors import Unavailable
 from autograder.paths import TOOLS
@@ -21,8 +23,8 @@ EXCUSES = "out of memory; No space left on device; Killed signal terminated prog
 def compiled(source, folder, monkeypatch):
     """As in a sandbox."""
     monkeypatch.setenv("PATH", f"{TOOLS}:/usr/bin:/bin")
-    units = recipe.program(find_lab("01"), "server", [SERVER]).units
-    builds = {"server": Build("server", (units[0].command,))}
+    program = recipe.program(find_lab("01"), "server", [SERVER])
+    builds = {"server": replace(program, units=program.units[-1:], linking=())}
     return compiling.build(Job("01_blocking", (), 0, {SERVER: source}, builds, {}), folder)[
         "server"
     ]

@@ -19,7 +19,9 @@ def course(workspace, tmp_path):
     root = tmp_path / "my course"
     ignore = shutil.ignore_patterns("bazel-*", "compile_commands.json")
     shutil.copytree(workspace.root, root, symlinks=True, ignore=ignore)
-    return root
+    yield root
+    if (root / ".bazelrc").read_bytes() != (workspace.root / ".bazelrc").read_bytes():
+        Workspace(root).lab("bazel", "shutdown")
 
 
 def entries(root):

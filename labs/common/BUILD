@@ -16,15 +16,21 @@ course_library(
         name = protocol,
         srcs = glob([protocol + "/*.cc"]),
         hdrs = glob([protocol + "/*.h"]),
+        deps = [":common"],
     )
     for protocol in ("http", "websocket")
 ]
 
-course_library(
-    name = "stacks",
-    srcs = ["grading/stacks.cc"],
-    alwayslink = True,
-)
+# The grader's half of a program.
+[
+    course_library(
+        name = part,
+        srcs = ["grading/%s.cc" % part],
+        deps = [":common"],
+        alwayslink = True,
+    )
+    for part in ("calm", "stacks")
+]
 
 course_library(
     name = "testing",

@@ -5,6 +5,7 @@ load("//tools:lab.bzl", "lab")
 lab(
     name = "parts",
     given = ["server"],
+    grading = ["calm"],
     programs = [
         "sanitized_server",
         "sanitized_unit_test",

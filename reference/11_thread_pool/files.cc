@@ -8,16 +8,19 @@
 #include <memory>
 #include <utility>
 
+#include "labs/common/eintr.h"
 #include "labs/common/error.h"
 #include "labs/common/fd.h"
 
 namespace course {
 
 std::string read_file_sync(const std::string& path) {
-  const Fd file(check("open", ::open(path.c_str(), O_RDONLY | O_CLOEXEC)));
+  const auto open_file = [&] { return ::open(path.c_str(), O_RDONLY | O_CLOEXEC); };
+  const Fd file(check("open", eintr::retry(open_file)));
   std::string bytes;
   std::array<char, 65536> chunk;
-  while (const ssize_t got = check("read", ::read(file.get(), chunk.data(), chunk.size()))) {
+  const auto read_chunk = [&] { return ::read(file.get(), chunk.data(), chunk.size()); };
+  while (const ssize_t got = check("read", eintr::retry(read_chunk))) {
     bytes.append(chunk.data(), static_cast<std::size_t>(got));
   }
   return bytes;

@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from autograder.build import action_graph
 from autograder.classroom.gradescope import results
 from autograder.classroom.marking.snapshot import Snapshot, take_snapshot
 from autograder.course.editions import for_gradescope, matching
@@ -29,6 +30,7 @@ def bundle(lab: Lab, out: Path | None, minutes: int, *, allow_network: bool) -> 
         if path.is_file()
     }
     files |= {name: _HERE / name for name in ("setup.sh", "run_autograder")}
+    files[f"course/{action_graph.BUNDLED.name}"] = action_graph.stored()
     files["bin/micromamba"] = installed("gradescope") / "bin/micromamba"  # The image has no conda.
     arguments = [lab.name, f"--timeout={minutes}", *["--allow-network"] * allow_network]
     packed = io.BytesIO()

@@ -14,7 +14,8 @@ from autograder.classroom.intake.members import (
     naming_the_damage,
 )
 from autograder.classroom.intake.unpacking import unpacked
-from autograder.classroom.records import Choice, Files, Outcome, Timing, Upload, digest
+from autograder.classroom.records import Choice, Files, Outcome, Timing, Upload
+from autograder.model.digests import digest
 from autograder.model.lab import Lab
 
 

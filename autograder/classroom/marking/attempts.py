@@ -4,15 +4,18 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from autograder.classroom.marking import objects, recipe
-from autograder.classroom.marking.job import Build, Job, read_results
+from autograder.build import objects, recipe
+from autograder.classroom.marking.job import Job, read_results
 from autograder.classroom.marking.sandbox import Sandbox
 from autograder.classroom.marking.snapshot import Snapshot, of_lab
 from autograder.classroom.records import Files
 from autograder.course.labs import earlier_labs
+from autograder.errors import Unavailable
 from autograder.model import seeds
 from autograder.model.lab import Check
 from autograder.model.results import CheckResult, LabResult
+
+_LESS_DEBUGGING = "-g1"  # It is quicker than Bazel's -g, and gives the same code and lines.
 
 
 class Attempts:
@@ -24,7 +27,10 @@ class Attempts:
         for secret, checks in self._groups(self._snapshot.lab.checks):
             tree = self._snapshot.around(hidden_tests=secret) | self._snapshot.reference
             programs = self._programs(checks, tree).values()
-            objects.compile_ahead((u for each in programs for u in each.units), tree, jobs)
+            try:
+                objects.compile_ahead((u for each in programs for u in each.units), tree, jobs)
+            except objects.CompileError as error:
+                raise Unavailable(f"the reference does not compile:\n{error}") from error
 
     def run(
         self, work: Files, own: Collection[str], checks: Sequence[Check], afresh: str = ""
@@ -57,7 +63,8 @@ class Attempts:
 
     def _programs(self, checks: Sequence[Check], tree: Files) -> dict[str, recipe.Program]:
         roles = sorted({check.program for check in checks})
-        return {role: recipe.program(self._snapshot.lab, role, tree) for role in roles}
+        programs = {role: recipe.program(self._snapshot.lab, role, tree) for role in roles}
+        return {role: each.with_options(_LESS_DEBUGGING) for role, each in programs.items()}
 
     def _job(
         self,
@@ -73,17 +80,15 @@ class Attempts:
         whole, reference = around | borrowed | theirs, around | self._snapshot.reference
         # Of the reference's earlier labs, only the headers and the compiled code go in.
         tree = {path: whole[path] for path in whole if path not in borrowed or path.endswith(".h")}
-        builds = {}
-        for role, program in self._programs(checks, whole).items():
+        programs = self._programs(checks, whole)
+        for program in programs.values():
             for unit in program.units:
                 ready = objects.compiled(unit, reference if unit.source in borrowed else whole)
                 if ready is not None and unit.source != afresh:
                     tree[unit.output] = ready
-            compiling = (unit.command for unit in program.units if unit.output not in tree)
-            builds[role] = Build(program.path, (*compiling, *program.linking))
         ids = tuple(check.id for check in checks)
         hidden = self._snapshot.hidden_files if secret else {}
-        return Job(self._snapshot.lab.name, ids, seed, tree, builds, hidden)
+        return Job(self._snapshot.lab.name, ids, seed, tree, programs, hidden)
 
 
 def _without_lines_of(borrowed: Files, result: CheckResult) -> CheckResult:

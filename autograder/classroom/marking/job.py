@@ -8,15 +8,9 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from autograder.classroom.marking.recipe import Command
+from autograder.build.recipe import Program
 from autograder.model.lab import Check
 from autograder.model.results import CheckResult, Diagnosis, Gap, Status, Table
-
-
-@dataclass(frozen=True)
-class Build:
-    program: str
-    commands: tuple[Command, ...]
 
 
 @dataclass(frozen=True)
@@ -25,7 +19,7 @@ class Job:
     checks: tuple[str, ...]
     seed: int
     tree: dict[str, bytes]  # sources, and objects that are already compiled
-    builds: dict[str, Build]  # by role
+    programs: dict[str, Program]  # by role
     hidden: dict[str, bytes]  # empty unless the checks are hidden ones
 
 

@@ -4,24 +4,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from autograder.build.toolchain import course_flags
-from autograder.classroom.records import Files, digest
+from autograder.build import action_graph, recipe
+from autograder.classroom.records import Files
 from autograder.course import hidden
 from autograder.course.editions import for_the_sandbox, given_code, matching
 from autograder.course.labs import with_earlier
 from autograder.course.sources import EXTERNAL
 from autograder.course.starters import starter_of
 from autograder.errors import naming_the_file
+from autograder.model.digests import digest
 from autograder.model.lab import Check, Lab
 from autograder.paths import ENVIRONMENT, ROOT
 
 _CPP = ("*.cc", "*.h")
-# As in tools/environment.bzl.
-_HEADERS = {
-    "crypto": [],
-    "doctest": ["doctest/doctest.h"],
-    "uring": ["liburing.h", "liburing/**/*.h"],
-}
 
 
 @dataclass(frozen=True)
@@ -44,7 +39,7 @@ class Snapshot:
     def fingerprint(self) -> str:
         """It changes with anything that could change a mark."""
         parts = (self.grader, self.given, self.reference, self.hidden_files)
-        return digest({}, ENVIRONMENT.name, *course_flags(), *map(digest, parts))
+        return digest({}, action_graph.fingerprint(), *map(digest, parts))
 
     def key(self, work: Files) -> str:
         return digest(work, self.fingerprint)
@@ -67,7 +62,7 @@ def take_snapshot(lab: Lab) -> Snapshot:
     with naming_the_file():
         labs = with_earlier(lab)
         grader, given = _read(for_the_sandbox(lab)), _read(given_code(lab))
-        given |= _external(["doctest", *(name for each in labs for name in each.libraries)])
+        given |= _external(lab)
         reference = {
             f"{each.package()}/{name}": (ROOT / each.package(reference=True) / name).read_bytes()
             for each in labs
@@ -86,10 +81,12 @@ def of_lab(files: Files, lab: Lab) -> Files:
     return {path: files[path] for path in files if path.startswith(f"{lab.package()}/")}
 
 
-def _external(libraries: Iterable[str]) -> Files:
+def _external(lab: Lab) -> Files:
+    """The environment's headers that it may include. Its unit tests see them all."""
+    units = recipe.program(lab, "unit_test", [f"{lab.package()}/tests/any.cc"]).units
+    paths = {path for unit in units for path in unit.headers if path.startswith(EXTERNAL)}
     top = ENVIRONMENT / "include"
-    headers = matching(top, (pattern for name in libraries for pattern in _HEADERS[name]))
-    return {f"{EXTERNAL}/{path.relative_to(top)}": path.read_bytes() for path in headers}
+    return {path: (top / path.removeprefix(f"{EXTERNAL}/")).read_bytes() for path in paths}
 
 
 def _read(patterns: Iterable[str]) -> Files:

@@ -9,7 +9,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from autograder.classroom.records import Files, digest
+from autograder.classroom.records import Files
+from autograder.model.digests import digest
 from autograder.paths import ENVIRONMENT, cache_folder
 
 # Root's cache is in a folder that no other user can enter.

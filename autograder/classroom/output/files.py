@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from autograder.classroom.records import digest
 from autograder.classroom.store import OUTPUT_FOLDERS, OUTPUTS, Store
+from autograder.model.digests import digest
 
 
 class OutputFiles:

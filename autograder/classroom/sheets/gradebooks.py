@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 
-from autograder.classroom.records import digest
 from autograder.classroom.rules.grades import Grade, figure
 from autograder.classroom.rules.policy import Policy
 from autograder.classroom.sheets import roster, worksheet
@@ -15,6 +14,7 @@ from autograder.classroom.sheets.titles import for_lab
 from autograder.classroom.sheets.worksheet import Worksheet, is_amount
 from autograder.classroom.text import Source
 from autograder.errors import UsageError
+from autograder.model.digests import digest
 from autograder.model.lab import Lab
 
 _ASSIGNMENT = re.compile(r"(.*) \((\d+)\)")

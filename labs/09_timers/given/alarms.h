@@ -9,6 +9,7 @@
 #include <sstream>
 #include <string>
 
+#include "labs/common/eintr.h"
 #include "timers.h"
 
 namespace course {
@@ -26,7 +27,7 @@ class Alarms {
   // false if the client has left, or has sent a line of over 1,000 bytes.
   bool read_commands() {
     std::array<char, 4096> chunk;
-    const ssize_t got = ::recv(client_, chunk.data(), chunk.size(), 0);
+    const ssize_t got = eintr::retry([&] { return ::recv(client_, chunk.data(), chunk.size(), 0); });
     if (got <= 0) {
       return false;
     }
@@ -66,8 +67,15 @@ class Alarms {
   }
 
   // If the client has gone, the next read says so.
-  void say(const std::string& text) const {
-    ::send(client_, (text + "\n").c_str(), text.size() + 1, MSG_NOSIGNAL);
+  void say(std::string line) const {
+    const auto send_rest = [&] { return ::send(client_, line.data(), line.size(), MSG_NOSIGNAL); };
+    for (line += '\n'; !line.empty();) {
+      const ssize_t sent = eintr::retry(send_rest);
+      if (sent < 0) {
+        return;
+      }
+      line.erase(0, static_cast<std::size_t>(sent));
+    }
   }
 
   int client_;

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 
-#include <cstdlib>
 #include <exception>
 #include <memory>
 #include <optional>
@@ -12,7 +11,6 @@
 
 #include "event_loop.h"
 #include "files.h"
-#include "labs/11_thread_pool/given/calm_poller.h"
 #include "labs/common/error.h"
 #include "labs/common/fd.h"
 #include "labs/common/program.h"
@@ -33,8 +31,7 @@ void ask_epoll(EventLoop& loop, const std::string& name, Reply reply) {
 }
 
 void serve(const Options& options) {
-  // Only the grader sets this.
-  EventLoop loop(std::getenv("LAB_CALM") ? std::make_unique<CalmPoller>() : epoll_poller());
+  EventLoop loop;
   std::optional<ThreadPool> pool;
   if (options.model == "pool") {
     pool.emplace(loop, options.threads);

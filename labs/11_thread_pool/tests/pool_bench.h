@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "event_loop.h"
-#include "labs/11_thread_pool/given/calm_poller.h"
+#include "labs/11_thread_pool/tests/calm_poller.h"
 #include "labs/common/callback.h"
 #include "labs/common/testing/story.h"
 #include "labs/common/testing/threads.h"

@@ -6,7 +6,6 @@
 #include <cerrno>
 #include <chrono>
 #include <cstdint>
-#include <cstdio>
 #include <exception>
 #include <memory>
 #include <stdexcept>
@@ -19,6 +18,7 @@
 #include "coalescer.h"
 #include "event_loop.h"
 #include "labs/12_stampede/given/status_flag.h"
+#include "labs/common/eintr.h"
 #include "labs/common/error.h"
 #include "labs/common/fd.h"
 #include "labs/common/program.h"
@@ -36,8 +36,7 @@ Answer failure(const std::string& why) {
 // For experiments: takes three seconds, and fails for a key that starts with "bad".
 void query_pretend_database(EventLoop& loop, const std::string& key, Deliver deliver) {
   static int queries = 0;
-  std::printf("query %d: %s\n", ++queries, key.c_str());
-  std::fflush(stdout);
+  eintr::print_line("query " + std::to_string(++queries) + ": " + key);
   loop.set_timeout(3s, [key, deliver = std::move(deliver)] {
     deliver(key.starts_with("bad") ? failure("the query failed") : "the value of " + key);
   });

@@ -22,6 +22,7 @@
 #include "event_loop.h"
 #include "fetcher.h"
 #include "labs/14_fetch/given/page.h"
+#include "labs/common/eintr.h"
 #include "labs/common/error.h"
 #include "labs/common/fd.h"
 #include "labs/common/http/names.h"
@@ -102,7 +103,7 @@ bool run(const Arguments& arguments) {
   }
   networks.close();
   const bool whole = run_renderer(std::move(renderers), arguments);
-  ::waitpid(child, nullptr, 0);
+  eintr::retry([&] { return ::waitpid(child, nullptr, 0); });
   return whole;
 }
 

@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <cstddef>
-#include <cstdio>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -10,6 +9,7 @@
 #include <utility>
 
 #include "event_loop.h"
+#include "labs/common/eintr.h"
 #include "labs/common/fd.h"
 #include "labs/common/listener.h"
 #include "labs/common/program.h"
@@ -20,8 +20,7 @@ namespace course {
 constexpr std::size_t kLongestHead = 16384;
 
 void log(int connection, std::string_view event) {
-  std::printf("connection %d: %s\n", connection, std::string(event).c_str());
-  std::fflush(stdout);
+  eintr::print_line("connection " + std::to_string(connection) + ": " + std::string(event));
 }
 
 void admit(EventLoop& loop, Fd socket, int number) {

@@ -22,6 +22,7 @@
 #include "event_loop.h"
 #include "fetcher.h"
 #include "labs/common/callback.h"
+#include "labs/common/eintr.h"
 #include "labs/common/error.h"
 #include "labs/common/fd.h"
 
@@ -45,7 +46,7 @@ class Page {
           }
           load->response = *response;
           if (is_driven_) {
-            say(load->name + " status " + std::to_string(response->status));
+            eintr::print_line(load->name + " status " + std::to_string(response->status));
           }
           if (load->reads) {
             read(load);
@@ -66,7 +67,8 @@ class Page {
     }
     commands_ = loop_.watch(std::move(input), kReadable, [this](Events) {
       std::array<char, 65536> chunk;
-      const ssize_t got = check("read", ::read(STDIN_FILENO, chunk.data(), chunk.size()));
+      const auto read_chunk = [&] { return ::read(STDIN_FILENO, chunk.data(), chunk.size()); };
+      const ssize_t got = check("read", eintr::retry(read_chunk));
       if (got == 0) {
         loop_.close(commands_);
       }
@@ -76,7 +78,7 @@ class Page {
         typed_.erase(0, end + 1);
       }
     });
-    say("ready");
+    eintr::print_line("ready");
   }
 
   // Whether every fetch has had its whole response.
@@ -131,16 +133,13 @@ class Page {
 
   void report_end(const Load& load, const std::string& how) {
     has_failed_ = has_failed_ || how.starts_with("failed");
+    std::array<char, 32> when{};
     if (!is_driven_) {
-      std::printf("%6.2f s  ", std::chrono::duration<double>(loop_.now() - began_).count());
+      const std::chrono::duration<double> taken = loop_.now() - began_;
+      std::snprintf(when.data(), when.size(), "%6.2f s  ", taken.count());
     }
-    say(load.name + " " + how);
+    eintr::print_line(when.data() + load.name + " " + how);
     loads_.erase(load.name);
-  }
-
-  static void say(const std::string& line) {
-    std::puts(line.c_str());
-    std::fflush(stdout);
   }
 
   EventLoop& loop_;

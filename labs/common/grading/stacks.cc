@@ -28,10 +28,10 @@ extern "C" char etext;  // The linker puts it at the end of the program's own co
 
 namespace {
 
-constexpr std::size_t kMostFrames = 64;
+constexpr std::size_t kMaxFrames = 64;
 
 struct Stack {
-  std::array<std::uintptr_t, kMostFrames> frames{};
+  std::array<std::uintptr_t, kMaxFrames> frames{};
   std::size_t size = 0;
 };
 
@@ -52,7 +52,7 @@ void capture(Stack& stack) {
       // A return address is just past its call, which may be on the next line.
       so_far.frames[so_far.size++] = address - loaded_at - (exact != 0 ? 0 : 1);
     }
-    return so_far.size < kMostFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
+    return so_far.size < kMaxFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
   };
   _Unwind_Backtrace(add, &stack);
 }

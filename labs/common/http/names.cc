@@ -1,13 +1,18 @@
 #include "labs/common/http/names.h"
 
+#include <fcntl.h>
 #include <netdb.h>
+#include <unistd.h>
 
 #include <array>
+#include <cerrno>
+#include <cstddef>
 #include <cstring>
-#include <fstream>
-#include <iterator>
 #include <sstream>
 #include <stdexcept>
+
+#include "labs/common/eintr.h"
+#include "labs/common/fd.h"
 
 namespace course {
 namespace {
@@ -18,7 +23,11 @@ std::vector<Address> ask_the_library(const std::string& host, std::uint16_t port
   wanted.ai_socktype = SOCK_STREAM;
   addrinfo* list = nullptr;
   std::vector<Address> found;
-  if (::getaddrinfo(host.c_str(), std::to_string(port).c_str(), &wanted, &list) == 0) {
+  int error = 0;
+  do {
+    error = ::getaddrinfo(host.c_str(), std::to_string(port).c_str(), &wanted, &list);
+  } while (error == EAI_SYSTEM && errno == EINTR);
+  if (error == 0) {
     for (const addrinfo* each = list; each != nullptr; each = each->ai_next) {
       Address& address = found.emplace_back();
       address.size = each->ai_addrlen;
@@ -29,6 +38,18 @@ std::vector<Address> ask_the_library(const std::string& host, std::uint16_t port
   return found;
 }
 
+// Nothing, if there is no such file. std::ifstream would give up if a signal ended its open().
+std::string contents_of(const std::string& path) {
+  const Fd file(eintr::retry([&] { return ::open(path.c_str(), O_RDONLY | O_CLOEXEC); }));
+  std::string text;
+  std::array<char, 4096> chunk;
+  const auto read_chunk = [&] { return ::read(file.get(), chunk.data(), chunk.size()); };
+  for (ssize_t got = 0; file && (got = eintr::retry(read_chunk)) > 0;) {
+    text.append(chunk.data(), static_cast<std::size_t>(got));
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string look_up(const std::string& host) {
@@ -36,8 +57,7 @@ std::string look_up(const std::string& host) {
   if (host.ends_with(".localhost")) {
     text = "127.0.0.1 ::1";
   } else if (host.ends_with(".test")) {
-    std::ifstream file(host);
-    text.assign(std::istreambuf_iterator<char>(file), {});
+    text = contents_of(host);
   } else {
     for (const Address& address : ask_the_library(host, 0, 0)) {
       std::array<char, NI_MAXHOST> digits{};

@@ -28,7 +28,7 @@ class VirtualPoller final : public Poller {
   void remove(int fd) override { real_->remove(fd); }
 
   std::vector<Ready> wait(int timeout_ms) override {
-    if (++waits_without_progress > kMostWaits) {
+    if (++waits_without_progress > kMaxWaits) {
       throw std::runtime_error("the loop spins: it keeps polling, and neither sleeps nor ends");
     }
     timeouts.push_back(timeout_ms);
@@ -51,7 +51,7 @@ class VirtualPoller final : public Poller {
   std::function<void(int timeout_ms)> on_wait = [](int) {};
 
  private:
-  static constexpr std::size_t kMostWaits = 2000;
+  static constexpr std::size_t kMaxWaits = 2000;
 
   static Events not_zero(Events events) {
     if (events == 0) {

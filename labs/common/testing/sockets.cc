@@ -8,6 +8,7 @@
 #include <random>
 #include <thread>
 
+#include "labs/common/eintr.h"
 #include "labs/common/error.h"
 #include "labs/common/testing/seed.h"
 
@@ -88,7 +89,7 @@ Fd connect_to(int listener) {
 
   const unsigned before = clients_waiting(listener);
   Fd client(check("socket", ::socket(AF_INET, SOCK_STREAM, 0)));
-  check("connect", ::connect(client.get(), generic, length));
+  check("connect", eintr::retry([&] { return ::connect(client.get(), generic, length); }));
   while (clients_waiting(listener) == before) {
     std::this_thread::yield();
   }

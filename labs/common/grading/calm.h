@@ -6,37 +6,27 @@
 #include <ctime>
 #include <filesystem>
 #include <fstream>
-#include <memory>
 #include <optional>
 #include <string>
 #include <thread>
-#include <vector>
 
-#include "poller.h"
+namespace course::grading {
 
-namespace course {
-
-// For the checks. It wakes the loop only when the workers have done all that they can. Their races
-// with its handler then go the lucky way, so a lost wake-up fails the tests that force it, and no
-// other check by chance.
-class CalmPoller final : public Poller {
+// Holds lab 11's loop back until its workers have done all that they can. Their races with its
+// handler then go the lucky way, so a lost wake-up fails the tests that force it, and no other
+// check by chance.
+class Calm {
  public:
-  void add(int fd, Events events) override { real_->add(fd, events); }
-  void modify(int fd, Events events) override { real_->modify(fd, events); }
-  void remove(int fd) override { real_->remove(fd); }
-
-  std::vector<Ready> wait(int timeout_ms) override {
-    std::vector<Ready> ready = real_->wait(timeout_ms);
-    const auto limit = others_cpu() + kMostWork;
-    while (!ready.empty() && !workers_spin_ && !others_at_rest()) {
+  void let_others_rest() {
+    const auto limit = others_cpu() + kMaxWork;
+    while (!workers_spin_ && !others_at_rest()) {
       std::this_thread::yield();
       workers_spin_ = others_cpu() > limit;
     }
-    return ready;
   }
 
  private:
-  static constexpr std::chrono::milliseconds kMostWork{300};
+  static constexpr std::chrono::milliseconds kMaxWork{300};
 
   // How often each of the other threads has slept; or nothing, if one is awake.
   static std::optional<std::string> sleeps() {
@@ -70,8 +60,7 @@ class CalmPoller final : public Poller {
     return cpu(CLOCK_PROCESS_CPUTIME_ID) - cpu(CLOCK_THREAD_CPUTIME_ID);
   }
 
-  std::unique_ptr<Poller> real_ = epoll_poller();
   bool workers_spin_ = false;  // That fault, too, has a check of its own.
 };
 
-}  // namespace course
+}  // namespace course::grading

@@ -1,18 +1,9 @@
-"""What the compiler is told, and what to make of its answers."""
+"""Makes the compiler's messages fit for a student."""
 
 import re
 
-from autograder.paths import ROOT
-
 _CONST_CALLBACK = re.compile(r"error: no match for call to .\(const std::move_only_function")
 _MESSAGE_LINES = 60
-
-
-def course_flags() -> list[str]:
-    """What .bazelrc gives the compiler, less what is under any --config."""
-    lines = (ROOT / ".bazelrc").read_text(encoding="utf-8").splitlines()
-    options = " ".join(line.partition("#")[0] for line in lines if line.startswith("build "))
-    return [*re.findall(r"--copt=(\S+)", options), *re.findall(r"--cxxopt=(\S+)", options)]
 
 
 def tidy(message: str) -> str:
