@@ -1,8 +1,9 @@
-"""The ways that a command or a check ends early."""
+"""The ways that a command or a check ends early, and the likely causes."""
 
 import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 
 class UsageError(Exception):
@@ -33,6 +34,27 @@ class Unavailable(Exception):
     """This machine cannot run the check. The message gives the remedy."""
 
 
+@dataclass(frozen=True)
+class Cause:
+    """A likely cause of a failure. Code and tests go by its id, and only students by its text."""
+
+    id: str
+    text: str
+
+
+type Likely = Cause | str | tuple[Likely, ...]  # Plain text will get the id of its check.
+
+
+def causes_in(likely: Likely) -> tuple[Cause, ...]:
+    if isinstance(likely, tuple):
+        return tuple(cause for each in likely for cause in causes_in(each))
+    return (Cause("", likely),) * bool(likely) if isinstance(likely, str) else (likely,)
+
+
+def text_of(likely: Likely) -> str:
+    return " ".join(each.text for each in causes_in(likely))
+
+
 class Failure(Exception):
     """The student's program did something wrong. The message is what was seen.
 
@@ -44,7 +66,7 @@ class Failure(Exception):
     """
 
     def __init__(
-        self, seen: str, *, likely: str = "", caps: bool | None = None, doing: str = ""
+        self, seen: str, *, likely: Likely = "", caps: bool | None = None, doing: str = ""
     ) -> None:
         super().__init__(seen)
         self.seen = seen

@@ -3,7 +3,7 @@
 import random
 import socket
 
-from autograder.errors import Failure, Unavailable
+from autograder.errors import Cause, Failure, Unavailable
 from autograder.rig.client import exchange
 from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
@@ -15,14 +15,20 @@ def start_and_stop(rig: Rig) -> None:
     port = unused_port()
     server = rig.start(port=port)
     if server.port != port:
-        raise Failure(f"It announced port {server.port}.", likely="The option is being ignored.")
+        raise Failure(
+            f"It announced port {server.port}.",
+            likely=Cause("port_ignored", "The option is being ignored."),
+        )
     rig.first_client()
     rig.step("had an echo, and then the server was sent SIGTERM.")
     if not server.terminate():
         raise Failure(
             "The server went on running.",
-            likely="SIGTERM is ignored, blocked, or caught by a handler that does not end the "
-            "loop. The default action is enough.",
+            likely=Cause(
+                "sigterm_ignored",
+                "SIGTERM is ignored, blocked, or caught by a handler that does not end the "
+                "loop. The default action is enough.",
+            ),
         )
 
 
@@ -33,13 +39,20 @@ def binary_data(rig: Rig) -> None:
     client = rig.first_client()
     rig.step(
         "sent the bytes 00 to ff.",
-        "The data is being treated as text. It is not NUL-terminated, and need have no newline.",
+        Cause(
+            "data_as_text",
+            "The data is being treated as text. It is not NUL-terminated, and need have no "
+            "newline.",
+        ),
     )
     client.push(bytes(range(256)))
     client.collect()
     rig.step(
         "sent 1,000,000 bytes, reading as it went.",
-        "More than one buffer's worth arrives at once. All of it must be read, and all sent.",
+        Cause(
+            "large_message",
+            "More than one buffer's worth arrives at once. All of it must be read, and all sent.",
+        ),
     )
     client.echo(1_000_000)
 
@@ -49,7 +62,10 @@ def fragments(rig: Rig) -> None:
     """Echoes each piece as it arrives, whatever its size: one byte, or exactly a buffer's worth."""
     rig.start()
     client = rig.first_client()
-    likely = "TCP has no messages. Whatever one read returns is echoed, with no wait for more."
+    likely = Cause(
+        "waits_for_more",
+        "TCP has no messages. Whatever one read returns is echoed, with no wait for more.",
+    )
     for size in [1, 1, 2, 3] + [2**n + off for n in range(6, 17) for off in (-1, 0, 1)]:
         rig.step(f"sent a piece of size {size:,}, and waited for it.", likely)
         client.echo(size)
@@ -67,17 +83,27 @@ def many_clients(rig: Rig) -> None:
     while len(clients) < 100:
         rig.step(
             f"connected as number {len(clients) + 1} and sent 64 bytes. The others stayed.",
-            "One client is served to its end before the next, or there is room for only so many.",
+            Cause(
+                "one_client_at_a_time",
+                "One client is served to its end before the next, or there is room for only so "
+                "many.",
+            ),
         )
         clients.append(rig.served_client())
     rig.step(
         "was one of 100 that all sent at the same time.",
-        "Each connection needs its own state, and each one that is ready needs its turn.",
+        Cause(
+            "shared_state",
+            "Each connection needs its own state, and each one that is ready needs its turn.",
+        ),
     )
     exchange(rig.server, {client: 5000 + 50 * i for i, client in enumerate(clients)})
     rig.step(
         "sent 64 bytes, after every other one of 100 clients had left.",
-        "Removing one connection disturbed another. Look at what the removal does to indexes.",
+        Cause(
+            "removal_disturbs",
+            "Removing one connection disturbed another. Look at what the removal does to indexes.",
+        ),
     )
     for client in clients[::2]:
         client.close()
@@ -93,7 +119,11 @@ def connection_burst(rig: Rig) -> None:
     rig.first_client().close()
     rig.step(
         "was one of a burst that connected and sent 32 bytes while the server was held still.",
-        "One wake-up may stand for many waiting clients. None may be left in the queue or dropped.",
+        Cause(
+            "burst_not_accepted",
+            "One wake-up may stand for many waiting clients. None may be left in the queue or "
+            "dropped.",
+        ),
     )
     clients = []
     with server.held(lambda: clients.append(rig.connect())):
@@ -109,12 +139,18 @@ def turnover(rig: Rig) -> None:
     """Keeps clients apart when, in one wake-up, some leave and others take their descriptors."""
     server = rig.start()
     anchor = rig.first_client()
-    rig.step("connected beside others, and sent 64 bytes.", "See the many_clients check first.")
+    rig.step(
+        "connected beside others, and sent 64 bytes.",
+        Cause("see_many_clients", "See the many_clients check first."),
+    )
     clients = [rig.served_client() for _ in range(12)]
     rig.step(
         "sent 100 bytes, in the same instant as six other clients left and six arrived.",
-        "A closed descriptor's number is reused at once. Something kept under that number (an "
-        "event, a queue entry, a buffer) has outlived its connection.",
+        Cause(
+            "stale_descriptor_state",
+            "A closed descriptor's number is reused at once. Something kept under that number (an "
+            "event, a queue entry, a buffer) has outlived its connection.",
+        ),
     )
     for round_ in range(6):
         leaving, clients = clients[round_ % 2 :: 2], clients[1 - round_ % 2 :: 2]

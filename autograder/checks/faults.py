@@ -6,6 +6,7 @@ long and the clients go on well past it, so that every seed meets the case that 
 
 from collections.abc import Callable, Iterable, Sequence
 
+from autograder.errors import Cause
 from autograder.model.syscalls import ACCEPTS, READS, WAITS
 from autograder.rig.client import Client, exchange
 from autograder.rig.rig import Rig
@@ -39,7 +40,11 @@ def echo_through_eintr(rig: Rig, options: Sequence[str], rounds: int) -> None:
     server = rig.start(strace=options)
     rig.step(
         "sent 64 bytes, while the server's blocking calls were being interrupted.",
-        "EINTR means only that a signal arrived. Nothing was done and nothing is wrong: carry on.",
+        Cause(
+            "eintr_not_retried",
+            "EINTR means only that a signal arrived. Nothing was done and nothing is wrong: carry "
+            "on.",
+        ),
     )
     for _ in range(3):
         client = rig.connect()
@@ -56,7 +61,11 @@ def failed_accepts(rig: Rig) -> None:
     server = rig.start(strace=[_burst(rig, ACCEPTS, "ECONNABORTED")])
     rig.step(
         "connected and sent 64 bytes, behind others that had given up in the queue.",
-        "ECONNABORTED is about one client that has gone. The next may be waiting: accept again.",
+        Cause(
+            "aborted_not_retried",
+            "ECONNABORTED is about one client that has gone. The next may be waiting: accept "
+            "again.",
+        ),
     )
     for _ in range(_PAST_A_BURST):
         rig.served_client().close()
@@ -66,9 +75,10 @@ def failed_accepts(rig: Rig) -> None:
 @scenario("behaviour")
 def spurious_readiness(rig: Rig) -> None:
     """Carries on when a socket is reported ready, and the read or accept then meets EAGAIN."""
-    likely = (
+    likely = Cause(
+        "eagain_after_readiness",
         "Readiness is a hint. EAGAIN after it is neither an error nor the end of the stream: go "
-        "back to the wait."
+        "back to the wait.",
     )
     # Each failure hides something that is really there, as if it had come a moment later. It would
     # then have made an edge, so the clients make one: they go on sending, and connecting.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from autograder.errors import Unavailable
+from autograder.errors import Cause, Likely, Unavailable
 from autograder.model.results import Diagnosis, Table
 from autograder.rig.driver import Diagnosed, Driver
 from autograder.system.machine import EMULATION_REMEDY
@@ -14,14 +14,20 @@ _FACTOR, _SLACK = 5, 1000
 _MAX_GROWTH_KIB = 1024
 
 
-def _counted(driver: Driver, arguments: Sequence[object], did: str, likely: str) -> dict[str, int]:
+def _counted(
+    driver: Driver, arguments: Sequence[object], did: str, likely: Likely
+) -> dict[str, int]:
     """Runs the counter, and returns the highest figure that it gave for each name."""
     run = driver.run(arguments, _SECONDS)
     if run.fault:
         raise Diagnosed(run.fault.diagnosis(did, likely if run.status is None else ""))
     if run.results[-1:] != ["done"]:
         seen = ["It did not do what those calls ask, so there is nothing to measure."]
-        raise Diagnosed(Diagnosis(did, seen, "Mend what the unit tests report first."))
+        raise Diagnosed(
+            Diagnosis(
+                did, seen, Cause("unit_tests_first", "Mend what the unit tests report first.")
+            )
+        )
     figures: dict[str, int] = {}
     for figure, name in map(str.split, run.results[:-1]):
         figures[name] = max(figures.get(name, 0), int(figure))
@@ -29,7 +35,7 @@ def _counted(driver: Driver, arguments: Sequence[object], did: str, likely: str)
 
 
 def expect_logarithmic(
-    driver: Driver, what: str, sizes: Sequence[int], others: str, likely: str
+    driver: Driver, what: str, sizes: Sequence[int], others: str, likely: Likely
 ) -> None:
     """No operation may cost much more at the later sizes than the dearest one does at the first."""
     limit = _MAX_AT_FIRST
@@ -51,7 +57,7 @@ def expect_logarithmic(
         driver.tables[-1].rows.append((size, *costs.values()))
 
 
-def expect_level_memory(driver: Driver, rounds: Sequence[int], gone: str, likely: str) -> None:
+def expect_level_memory(driver: Driver, rounds: Sequence[int], gone: str, likely: Likely) -> None:
     """`gone` names what each round makes and gets rid of."""
     table = Table("Memory afterwards", (gone, "KiB in use"))
     driver.tables.append(table)

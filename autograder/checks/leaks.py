@@ -1,6 +1,6 @@
 """Scaling: what is left behind when clients have gone."""
 
-from autograder.errors import Failure, Unavailable
+from autograder.errors import Cause, Failure, Unavailable
 from autograder.model.results import Table
 from autograder.rig.backlog import Backlog
 from autograder.rig.rig import Rig
@@ -17,12 +17,18 @@ def no_descriptor_leak(rig: Rig) -> None:
     """Holds no more descriptors after clients have come and gone, however they left."""
     server = rig.start()
     rig.first_client().close()
-    rig.step("had an echo, and closed.", "A finished connection's socket is never closed.")
+    rig.step(
+        "had an echo, and closed.",
+        Cause("socket_not_closed", "A finished connection's socket is never closed."),
+    )
     server.expect_open_sockets(0)
     before = server.descriptor_count()
     rig.step(
         "was one of 62 that came and went: closing, resetting, or leaving with bytes unread.",
-        "One of the ways in which a connection ends does not close everything that it opened.",
+        Cause(
+            "descriptor_leak",
+            "One of the ways in which a connection ends does not close everything that it opened.",
+        ),
     )
     for i in range(60):
         client = rig.served_client()
@@ -73,6 +79,9 @@ def no_memory_leak(rig: Rig) -> None:
     each = (last - table.rows[0][1] * 1024) // ((_MAX_ROUNDS - 1) * _ROUND)
     raise Failure(
         f"The server grew by about {each:,} bytes for each.",
-        likely="Something is allocated for each connection or each read and never freed, or is "
-        "added to a container and never removed.",
+        likely=Cause(
+            "memory_leak",
+            "Something is allocated for each connection or each read and never freed, or is "
+            "added to a container and never removed.",
+        ),
     )

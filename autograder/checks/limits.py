@@ -1,6 +1,6 @@
 """What happens when there is no room for another client."""
 
-from autograder.errors import Failure
+from autograder.errors import Cause, Failure
 from autograder.model.syscalls import SELECTS
 from autograder.rig.backlog import catch_up
 from autograder.rig.client import Client
@@ -9,9 +9,12 @@ from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
 
 _RECOVERY_SECONDS = 3.0  # room for a server that tries again only once a second
-_SPINS_ANYWAY = "It spun before it was full, too: its wait does not sleep. Mend that first."
-_PAST_THE_SET = (
-    "FD_SET on a descriptor of 1,024 or more writes outside the set. Turn such a client away."
+_SPINS_ANYWAY = Cause(
+    "spins_anyway", "It spun before it was full, too: its wait does not sleep. Mend that first."
+)
+_PAST_THE_SET = Cause(
+    "fd_set_overflow",
+    "FD_SET on a descriptor of 1,024 or more writes outside the set. Turn such a client away.",
 )
 
 
@@ -24,8 +27,12 @@ def out_of_descriptors(rig: Rig) -> None:
     for _ in range(2):
         rig.step(
             "was one of 90, against a server with a limit of 64 descriptors.",
-            "accept() fails with EMFILE and leaves the client in the queue, so the next accept() "
-            "fails at once too. The server must neither give up nor try again without pause.",
+            Cause(
+                "emfile_spin",
+                "accept() fails with EMFILE and leaves the client in the queue, so the next "
+                "accept() fails at once too. The server must neither give up nor try again "
+                "without pause.",
+            ),
         )
         overrun(rig, settled, 90 - len(settled))
 
@@ -77,8 +84,11 @@ def overrun(rig: Rig, settled: list[Client], count: int) -> None:
 
     rig.step(
         "arrived when the server was full. Then most of the others left.",
-        "A client that had to wait must be served or closed once there is room, even if no new "
-        "connection comes to wake the server.",
+        Cause(
+            "waiting_client_forgotten",
+            "A client that had to wait must be served or closed once there is room, even if no new "
+            "connection comes to wake the server.",
+        ),
     )
     for client in extra[:-3]:
         client.reset()
@@ -87,7 +97,10 @@ def overrun(rig: Rig, settled: list[Client], count: int) -> None:
             raise client.shortfall()
         client.reset()
     server.expect_open_sockets(len(settled))
-    rig.step("connected after the crowd had left, and sent 64 bytes.", "It never recovered.")
+    rig.step(
+        "connected after the crowd had left, and sent 64 bytes.",
+        Cause("no_recovery", "It never recovered."),
+    )
     catch_up(rig, settled[0])  # Or it might still be in the loop that turns clients away.
     client = rig.connect()
     client.push(64)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from autograder.errors import Failure
+from autograder.errors import Cause, Failure, Likely
 from autograder.model.syscalls import (
     ACCEPTS,
     EPOLL_WAITS,
@@ -60,7 +60,7 @@ def take_sample(rig: Rig) -> Sample:
     clients = [rig.first_client()]
     rig.step(
         "connected while another client was idle, and sent 64 bytes.",
-        "The server waits on one client instead of on all of them.",
+        Cause("waits_on_one_client", "The server waits on one client instead of on all of them."),
     )
     try:
         while len(clients) < CLIENTS:
@@ -93,12 +93,15 @@ def take_sample(rig: Rig) -> Sample:
     if len({sample.inode(call) for call in sample.data_reads}) < CLIENTS:
         raise Failure(
             "They were answered, but not by a server that read from their sockets.",
-            likely="In this lab the server itself copies the bytes, with read, recv or readv.",
+            likely=Cause(
+                "server_does_not_copy",
+                "In this lab the server itself copies the bytes, with read, recv or readv.",
+            ),
         )
     return sample
 
 
-def refuse_waits(wrong: Iterable[Call], likely: str = "") -> None:
+def refuse_waits(wrong: Iterable[Call], likely: Likely = "") -> None:
     """`wrong` are readiness calls that the lab's model does not have."""
     if call := next(iter(wrong), None):
         name = brief(call).split()[0]
@@ -138,7 +141,9 @@ def waits_for_readiness(rig: Rig) -> None:
     expect_one_thread(sample)
     wanted = rig.model.waits_in
     name = "epoll_wait" if wanted == EPOLL_WAITS else rig.model.name
-    rig.likely = f"In this lab the server learns of every request by sleeping in {name}."
+    rig.likely = Cause(
+        "wrong_wait", f"In this lab the server learns of every request by sleeping in {name}."
+    )
     for calls in sample.leadups():
         waits = [call for call in calls if call.name in WAITS]
         refuse_waits(call for call in waits if call.name not in wanted)
@@ -170,8 +175,11 @@ def _expect_answer_used(sample: Sample, calls: list[Call], name: str) -> None:
             raise Failure(
                 f"{name} reported {max(reported, 0)} ready, and the server then tried "
                 f"{len(touched)} idle sockets.",
-                likely=f"That is lab 02's sweep with {name} in front. Use the answer: serve "
-                "only the descriptors that it names.",
+                likely=Cause(
+                    "sweep_behind_wait",
+                    f"That is lab 02's sweep with {name} in front. Use the answer: serve "
+                    "only the descriptors that it names.",
+                ),
             )
 
 
@@ -180,7 +188,7 @@ def expect_one_thread(sample: Sample) -> None:
     if len(threads) > 1:
         raise Failure(
             f"{len(threads)} different threads or processes served them.",
-            likely="In this lab one thread serves every client.",
+            likely=Cause("several_threads", "In this lab one thread serves every client."),
         )
 
 
@@ -194,14 +202,20 @@ def one_thread_nonblocking(rig: Rig) -> None:
         if "MSG_DONTWAIT" not in call.arguments and not procfs.is_nonblocking(call.tid, call.fd):
             raise Failure(
                 f"The server's descriptor {call.fd}, a client's socket, is blocking.",
-                likely="An accepted socket does not inherit O_NONBLOCK. accept4() can set it.",
+                likely=Cause(
+                    "blocking_client",
+                    "An accepted socket does not inherit O_NONBLOCK. accept4() can set it.",
+                ),
             )
     for call in rig.server.trace.calls():
         if call.name in ACCEPTS and call.fd and not procfs.is_nonblocking(call.tid, call.fd):
             raise Failure(
                 f"The server's descriptor {call.fd}, the listener, is blocking.",
-                likely="Readiness is a hint. If the client is gone by the time accept() is "
-                "called, a blocking listener stops the whole server.",
+                likely=Cause(
+                    "blocking_listener",
+                    "Readiness is a hint. If the client is gone by the time accept() is "
+                    "called, a blocking listener stops the whole server.",
+                ),
                 caps=False,
             )
 
@@ -231,16 +245,21 @@ def _expect_trigger(rig: Rig, *, edge: bool) -> None:
     rig.server.wait_until(
         lambda: {entry.inode for entry in entries()} == clients,
         "Their sockets are not in an epoll instance that the server waits on.",
-        likely="In this lab each client is added to epoll when it is accepted.",
+        likely=Cause(
+            "not_added_to_epoll", "In this lab each client is added to epoll when it is accepted."
+        ),
     )
     for entry in entries():
         if bool(entry.events & select.EPOLLET) != edge:
             raise Failure(
                 f"Descriptor {entry.fd}, a client, is {'level' if edge else 'edge'}-triggered.",
-                likely="EPOLLET belongs to each registration, and EPOLL_CTL_MOD replaces it along "
-                "with the other flags."
+                likely=Cause(
+                    "epollet_lost",
+                    "EPOLLET belongs to each registration, and EPOLL_CTL_MOD replaces it along "
+                    "with the other flags.",
+                )
                 if edge
-                else "This lab is level-triggered. EPOLLET is for lab 06.",
+                else Cause("edge_triggered", "This lab is level-triggered. EPOLLET is for lab 06."),
             )
 
 
@@ -251,30 +270,46 @@ def sleeps_when_idle(rig: Rig) -> None:
     server = rig.start()
     other = rig.first_client()
 
-    def expect_rest(likely: str) -> None:
+    def expect_rest(likely: Likely) -> None:
         rig.step(rig.did, likely)
         if not server.rests():
             raise Failure("The server spins.")
 
     rig.step("had an echo, and then stayed silent.")
     expect_rest(
-        "Either the wait has a timeout of 0, or it asks about something that is always true: an "
-        "idle socket is always writable."
+        Cause(
+            "wait_never_sleeps",
+            "Either the wait has a timeout of 0, or it asks about something that is always true: "
+            "an idle socket is always writable.",
+        )
     )
     if not server.sleeps():
-        raise Failure("The server keeps waking up.", likely="The wait needs no timeout.")
+        raise Failure(
+            "The server keeps waking up.",
+            likely=Cause("needless_timeout", "The wait needs no timeout."),
+        )
 
     rig.step("sent without reading until the server was backed up.")
     backlog = Backlog(rig, other)
     backlog.fill()
     expect_rest(
-        "A socket that is not being read stays readable. Leave a backed-up connection alone until "
-        "its socket has room again."
+        Cause(
+            "reads_backed_up_client",
+            "A socket that is not being read stays readable. Leave a backed-up connection alone "
+            "until its socket has room again.",
+        )
     )
     rig.step("backed the server up, then read everything and stayed silent.")
     backlog.release_at_once()
     backlog.client.collect()
-    expect_rest("Ask about writability only while something is owed.")
+    expect_rest(
+        Cause("writability_always_asked", "Ask about writability only while something is owed.")
+    )
     rig.step("shut down its sending side while it was still owed bytes.")
     half_closed_and_owed(rig, other)
-    expect_rest("The end of a stream is readable for ever. After a read of 0, stop reading.")
+    expect_rest(
+        Cause(
+            "reads_after_end",
+            "The end of a stream is readable for ever. After a read of 0, stop reading.",
+        )
+    )

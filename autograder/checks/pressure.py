@@ -1,6 +1,6 @@
 """Behaviour: clients that send faster than they read."""
 
-from autograder.errors import Failure
+from autograder.errors import Cause, Failure
 from autograder.model.syscalls import READS
 from autograder.rig.backlog import Backlog, bystander, half_closed_and_owed
 from autograder.rig.client import CHUNK
@@ -22,8 +22,11 @@ def short_writes(rig: Rig) -> None:
     remedy = "try again on a later sweep" if rig.model.spins else "wait for writability"
     rig.step(
         "sent without reading until the server's socket was full. Then it only read.",
-        "What a write did not take must be kept, and sent when the socket has room. No more input "
-        f"is coming to prompt that: the server has to {remedy}, then read on.",
+        Cause(
+            "unsent_bytes_dropped",
+            "What a write did not take must be kept, and sent when the socket has room. No more "
+            f"input is coming to prompt that: the server has to {remedy}, then read on.",
+        ),
     )
     client = Backlog(rig, other).leave_owing()
     client.collect()
@@ -49,8 +52,11 @@ def slow_reader(rig: Rig) -> None:
     rig.step(
         "was one of two. One sent a lot and was slow to read it back; the other kept sending a "
         "little.",
-        "A full socket must not be waited for or retried on the spot. Keep what is owed, serve "
-        "the others, and when it has room, send and then go back to reading.",
+        Cause(
+            "waits_for_full_socket",
+            "A full socket must not be waited for or retried on the spot. Keep what is owed, serve "
+            "the others, and when it has room, send and then go back to reading.",
+        ),
     )
     other.name = "The other"
     # From a known state first: a server that fails there must not pass by luck in the loop below.
@@ -79,8 +85,12 @@ def half_close(rig: Rig) -> None:
     client = rig.served_client()
     rig.step(
         "sent 1,000 bytes and shut down its sending side, both before the server could read.",
-        "The end of the stream can arrive together with the last data, in one wake-up. A read of "
-        "0 means that. Once nothing is owed, close the socket, in every process that has it.",
+        Cause(
+            "end_with_data_missed",
+            "The end of the stream can arrive together with the last data, in one wake-up. A read "
+            "of 0 means that. Once nothing is owed, close the socket, in every process that has "
+            "it.",
+        ),
     )
     with server.held(lambda: (other or client).push(1)):
         client.push(1000)
@@ -94,8 +104,11 @@ def half_close(rig: Rig) -> None:
 
     rig.step(
         "sent until the server's socket was full, shut down its sending side, and only then read.",
-        "A read of 0 says that the client has finished sending, not that it has finished "
-        "reading. Stop reading, but close only when nothing is owed.",
+        Cause(
+            "closes_with_bytes_owed",
+            "A read of 0 says that the client has finished sending, not that it has finished "
+            "reading. Stop reading, but close only when nothing is owed.",
+        ),
     )
     half_closed_and_owed(rig, other).expect_close()
 
@@ -108,8 +121,11 @@ def absent_reader(rig: Rig) -> None:
     other = rig.first_client()
     rig.step(
         "was one of two. One sent without end and never read; the other kept sending a little.",
-        "A client whose socket is full must be left for later: not waited for, not retried on the "
-        "spot, and not dropped.",
+        Cause(
+            "stalls_on_full_socket",
+            "A client whose socket is full must be left for later: not waited for, not retried on "
+            "the spot, and not dropped.",
+        ),
     )
     other.name = "The other"
     hog = Backlog(rig, other)
@@ -125,8 +141,11 @@ def absent_reader(rig: Rig) -> None:
             raise Failure(
                 f"The server took {hog.read >> 20} MiB, grew by {grown >> 20} MiB, and was still "
                 "reading.",
-                likely="There is no backpressure. While a client is owed a lot, stop reading from "
-                "it: its socket fills, and TCP stops the sender.",
+                likely=Cause(
+                    "no_backpressure",
+                    "There is no backpressure. While a client is owed a lot, stop reading from "
+                    "it: its socket fills, and TCP stops the sender.",
+                ),
             )
     rig.expect_service()
 
@@ -140,8 +159,11 @@ def drains_each_edge(rig: Rig) -> None:
     for size in (30_000, 2_000_000, 2_000_000):
         rig.step(
             f"sent up to {size:,} bytes at once, and then only read.",
-            "Unread bytes are not reported again. Only EAGAIN shows that a socket is empty; a "
-            "turn that ends sooner must be followed by another, and epoll will not ask for it.",
+            Cause(
+                "edge_not_drained",
+                "Unread bytes are not reported again. Only EAGAIN shows that a socket is empty; a "
+                "turn that ends sooner must be followed by another, and epoll will not ask for it.",
+            ),
         )
         # The other client wakes the server, so that all of this arrives as one edge.
         with server.held(lambda: other.push(1)):
@@ -162,8 +184,11 @@ def flood(rig: Rig) -> None:
     flooder = rig.served_client()
     rig.step(
         "sent 1 byte, while another client was sending and reading as fast as it could.",
-        "A loop that reads one socket until EAGAIN never ends if the client keeps up. Limit each "
-        "turn, and make sure that a client which was cut short gets another.",
+        Cause(
+            "unbounded_turn",
+            "A loop that reads one socket until EAGAIN never ends if the client keeps up. Limit "
+            "each turn, and make sure that a client which was cut short gets another.",
+        ),
     )
     flooder.name = "The flooding one"
     patience = server.patience()
@@ -193,7 +218,11 @@ def flood(rig: Rig) -> None:
 
     rig.step(
         "sent 64 bytes, after the flooding client had reset in mid-stream.",
-        "A connection that was still owed a turn has been closed. Nothing may use it afterwards.",
+        Cause(
+            "turn_after_close",
+            "A connection that was still owed a turn has been closed. Nothing may use it "
+            "afterwards.",
+        ),
     )
     keep_flooding()
     # For these it would be a race whether a send was in flight, or a signal was left over.

@@ -1,11 +1,15 @@
 """Behaviour: resets and SIGPIPE."""
 
+from autograder.errors import Cause
 from autograder.rig.backlog import Backlog
 from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
 from autograder.system import machine
 
-_RESET = "A read or write that fails ends that one connection: close it, and carry on."
+_RESET = Cause(
+    "reset_not_handled",
+    "A read or write that fails ends that one connection: close it, and carry on.",
+)
 
 
 @scenario("behaviour")
@@ -30,8 +34,12 @@ def resets(rig: Rig) -> None:
 
     rig.step(
         "sent without reading until the server was backed up, then reset the connection.",
-        "A connection that is not being read can fail too. The wait reports that as an error or "
-        "a hang-up, which need not come with 'readable'; only a write will then meet the error.",
+        Cause(
+            "reset_while_paused",
+            "A connection that is not being read can fail too. The wait reports that as an error "
+            "or a hang-up, which need not come with 'readable'; only a write will then meet the "
+            "error.",
+        ),
     )
     other = rig.served_client() if rig.model.single_threaded else None
     backlog = Backlog(rig, other)

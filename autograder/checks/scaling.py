@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import median_low
 
 from autograder.checks.model import foreign_waits, refuse_waits
-from autograder.errors import Failure, Unavailable
+from autograder.errors import Cause, Failure, Unavailable
 from autograder.model.results import Table
 from autograder.model.syscalls import WAITS
 from autograder.rig import stacks
@@ -20,7 +20,7 @@ _EXTRA_INSTRUCTIONS = 2000  # a look at each of 10,000 connections takes more th
 _MAX_INSTRUCTIONS = 200_000
 
 _NEVER_SLEEPS = "The server does not go back to sleep, so its work for a request has no end."
-_SEE_SLEEPS = "See the sleeps_when_idle check first."
+_SEE_SLEEPS = Cause("see_sleeps_when_idle", "See the sleeps_when_idle check first.")
 
 
 def start_for(rig: Rig, count: int, *, traced: bool = True) -> Crowd:
@@ -63,7 +63,10 @@ def _count_kernel_work(rig: Rig, counts: Sequence[int]) -> None:
         if calls > (first := table.rows[0][1]) + _EXTRA_CALLS:
             raise Failure(
                 f"Each request cost {calls:,} system calls, against {first} beside {counts[0]}.",
-                likely="Some call is made for every connection, on every turn of the loop.",
+                likely=Cause(
+                    "call_per_connection",
+                    "Some call is made for every connection, on every turn of the loop.",
+                ),
             )
 
 
@@ -77,7 +80,7 @@ def _kernel_work(rig: Rig, client: Client) -> tuple[int, int]:
     waits = [call for call in calls if call.name in WAITS]
     refuse_waits(
         foreign_waits(rig, waits),
-        "It must wait in this lab's call, however many clients it has.",
+        Cause("changes_wait", "It must wait in this lab's call, however many clients it has."),
     )
     return len(calls), sum(call.descriptors_handed_in for call in waits)
 
@@ -107,10 +110,16 @@ def flat_in_own_code(rig: Rig) -> None:
             against = f", against {table.rows[0][1]:,} beside 10" if table.rows else ""
             raise Failure(
                 f"One request took more than {limit:,} instructions{against}.",
-                likely="The kernel names the descriptor, but the server still goes through "
-                "all its connections: to find one, to drop finished ones, or to size an array."
+                likely=Cause(
+                    "visits_every_connection",
+                    "The kernel names the descriptor, but the server still goes through "
+                    "all its connections: to find one, to drop finished ones, or to size an array.",
+                )
                 if table.rows
-                else "A very large buffer is probably cleared for every request.",
+                else Cause(
+                    "large_buffer_cleared",
+                    "A very large buffer is probably cleared for every request.",
+                ),
                 doing=stacks.extra_work(rig.server.process, steps, usual),
             )
         if not table.rows:

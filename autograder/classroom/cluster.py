@@ -82,7 +82,7 @@ class ClusterWorkers:
         send(_IN_FLIGHT)
         for future in finished:
             try:
-                mark = Mark.from_json(_answer(future)["mark"])
+                mark = Mark(**_answer(future)["mark"])
             except Unavailable as reason:
                 mark = Mark(Outcome.GRADER_ERROR, notes=(f"On a worker: {reason}",))
             done(out.pop(future.key), mark)

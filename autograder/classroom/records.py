@@ -5,6 +5,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
+import pydantic
+
 from autograder.classroom.holds import Hold
 from autograder.model.digests import digest
 
@@ -144,7 +146,7 @@ class Submission:
     remarks: tuple[str, ...] = ()  # for staff
 
 
-@dataclass(frozen=True)
+@pydantic.dataclasses.dataclass(frozen=True)
 class Mark:
     """What some source files earned, before any policy."""
 
@@ -153,8 +155,3 @@ class Mark:
     feedback: str = ""
     cause: str = ""  # of the failure to mend first
     notes: tuple[str, ...] = ()
-
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "Mark":
-        fields = {**stored, "outcome": Outcome(stored["outcome"]), "notes": tuple(stored["notes"])}
-        return cls(**fields)

@@ -14,7 +14,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from autograder.classroom import format_1
 from autograder.classroom.holds import Hold
@@ -117,7 +117,7 @@ class Store:
     def mark(self, key: str) -> Mark | None:
         path = self._inner / "marks" / f"{key}.json"
         with suppress(UsageError), _reading(path, ""):  # A damaged one is simply made again.
-            return Mark.from_json(json.loads(path.read_bytes()))
+            return Mark(**json.loads(path.read_bytes()))
         return None
 
     def _write(self, path: Path, content: dict[str, Any]) -> None:
@@ -131,7 +131,9 @@ def _reading(path: Path, remedy: str) -> Iterator[None]:
         with suppress(FileNotFoundError):
             yield
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        raise UsageError(f"{path} is damaged. {remedy}") from error
+        where = error.errors()[0]["loc"] if isinstance(error, ValidationError) else ()
+        key = f" Its {'.'.join(map(str, where))} is not valid." * bool(where)
+        raise UsageError(f"{path} is damaged. {remedy}{key}") from error
 
 
 @contextmanager

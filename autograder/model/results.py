@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
+from autograder.errors import Cause, Likely, causes_in
 from autograder.model.lab import Check, Lab
 
 WRONG_MODEL_CAP = 20
@@ -41,7 +42,7 @@ class Gap:
 class Diagnosis:
     client: str  # what the client, or the unit test, did and saw
     server: list[str]  # what the student's program did
-    likely: str
+    likely: Likely
     gap: Gap | None = None  # if set, this says it all
     certain: bool = False  # the program named its own fault: a gap, or a sanitizer's report
     exhibit: tuple[str, ...] = ()  # lines to show after the rest, just as they are
@@ -68,6 +69,15 @@ class CheckResult:
     @property
     def gap(self) -> Gap | None:
         return self.diagnosis.gap if self.diagnosis else None
+
+    @property
+    def causes(self) -> tuple[Cause, ...]:
+        if self.did_not_build:
+            return (Cause("does_not_compile", "It does not compile."),)
+        if gap := self.gap:
+            return (Cause("not_written", f"Task {gap.task} of lab {gap.lab[:2]} is not written."),)
+        found = causes_in(self.diagnosis.likely) if self.diagnosis else ()
+        return tuple(Cause(each.id or self.check.id, each.text) for each in found)
 
     @property
     def topic(self) -> str:

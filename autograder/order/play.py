@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
 
+from autograder.errors import Cause, Likely
 from autograder.model.results import Diagnosis
 from autograder.order.corpus import Recorded
 from autograder.order.javascript import as_javascript
@@ -46,7 +47,7 @@ def play(
     return played
 
 
-def expect_nodes_order(driver: Driver, scenarios: Sequence[Recorded], likely: str) -> None:
+def expect_nodes_order(driver: Driver, scenarios: Sequence[Recorded], likely: Likely) -> None:
     """`scenarios` are smallest first, so the first that fails is the one to show."""
     assert scenarios
     most_ids = max(len(each.trace) for each in scenarios) + _SURPLUS_IDS
@@ -60,11 +61,11 @@ def expect_nodes_order(driver: Driver, scenarios: Sequence[Recorded], likely: st
                 f"order is not Node's is: {smallest.script}"
             )
             # A seeded scenario has no hint, but a directed one that also fails will have.
-            hint = next((each.about for each, _ in wrong if each.about), likely)
+            hint = next((Cause(each.name, each.about) for each, _ in wrong if each.about), likely)
             raise Diagnosed(_mismatch(story, smallest, played, hint))
 
 
-def _mismatch(story: str, scenario: Recorded, played: Played, likely: str) -> Diagnosis:
+def _mismatch(story: str, scenario: Recorded, played: Played, likely: Likely) -> Diagnosis:
     diagnosis = (played.fault or Postmortem()).diagnosis(story, likely)
     lines = [f"Node's order: {' '.join(scenario.trace)}"]
     if played.trace or not played.fault:

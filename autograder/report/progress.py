@@ -1,11 +1,12 @@
 """What the student's latest checks found. It is a convenience: any check writes it afresh."""
 
-import json
 import re
 import time
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+from pydantic import TypeAdapter
 
 from autograder.course.labs import all_labs
 from autograder.model.lab import Lab
@@ -25,6 +26,9 @@ class Notes:
     failing: list[Failing] = field(default_factory=list)  # the one to mend first is first
     hints_seen: dict[str, int] = field(default_factory=dict)
     checked_at: float = 0
+
+
+_NOTES = TypeAdapter(Notes)
 
 
 def _score_file(lab: Lab) -> Path:
@@ -56,15 +60,14 @@ def has_full_marks(lab: Lab) -> bool:
 
 def notes(lab: Lab) -> Notes:
     ids = {check.id for check in lab.checks}
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        stored = json.loads(_notes_file(lab).read_bytes())
-        failing = [Failing(**each) for each in stored["failing"] if each["check"] in ids]
-        return Notes(failing, dict(stored["hints_seen"]), float(stored["checked_at"]))
+    with suppress(OSError, ValueError):
+        stored = _NOTES.validate_json(_notes_file(lab).read_bytes())
+        return replace(stored, failing=[each for each in stored.failing if each.check in ids])
     return Notes()
 
 
 def _keep(lab: Lab, latest: Notes) -> None:
-    _write(_notes_file(lab), json.dumps(asdict(latest)))
+    _write(_notes_file(lab), _NOTES.dump_json(latest).decode())
 
 
 def count_hint(lab: Lab, topic: str, most: int) -> int:

@@ -105,7 +105,13 @@ def _shared_cause(result: CheckResult, details: list[str]) -> tuple[str, ...]:
         return tuple(details)
     if (found := result.diagnosis) and found.no_first_echo:
         models = (model.name for model in result.check.models)
-        return (found.client, found.likely, found.stopped_in, result.check.program, *models)
+        return (
+            *(each.id for each in result.causes),
+            found.client,
+            found.stopped_in,
+            result.check.program,
+            *models,
+        )
     return ()
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from autograder.course.labs import lab_names, load_lab
+from autograder.errors import text_of
 from autograder.model.lab import Lab, Task
 from autograder.model.results import WRONG_MODEL_CAP, CheckResult, Gap, LabResult, Status, Table
 from autograder.model.text import printable, wrap
@@ -58,7 +59,7 @@ class Wording:
         parts = {
             "The test" if unit else "The client": [diagnosis.client],
             "Your code" if unit else "Your server": diagnosis.server,
-            "Likely": [diagnosis.likely],
+            "Likely": [text_of(diagnosis.likely)],
             "Next": [self._reading(result.check.task, diagnosis.stopped_in)],
         }
         lines = [
@@ -138,6 +139,7 @@ class Wording:
                     "score": each.score,
                     "max_score": each.check.points,
                     "message": textwrap.dedent("\n".join(self.explanation(each))),
+                    "causes": list(map(vars, each.causes)),
                     "tables": [vars(table) for table in each.tables],
                 }
                 for each in result.checks

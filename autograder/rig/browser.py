@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from autograder.errors import Failure
+from autograder.errors import Cause, Failure, Likely, causes_in
 from autograder.model.results import Diagnosis
 from autograder.rig import postmortem, stacks
 from autograder.rig.diagnosis import come_to_rest
@@ -33,7 +33,7 @@ class Browser:
     def __init__(self, server: Server, commands: socket.socket) -> None:
         self.server = server  # for patience, and for readings
         self.did = "started the browser."
-        self.likely = ""
+        self.likely: Likely = ""
         self.looks_for_a_stall = False  # if this step fails, it is worth asking where threads are
         self.origins: list[Origin] = []
         self.events: deque[str] = deque(maxlen=_SHOWN_EVENTS)
@@ -45,7 +45,7 @@ class Browser:
         self._reports = 0
         server.process.stdout.listener = self._hear
 
-    def step(self, did: str, likely: str, *, stall: bool = False) -> None:
+    def step(self, did: str, likely: Likely, *, stall: bool = False) -> None:
         self.did, self.likely, self.looks_for_a_stall = did, likely, stall
 
     def origin(self) -> Origin:
@@ -205,8 +205,11 @@ def browsing(driver: Driver, *, idle_ms: int = NEVER, traced: bool = False) -> I
         try:
             browser.step(
                 "fetched one small body.",
-                "Mend what the unit tests report first. If they pass, follow this fetch through "
-                "start(), dispatch(), on_dialled() and on_data().",
+                Cause(
+                    "unit_tests_first",
+                    "Mend what the unit tests report first. If they pass, follow this fetch "
+                    "through start(), dispatch(), on_dialled() and on_data().",
+                ),
                 stall=True,
             )
             browser.round_trip(browser.origin().listen(), "first")
@@ -234,4 +237,4 @@ def _diagnose(browser: Browser, failure: Failure) -> Diagnosis:
         lines += stacks.whereabouts(process, "It is running, and does not sleep")
     elif process.status is None and browser.looks_for_a_stall and not stacks.crash(process):
         lines += stacks.whereabouts(process, "Both processes are asleep")
-    return Diagnosis(story, lines, f"{found.likely} {failure.likely or browser.likely}".strip())
+    return Diagnosis(story, lines, causes_in((found.likely, failure.likely or browser.likely)))

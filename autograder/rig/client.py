@@ -9,7 +9,7 @@ import struct
 from collections.abc import Mapping
 from contextlib import suppress
 
-from autograder.errors import Failure, Unavailable
+from autograder.errors import Cause, Failure, Unavailable
 from autograder.rig.patience import PATIENCE, Patience
 from autograder.rig.server import Server
 from autograder.system import loopback
@@ -65,7 +65,10 @@ class Client:
         if error == errno.ECONNREFUSED:
             raise Failure(
                 "The connection was refused.",
-                likely="Nothing listens on the announced port. Was the listening socket closed?",
+                likely=Cause(
+                    "listener_closed",
+                    "Nothing listens on the announced port. Was the listening socket closed?",
+                ),
             )
         if error in {errno.ECONNRESET, errno.EPIPE}:
             self.ended = "reset"
@@ -175,18 +178,27 @@ class Client:
         if not due:
             return WrongBytes(
                 f"It got back more than it had sent: {got.hex(' ')}.",
-                likely="Bytes are sent twice, or the count sent is not the count that was read.",
+                likely=Cause(
+                    "extra_bytes",
+                    "Bytes are sent twice, or the count sent is not the count that was read.",
+                ),
             )
         skipped = self._owed.find(got, at) - at if len(got) == 8 else 0
         right = self.received - self.settled + at
         return WrongBytes(
             f"After {right:,} right bytes it got {got.hex(' ')} in place of "
             f"{due.hex(' ')}." + (f" The server skipped {skipped:,} bytes." if skipped > 0 else ""),
-            likely="A write may take only part of what it is given. The rest must be kept, and "
-            "sent before anything newer."
+            likely=Cause(
+                "short_write_dropped",
+                "A write may take only part of what it is given. The rest must be kept, and "
+                "sent before anything newer.",
+            )
             if skipped > 0
-            else "Bytes were repeated, changed, or taken from another client's buffer. Check how "
-            "the counts from read and write are used; the data is not a C string.",
+            else Cause(
+                "wrong_bytes",
+                "Bytes were repeated, changed, or taken from another client's buffer. Check how "
+                "the counts from read and write are used; the data is not a C string.",
+            ),
         )
 
     def _poller(self, events: int) -> "select.poll":

@@ -2,7 +2,7 @@
 
 import select
 
-from autograder.errors import Failure
+from autograder.errors import Cause, Failure
 from autograder.rig.client import Client
 from autograder.rig.rig import Rig
 
@@ -20,7 +20,10 @@ class Crowd:
             batch = min(250, count - len(self.idle))
             self._rig.step(
                 f"connected after {len(self.idle) + batch:,} idle others, and sent 64 bytes.",
-                f"The server must hold {count:,} connections. Look for a table of fixed size.",
+                Cause(
+                    "fixed_table",
+                    f"The server must hold {count:,} connections. Look for a table of fixed size.",
+                ),
             )
             self.idle += self._connect(batch)
             self.idle[-1].echo()  # Clients are accepted in order, so now they all have been.

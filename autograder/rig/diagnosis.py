@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
 
-from autograder.errors import Failure
+from autograder.errors import Cause, Failure, Likely
 from autograder.model.results import Diagnosis
 from autograder.model.syscalls import ACCEPTS, READS, RING_WAITS, SIGNAL_WAITS, WAITS, WRITES
 from autograder.rig import far_end, postmortem, stacks
@@ -20,32 +20,43 @@ _SHOWN = IO | WAITS | SIGNAL_WAITS | RING_WAITS
 _SHOWN |= {"epoll_ctl", "close", "shutdown", "clock_nanosleep", "wait4", "openat"}
 _RETRIES = 50
 
-_UNPROMPTED = (
+_UNPROMPTED = Cause(
+    "ends_by_itself",
     "A server must not end by itself. Look for an exception (its message is on stderr), a return "
-    "or an exit on this path, and see whether a sanitizers check names a line."
+    "or an exit on this path, and see whether a sanitizers check names a line.",
 )
-_DEAF = (
+_DEAF = Cause(
+    "listener_unwatched",
     "The listener is readable, yet the server sleeps. See that its wait includes the listener; "
-    "select's first argument must be one more than the highest descriptor."
+    "select's first argument must be one more than the highest descriptor.",
 )
-_UNWATCHED = (
+_UNWATCHED = Cause(
+    "client_unwatched",
     "This client's socket is readable, yet the server sleeps, so it is not watched for reading. Is "
-    "each new client watched, and under its own number? An `Fd` that has been moved from gives -1."
+    "each new client watched, and under its own number? An `Fd` that has been moved from gives -1.",
 )
-_RETRYING = (
+_RETRYING = Cause(
+    "write_retried",
     "A full socket is being retried on the spot, so nobody else is served. At EAGAIN, keep what is "
-    "owed and leave the loop."
+    "owed and leave the loop.",
 )
-_IN_FLIGHT = "If buffer_lifetime fails, mend that first: a buffer changed while it was in flight."
+_IN_FLIGHT = Cause(
+    "buffer_changed_in_flight",
+    "If buffer_lifetime fails, mend that first: a buffer changed while it was in flight.",
+)
+_ONE_CLIENTS = "An error on one client's socket should end that connection, not the server."
 _FATAL_ERRORS = {
-    "EBADF": "A descriptor was used after it had been closed. Which Fd owns it, and when is that "
-    "destroyed?",
-    "EINTR": "EINTR means only that a signal arrived. Nothing is wrong: carry on.",
-    "EAGAIN": "EAGAIN means 'not now', and is the usual answer from a nonblocking socket.",
-    "EMFILE": "Running out of descriptors must not end a server that has clients to serve.",
-    "ECONNABORTED": "ECONNABORTED is about one client that has gone. Accept the next.",
-    "ECONNRESET": "An error on one client's socket should end that connection, not the server.",
-    "EPIPE": "An error on one client's socket should end that connection, not the server.",
+    error: Cause(f"fatal_{error.lower()}", text)
+    for error, text in {
+        "EBADF": "A descriptor was used after it had been closed. Which Fd owns it, and when is "
+        "that destroyed?",
+        "EINTR": "EINTR means only that a signal arrived. Nothing is wrong: carry on.",
+        "EAGAIN": "EAGAIN means 'not now', and is the usual answer from a nonblocking socket.",
+        "EMFILE": "Running out of descriptors must not end a server that has clients to serve.",
+        "ECONNABORTED": "ECONNABORTED is about one client that has gone. Accept the next.",
+        "ECONNRESET": _ONE_CLIENTS,
+        "EPIPE": _ONE_CLIENTS,
+    }.items()
 }
 
 
@@ -102,14 +113,14 @@ def diagnose(rig: Rig, failure: Failure) -> Diagnosis:
             likely = _FATAL_ERRORS["EBADF"]
         lines += [*stacks.whereabouts(server.process, _doing(resting, unfinished)), *state.lines]
     elif rig.foresees_an_end and server.port:
-        likely, stopped_in = f"{rig.likely} {likely}".strip(), ""
+        likely, stopped_in = (rig.likely, likely), ""
     else:
         if not likely and server.port:
             likely = _FATAL_ERRORS.get(finished[-1].error if finished else "", _UNPROMPTED)
         if failure.foreseen:
-            likely = f"{failure.likely} {likely}"
+            likely = (failure.likely, likely)
     if isinstance(failure, WrongBytes) and rig.model.asynchronous:
-        likely = f"{_IN_FLIGHT} {failure.likely}"
+        likely = (_IN_FLIGHT, failure.likely)
     likely = likely or failure.likely or rig.likely
     return Diagnosis(story, lines + found.lines, likely, stopped_in=stopped_in)
 
@@ -150,15 +161,16 @@ def _doing(resting: bool, unfinished: list[Call]) -> str:
     return f"It is now asleep in {', '.join(places[:3])}" if places else "It is now asleep"
 
 
-def _blocked(unfinished: list[Call]) -> str:
+def _blocked(unfinished: list[Call]) -> Likely:
     if len(unfinished) != 1 or unfinished[0].name not in IO:
         return ""
     if not procfs.socket_inode(unfinished[0].tid, unfinished[0].fd or 0):
         return ""
-    return (
+    return Cause(
+        "blocking_socket",
         f"The only thread is asleep in {brief(unfinished[0])}, so that socket is blocking and "
         "nobody else can be served. Every socket needs O_NONBLOCK; an accepted one does not "
-        "inherit it."
+        "inherit it.",
     )
 
 

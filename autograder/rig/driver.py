@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from autograder.errors import Failure
+from autograder.errors import Cause, Failure, Likely
 from autograder.model.results import Diagnosis, Table
 from autograder.rig import postmortem, stacks
 from autograder.rig.patience import Clock, Patience
@@ -30,7 +30,7 @@ class Diagnosed(Exception):
 class Run:
     output: str  # the start and the end of its standard output
     results: list[str]  # what the given code vouches for: see labs/common/grading/receipt.h
-    likely: str  # the last hint that a unit test left
+    likely: Likely  # the last that a unit test left
     status: int | None  # None if it had to be stopped
     fault: Postmortem | None  # unless it exited with status 0, why not
 
@@ -70,7 +70,8 @@ class Driver:
             receipt.seek(0)
             whole = receipt.read().split("\n")[:-1]
             results = [line.removeprefix(secret) for line in whole if line.startswith(secret)]
-            return Run(output, results, "".join(hints.readlines()[-1:]).strip(), status, fault)
+            cause, _, text = "".join(hints.readlines()[-1:]).rstrip().rpartition("\t")
+            return Run(output, results, Cause(cause, text) if text else "", status, fault)
 
 
 def _await_end(process: Process, seconds: float) -> Postmortem | None:
@@ -92,8 +93,11 @@ def _await_end(process: Process, seconds: float) -> Postmortem | None:
 def _hang(process: Process) -> Postmortem:
     if any(thread.state == "R" and thread.tid == process.pid for thread in process.threads()):
         lines = stacks.whereabouts(process, "It never returned, and is still running")
-        return Postmortem(lines, "A loop does not end.")
+        return Postmortem(lines, Cause("endless_loop", "A loop does not end."))
     return Postmortem(
         stacks.whereabouts(process, "It never returned, and is asleep"),
-        "It is blocked in a system call, waiting for something that never comes.",
+        Cause(
+            "blocked_for_ever",
+            "It is blocked in a system call, waiting for something that never comes.",
+        ),
     )

@@ -5,6 +5,7 @@ import select
 from collections import Counter
 from dataclasses import dataclass, field
 
+from autograder.errors import Cause, Likely
 from autograder.model.syscalls import ACCEPTS, EPOLL_WAITS, RING_WAITS
 from autograder.rig.call_text import IO, SHOWN_CALLS, recount
 from autograder.rig.client import Client
@@ -14,7 +15,7 @@ from autograder.system.trace import Call
 
 _EPOLL_FLAGS = ("EPOLLIN", "EPOLLOUT", "EPOLLET", "EPOLLONESHOT")
 _OPERATIONS = {13: "accept", 26: "send", 27: "receive"}  # by IORING_OP_
-_UNARMED = "A socket raises no signal until it has been given to arm()."
+_UNARMED = Cause("not_armed", "A socket raises no signal until it has been given to arm().")
 
 
 @dataclass
@@ -22,7 +23,7 @@ class FarEnd:
     lines: list[str] = field(default_factory=list)
     unaccepted: bool = False
     unwatched: bool = False  # it has unread bytes, and nothing shows that a wait would report them
-    likely: str = ""  # where this leaves no doubt
+    likely: Likely = ""  # where this leaves no doubt
 
 
 def describe(server: Server, client: Client, calls: list[Call]) -> FarEnd:
@@ -78,10 +79,11 @@ def add_ring(found: FarEnd, unfinished: list[Call], *, has_echoed: bool) -> None
     listed = ", ".join(f"{n:,} {name}{'s' * (n > 1)}" for name, n in sorted(counts.items()))
     if found.lines and not has_echoed and set(counts) <= {"accept"}:
         needs = "an accept" if found.unaccepted else "a receive or a send"
-        found.likely = (
+        found.likely = Cause(
+            "nothing_in_flight",
             f"The kernel does only what it has been asked to, and this client needs {needs}. See "
             "that run() asks for the first accept, that each session is started, and that every "
-            "completion is handed on."
+            "completion is handed on.",
         )
     found.lines.append(f"In flight: {listed or 'nothing'}.")
 

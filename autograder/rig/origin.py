@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from autograder.errors import Failure
+from autograder.errors import Cause, Failure
 from autograder.system import loopback
 
 _LONGEST_HEAD = 16 * 1024
@@ -137,7 +137,7 @@ class Origin:
             if first != f"GET {path} HTTP/1.1" or len(hosts) != 1:
                 raise Failure(
                     f"Origin {self.name} got {first[:60]!r}, which is no GET with a Host.",
-                    likely="Url::request() gives the bytes to send.",
+                    likely=Cause("wrong_request", "Url::request() gives the bytes to send."),
                 )
             self.requests.append(Request(path, hosts[0], connection))
             self._note(connection, f"got GET {path[:40]}")

@@ -9,7 +9,7 @@ import select
 import time
 from collections.abc import Callable
 
-from autograder.errors import Failure, Unavailable
+from autograder.errors import Cause, Failure, Unavailable
 from autograder.system import procfs
 from autograder.system.process import Process
 
@@ -57,23 +57,32 @@ class Clock:
         if self._process.stdout.size + self._process.stderr.size > OUTPUT_BYTES:
             raise Failure(
                 f"The program printed more than {OUTPUT_BYTES >> 20} MiB, and was stopped.",
-                likely="A message is printed in a loop that does not end or does not wait.",
+                likely=Cause(
+                    "endless_output",
+                    "A message is printed in a loop that does not end or does not wait.",
+                ),
             )
         pids = {each.pid for each in threads}
         if sum(map(procfs.held_bytes, pids)) > MEMORY_BYTES:
             raise Failure(
                 f"The program took over {MEMORY_BYTES >> 20:,} MiB of memory, and was stopped.",
-                likely="Something grows in a loop that does not end.",
+                likely=Cause("endless_growth", "Something grows in a loop that does not end."),
             )
         if len(threads) > THREADS:
             raise Failure(
                 f"The program had more than {THREADS:,} threads and processes, and was stopped.",
-                likely="They are started in a loop, or never end, or are never reaped.",
+                likely=Cause(
+                    "endless_threads",
+                    "They are started in a loop, or never end, or are never reaped.",
+                ),
             )
         if self._charged > self._allowance:
             raise Failure(
                 f"The program was still working after {self._allowance:.0f} s, and was stopped.",
-                likely="It sleeps between steps, or moves only a few bytes in each system call.",
+                likely=Cause(
+                    "too_slow",
+                    "It sleeps between steps, or moves only a few bytes in each system call.",
+                ),
             )
         if self._sampled - self._started > WALL_SECONDS:
             raise Unavailable(

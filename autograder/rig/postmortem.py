@@ -4,7 +4,7 @@ import re
 import signal
 from dataclasses import dataclass, field
 
-from autograder.errors import Unavailable
+from autograder.errors import Cause, Likely, Unavailable, causes_in
 from autograder.model.results import Diagnosis, Gap
 from autograder.rig import stacks
 from autograder.system.machine import SANITIZER_REMEDY
@@ -24,13 +24,13 @@ _QUOTED_LINES = 5
 @dataclass
 class Postmortem:
     lines: list[str] = field(default_factory=list)
-    likely: str = ""
+    likely: Likely = ""
     gap: Gap | None = None
     conclusive: bool = False  # a fault for certain, even if every client was served
     thrown: list[str] = field(default_factory=list)  # where, if an exception ended a unit test
 
-    def diagnosis(self, story: str, likely: str = "") -> Diagnosis:
-        causes = f"{self.likely} {likely}".strip()
+    def diagnosis(self, story: str, likely: Likely = "") -> Diagnosis:
+        causes = causes_in((self.likely, likely))
         return Diagnosis(story, self.lines, causes, self.gap, certain=self.conclusive)
 
 
@@ -58,8 +58,11 @@ def examine(process: Process) -> Postmortem:
         kind = "A fault between threads" if threads else "A memory error or undefined behaviour"
         return Postmortem(
             [re.sub(r" (on (unknown )?address|\(pid=).*", "", headline), *places],
-            f"{kind}, at the line shown. It is a bug even if the program seems to work without the "
-            "sanitizers.",
+            Cause(
+                "sanitizer_report",
+                f"{kind}, at the line shown. It is a bug even if the program seems to work "
+                "without the sanitizers.",
+            ),
             conclusive=True,
         )
     found = Postmortem()
@@ -83,10 +86,11 @@ def _report(printed: str, status: int | None) -> re.Match[str] | None:
     return _REPORT.search(errors, len(before or "")) or _REPORT.search(errors)
 
 
-def _cause(number: int, errors: str) -> str:
+def _cause(number: int, errors: str) -> Likely:
     if number == signal.SIGABRT and "terminate called without an active exception" in errors:
-        return "A std::thread was destroyed, or assigned to, before it was joined or detached."
-    return _CAUSES.get(number, "")
+        said = "A std::thread was destroyed, or assigned to, before it was joined or detached."
+        return Cause("thread_not_joined", said)
+    return Cause(signal.Signals(number).name.lower(), _CAUSES[number]) if number in _CAUSES else ""
 
 
 def _quote(lines: list[str]) -> list[str]:

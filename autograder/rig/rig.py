@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from types import TracebackType
 
-from autograder.errors import Failure
+from autograder.errors import Cause, Failure, Likely
 from autograder.model.io_models import Model
 from autograder.model.results import Table
 from autograder.rig import postmortem
@@ -20,19 +20,22 @@ from autograder.system.trace import Trace
 DESCRIPTORS = 1024  # a server's limit, unless the scenario sets another
 
 # For a step that only prepares the ground, in a check that is about something else.
-ELSEWHERE = "This check did not get as far as its own question. Mend the behaviour checks first."
+ELSEWHERE = Cause(
+    "see_behaviour_checks",
+    "This check did not get as far as its own question. Mend the behaviour checks first.",
+)
 
 
 class Rig:
     """One scenario's world. Leaving it ends every process and closes every socket."""
 
-    def __init__(self, program: Path, model: Model, seed: int, likely: str = "") -> None:
+    def __init__(self, program: Path, model: Model, seed: int, likely: Likely = "") -> None:
         """`likely` replaces the causes that a shared scenario gives, where those do not fit."""
         self._instead = likely
         self.program = program
         self.model = model
         self.did = ""
-        self.likely = ""
+        self.likely: Likely = ""
         self.foresees_an_end = False
         self.has_echoed = False
         self.no_first_echo = False
@@ -68,7 +71,7 @@ class Rig:
         """Seven letters that a server cannot know beforehand."""
         return "".join(self._source.choices(string.ascii_lowercase, k=7))
 
-    def step(self, did: str, likely: str = ELSEWHERE, *, fatal: bool = False) -> None:
+    def step(self, did: str, likely: Likely = ELSEWHERE, *, fatal: bool = False) -> None:
         """Says what the clients are about to do, and what is probably wrong if that fails.
 
         `fatal`: that fault is apt to end the server, so a crash needs no other explanation.
@@ -150,9 +153,12 @@ class Rig:
         """A server that cannot do even this is unfinished or broken, not of the wrong model."""
         self.step(
             "connected, and sent 64 bytes.",
-            "The server does not echo at all yet. Start it with `./lab run` and the arguments "
-            f"`--strace -- {' '.join(['--port', '9000', *self.model.arguments])}`, and talk to it "
-            "with nc.",
+            Cause(
+                "no_echo",
+                "The server does not echo at all yet. Start it with `./lab run` and the arguments "
+                f"`--strace -- {' '.join(['--port', '9000', *self.model.arguments])}`, and talk "
+                "to it with nc.",
+            ),
         )
         try:
             client = self.served_client()

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 
-from autograder.errors import Failure
+from autograder.errors import Cause, Failure, Likely
 from autograder.rig.patience import PATIENCE, Clock, Patience
 from autograder.system import machine, procfs
 from autograder.system.process import Process
@@ -53,14 +53,20 @@ class Server:
         self.wait_until(
             lambda: _ANNOUNCEMENT.search(self.process.stdout.text()) is not None,
             "It never printed `listening on 127.0.0.1:PORT`.",
-            likely="The line goes to standard output, after listen(), and must be flushed. "
-            "listen_on_loopback() does all that.",
+            likely=Cause(
+                "no_announcement",
+                "The line goes to standard output, after listen(), and must be flushed. "
+                "listen_on_loopback() does all that.",
+            ),
         )
         self.port = int(_ANNOUNCEMENT.findall(self.process.stdout.text())[0])
         if not 0 < self.port < 2**16:
             raise Failure(
                 f"It announced port {self.port}.",
-                likely="After binding port 0, getsockname() tells which port the kernel chose.",
+                likely=Cause(
+                    "wrong_port_announced",
+                    "After binding port 0, getsockname() tells which port the kernel chose.",
+                ),
             )
         self._tracer = procfs.tracer_of(self.process.pid) if self.traced else 0
         self._own_sockets = self.client_sockets()
@@ -83,7 +89,9 @@ class Server:
                 return condition()
         return True
 
-    def wait_until(self, condition: Callable[[], bool], otherwise: str, likely: str = "") -> None:
+    def wait_until(
+        self, condition: Callable[[], bool], otherwise: str, likely: Likely = ""
+    ) -> None:
         if not self.comes_to(condition):
             raise Failure(otherwise, likely=likely)
 

@@ -2,6 +2,7 @@
 
 import re
 
+from autograder.errors import Cause, Likely
 from autograder.model.results import Diagnosis
 from autograder.rig.driver import Driver, Run
 from autograder.rig.postmortem import Postmortem
@@ -14,7 +15,7 @@ _VALUES = re.compile(r"values: \w+\( (.*) == (.*) \)")
 _CANARIES = {"failed REQUIRE", "failed REQUIRE_FALSE"}  # labs/common/testing/canary.h
 
 
-def run_suite(driver: Driver, suite: str, likely: str) -> Diagnosis | None:
+def run_suite(driver: Driver, suite: str, likely: Likely) -> Diagnosis | None:
     """Returns the diagnosis of the first case that fails."""
 
     def run(*options: str) -> Run:
@@ -23,7 +24,9 @@ def run_suite(driver: Driver, suite: str, likely: str) -> Diagnosis | None:
     listing = run(f"--test-suite={suite}", "--list-test-cases")
     if listing.fault or not listing.results:
         fault = listing.fault or Postmortem(["It exited before any test had begun."])
-        return fault.diagnosis("did not start.", "Look at what runs before main().")
+        return fault.diagnosis(
+            "did not start.", Cause("fault_before_main", "Look at what runs before main().")
+        )
     for case in (line.removeprefix("listed ") for line in listing.results):
         ran = run(f"--test-suite={suite}", "--test-case=" + case.replace(",", r"\,"))
         if ran.fault or ran.results != [f"passed {case}"]:
@@ -32,7 +35,9 @@ def run_suite(driver: Driver, suite: str, likely: str) -> Diagnosis | None:
         return Diagnosis(
             "asserted something false on purpose.",
             ["That assertion did not fail, so the others show nothing."],
-            "One of your headers changes doctest's macros or its settings.",
+            Cause(
+                "doctest_changed", "One of your headers changes doctest's macros or its settings."
+            ),
         )
     return None
 

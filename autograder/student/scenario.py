@@ -6,6 +6,7 @@ from pathlib import Path
 
 from autograder.build.bazel import Source, build
 from autograder.course.labs import find_lab
+from autograder.errors import text_of
 from autograder.model.results import NotBuilt
 from autograder.model.text import printable
 from autograder.order import script
@@ -35,7 +36,9 @@ def play_files(files: Sequence[Path], source: Source) -> int:
         if played.trace or not played.fault:
             print(printable(" ".join(played.trace)), flush=True)
         if fault := played.fault:
-            lines = [gap_sentence(fault.gap)] if fault.gap else [*fault.lines, fault.likely]
+            lines = (
+                [gap_sentence(fault.gap)] if fault.gap else [*fault.lines, text_of(fault.likely)]
+            )
             print(printable(f"lab: {file}: " + "\n".join(lines).strip()), file=sys.stderr)
             return 1
     return 0

@@ -7,7 +7,7 @@ import pytest
 
 from autograder.course.labs import find_lab
 from autograder.model import seeds
-from autograder.runner.one_check import judge
+from autograder.runner.one_check import run_check
 
 # It ends at its first failed accept, and says which that was.
 COUNTING = """import socket, sys
@@ -32,7 +32,7 @@ def server(tmp_path):
 
 def test_every_seed_brings_the_fault_and_moves_it(server):
     [check] = [each for each in find_lab("01").checks if each.id == "failed_accepts"]
-    results = [judge(check, {"server": server}, seed) for seed in range(12)]
+    results = [run_check(check, {"server": server}, seed) for seed in range(12)]
     assert {result.status for result in results} == {"failed"}
     assert len({result.diagnosis.server[-1] for result in results}) >= 3
 

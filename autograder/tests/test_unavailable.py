@@ -8,7 +8,7 @@ import pytest
 
 from autograder.course.labs import find_lab
 from autograder.paths import ROOT
-from autograder.runner.one_check import judge
+from autograder.runner.one_check import run_check
 from autograder.system.trace import STRACE
 from autograder.tests.denying import denying
 from autograder.tests.workspace import Workspace, limited
@@ -94,7 +94,7 @@ def test_processor_that_counts_nothing_gives_no_pass(tmp_path):
     )
     counter.chmod(0o755)
     [check] = [each for each in find_lab("09").checks if each.id == "logarithmic"]
-    result = judge(check, {"counter": counter}, 0)
+    result = run_check(check, {"counter": counter}, 0)
     assert result.status == "unavailable"
     assert "emulation" in result.remark
 

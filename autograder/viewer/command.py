@@ -8,7 +8,7 @@ import jinja2
 
 from autograder.build.bazel import Source, build
 from autograder.course.labs import find_lab
-from autograder.errors import UsageError, naming_the_file
+from autograder.errors import UsageError, naming_the_file, text_of
 from autograder.model.lab import Lab
 from autograder.model.results import Diagnosis, NotBuilt
 from autograder.model.text import printable, wrap
@@ -147,4 +147,4 @@ def _of_server(lab: Lab, word: str, source: Source) -> Page | NotBuilt:
 def _in_words(diagnosis: Diagnosis) -> str:
     if diagnosis.gap:
         return gap_sentence(diagnosis.gap)
-    return printable(" ".join([*diagnosis.server, diagnosis.likely]).strip())
+    return printable(" ".join([*diagnosis.server, text_of(diagnosis.likely)]).strip())

@@ -2,7 +2,7 @@
 
 from autograder.checks.faults import echo_through_eintr, reads_before_main
 from autograder.checks.model import take_sample
-from autograder.errors import Failure
+from autograder.errors import Cause, Failure
 from autograder.model.results import Table
 from autograder.model.syscalls import ACCEPTS, READS, WRITES
 from autograder.rig.rig import Rig
@@ -19,7 +19,10 @@ def one_at_a_time(rig: Rig) -> None:
     first = rig.first_client()
     rig.step(
         "connected and sent 64 bytes, while an earlier client was connected and idle.",
-        "The iterative server has one thread, which serves one client to its end.",
+        Cause(
+            "not_iterative",
+            "The iterative server has one thread, which serves one client to its end.",
+        ),
     )
     second = rig.connect()
     second.push(64)
@@ -34,7 +37,9 @@ def one_at_a_time(rig: Rig) -> None:
         second.collect()
     except Failure as failure:
         failure.caps = False
-        failure.likely = "When a read returns 0, close that client and accept the next."
+        failure.likely = Cause(
+            "end_not_noticed", "When a read returns 0, close that client and accept the next."
+        )
         raise
     readers = {call.tid for call in trace.calls() if call.name in READS and call.result == 64}
     if len(readers) > 1:
@@ -55,7 +60,10 @@ def process_per_client(rig: Rig) -> None:
 
 def _expect_worker_each(rig: Rig, *, processes: bool) -> None:
     sample = take_sample(rig)
-    rig.likely = f"With this model, every client is served by a new {rig.model.name}."
+    rig.likely = Cause(
+        "no_worker_per_client",
+        f"With this model, every client is served by a new {rig.model.name}.",
+    )
     clients = len(set(sample.sockets.values()))
     threads = {call.tid for call in sample.data_reads}
     owners = set(map(procfs.process_of, threads))
@@ -76,7 +84,10 @@ def _expect_asleep_in_reads(rig: Rig, count: int) -> None:
     if not rig.server.comes_to(lambda: len(reading()) >= count) or not rig.server.rests():
         raise Failure(
             "The server does not wait for an idle client by sleeping in a read.",
-            likely="This lab's sockets stay blocking: no O_NONBLOCK, select, poll or epoll.",
+            likely=Cause(
+                "not_blocking",
+                "This lab's sockets stay blocking: no O_NONBLOCK, select, poll or epoll.",
+            ),
         )
 
 
@@ -98,7 +109,10 @@ def cost_per_client(rig: Rig) -> None:
     for count in (1, 10, 200):
         rig.step(
             f"connected, had an echo and stayed, to make {count} in all.",
-            f"Every client needs a {rig.model.name} of its own, started when it arrives.",
+            Cause(
+                "worker_missing",
+                f"Every client needs a {rig.model.name} of its own, started when it arrives.",
+            ),
         )
         clients += [rig.served_client() for _ in range(count - len(clients))]
         threads = living()
@@ -112,8 +126,11 @@ def cost_per_client(rig: Rig) -> None:
             )
     rig.step(
         "was one of 200 that all left.",
-        f"A {rig.model.name} must end when its client does. A child must exit, not return to the "
-        "accept loop.",
+        Cause(
+            "worker_outlives_client",
+            f"A {rig.model.name} must end when its client does. A child must exit, not return to "
+            "the accept loop.",
+        ),
     )
     for client in clients:
         client.close()
@@ -128,8 +145,11 @@ def no_zombies(rig: Rig) -> None:
     clients = [rig.first_client()]
     rig.step(
         "was one of 20 that left in the same instant.",
-        "A child that has exited is a zombie until it is waited for, and one SIGCHLD may stand "
-        "for many children.",
+        Cause(
+            "zombies",
+            "A child that has exited is a zombie until it is waited for, and one SIGCHLD may stand "
+            "for many children.",
+        ),
     )
     clients += [rig.served_client() for _ in range(19)]
     acceptors = (call.tid for call in server.trace.calls() if call.name in ACCEPTS)

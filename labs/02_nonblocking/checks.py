@@ -6,7 +6,7 @@ from statistics import median_low
 
 from autograder.checks.model import refuse_waits, take_sample
 from autograder.checks.scaling import start_for
-from autograder.errors import Failure
+from autograder.errors import Cause, Failure
 from autograder.model.results import Table
 from autograder.model.syscalls import EPOLL_WAITS, READS, WAITS
 from autograder.rig.rig import Rig
@@ -22,7 +22,10 @@ def polls_every_socket(rig: Rig) -> None:
     sample = take_sample(rig)
     rig.step(
         "was one of 12 that were connected and silent.",
-        "In this lab the only way to learn of data is to try a read and not get EAGAIN.",
+        Cause(
+            "does_not_poll",
+            "In this lab the only way to learn of data is to try a read and not get EAGAIN.",
+        ),
     )
     trace = rig.server.trace
     mark = trace.mark()
@@ -44,8 +47,11 @@ def never_sleeps(rig: Rig) -> None:
     rig.first_client()
     rig.step(
         "had an echo, and then stayed silent.",
-        "Either a socket is blocking, or there is a sleep between sweeps. That trades CPU for "
-        "latency, and hides this lab's lesson: leave it out.",
+        Cause(
+            "sleeps_between_sweeps",
+            "Either a socket is blocking, or there is a sleep between sweeps. That trades CPU for "
+            "latency, and hides this lab's lesson: leave it out.",
+        ),
     )
 
     def cpu_seconds() -> float:
@@ -76,8 +82,11 @@ def sweep_cost(rig: Rig) -> None:
         if calls > _CALLS_PER_CONNECTION * (count + 2):
             raise Failure(
                 f"One sweep took {calls:,} system calls.",
-                likely="An idle connection needs one read and nothing else. Set its flags once, "
-                "and do not write when nothing is owed.",
+                likely=Cause(
+                    "extra_calls_per_sweep",
+                    "An idle connection needs one read and nothing else. Set its flags once, "
+                    "and do not write when nothing is owed.",
+                ),
             )
 
 
@@ -98,6 +107,6 @@ def _sweep_length(rig: Rig, active: list[int]) -> int:
     rig.server.wait_until(
         lambda: len(looks()) > 3,
         "The server does not sweep its connections.",
-        likely="See the polls_every_socket check first.",
+        likely=Cause("see_polls_every_socket", "See the polls_every_socket check first."),
     )
     return median_low(later - earlier for earlier, later in pairwise(looks()))

@@ -13,7 +13,7 @@ from autograder.checks.model import (
     refuse_waits,
     take_sample,
 )
-from autograder.errors import Failure
+from autograder.errors import Cause, Failure
 from autograder.model.syscalls import READS, SOCKET_CALLS, WAITS
 from autograder.rig.backlog import Backlog
 from autograder.rig.client import Client, exchange
@@ -24,9 +24,11 @@ from autograder.system import machine, procfs
 from autograder.system.trace import Call
 
 _ROOM, _CROWD = 8, 40
-_UNANNOUNCED = (
+_UNANNOUNCED = Cause(
+    "data_before_arming",
     "A signal announces a change, and only one that comes after the arming. Whatever was there "
-    "before must be looked for once the socket is armed, and the server must not sleep till it has."
+    "before must be looked for once the socket is armed, and the server must not sleep till it "
+    "has.",
 )
 
 
@@ -36,7 +38,10 @@ def driven_by_signals(rig: Rig) -> None:
     It does not hand its clients to select, poll or epoll."""
     sample = take_sample(rig)
     expect_one_thread(sample)
-    rig.likely = "In this lab the server learns of every request by sleeping until a signal comes."
+    rig.likely = Cause(
+        "wrong_wait",
+        "In this lab the server learns of every request by sleeping until a signal comes.",
+    )
     refuse_waits(foreign_waits(rig, sample.calls))
     for call in sample.data_reads:
         if not procfs.has_flag(call.tid, call.fd or 0, os.O_ASYNC):
@@ -45,8 +50,11 @@ def driven_by_signals(rig: Rig) -> None:
         if not any(map(_slept_until_a_signal, calls)):
             raise Failure(
                 "The server read a request without having slept until a signal came.",
-                likely="It looks for signals, or for data, without waiting. With no turn owed, "
-                "the wait must have no timeout.",
+                likely=Cause(
+                    "polls_for_signals",
+                    "It looks for signals, or for data, without waiting. With no turn owed, "
+                    "the wait must have no timeout.",
+                ),
             )
 
 
@@ -68,8 +76,11 @@ def signal_names_the_socket(rig: Rig) -> None:
         if idle := _idle_sockets_tried(sample, calls):
             raise Failure(
                 f"One client sent, and the server tried {idle} idle sockets.",
-                likely="That is lab 02's sweep with a signal in front. Plain SIGIO leaves no "
-                "choice; with F_SETSIG, each signal names its descriptor.",
+                likely=Cause(
+                    "sweep_behind_signal",
+                    "That is lab 02's sweep with a signal in front. Plain SIGIO leaves no "
+                    "choice; with F_SETSIG, each signal names its descriptor.",
+                ),
             )
 
 
@@ -113,7 +124,11 @@ def _send_during_the_arming(rig: Rig, at_start: int) -> None:
     server = rig.start(strace=[f"--inject=fcntl:signal=SIGSTOP:when={at_start + 1}+"])
     rig.step(
         "connected, and sent a few bytes just before the server set O_ASYNC.",
-        "Arm first, and look second. What comes between a look and the arming raises no signal.",
+        Cause(
+            "looks_before_arming",
+            "Arm first, and look second. What comes between a look and the arming raises no "
+            "signal.",
+        ),
     )
     seen = at_start
     with server.unpaced():
@@ -161,8 +176,12 @@ def stale_signals(rig: Rig) -> None:
         server.settle()
         rig.step(
             "sent 100 bytes, and finished sending while the server was in the middle of that turn.",
-            "The turn met the end of the stream and closed the socket, with the signal for that "
-            "still in the queue. A descriptor in a signal may be nobody's, or somebody else's.",
+            Cause(
+                "signal_after_close",
+                "The turn met the end of the stream and closed the socket, with the signal for "
+                "that still in the queue. A descriptor in a signal may be nobody's, or somebody "
+                "else's.",
+            ),
             fatal=True,
         )
         with server.in_step_with(client.socket):
@@ -196,7 +215,10 @@ def full_signal_queue(rig: Rig) -> None:
     for _ in range(2):
         rig.step(
             f"was one of {_CROWD} that sent at once, with room for only {_ROOM} signals.",
-            f"{lost}Nothing says whose were dropped, so every connection needs a turn.",
+            Cause(
+                "overflow_ignored",
+                f"{lost}Nothing says whose were dropped, so every connection needs a turn.",
+            ),
         )
         with server.held(lambda: other.push(1)):
             for client in clients:
@@ -206,15 +228,23 @@ def full_signal_queue(rig: Rig) -> None:
     limit_signals(0)
     rig.step(
         "connected and sent 64 bytes, with no room for any signal.",
-        f"{lost}The listener's signals are dropped like any other's.",
+        Cause(
+            "overflow_misses_listener",
+            f"{lost}The listener's signals are dropped like any other's.",
+        ),
     )
     rig.served_client()
     rig.step(
         "read what it was owed, and sent nothing, with no room for any signal.",
-        f"{lost}It may have been for room to write, and not for data.",
+        Cause(
+            "overflow_misses_writes", f"{lost}It may have been for room to write, and not for data."
+        ),
     )
     backlog.release_at_once()
     backlog.client.collect()
     rig.step("went quiet, after the signal queue had been full.")
     if not server.rests():
-        raise Failure("The server spins.", likely="One SIGIO calls for one sweep, and no more.")
+        raise Failure(
+            "The server spins.",
+            likely=Cause("sweeps_without_end", "One SIGIO calls for one sweep, and no more."),
+        )

@@ -8,7 +8,7 @@ from statistics import median_low
 
 from autograder.checks.limits import overrun
 from autograder.checks.model import CLIENTS, foreign_waits, refuse_waits
-from autograder.errors import Failure
+from autograder.errors import Cause, Failure
 from autograder.model.results import Table
 from autograder.model.syscalls import ACCEPTS, READS, RING_WAITS, WRITES
 from autograder.rig.backlog import Backlog
@@ -42,8 +42,11 @@ def _refuse_copies(calls: list[Call]) -> None:
     if call := _first_copy(calls):
         raise Failure(
             f"The server moved a client's bytes itself, with {brief(call)}.",
-            likely="In this lab every receive and send is a request in the ring, and the kernel "
-            "does the copying. That is what makes it asynchronous.",
+            likely=Cause(
+                "copies_outside_ring",
+                "In this lab every receive and send is a request in the ring, and the kernel "
+                "does the copying. That is what makes it asynchronous.",
+            ),
             caps=True,
         )
 
@@ -68,7 +71,10 @@ def waits_for_completions(rig: Rig) -> None:
     with _watching_for_copies(rig):
         rig.step(
             "connected while another client was idle, and sent 64 bytes.",
-            "An accept gives one client. Another must be in flight for the next.",
+            Cause(
+                "accept_not_renewed",
+                "An accept gives one client. Another must be in flight for the next.",
+            ),
         )
         clients += [rig.served_client() for _ in range(CLIENTS - 1)]
         rig.step(f"was one of {CLIENTS}, which took turns to send 64 bytes.")
@@ -78,7 +84,10 @@ def waits_for_completions(rig: Rig) -> None:
             client.echo()
             server.settle()
     calls = server.trace.calls(mark)
-    rig.likely = "In this lab one thread asks one ring for everything, and sleeps on that ring."
+    rig.likely = Cause(
+        "wrong_wait",
+        "In this lab one thread asks one ring for everything, and sleeps on that ring.",
+    )
     refuse_waits(foreign_waits(rig, calls))
     if len(threads := {call.tid for call in calls if call.name in RING_WAITS}) != 1:
         raise Failure(f"{len(threads)} of the server's threads called io_uring_enter.")
@@ -112,7 +121,10 @@ def accepts_in_the_ring(rig: Rig) -> None:
         if call.name in ACCEPTS and call.succeeded:
             raise Failure(
                 f"The server took a client with {brief(call)}.",
-                likely="Keep an accept in flight. Its result is the new client's descriptor.",
+                likely=Cause(
+                    "no_accept_in_flight",
+                    "Keep an accept in flight. Its result is the new client's descriptor.",
+                ),
             )
 
 
@@ -123,8 +135,11 @@ def interrupted_waits(rig: Rig) -> None:
     client = rig.first_client()
     rig.step(
         "sent 64 bytes, after the server had been stopped and continued while it slept.",
-        "The wait then returns -EINTR, or the number that it submitted, with no completion. "
-        "Nothing is wrong, and all that was in flight still is: wait again.",
+        Cause(
+            "eintr_not_retried",
+            "The wait then returns -EINTR, or the number that it submitted, with no completion. "
+            "Nothing is wrong, and all that was in flight still is: wait again.",
+        ),
     )
     for _ in range(3):
         for _ in range(2):  # The second finds it in a wait that submitted nothing.
@@ -147,8 +162,12 @@ def reset_in_flight(rig: Rig) -> None:
         leaving = [Backlog(rig, other).leave_owing() for _ in range(2)]
         rig.step(
             "connected and sent 64 bytes, just as two others reset with bytes still owed to them.",
-            "Each of those had two operations in flight, and both complete. A session must last "
-            "until the second has, or that completion finds it gone, or finds a newcomer instead.",
+            Cause(
+                "session_freed_in_flight",
+                "Each of those had two operations in flight, and both complete. A session must "
+                "last until the second has, or that completion finds it gone, or finds a newcomer "
+                "instead.",
+            ),
             fatal=True,
         )
         with server.held(lambda: other.push(1)):
@@ -160,7 +179,11 @@ def reset_in_flight(rig: Rig) -> None:
             client.close()
         rig.step(
             "reset with bytes still owed to it.",
-            "A session that has failed is finished once nothing is in flight, whatever it owes.",
+            Cause(
+                "failed_session_lingers",
+                "A session that has failed is finished once nothing is in flight, whatever it "
+                "owes.",
+            ),
         )
         server.expect_open_sockets(1)
 
@@ -186,7 +209,10 @@ def accepts_stay_few(rig: Rig) -> None:
     if (after := accepts()) >= before + 10:
         raise Failure(
             f"The accepts in flight went up from {before} to {after}.",
-            likely="Only one accept was put off, so only one session's end should ask for it.",
+            likely=Cause(
+                "accept_asked_twice",
+                "Only one accept was put off, so only one session's end should ask for it.",
+            ),
         )
 
 
@@ -204,8 +230,12 @@ def late_emfile(rig: Rig) -> None:
     rig.step(
         "connected and sent 64 bytes. Just before, another had taken the last free descriptor, "
         "and left at once.",
-        "That session ended after the next accept was asked for, and before you saw its -EMFILE. "
-        "So a descriptor is free already, and no other session may ever end: ask again at once.",
+        Cause(
+            "stale_emfile",
+            "That session ended after the next accept was asked for, and before you saw its "
+            "-EMFILE. So a descriptor is free already, and no other session may ever end: ask "
+            "again at once.",
+        ),
     )
     with server.stopped(pid):
         passing = rig.connect()
@@ -229,15 +259,21 @@ def batching(rig: Rig) -> None:
         clients += [rig.served_client() for _ in range(count - len(clients))]
         rig.step(
             f"was one of {count} that all sent 64 bytes in the same instant.",
-            "So many completions at once lead to more requests than the submission queue holds. "
-            "None may be dropped: submit, and then take the entry.",
+            Cause(
+                "submission_queue_full",
+                "So many completions at once lead to more requests than the submission queue "
+                "holds. None may be dropped: submit, and then take the entry.",
+            ),
         )
         table.rows.append((count, median_low(_calls_for_a_round(rig, clients) for _ in range(3))))
     if (calls := table.rows[-1][1]) > _BUSY * _MAX_CALLS_PER_ECHO:
         raise Failure(
             f"The server made {calls:,} system calls for them.",
-            likely="It submits each request by itself, or submits again after each completion. "
-            "Take all the completions, queue all that they lead to, and submit those together.",
+            likely=Cause(
+                "submits_one_by_one",
+                "It submits each request by itself, or submits again after each completion. "
+                "Take all the completions, queue all that they lead to, and submit those together.",
+            ),
         )
 
 
@@ -252,7 +288,7 @@ def _calls_for_a_round(rig: Rig, clients: list[Client]) -> int:
     if server.spins:
         raise Failure(
             "The server does not go back to sleep, so its work has no end.",
-            likely="See the sleeps_when_idle check first.",
+            likely=Cause("see_sleeps_when_idle", "See the sleeps_when_idle check first."),
         )
     exchange(server, dict.fromkeys(clients, 0))
     server.settle()

@@ -4,7 +4,7 @@ import time
 from itertools import pairwise
 
 from autograder.checks.growth import expect_level_memory, expect_logarithmic
-from autograder.errors import Failure
+from autograder.errors import Cause, Failure
 from autograder.model.syscalls import READS, WAITS
 from autograder.rig.caller import Caller
 from autograder.rig.driver import Driver
@@ -24,8 +24,11 @@ def logarithmic(driver: Driver) -> None:
         "cost",
         (100, 10_000, 1_000_000),
         "timers",
-        "Something visits or moves every timer: a search for an id, an insert in a sorted array, a "
-        "sort, or a make_heap.",
+        Cause(
+            "visits_every_timer",
+            "Something visits or moves every timer: a search for an id, an insert in a sorted "
+            "array, a sort, or a make_heap.",
+        ),
     )
 
 
@@ -36,8 +39,11 @@ def no_pile_up(driver: Driver) -> None:
         driver,
         (10_000, 1_000_000),
         "timers cancelled",
-        "A timer that is only marked as cancelled stays until its deadline, and a busy server "
-        "cancels millions by then. Take it out at once, and use its slot again.",
+        Cause(
+            "cancelled_timers_kept",
+            "A timer that is only marked as cancelled stays until its deadline, and a busy server "
+            "cancels millions by then. Take it out at once, and use its slot again.",
+        ),
     )
 
 
@@ -50,8 +56,11 @@ def _command(caller: Caller, line: str) -> None:
 def _first_caller(rig: Rig) -> Caller:
     rig.step(
         "connected, and sent `cancel nothing`.",
-        "When the wait says that the client is readable, call alarms.read_commands(). Try it with "
-        "`./lab run 09 -- --port 9000` and nc.",
+        Cause(
+            "commands_not_read",
+            "When the wait says that the client is readable, call alarms.read_commands(). Try it "
+            "with `./lab run 09 -- --port 9000` and nc.",
+        ),
     )
     caller = Caller(rig)
     _command(caller, "cancel nothing")
@@ -73,8 +82,11 @@ def alarms_ring(rig: Rig) -> None:
     soon, beat = f"soon_{rig.word()}", f"beat_{rig.word()}"
     rig.step(
         f"sent `after 3600000 late`, `after 20 {soon}`, and later `every 5 {beat}`, and waited.",
-        "The wait must end when the next timer is due, and a pass must follow every wait. A read "
-        "blocks unless the wait has reported the client.",
+        Cause(
+            "alarm_missed",
+            "The wait must end when the next timer is due, and a pass must follow every wait. A "
+            "read blocks unless the wait has reported the client.",
+        ),
     )
     _command(caller, f"after {_HOUR * 1000} late")
     caller.say(f"after 20 {soon}")
@@ -86,7 +98,7 @@ def alarms_ring(rig: Rig) -> None:
     caller.leave()
     rig.step(
         "connected after another had left, and sent a command.",
-        "run() returns when read_commands() gives false.",
+        Cause("run_does_not_return", "run() returns when read_commands() gives false."),
     )
     _command(Caller(rig), "cancel nothing")
 
@@ -99,7 +111,10 @@ def rings_while_busy(rig: Rig) -> None:
     soon = f"soon_{rig.word()}"
     rig.step(
         f"sent `after 1 {soon}`, and with it enough other commands to take several ms to read.",
-        "While the client is readable, the wait never times out. Make a pass after every wait.",
+        Cause(
+            "busy_client_starves_timers",
+            "While the client is readable, the wait never times out. Make a pass after every wait.",
+        ),
     )
     caller.say(f"after 1 {soon}", *["cancel " + "x" * 900] * 25)
     if soon not in [caller.next_line() for _ in range(26)]:
@@ -127,7 +142,9 @@ def sleeps_until_due(rig: Rig) -> None:
     """Sleeps in one wait, whose timeout is the time to the nearest alarm, if there is one."""
     rig.start()
     caller = _first_caller(rig)
-    likely = "The timeout is timers.timeout_ms(), asked afresh before each wait."
+    likely = Cause(
+        "wrong_timeout", "The timeout is timers.timeout_ms(), asked afresh before each wait."
+    )
     rig.step("set no alarm, and stayed silent.", likely)
     if (timeout := _timeout_of_its_sleep(rig, caller)) is not None:
         raise Failure(f"The server slept with a timeout of {timeout * 1000:,.0f} ms.")
@@ -149,8 +166,11 @@ def waits_the_remainder(rig: Rig) -> None:
     caller = _first_caller(rig)
     rig.step(
         "set an alarm. Every second wait was interrupted after 5 ms.",
-        "Calling again with the same timeout starts it afresh, so enough signals put an alarm off "
-        "for ever. Go round the loop instead.",
+        Cause(
+            "timeout_restarted",
+            "Calling again with the same timeout starts it afresh, so enough signals put an alarm "
+            "off for ever. Go round the loop instead.",
+        ),
     )
     _command(caller, f"after {_HOUR * 1000} late")
     mark = rig.server.trace.mark()
@@ -162,6 +182,9 @@ def waits_the_remainder(rig: Rig) -> None:
         raise Failure("The server does not wait in poll, select or epoll_wait.")
     for interrupted, following in pairs:
         if None in (interrupted.timeout, following.timeout):
-            raise Failure("It waited with no timeout.", likely="See sleeps_until_due first.")
+            raise Failure(
+                "It waited with no timeout.",
+                likely=Cause("see_sleeps_until_due", "See sleeps_until_due first."),
+            )
         if interrupted.timeout == following.timeout:
             raise Failure("The next wait had the same timeout as the interrupted one.")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from autograder.errors import Failure
+from autograder.errors import Cause, Failure
 from autograder.model.results import Table
 from autograder.model.syscalls import EPOLL_WAITS, READS, WAITS, WRITES
 from autograder.rig.call_text import brief
@@ -16,7 +16,10 @@ from autograder.scenarios import scenario
 from autograder.system import procfs
 
 _OTHERS = 10
-_ON_THE_LOOP = "Opening a file can block, and so can reading it. Both belong in the job's work."
+_ON_THE_LOOP = Cause(
+    "blocks_the_loop",
+    "Opening a file can block, and so can reading it. Both belong in the job's work.",
+)
 
 
 def _start(rig: Rig, *arguments: str, traced: bool = True) -> Path:
@@ -25,7 +28,11 @@ def _start(rig: Rig, *arguments: str, traced: bool = True) -> Path:
     (server.process.folder / "small").write_text(rig.word())
     rig.step(
         "asked for a small file.",
-        "Mend what the unit tests report first. If they pass, the fault is in lab 10's TcpStream.",
+        Cause(
+            "unit_tests_first",
+            "Mend what the unit tests report first. If they pass, the fault is in lab 10's "
+            "TcpStream.",
+        ),
     )
     _expect_small(rig, Caller(rig, "small"))
     return server.process.folder
@@ -56,7 +63,10 @@ def serves_files(rig: Rig) -> None:
         (folder / name).write_bytes(content)
     rig.step(
         "was one of 30 that asked at once, each for a different file.",
-        "Each request needs state of its own, which must live until its done has been called.",
+        Cause(
+            "request_state_shared",
+            "Each request needs state of its own, which must live until its done has been called.",
+        ),
     )
     Caller(rig, "file28").leave()
     callers = {name: Caller(rig, name) for name in [*files, "missing"]}
@@ -109,13 +119,18 @@ def woken_by_eventfd(rig: Rig) -> None:
         raise Failure("The loop's own thread read it.")
     writes = [call for call in calls if call.name in WRITES and call.tid != loop]
     if any(call.result == len(f"OK {rig.word()}\n") and not call.is_logging for call in writes):
-        raise Failure("A worker sent the answer.", likely="`done` is for the loop's thread.")
+        raise Failure(
+            "A worker sent the answer.",
+            likely=Cause("done_on_a_worker", "`done` is for the loop's thread."),
+        )
     epolls = {call.fd for call in calls if call.name in EPOLL_WAITS and call.fd}
     watched = {each.fd for fd in epolls for each in procfs.registrations(loop, fd)}
     if not any(call.fd in watched and procfs.is_eventfd(loop, call.fd) for call in writes):
         raise Failure(
             "No worker wrote to an eventfd that the loop is watching.",
-            likely="The loop sleeps in its poller, so only a descriptor can wake it.",
+            likely=Cause(
+                "no_eventfd", "The loop sleeps in its poller, so only a descriptor can wake it."
+            ),
         )
 
 
@@ -134,14 +149,20 @@ def no_polling(rig: Rig) -> None:
 
     rig.step(
         "had its answer, and left.",
-        "A worker waits on a condition variable, with no timeout. An eventfd stays readable until "
-        "it is read.",
+        Cause(
+            "idle_pool_polls",
+            "A worker waits on a condition variable, with no timeout. An eventfd stays readable "
+            "until it is read.",
+        ),
     )
     expect_sleep()
     rig.step(
         "asked for a FIFO that did not end yet.",
-        "The loop needs no timer, hook or immediate to look for results, or to stay alive. A "
-        "referenced watcher on the eventfd does both.",
+        Cause(
+            "busy_pool_polls",
+            "The loop needs no timer, hook or immediate to look for results, or to stay alive. A "
+            "referenced watcher on the eventfd does both.",
+        ),
     )
     with _slow_read(rig, folder / "slow"):
         expect_sleep()
@@ -163,7 +184,10 @@ def no_more_threads(rig: Rig) -> None:
         for count in (0, 30, 900):
             rig.step(
                 f"was one of {count + 2} that were waiting for files.",
-                "The pool is fixed. A job that finds every worker busy waits in the queue.",
+                Cause(
+                    "pool_grows",
+                    "The pool is fixed. A job that finds every worker busy waits in the queue.",
+                ),
             )
             waiting += [Caller(rig, "small") for _ in range(count - len(waiting))]
             rig.server.settle()

@@ -1,7 +1,7 @@
 """Lab 12's own checks: what each call costs, and what the backend sees."""
 
 from autograder.checks.growth import expect_level_memory, expect_logarithmic
-from autograder.errors import Failure
+from autograder.errors import Cause, Failure
 from autograder.model.results import Table
 from autograder.rig.backend import Backend
 from autograder.rig.caller import Caller
@@ -12,8 +12,9 @@ from autograder.scenarios import scenario
 _CROWD = 5000
 _BATCH = 100  # fewer than the shortest listen queue, so that the backend never turns a query away
 _SIZES = (100, 2000, 30_000)
-_UNIT_TESTS_FIRST = (
-    "Mend what the unit tests report first. If they pass, look at lab 10's TcpStream."
+_UNIT_TESTS_FIRST = Cause(
+    "unit_tests_first",
+    "Mend what the unit tests report first. If they pass, look at lab 10's TcpStream.",
 )
 
 
@@ -26,8 +27,11 @@ def emitter_cost(driver: Driver) -> None:
         "emitter",
         _SIZES,
         "listeners",
-        "Searching a vector for a listener, or erasing from one, is O(n). For an emit to n "
-        "once-listeners, that is O(n²).",
+        Cause(
+            "linear_listeners",
+            "Searching a vector for a listener, or erasing from one, is O(n). For an emit to n "
+            "once-listeners, that is O(n²).",
+        ),
     )
 
 
@@ -38,7 +42,10 @@ def emitter_memory(driver: Driver) -> None:
         driver,
         (1000, 100_000),
         "events used once",
-        "Erase an event with its last listener. Looking one up with [] makes it.",
+        Cause(
+            "empty_events_kept",
+            "Erase an event with its last listener. Looking one up with [] makes it.",
+        ),
     )
 
 
@@ -50,7 +57,11 @@ def cache_cost(driver: Driver) -> None:
         "cache",
         _SIZES,
         "of each",
-        "Some call goes through all the values, all the flights, or all of one flight's waiters.",
+        Cause(
+            "linear_cache",
+            "Some call goes through all the values, all the flights, or all of one flight's "
+            "waiters.",
+        ),
     )
 
 
@@ -86,7 +97,11 @@ def _stampede(rig: Rig, backend: Backend, model: str) -> list[Caller]:
     _round_trip(rig, backend, "warm-up")
     rig.step(
         f"was one of {_CROWD:,} that asked a cold server for `hot`, before the backend answered.",
-        "Whoever asks while a key's load is out must join it, and every waiter must be answered.",
+        Cause(
+            "loads_not_shared",
+            "Whoever asks while a key's load is out must join it, and every waiter must be "
+            "answered.",
+        ),
     )
     callers = []
     for batch in range(0, _CROWD, _BATCH):
@@ -123,7 +138,8 @@ def server_recovers(rig: Rig) -> None:
         rig.step("asked for a key, and the backend answered.", _UNIT_TESTS_FIRST)
         _round_trip(rig, backend, "warm-up")
         rig.step(
-            "asked for `quick` while the query for `slow` was out.", "Each key has its own flight."
+            "asked for `quick` while the query for `slow` was out.",
+            Cause("keys_share_a_flight", "Each key has its own flight."),
         )
         leaver, *stayers = [Caller(rig, "slow") for _ in range(10)]
         _await_query(rig, backend, "slow")
@@ -131,7 +147,9 @@ def server_recovers(rig: Rig) -> None:
         _round_trip(rig, backend, "quick")
         rig.step(
             "was one of ten waiting for `slow` when its query failed. Then two more asked in turn.",
-            "An error goes to every waiter and is not kept. A value is kept.",
+            Cause(
+                "error_handling", "An error goes to every waiter and is not kept. A value is kept."
+            ),
         )
         backend.answer("slow", "")
         for caller in stayers:

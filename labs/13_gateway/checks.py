@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from autograder.errors import Failure
+from autograder.errors import Cause, Failure
 from autograder.model.results import Table
 from autograder.rig.caller import Caller
 from autograder.rig.fifo import being_read
@@ -17,10 +17,13 @@ _CROWD = 10_000
 _BYTES_EACH = 4096
 _NEVER = 3_600_000  # So no verdict depends on how long the grader waits for a CPU.
 _GET = ("GET / HTTP/1.1\r", "Host: test\r", "\r")
-_UNIT_TESTS_FIRST = (
-    "Mend what the unit tests report first. If they pass, look at how server.cc joins the parts."
+_UNIT_TESTS_FIRST = Cause(
+    "unit_tests_first",
+    "Mend what the unit tests report first. If they pass, look at how server.cc joins the parts.",
 )
-_ON_THE_LOOP = "The gateway's loader must hand the read to the pool, with read_file()."
+_ON_THE_LOOP = Cause(
+    "blocks_the_loop", "The gateway's loader must hand the read to the pool, with read_file()."
+)
 
 
 def _start(rig: Rig, descriptors: int = DESCRIPTORS, *, traced: bool = False, **ms: int) -> Path:
@@ -90,7 +93,10 @@ def page_from_the_pool(rig: Rig) -> None:
     """Serves its page. While a read of that is held up, it goes on serving WebSockets."""
     page = _start(rig) / "index.html"
     client = _first_client(rig)
-    rig.step("asked for `/`.", "The page is path_of() the name that the gateway asks for.")
+    rig.step(
+        "asked for `/`.",
+        Cause("wrong_page", "The page is path_of() the name that the gateway asks for."),
+    )
     page.write_bytes(content := rig.word().encode() * 20_000)
     _expect_page(_asking_for_the_page(rig), content)
     rig.step("sent a word on /echo, while the page was being read for another.", _ON_THE_LOOP)
@@ -111,8 +117,11 @@ def one_read_for_500(rig: Rig) -> None:
     os.mkfifo(snapshot)
     rig.step(
         "joined another topic, while 500 waited for the snapshot of `cold`.",
-        f"{_ON_THE_LOOP} Those who want the same file must share one read, or they take every "
-        "worker.",
+        Cause(
+            "reads_not_shared",
+            f"{_ON_THE_LOOP.text} Those who want the same file must share one read, or they take "
+            "every worker.",
+        ),
     )
     crowd = [WebSocket(rig, "/topic/cold")]
     with being_read(rig.server, snapshot, (content := rig.word()).encode()):
@@ -123,7 +132,7 @@ def one_read_for_500(rig: Rig) -> None:
         rig.server.settle()
     rig.step(
         "was one of 500 that had waited for a snapshot, which could be read only once.",
-        "Every waiter gets the answer of the one read.",
+        Cause("waiter_unanswered", "Every waiter gets the answer of the one read."),
     )
     for client in crowd:
         client.await_open().expect(content)
@@ -137,8 +146,11 @@ def slow_subscriber(rig: Rig) -> None:
     _first_client(rig).leave()
     rig.step(
         "was one of three on a topic. One published 16 MiB, one read it, and one did not.",
-        "Never make a publisher wait for a subscriber. Queue for the slow one, and drop it at "
-        "kMostQueued.",
+        Cause(
+            "waits_for_subscriber",
+            "Never make a publisher wait for a subscriber. Queue for the slow one, and drop it at "
+            "kMostQueued.",
+        ),
     )
     publisher, _, reader = members = [
         WebSocket(rig, "/topic/busy", narrow=is_slow).await_open()
@@ -158,14 +170,20 @@ def silent_clients(rig: Rig) -> None:
     _start(rig, handshake=50)
     rig.step(
         "sent nothing, or half a head, to a server with --handshake-ms 50.",
-        "Pass setting_for() to the gateway. The handshake's timer starts with the connection.",
+        Cause(
+            "handshake_deadline",
+            "Pass setting_for() to the gateway. The handshake's timer starts with the connection.",
+        ),
     )
     for caller in (Caller(rig), Caller(rig, _GET[0])):
         caller.until_the_end()
     _start(rig, heartbeat=50)
     rig.step(
         "opened /echo and then answered nothing, on a server with --heartbeat-ms 50.",
-        "A client is pinged at one heartbeat, and dropped at the next if it has been silent.",
+        Cause(
+            "heartbeat",
+            "A client is pinged at one heartbeat, and dropped at the next if it has been silent.",
+        ),
     )
     client = WebSocket(rig, "/echo")
     client.mute = True
@@ -190,8 +208,11 @@ def clean_shutdown(rig: Rig) -> None:
     clients = [_first_client(rig), WebSocket(rig, "/topic/last").await_open()]
     rig.step(
         "was connected when the server got SIGTERM.",
-        "Block SIGTERM before any thread starts, and watch a signalfd. Then close the listener, "
-        "call shut_down(), and let the loop run on.",
+        Cause(
+            "sigterm_not_handled",
+            "Block SIGTERM before any thread starts, and watch a signalfd. Then close the "
+            "listener, call shut_down(), and let the loop run on.",
+        ),
         fatal=True,
     )
     rig.server.ask_to_end()
@@ -201,7 +222,11 @@ def clean_shutdown(rig: Rig) -> None:
     rig.server.wait_until(lambda: not rig.server.own_descriptors(), "It is still listening.")
     rig.step(
         "answered the Close frame and left, as did all the others.",
-        "run() returns when nothing keeps the loop alive. Is the signalfd's watcher still open?",
+        Cause(
+            "loop_kept_alive",
+            "run() returns when nothing keeps the loop alive. Is the signalfd's watcher still "
+            "open?",
+        ),
         fatal=True,
     )
     for client in clients:
@@ -212,7 +237,10 @@ def clean_shutdown(rig: Rig) -> None:
     _first_client(rig)
     rig.step(
         "ignored the Close frame that SIGTERM caused, on a server with --closing-ms 50.",
-        "Last words start a timer, which drops a client that does not hang up.",
+        Cause(
+            "closing_deadline",
+            "Last words start a timer, which drops a client that does not hang up.",
+        ),
         fatal=True,
     )
     rig.server.ask_to_end()
@@ -235,7 +263,10 @@ def idle_10000(rig: Rig) -> None:
     for size in (1000, _CROWD):
         rig.step(
             f"was one of {size:,} that joined a topic, and were silent.",
-            "An idle connection needs no thread and no buffer. Allocate only when bytes come.",
+            Cause(
+                "idle_cost",
+                "An idle connection needs no thread and no buffer. Allocate only when bytes come.",
+            ),
         )
         while len(crowd) < size:
             batch = [WebSocket(rig, "/topic/all") for _ in range(min(200, size - len(crowd)))]
@@ -250,7 +281,10 @@ def idle_10000(rig: Rig) -> None:
     if not server.sleeps():
         raise Failure(
             "The server spins, or keeps waking up.",
-            likely="With nothing to read and no timer due, it must sleep in its poller.",
+            likely=Cause(
+                "wait_never_sleeps",
+                "With nothing to read and no timer due, it must sleep in its poller.",
+            ),
         )
     rig.step(f"was one of {_CROWD:,} on a topic, when one of them spoke.", _UNIT_TESTS_FIRST)
     crowd[-1].send(word := rig.word())

@@ -6,7 +6,7 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from autograder.errors import Failure
+from autograder.errors import Cause, Failure
 from autograder.model.results import Table
 from autograder.rig.browser import Browser, browsing
 from autograder.rig.driver import Diagnosed, Driver
@@ -67,7 +67,10 @@ def bodies(driver: Driver) -> None:
         origin = browser.origin().listen()
         browser.step(
             "fetched from an origin that sent its head, and only later its body.",
-            "Send kHead when the parser gives a status, and kData for each piece of the body.",
+            Cause(
+                "response_not_relayed",
+                "Send kHead when the parser gives a status, and kData for each piece of the body.",
+            ),
         )
         connection = browser.ask(origin, "late").connection
         connection.send(head("Content-Length: 100000", status="404 Not Found"))
@@ -77,8 +80,11 @@ def bodies(driver: Driver) -> None:
 
         browser.step(
             "fetched bodies in chunks, empty, and after a 103 response.",
-            "One call of feed() may give a status, some of the body and the end, all together. "
-            "Each response needs a new parser.",
+            Cause(
+                "parser_results_missed",
+                "One call of feed() may give a status, some of the body and the end, all together. "
+                "Each response needs a new parser.",
+            ),
         )
         body = noise(200_000)
         pieces = b"".join(chunk(body[at : at + 7001]) for at in range(0, len(body), 7001))
@@ -92,7 +98,10 @@ def bodies(driver: Driver) -> None:
 
         browser.step(
             "fetched a body with no length, which ended when the origin closed.",
-            "In on_closed(), ask the parser whether the response ends with the stream.",
+            Cause(
+                "close_delimited_body",
+                "In on_closed(), ask the parser whether the response ends with the stream.",
+            ),
         )
         browser.ask(origin, "rest").connection.send(head() + body, then_close=True)
         browser.expect_body("rest", body)
@@ -104,13 +113,18 @@ def failures(driver: Driver) -> None:
     short each reject the promise with their own Problem. The host can be used afterwards."""
     with browsing(driver) as browser:
         origin = browser.origin()
-        browser.step("fetched `nonsense`.", "If parse_url() gives nothing, send kFailed.")
+        browser.step(
+            "fetched `nonsense`.", Cause("bad_url", "If parse_url() gives nothing, send kFailed.")
+        )
         browser.fetch("nonsense", "nonsense")
         browser.expect_failure("nonsense", "bad_url")
         browser.step(
             "fetched 20 at once from an unknown host, and 20 from a port that refuses.",
-            "A dial that fails must fail a fetch with its Problem, give up its place among the "
-            "six, and be followed by dispatch().",
+            Cause(
+                "failed_dial",
+                "A dial that fails must fail a fetch with its Problem, give up its place among the "
+                "six, and be followed by dispatch().",
+            ),
         )
         for host, problem in (("missing.test", "unknown_host"), ("127.0.0.1", "cannot_connect")):
             for name in _crowd(browser, origin, 20, host):
@@ -119,7 +133,11 @@ def failures(driver: Driver) -> None:
         browser.round_trip(origin.listen(), "again")
         browser.step(
             "fetched eight at once from a host whose first lookup failed, and whose second worked.",
-            "Each of the six dials that failed fails one fetch, the oldest. The rest dial again.",
+            Cause(
+                "failed_dials_and_queue",
+                "Each of the six dials that failed fails one fetch, the oldest. The rest dial "
+                "again.",
+            ),
         )
         names = _crowd(browser, origin, _SIX + 2, "slow.test")
         with _slow_lookup(browser, b""):
@@ -131,7 +149,11 @@ def failures(driver: Driver) -> None:
 
         browser.step(
             "fetched from an origin that sent nonsense.",
-            "kMalformed fails the fetch with kBadResponse, and the connection is of no more use.",
+            Cause(
+                "malformed_response",
+                "kMalformed fails the fetch with kBadResponse, and the connection is of no more "
+                "use.",
+            ),
         )
         connection = browser.ask(origin, "malformed").connection
         connection.send(b"hello\r\n\r\n")
@@ -139,8 +161,11 @@ def failures(driver: Driver) -> None:
         _expect_closed(browser, connection)
         browser.step(
             "fetched from an origin that closed or reset in the middle of the body.",
-            "The end of the stream ends a body only if the parser says so, and if there was no "
-            "error. Otherwise the page would take half a body for a whole one.",
+            Cause(
+                "truncated_body",
+                "The end of the stream ends a body only if the parser says so, and if there was no "
+                "error. Otherwise the page would take half a body for a whole one.",
+            ),
         )
         for name, start, reset in (
             ("short", head("Content-Length: 10"), False),
@@ -162,14 +187,20 @@ def keep_alive(driver: Driver) -> None:
         origin = browser.origin().listen()
         browser.step(
             "fetched 20 bodies from one origin, each after the last had ended.",
-            "After kKeepAlive the connection is idle. Look for an idle one before you dial.",
+            Cause(
+                "connection_not_reused",
+                "After kKeepAlive the connection is idle. Look for an idle one before you dial.",
+            ),
         )
         for i in range(20):
             browser.round_trip(origin, f"turn{i}")
         _expect_connections(origin, 1)
         browser.step(
             "had a response with `Connection: close`, and then fetched again.",
-            "After kLast, close the connection. Give no fetch to one that is closing.",
+            Cause(
+                "reused_after_last",
+                "After kLast, close the connection. Give no fetch to one that is closing.",
+            ),
         )
         connection = browser.ask(origin, "last").connection
         browser.settle()
@@ -179,8 +210,11 @@ def keep_alive(driver: Driver) -> None:
         connection = browser.round_trip(origin, "next").connection
         browser.step(
             "left a connection idle, and the origin sent a 408 response on it.",
-            "Close a connection that speaks while it is idle, or the next fetch would take those "
-            "bytes for its own response.",
+            Cause(
+                "idle_connection_speaks",
+                "Close a connection that speaks while it is idle, or the next fetch would take "
+                "those bytes for its own response.",
+            ),
         )
         connection.send(response(b"", status="408 Request Timeout"))
         _expect_closed(browser, connection)
@@ -188,12 +222,12 @@ def keep_alive(driver: Driver) -> None:
     with browsing(driver, idle_ms=20) as browser:
         browser.step(
             "left a connection idle, with --idle-ms 20.",
-            "Start a timer whenever a connection becomes idle.",
+            Cause("no_idle_timer", "Start a timer whenever a connection becomes idle."),
         )
         _expect_closed(browser, browser.origins[0].connections[0])
         browser.step(
             "had a fetch wait on a used connection, for longer than --idle-ms.",
-            "Clear the idle timer when the connection is given a fetch.",
+            Cause("idle_timer_kept", "Clear the idle timer when the connection is given a fetch."),
         )
         origin = browser.origin().listen()
         names = _crowd(browser, origin, _SIX + 1)
@@ -215,8 +249,11 @@ def six_per_host(driver: Driver) -> None:
         origin = browser.origin().listen()
         browser.step(
             "fetched 20 at once from an origin that did not answer yet.",
-            "Dial while fetches outnumber the dials that are out, and while connections and dials "
-            "together are under six.",
+            Cause(
+                "connection_limit",
+                "Dial while fetches outnumber the dials that are out, and while connections and "
+                "dials together are under six.",
+            ),
         )
         names = _crowd(browser, origin, 20)
         out = [browser.request(origin, name) for name in names[:_SIX]]
@@ -224,7 +261,10 @@ def six_per_host(driver: Driver) -> None:
         _expect_connections(origin, _SIX)
         browser.step(
             "fetched 20 at once from an origin, which then answered one at a time.",
-            "The connection that becomes idle goes to the fetch that has waited longest.",
+            Cause(
+                "queue_order",
+                "The connection that becomes idle goes to the fetch that has waited longest.",
+            ),
         )
         lots = random.Random(driver.seed)
         for count, name in enumerate(names[_SIX:], _SIX + 1):
@@ -247,7 +287,10 @@ def sharding(driver: Driver) -> None:
         driver.tables.append(table)
         browser.step(
             "fetched 10 from each of three names for one server, and then from another port.",
-            "The limit and the queue belong to an authority: the host's name and the port.",
+            Cause(
+                "limit_per_authority",
+                "The limit and the queue belong to an authority: the host's name and the port.",
+            ),
         )
         for count, host in enumerate(("x.localhost", "y.localhost", "z.localhost"), 1):
             for name in _crowd(browser, origin, 10, host)[:_SIX]:
@@ -269,8 +312,11 @@ def slow_hosts(driver: Driver) -> None:
         origin = browser.origin().listen()
         browser.step(
             "fetched from another host, while six fetches waited for the lookup of `slow.test`.",
-            "A lookup blocks, so it belongs in the pool. The six must share one, or they take "
-            "every worker.",
+            Cause(
+                "lookups_not_shared",
+                "A lookup blocks, so it belongs in the pool. The six must share one, or they take "
+                "every worker.",
+            ),
             stall=True,
         )
         names = _crowd(browser, origin, _SIX, "slow.test")
@@ -280,8 +326,11 @@ def slow_hosts(driver: Driver) -> None:
             browser.complete(request)
         browser.step(
             "fetched from another host, while six waited for one that ignores connect().",
-            "Make the socket nonblocking before connect(), and watch it on the loop. On the loop "
-            "or in the pool, a connect() that blocks holds up the others.",
+            Cause(
+                "blocking_connect",
+                "Make the socket nonblocking before connect(), and watch it on the loop. On the "
+                "loop or in the pool, a connect() that blocks holds up the others.",
+            ),
             stall=True,
         )
         _crowd(browser, browser.origin().go_deaf(), _SIX)
@@ -295,7 +344,10 @@ def renderer_has_no_socket(driver: Driver) -> None:
     with browsing(driver, traced=True) as browser:
         browser.step(
             "fetched a body, and watched both processes' system calls.",
-            "fetch() only sends a message. Everything else is the network process's work.",
+            Cause(
+                "work_in_renderer",
+                "fetch() only sends a message. Everything else is the network process's work.",
+            ),
         )
         calls = [
             each for each in browser.server.trace.calls() if each.name in {"socket", "connect"}
@@ -321,8 +373,11 @@ def backpressure(driver: Driver) -> None:
 
         browser.step(
             "did not read a body, while the origin sent as much as it could.",
-            "Count what has been sent to the renderer and not credited. At kWindow, pause that "
-            "connection.",
+            Cause(
+                "no_flow_control",
+                "Count what has been sent to the renderer and not credited. At kWindow, pause that "
+                "connection.",
+            ),
         )
         connection = browser.ask(origin, "endless", reads=False).connection
         connection.send(_CHUNKED)
@@ -342,12 +397,18 @@ def backpressure(driver: Driver) -> None:
             count += 1
         browser.step(
             "fetched from the same origin, while one body was not being read.",
-            "Pause only that fetch's connection, and never the channel: every fetch shares it.",
+            Cause(
+                "channel_paused",
+                "Pause only that fetch's connection, and never the channel: every fetch shares it.",
+            ),
         )
         browser.round_trip(origin, "meanwhile")
         browser.step(
             "began to read a body that it had left unread.",
-            "In credit(), resume the connection once less than kWindow is uncredited.",
+            Cause(
+                "never_resumed",
+                "In credit(), resume the connection once less than kWindow is uncredited.",
+            ),
         )
         connection.send(chunk(piece) * 4 + chunk(b""))
         browser.tell("read endless")
@@ -355,8 +416,11 @@ def backpressure(driver: Driver) -> None:
 
         browser.step(
             "fetched again on a connection whose last body, of just kWindow bytes, was unread.",
-            "A response that has ended needs no pause. A connection that is left paused never "
-            "hears its next response.",
+            Cause(
+                "left_paused",
+                "A response that has ended needs no pause. A connection that is left paused never "
+                "hears its next response.",
+            ),
         )
         origin = browser.origin().listen()
         browser.ask(origin, "window", reads=False).connection.send(response(piece))
@@ -365,7 +429,11 @@ def backpressure(driver: Driver) -> None:
         browser.round_trip(origin, "behind")
         browser.step(
             "read a body whose end had come already.",
-            "A kCredit may cross with the kEnd. Ignore one for a fetch that you no longer have.",
+            Cause(
+                "late_credit",
+                "A kCredit may cross with the kEnd. Ignore one for a fetch that you no longer "
+                "have.",
+            ),
         )
         browser.tell("read window")
         browser.expect_body("window", piece)
@@ -379,8 +447,11 @@ def aborts(driver: Driver) -> None:
         origin = browser.origin().listen()
         browser.step(
             "had six fetches out and three queued. It aborted one queued, and two that were out.",
-            "Take a waiting fetch out of its queue. For one that is out, close its connection: "
-            "HTTP/1.1 has no other way to stop a response.",
+            Cause(
+                "abort_ignored",
+                "Take a waiting fetch out of its queue. For one that is out, close its connection: "
+                "HTTP/1.1 has no other way to stop a response.",
+            ),
         )
         names = _crowd(browser, origin, _SIX + 3)
         out = [browser.request(origin, name) for name in names[:_SIX]]
@@ -398,7 +469,10 @@ def aborts(driver: Driver) -> None:
 
         browser.step(
             "aborted a fetch during its lookup, and then fetched from that host again.",
-            "A dial may end when nothing is waiting for it. Its Host must last until then.",
+            Cause(
+                "dial_outlives_host",
+                "A dial may end when nothing is waiting for it. Its Host must last until then.",
+            ),
         )
         origin = browser.origin().listen()
         browser.fetch("early", origin.url("/early", "slow.test"))
@@ -415,7 +489,11 @@ def aborts(driver: Driver) -> None:
             browser.step(
                 "fetched on a connection that had been dialled for an aborted fetch. The origin "
                 "closed it just as the request came.",
-                "A connection that found nobody waiting is idle, and may go stale like any other.",
+                Cause(
+                    "unwanted_dial",
+                    "A connection that found nobody waiting is idle, and may go stale like any "
+                    "other.",
+                ),
             )
             request.connection.close()
             request = browser.request(origin, "later", 2)
@@ -423,7 +501,10 @@ def aborts(driver: Driver) -> None:
 
         browser.step(
             "fetched with a timeout of 50 ms, from an origin that never answered.",
-            "A timeout is an abort, as far as the network process can tell.",
+            Cause(
+                "timeout_not_aborted",
+                "A timeout is an abort, as far as the network process can tell.",
+            ),
         )
         origin = browser.origin().listen()
         browser.fetch("stuck", origin.url("/stuck"), timeout=50)
@@ -441,15 +522,21 @@ def stale_connections(driver: Driver) -> None:
         origin = browser.origin().listen()
         browser.step(
             "fetched after the origin had closed the idle connection.",
-            "An idle connection must go on reading, so that its on_close comes.",
+            Cause(
+                "idle_not_reading",
+                "An idle connection must go on reading, so that its on_close comes.",
+            ),
         )
         browser.round_trip(origin, "used").connection.close()
         browser.settle()
         browser.round_trip(origin, "anew")
         browser.step(
             "fetched on a pooled connection, which the origin closed just as the request came.",
-            "The two crossed, and that is nobody's fault. If the connection had been used and no "
-            "byte of the response has come, put the fetch back in its queue.",
+            Cause(
+                "stale_not_retried",
+                "The two crossed, and that is nobody's fault. If the connection had been used and "
+                "no byte of the response has come, put the fetch back in its queue.",
+            ),
         )
         for name, reset in (("closed", False), ("reset", True)):
             browser.ask(origin, name).connection.close(reset=reset)
@@ -457,20 +544,26 @@ def stale_connections(driver: Driver) -> None:
 
         browser.step(
             "fetched on a pooled connection, which the origin closed after part of the head.",
-            "The origin had begun to answer, so the connection was not stale. It is a failure.",
+            Cause(
+                "begun_response_retried",
+                "The origin had begun to answer, so the connection was not stale. It is a failure.",
+            ),
         )
         browser.ask(origin, "begun").connection.send(b"HTTP/1.1 2", then_close=True)
         browser.expect_failure("begun", "bad_response")
         browser.step(
             "fetched on a new connection, which the origin closed with no answer.",
-            "A new connection cannot be stale. To try again would be to try for ever.",
+            Cause(
+                "new_connection_retried",
+                "A new connection cannot be stale. To try again would be to try for ever.",
+            ),
         )
         browser.ask(origin, "fresh").connection.close()
         browser.expect_failure("fresh", "bad_response")
 
         browser.step(
             "had a fetch meet a stale connection, while a later one was queued.",
-            "A fetch that is put back has waited longest, so it goes first.",
+            Cause("retry_order", "A fetch that is put back has waited longest, so it goes first."),
         )
         origin = browser.origin().listen()
         names = _crowd(browser, origin, _SIX + 2)
@@ -489,7 +582,10 @@ def network_dies(driver: Driver) -> None:
         origin = browser.origin().listen()
         browser.step(
             "had fetches out, half read and queued, when the network process was killed.",
-            "on_network_gone() must fail every fetch that is out, and every later one.",
+            Cause(
+                "network_gone",
+                "on_network_gone() must fail every fetch that is out, and every later one.",
+            ),
         )
         names = _crowd(browser, origin, _SIX + 2)
         browser.request(origin, names[0]).connection.send(_CHUNKED + chunk(b"some"))
@@ -529,8 +625,11 @@ def flat_descriptors(driver: Driver) -> None:
         driver.tables.append(table)
         browser.step(
             "made 1,000 fetches, 50 at a time, which ended in every way.",
-            "Some path leaves a socket open: a dial that failed, the second descriptor of one that "
-            "worked, or a connection that may not be used again.",
+            Cause(
+                "descriptor_leak",
+                "Some path leaves a socket open: a dial that failed, the second descriptor of one "
+                "that worked, or a connection that may not be used again.",
+            ),
         )
         kinds = ("keep", "close", "keep", "cut", "refused")
         for done in range(50, 1001, 50):

@@ -95,8 +95,8 @@ class Marker:
         skipped = [each.check for group in alike for each in group[1:]]
         failed = [each.check for each in first.failures if each.check not in skipped]
         again = self._attempts.run(work, own, failed)
-        stories = {(each.check.id, _story(each)) for each in again.checks}
-        no_further = all((each.check.id, _story(each)) in stories for each, *_ in alike)
+        mute = {e.check.id: _ids(e) for e in again.checks if _got_no_echo(e)}
+        no_further = all(mute.get(each.check.id) == _ids(each) for each, *_ in alike)
         if no_further and not again.unjudged and _overlaid(first, again).score <= first.score:
             return None
         rest = self._attempts.run(
@@ -125,13 +125,17 @@ def _alike(failures: list[CheckResult]) -> list[list[CheckResult]]:
     """Checks whose first client got no echo. One can speak for the rest."""
     groups = defaultdict(list)
     for each in failures:
-        if each.diagnosis and each.diagnosis.no_first_echo:
+        if _got_no_echo(each):
             groups[each.check.models].append(each)
     return [group for group in groups.values() if len(group) >= _MANY]
 
 
-def _story(result: CheckResult) -> str:
-    return result.diagnosis.client if result.diagnosis else ""
+def _got_no_echo(result: CheckResult) -> bool:
+    return bool(result.diagnosis and result.diagnosis.no_first_echo)
+
+
+def _ids(result: CheckResult) -> list[str]:
+    return [each.id for each in result.causes]
 
 
 def _has_unbuilt(result: LabResult) -> bool:

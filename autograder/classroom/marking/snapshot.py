@@ -41,13 +41,17 @@ class Snapshot:
         parts = (self.grader, self.given, self.reference, self.hidden_files)
         return digest({}, action_graph.fingerprint(), *map(digest, parts))
 
+    @cached_property
+    def _external(self) -> Files:
+        return _external(self.lab)
+
     def key(self, work: Files) -> str:
         return digest(work, self.fingerprint)
 
     def around(self, *, hidden_tests: bool) -> Files:
         """The tree that a student's files are laid over."""
         if not hidden_tests:
-            return self.given
+            return self.given | self._external
         tests = f"{self.lab.package()}/tests"
         kept = {
             path: content
@@ -55,14 +59,13 @@ class Snapshot:
             if not (path.startswith(f"{tests}/") and path.endswith(".cc"))
         }
         cpp = [name for name in self.hidden_files if name.endswith((".cc", ".h"))]
-        return kept | {f"{tests}/{name}": self.hidden_files[name] for name in cpp}
+        return kept | self._external | {f"{tests}/{name}": self.hidden_files[name] for name in cpp}
 
 
 def take_snapshot(lab: Lab) -> Snapshot:
     with naming_the_file():
         labs = with_earlier(lab)
         grader, given = _read(for_the_sandbox(lab)), _read(given_code(lab))
-        given |= _external(lab)
         reference = {
             f"{each.package()}/{name}": (ROOT / each.package(reference=True) / name).read_bytes()
             for each in labs

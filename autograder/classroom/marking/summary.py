@@ -6,6 +6,7 @@ from typing import Any
 
 from autograder.classroom.marking.snapshot import Snapshot
 from autograder.classroom.records import Mark, Outcome
+from autograder.errors import text_of
 from autograder.model.lab import Lab
 from autograder.model.results import CheckResult, LabResult, Status
 from autograder.model.text import wrap
@@ -48,11 +49,7 @@ def complaint(result: LabResult) -> str:
 
 
 def _cause(result: CheckResult) -> str:
-    if result.did_not_build or not result.diagnosis:
-        return "It does not compile."
-    if gap := result.gap:
-        return f"Task {gap.task} of lab {gap.lab[:2]} is not written."
-    return result.diagnosis.likely or f"{result.check.id} fails, with no likely cause."
+    return text_of(result.causes) or f"{result.check.id} fails, with no likely cause."
 
 
 def _feedback(snapshot: Snapshot, result: LabResult, borrowed: Sequence[Lab]) -> str:

@@ -21,6 +21,7 @@ std::size_t heap_in_use() {
 TEST_SUITE("buffer") {
   TEST_CASE("is first in first out") {
     likely(
+        "wrong_view",
         "bytes() starts at the first byte not yet consumed. If it gives garbage, it is a view of a "
         "temporary: substr() of a std::string makes a copy, which is gone when bytes() returns.");
     Buffer buffer;

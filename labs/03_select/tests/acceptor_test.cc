@@ -39,14 +39,16 @@ class Shortage {
 
 TEST_SUITE("acceptor") {
   TEST_CASE("returns an empty Fd when nobody is waiting") {
-    likely("The listener must be made nonblocking. EAGAIN then means that nobody is waiting.");
+    likely("blocking_listener",
+           "The listener must be made nonblocking. EAGAIN then means that nobody is waiting.");
     Acceptor acceptor(listen_on_loopback(0));
     REQUIRE(nonblocking(acceptor.fd()));
     REQUIRE(acceptor.accept().get() < 0);
   }
 
   TEST_CASE("returns each waiting client as a nonblocking socket") {
-    likely("An accepted socket does not inherit O_NONBLOCK. Each call returns one client.");
+    likely("blocking_client",
+           "An accepted socket does not inherit O_NONBLOCK. Each call returns one client.");
     Acceptor acceptor(listen_on_loopback(0));
     REQUIRE(nonblocking(acceptor.fd()));
     const std::array clients{connect_to(acceptor.fd()), connect_to(acceptor.fd())};

@@ -81,7 +81,8 @@ struct Unarmed : Tidy {
 
 TEST_SUITE("arming") {
   TEST_CASE_FIXTURE(Unarmed, "with 0, data raises plain SIGIO") {
-    likely("It takes both an owner for the signals, and the flag that turns them on.");
+    likely("arming_incomplete",
+           "It takes both an owner for the signals, and the flag that turns them on.");
     arm(fd, 0);
     put(pair.client, "x");
     const bool got_sigio = next_signal().si_signo == SIGIO;
@@ -89,7 +90,7 @@ TEST_SUITE("arming") {
   }
 
   TEST_CASE_FIXTURE(Unarmed, "with a real-time signal, data raises that, and it names the socket") {
-    likely("F_SETSIG chooses the signal. Give it the one that arm() was given.");
+    likely("wrong_signal", "F_SETSIG chooses the signal. Give it the one that arm() was given.");
     arm(fd, chosen());
     put(pair.client, "x");
     const siginfo_t info = next_signal();
@@ -98,14 +99,15 @@ TEST_SUITE("arming") {
   }
 
   TEST_CASE_FIXTURE(Unarmed, "keeps the socket's other flags") {
-    likely("F_SETFL replaces all the flags. Read them first, and add to them.");
+    likely("flags_replaced", "F_SETFL replaces all the flags. Read them first, and add to them.");
     arm(fd, chosen());
     const bool still_nonblocking = (::fcntl(fd, F_GETFL) & O_NONBLOCK) != 0;
     REQUIRE(still_nonblocking);
   }
 
   TEST_CASE_FIXTURE(Unarmed, "does not make a blocking socket nonblocking") {
-    likely("F_SETFL replaces all the flags. Read them first, and add only O_ASYNC.");
+    likely("flags_not_kept",
+           "F_SETFL replaces all the flags. Read them first, and add only O_ASYNC.");
     const SocketPair blocking = blocking_pair();
     arm(blocking.server.get(), chosen());
     const bool still_blocking = (::fcntl(blocking.server.get(), F_GETFL) & O_NONBLOCK) == 0;
@@ -113,7 +115,7 @@ TEST_SUITE("arming") {
   }
 
   TEST_CASE_FIXTURE(Unarmed, "throws when the kernel refuses") {
-    likely("Pass each result through check().");
+    likely("errors_ignored", "Pass each result through check().");
     REQUIRE_THROWS_AS(arm(-1, chosen()), std::system_error);
   }
 }
@@ -152,6 +154,7 @@ std::string blocked() {
 TEST_SUITE("signal_queue") {
   TEST_CASE_FIXTURE(Tidy, "blocks its signal and SIGIO, and changes no other") {
     likely(
+        "wrong_mask",
         "Add both to the mask. SIGUSR2 was in it before and must stay, and SIGTERM must not be.");
     sigset_t earlier;
     ::sigemptyset(&earlier);
@@ -162,12 +165,14 @@ TEST_SUITE("signal_queue") {
   }
 
   TEST_CASE_FIXTURE(Armed, "returns at once when it may not sleep") {
-    likely("A timeout of zero and a null pointer are opposites. With zero, EAGAIN means 'none'.");
+    likely("zero_timeout",
+           "A timeout of zero and a null pointer are opposites. With zero, EAGAIN means 'none'.");
     REQUIRE(told(queue.wait(false)) == "");
   }
 
   TEST_CASE_FIXTURE(Armed, "takes every signal that is waiting, in order, and each only once") {
-    likely("One call takes one signal. Go on until there are none, without sleeping again.");
+    likely("one_signal_per_wait",
+           "One call takes one signal. Go on until there are none, without sleeping again.");
     for (const bool may_sleep : {false, true}) {
       put(b.client, "1");
       put(a.client, "2");
@@ -178,7 +183,7 @@ TEST_SUITE("signal_queue") {
   }
 
   TEST_CASE_FIXTURE(Armed, "sleeps until there is a signal") {
-    likely("When it may sleep, the first call has no timeout.");
+    likely("first_wait_timeout", "When it may sleep, the first call has no timeout.");
     const std::jthread client([this, sleeper = ::gettid()] {
       spin_until([sleeper] { return asleep(sleeper); });
       put(a.client, "x");
@@ -187,7 +192,8 @@ TEST_SUITE("signal_queue") {
   }
 
   TEST_CASE_FIXTURE(Armed, "reports SIGIO as an overflow, and not as a descriptor") {
-    likely("SIGIO's si_fd means nothing. The signals that did fit must be returned beside it.");
+    likely("overflow_signal",
+           "SIGIO's si_fd means nothing. The signals that did fit must be returned beside it.");
     put(a.client, "x");
     leave_no_room_for_signals();
     put(b.client, "x");
@@ -196,7 +202,8 @@ TEST_SUITE("signal_queue") {
   }
 
   TEST_CASE_FIXTURE(Armed, "returns nothing when another signal ends the sleep") {
-    likely("EINTR is not an error. Return an empty batch: the caller goes round again.");
+    likely("eintr_is_an_error",
+           "EINTR is not an error. Return an empty batch: the caller goes round again.");
     const Interrupter interrupter;
     const std::jthread other([&] { interrupter.interrupt(); });
     REQUIRE(told(queue.wait(true)) == "");

@@ -67,7 +67,8 @@ using Cramped = WithRing<4>;
 
 TEST_SUITE("ring") {
   TEST_CASE_FIXTURE(Roomy, "a send happens in wait(), and not before") {
-    likely("A request only fills in an entry. wait() submits all that have been queued.");
+    likely("submits_early",
+           "A request only fills in an entry. wait() submits all that have been queued.");
     ring.send(fd, "hello");
     REQUIRE(take(pair.client) == "");
     REQUIRE(told(ring.wait()) == "send 5");
@@ -75,7 +76,8 @@ TEST_SUITE("ring") {
   }
 
   TEST_CASE_FIXTURE(Roomy, "a receive fills the buffer that it was given") {
-    likely("The entry's 64 bits of user data must bring back both the operation and the fd.");
+    likely("user_data",
+           "The entry's 64 bits of user data must bring back both the operation and the fd.");
     put(pair.client, "hello");
     ring.receive(fd, inbox);
     REQUIRE(told(ring.wait()) == "receive 5");
@@ -83,7 +85,7 @@ TEST_SUITE("ring") {
   }
 
   TEST_CASE_FIXTURE(Roomy, "a large descriptor comes back as it went in") {
-    likely("Leave room in the user data for any int.");
+    likely("user_data_too_narrow", "Leave room in the user data for any int.");
     fd = 2'000'000'011;
     ring.receive(fd, inbox);
     REQUIRE(told(ring.wait()) == "receive -EBADF");
@@ -103,7 +105,8 @@ TEST_SUITE("ring") {
   }
 
   TEST_CASE_FIXTURE(Roomy, "wait() returns every completion, and each only once") {
-    likely("Take all that the completion queue holds, and tell the ring that each has been seen.");
+    likely("completions_left",
+           "Take all that the completion queue holds, and tell the ring that each has been seen.");
     put(pair.client, "abc");
     ring.receive(fd, inbox);
     ring.send(fd, "de");
@@ -113,7 +116,7 @@ TEST_SUITE("ring") {
   }
 
   TEST_CASE_FIXTURE(Roomy, "wait() sleeps until something is complete") {
-    likely("Ask the call that submits to wait for one completion, too.");
+    likely("wait_does_not_sleep", "Ask the call that submits to wait for one completion, too.");
     ring.receive(fd, inbox);
     const std::jthread client([this, sleeper = ::gettid()] {
       spin_until([sleeper] { return asleep(sleeper); });
@@ -123,23 +126,24 @@ TEST_SUITE("ring") {
   }
 
   TEST_CASE_FIXTURE(Roomy, "wait() returns nothing when a signal ends the sleep") {
-    likely("liburing returns -EINTR, and does not set errno. It is not an error.");
+    likely("eintr_is_an_error",
+           "liburing returns -EINTR, and does not set errno. It is not an error.");
     const Interrupter interrupter;
     const std::jthread other([&] { interrupter.interrupt(); });
     REQUIRE(told(ring.wait()) == "");
   }
 
   TEST_CASE_FIXTURE(Roomy, "a failed operation is a completion, and not an exception") {
-    likely("A negative result concerns one client. Hand it on as it is.");
+    likely("negative_result", "A negative result concerns one client. Hand it on as it is.");
     pair.client.close();
     ring.send(fd, "hello");
     REQUIRE(told(ring.wait()) == "send -EPIPE");
   }
 
   TEST_CASE_FIXTURE(Roomy, "cancel() ends the one operation, and is not itself reported") {
-    likely(
-        "A cancel names its target by that one's user data. It has a completion too, so give it "
-        "user data of its own, by which wait() can leave it out.");
+    likely("cancel_target",
+           "A cancel names its target by that one's user data. It has a completion too, so give it "
+           "user data of its own, by which wait() can leave it out.");
     fill(pair.server);
     ring.receive(fd, inbox);
     ring.send(fd, "hello");
@@ -150,7 +154,7 @@ TEST_SUITE("ring") {
   }
 
   TEST_CASE("throws when the kernel refuses to make the ring") {
-    likely("Pass the result of io_uring_queue_init() through check_ring().");
+    likely("init_unchecked", "Pass the result of io_uring_queue_init() through check_ring().");
     REQUIRE_THROWS_AS(Ring(0), std::system_error);
   }
 }
@@ -177,7 +181,8 @@ TEST_SUITE("full_queue") {
   }
 
   TEST_CASE_FIXTURE(Cramped, "makes room without waiting for anything to complete") {
-    likely("An entry is free again once it is submitted, long before its operation is over.");
+    likely("entries_not_freed",
+           "An entry is free again once it is submitted, long before its operation is over.");
     std::vector<SocketPair> silent;
     std::array<char, 20> bytes{};
     for (char& byte : bytes) {

@@ -42,7 +42,8 @@ TEST_SUITE("session") {
   }
 
   TEST_CASE_FIXTURE(Started, "asks again for what a short send left") {
-    likely("A send's result may be less than was asked. Only that many bytes have gone.");
+    likely("short_send",
+           "A send's result may be less than was asked. Only that many bytes have gone.");
     arrive("hello");
     leave(2);
     REQUIRE(in_flight() == "receive and send");
@@ -51,7 +52,8 @@ TEST_SUITE("session") {
   }
 
   TEST_CASE_FIXTURE(Started, "keeps the order when bytes arrive during a short send") {
-    likely("What a short send left is older than what has arrived since, and goes first.");
+    likely("short_send_order",
+           "What a short send left is older than what has arrived since, and goes first.");
     arrive("one ");
     arrive("two ");
     leave(1);
@@ -61,7 +63,7 @@ TEST_SUITE("session") {
   }
 
   TEST_CASE_FIXTURE(Started, "stops receiving at the high-water mark, and starts again below it") {
-    likely("What is owed is the send in flight and all that waits behind it.");
+    likely("owed_miscounted", "What is owed is the send in flight and all that waits behind it.");
     const std::string bytes = pattern(Session::kHighWater);
     for (std::string_view rest = bytes; !rest.empty();) {
       rest.remove_prefix(arrive(rest.substr(0, 1000)));
@@ -74,7 +76,8 @@ TEST_SUITE("session") {
   }
 
   TEST_CASE_FIXTURE(Started, "stops receiving at the end of the stream, and still sends") {
-    likely("A result of 0 ends the receiving only. Another receive would give 0 again at once.");
+    likely("receives_after_end",
+           "A result of 0 ends the receiving only. Another receive would give 0 again at once.");
     arrive("good");
     arrive("bye");
     end_receive(0);
@@ -87,7 +90,8 @@ TEST_SUITE("session") {
 
 TEST_SUITE("buffer_lifetime") {
   TEST_CASE_FIXTURE(Started, "a send's bytes stay put while more arrive") {
-    likely("A send's bytes are the kernel's until it completes. Receive and append elsewhere.");
+    likely("send_buffer_changed",
+           "A send's bytes are the kernel's until it completes. Receive and append elsewhere.");
     arrive(std::string(100, 'a'));
     for (int i = 0; i < 50; ++i) {
       arrive(std::string(1000, 'b'));
@@ -96,7 +100,8 @@ TEST_SUITE("buffer_lifetime") {
   }
 
   TEST_CASE_FIXTURE(Started, "so does what a short send left") {
-    likely("A send's bytes are the kernel's until it completes. Receive and append elsewhere.");
+    likely("send_buffer_changed",
+           "A send's bytes are the kernel's until it completes. Receive and append elsewhere.");
     arrive(std::string(50, 'a') + std::string(50, 'b'));
     leave(70);
     for (int i = 0; i < 50; ++i) {
@@ -106,7 +111,8 @@ TEST_SUITE("buffer_lifetime") {
   }
 
   TEST_CASE_FIXTURE(Started, "a receive's buffer may be written at any moment") {
-    likely("While a receive is in flight, keep nothing in its buffer, and do not move or free it.");
+    likely("receive_buffer_moved",
+           "While a receive is in flight, keep nothing in its buffer, and do not move or free it.");
     copies_late = true;
     for (const std::string_view word : {"one ", "two ", "three"}) {
       arrive(word);
@@ -119,7 +125,8 @@ TEST_SUITE("buffer_lifetime") {
   }
 
   TEST_CASE_FIXTURE(Started, "two sessions do not share a buffer") {
-    likely("Many receives complete before you hear of the first. Each needs a buffer of its own.");
+    likely("receive_buffer_shared",
+           "Many receives complete before you hear of the first. Each needs a buffer of its own.");
     Started other;
     REQUIRE(in_flight() == "receive");
     REQUIRE(other.in_flight() == "receive");
@@ -173,14 +180,16 @@ TEST_SUITE("ending") {
     if (!was_shut_down()) {
       REQUIRE(cancelled == "send");
     }
-    likely("A send that is being cancelled is still in flight, and its bytes are the kernel's.");
+    likely("cancelled_send_freed",
+           "A send that is being cancelled is still in flight, and its bytes are the kernel's.");
     REQUIRE(std::string(outbox.value_or("")) == promised);
     end_send(-ECANCELED);
     REQUIRE(session.finished());
   }
 
   TEST_CASE_FIXTURE(Started, "asks for nothing more when a cancelled receive brings bytes") {
-    likely("A cancel may come too late. A session that has failed stays failed.");
+    likely("failure_forgotten",
+           "A cancel may come too late. A session that has failed stays failed.");
     arrive("hello");
     end_send(-EPIPE);
     arrive("more");
@@ -189,7 +198,8 @@ TEST_SUITE("ending") {
   }
 
   TEST_CASE_FIXTURE(Started, "asks for nothing more when a cancelled send was short") {
-    likely("A cancel may come too late. A session that has failed stays failed.");
+    likely("failure_forgotten",
+           "A cancel may come too late. A session that has failed stays failed.");
     arrive("hello");
     end_receive(-ECONNRESET);
     leave(2);

@@ -74,7 +74,7 @@ TEST_SUITE("deadlines") {
   }
 
   TEST_CASE_FIXTURE(Bench, "a delay is at least kShortest and at most kLongest") {
-    likely("Clamp the delay before you add it to the clock's reading.");
+    likely("delay_overflow", "Clamp the delay before you add it to the clock's reading.");
     timers.after(Duration::max(), notes("longest"));
     timers.after(0ms, notes("zero"));
     timers.after(-5ms, notes("negative"));
@@ -123,7 +123,8 @@ TEST_SUITE("busy_callbacks") {
   }
 
   TEST_CASE_FIXTURE(Bench, "a timer armed with no delay during a pass waits for the next") {
-    likely("A delay is at least kShortest, and counts from a fresh reading of the clock.");
+    likely("delay_not_clamped",
+           "A delay is at least kShortest, and counts from a fresh reading of the clock.");
     timers.after(0ms, notes_after("first", [&] { timers.after(0ms, notes("second")); }));
     pass(1ms);
     REQUIRE(log == "first");
@@ -141,7 +142,8 @@ TEST_SUITE("busy_callbacks") {
   }
 
   TEST_CASE_FIXTURE(Bench, "a callback is destroyed once it has fired") {
-    likely("A callback that is left in its slot keeps its captures alive. Move it out.");
+    likely("callback_kept",
+           "A callback that is left in its slot keeps its captures alive. Move it out.");
     timers.after(1ms, [captured = on_destruction([&] { note("destroyed"); })] {});
     pass(1ms);
     const std::string so_far = log;
@@ -151,7 +153,7 @@ TEST_SUITE("busy_callbacks") {
 
 TEST_SUITE("cancellation") {
   TEST_CASE_FIXTURE(Bench, "a cancelled timer is gone at once") {
-    likely("size() and due() must not count a cancelled timer.");
+    likely("cancelled_counted", "size() and due() must not count a cancelled timer.");
     const Timers::Id id = timers.after(1ms, notes("cancelled"));
     timers.after(2ms, notes("kept"));
     REQUIRE(timers.active(id));
@@ -178,7 +180,8 @@ TEST_SUITE("cancellation") {
   }
 
   TEST_CASE_FIXTURE(Bench, "a callback cancels a timer that is due in the same pass") {
-    likely("A due timer stays in the heap, where cancel() can find it, until its own turn.");
+    likely("due_timer_not_cancellable",
+           "A due timer stays in the heap, where cancel() can find it, until its own turn.");
     Timers::Id second{};
     timers.after(1ms, notes_after("first", [&] { timers.cancel(second); }));
     second = timers.after(1ms, notes("second"));
@@ -188,7 +191,7 @@ TEST_SUITE("cancellation") {
   }
 
   TEST_CASE_FIXTURE(Bench, "a timer is no longer active in its own callback") {
-    likely("Give up the timer's id before you call its callback.");
+    likely("id_held_in_callback", "Give up the timer's id before you call its callback.");
     Timers::Id self{};
     self =
         timers.after(1ms, notes_after("fired", [&] { note(timers.cancel(self) ? "yes" : "no"); }));
@@ -257,6 +260,7 @@ TEST_SUITE("intervals") {
 
   TEST_CASE_FIXTURE(Bench, "a late interval does not catch up") {
     likely(
+        "interval_drift",
         "The next deadline counts from a fresh reading of the clock, not from the last deadline.");
     timers.every(10ms, notes("ring"));
     pass(55ms);
@@ -285,7 +289,7 @@ TEST_SUITE("intervals") {
   }
 
   TEST_CASE_FIXTURE(Bench, "a period has the same limits as a delay") {
-    likely("Clamp the period that you keep, and not only the first delay.");
+    likely("period_not_clamped", "Clamp the period that you keep, and not only the first delay.");
     const Timers::Id shortest = timers.every(0ms, notes("short"));
     timers.every(Duration::max(), notes("long"));
     pass(1ms);
@@ -320,7 +324,8 @@ TEST_SUITE("intervals") {
   }
 
   TEST_CASE_FIXTURE(Bench, "an interval that throws goes on") {
-    likely("Arm it again on both ways out of the callback: catch, arm, and throw again.");
+    likely("not_rearmed_after_throw",
+           "Arm it again on both ways out of the callback: catch, arm, and throw again.");
     timers.every(1ms, [] { throw std::runtime_error("oops"); });
     REQUIRE(thrown_by([&] { pass(1ms); }) == "oops");
     REQUIRE(thrown_by([&] { pass(0ms); }) == "(nothing)");

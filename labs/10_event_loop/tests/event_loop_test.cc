@@ -79,7 +79,7 @@ TEST_SUITE("draining") {
 
 TEST_SUITE("liveness") {
   LOOP_CASE("it sleeps once for each timer, and ends after the last") {
-    likely("Rule 2: each iteration waits once, for Timers::timeout_ms().");
+    likely("waits_per_iteration", "Rule 2: each iteration waits once, for Timers::timeout_ms().");
     loop.set_timeout(10ms, notes("a"));
     loop.set_timeout(25ms, notes("b"));
     loop.run();
@@ -88,7 +88,7 @@ TEST_SUITE("liveness") {
   }
 
   LOOP_CASE("a timer that falls due during a pass waits for the next") {
-    likely("Rule 5: read the clock once, before the pass.");
+    likely("clock_reread", "Rule 5: read the clock once, before the pass.");
     loop.set_timeout(10ms, [&] { clock.advance(5ms); });
     loop.set_timeout(12ms, [] {});
     loop.run();
@@ -113,7 +113,8 @@ TEST_SUITE("liveness") {
   }
 
   LOOP_CASE("ref() and unref() set a flag, and do not count") {
-    likely("A handle is either referenced or not. Calling either method twice changes nothing.");
+    likely("ref_counted_twice",
+           "A handle is either referenced or not. Calling either method twice changes nothing.");
     const Handle kept = loop.set_timeout(10ms, notes("kept"));
     loop.unref(kept);
     loop.unref(kept);
@@ -137,9 +138,9 @@ TEST_SUITE("liveness") {
   }
 
   LOOP_CASE("a handle that is no longer active does nothing") {
-    likely(
-        "unref() must ignore a handle that is not active, or the count of referenced ones goes "
-        "wrong.");
+    likely("unref_of_inactive",
+           "unref() must ignore a handle that is not active, or the count of referenced ones goes "
+           "wrong.");
     const Handle old = loop.set_timeout(1ms, [] {});
     REQUIRE(loop.active(old));
     loop.run();
@@ -155,7 +156,7 @@ TEST_SUITE("liveness") {
   }
 
   LOOP_CASE("stop() lets the iteration finish, and the next run() goes on") {
-    likely("Look at the flag between iterations, and reset it when run() returns.");
+    likely("stop_flag", "Look at the flag between iterations, and reset it when run() returns.");
     loop.set_timeout(10ms, notes_after("stop", [&] { loop.stop(); }));
     loop.set_timeout(10ms, notes("same-pass"));
     loop.set_timeout(20ms, notes("later"));
@@ -166,7 +167,8 @@ TEST_SUITE("liveness") {
   }
 
   LOOP_CASE("after stop(), run() only drains") {
-    likely("The timers pass before the loop, too, runs only if the loop is not stopping.");
+    likely("first_pass_while_stopping",
+           "The timers pass before the loop, too, runs only if the loop is not stopping.");
     loop.set_timeout(1ms, notes("timer"));
     clock.advance(1ms);
     loop.next_tick(notes("tick"));
@@ -191,7 +193,7 @@ TEST_SUITE("phases") {
   }
 
   LOOP_CASE("it drains after each pending, idle and prepare callback") {
-    likely("Rule 3: call every callback through dispatch().");
+    likely("dispatch_bypassed", "Rule 3: call every callback through dispatch().");
     const auto ticks = [&](const std::string& word) {
       return notes_after(word, [&] { loop.next_tick(notes("tick")); });
     };
@@ -207,6 +209,7 @@ TEST_SUITE("phases") {
 
   LOOP_CASE("pending runs once before poll, and at most 8 more times after it") {
     likely(
+        "pending_rounds",
         "A round runs only what was there when it began. One comes first, and up to 8 after poll.");
     int count = 0;
     std::function<void()> again = [&] {
@@ -223,7 +226,8 @@ TEST_SUITE("phases") {
   }
 
   LOOP_CASE("an idle hook or a pending callback keeps it from sleeping; a prepare hook does not") {
-    likely("See rules 1 and 2. A hook that has been cleared counts for neither.");
+    likely("cleared_hook_counts",
+           "See rules 1 and 2. A hook that has been cleared counts for neither.");
     loop.set_timeout(10ms, [] {});
     Handle idle;
     idle = loop.on_idle([&, count = 0] mutable {
@@ -238,7 +242,7 @@ TEST_SUITE("phases") {
   }
 
   LOOP_CASE("it does not sleep once it is stopping, or when nothing referenced is left") {
-    likely("See the first two cases of rule 2.");
+    likely("zero_timeout_cases", "See the first two cases of rule 2.");
     const Handle timer = loop.set_timeout(10ms, notes("timer"));
     loop.defer([&] { loop.stop(); });
     loop.run();
@@ -249,7 +253,8 @@ TEST_SUITE("phases") {
   }
 
   LOOP_CASE("what a prepare hook sets is not slept through") {
-    likely("Rule 2: work the timeout out just before the wait, after the hooks have run.");
+    likely("timeout_too_early",
+           "Rule 2: work the timeout out just before the wait, after the hooks have run.");
     loop.set_timeout(10ms, [] {});
     Handle hook;
     hook = loop.on_prepare([&] {
@@ -262,7 +267,7 @@ TEST_SUITE("phases") {
 
   LOOP_CASE(
       "in its own callback a hook or interval is active, but an immediate or timeout is not") {
-    likely("Take an immediate out of the loop before you call it.");
+    likely("immediate_still_active", "Take an immediate out of the loop before you call it.");
     std::array<Handle, 4> handles;
     const auto reports = [&](std::size_t which) {
       return [&, which] {
@@ -277,9 +282,9 @@ TEST_SUITE("phases") {
   }
 
   LOOP_CASE("an unreferenced immediate neither keeps it alive nor keeps it awake") {
-    likely(
-        "Rule 2 is about referenced immediates. Once one has run, forget that it was "
-        "unreferenced.");
+    likely("unreferenced_immediate",
+           "Rule 2 is about referenced immediates. Once one has run, forget that it was "
+           "unreferenced.");
     loop.unref(loop.set_immediate([&] { note("immediate-at-" + std::to_string(elapsed_ms())); }));
     loop.run();
     REQUIRE(log == "");
@@ -291,6 +296,7 @@ TEST_SUITE("phases") {
 
   LOOP_CASE("a hook clears itself and the next, and adds one that waits an iteration") {
     likely(
+        "hook_lifetime",
         "Rules 4 and 7. Keep the running hook alive yourself. A cleared hook no longer keeps the "
         "loop alive.");
     Handle first;
@@ -310,7 +316,8 @@ TEST_SUITE("phases") {
   }
 
   LOOP_CASE("handles of different kinds are not mistaken for each other") {
-    likely("active() and clear() look at a handle's kind as well as its number.");
+    likely("handle_kind_ignored",
+           "active() and clear() look at a handle's kind as well as its number.");
     const Handle immediate = loop.set_immediate(notes("immediate"));
     loop.set_timeout(1ms, notes("timer"));
     REQUIRE(loop.active(immediate));
@@ -341,7 +348,7 @@ TEST_SUITE("watchers") {
   }
 
   LOOP_CASE("poll comes after prepare, and before pending, check and close") {
-    likely("Compare run() with the list of phases.");
+    likely("phase_order", "Compare run() with the list of phases.");
     Handle self;
     self = loop.watch(readable(), kReadable, notes_after("poll", [&] {
                         loop.close(self, notes("close"));
@@ -355,6 +362,7 @@ TEST_SUITE("watchers") {
 
   LOOP_CASE("a watcher keeps it alive, and asleep with no timeout, unless unreferenced") {
     likely(
+        "watcher_liveness",
         "Rules 1 and 2: a watcher is a handle like the others. With no timers, the timeout is -1.");
     const Handle watcher = loop.watch(unreadable(), kReadable, notes("ready"));
     loop.unref(watcher);
@@ -394,6 +402,7 @@ TEST_SUITE("watchers") {
 
   LOOP_CASE("a handler watches 300 more descriptors, and then uses its own captures") {
     likely(
+        "handler_lifetime",
         "A running handler must not move or be destroyed: not when a container grows, nor when it "
         "is closed.");
     Handle self;
@@ -408,7 +417,8 @@ TEST_SUITE("watchers") {
   }
 
   TEST_CASE_FIXTURE(VirtualLoop, "a descriptor that the poller refuses leaves nothing behind") {
-    likely("Tell the poller first, and record the watcher only if that did not throw.");
+    likely("watcher_recorded_early",
+           "Tell the poller first, and record the watcher only if that did not throw.");
     const int file = check("open", ::open("/dev/null", O_RDONLY));
     REQUIRE(thrown_by([&] { loop.watch(Fd(file), kReadable, notes("ready")); }) != "(nothing)");
     const bool closed = ::fcntl(file, F_GETFD) < 0;
@@ -420,9 +430,9 @@ TEST_SUITE("watchers") {
 
 TEST_SUITE("closing") {
   LOOP_CASE("the descriptor closes at once, and the handler lives until the close phase") {
-    likely(
-        "close() closes the descriptor, and moves the handler to a list that the close phase "
-        "empties.");
+    likely("close_phase",
+           "close() closes the descriptor, and moves the handler to a list that the close phase "
+           "empties.");
     SocketPair pair = nonblocking_pair();
     const Handle watcher =
         loop.watch(std::move(pair.server), kReadable,
@@ -437,6 +447,7 @@ TEST_SUITE("closing") {
 
   LOOP_CASE("an event for a closed descriptor does not reach the next one to get its number") {
     likely(
+        "stale_event",
         "A descriptor's number is reused at once. Tie each event to its watcher before any handler "
         "runs.");
     Handle first;
@@ -452,7 +463,8 @@ TEST_SUITE("closing") {
   }
 
   LOOP_CASE("a closed watcher's handle does not reach the next one to get its descriptor") {
-    likely("A handle must not be just the descriptor's number, which is reused at once.");
+    likely("handle_is_descriptor",
+           "A handle must not be just the descriptor's number, which is reused at once.");
     const Handle old = loop.watch(readable(), kReadable, notes("old"));
     loop.close(old, notes("closed"));
     Handle self;
@@ -464,7 +476,8 @@ TEST_SUITE("closing") {
   }
 
   LOOP_CASE("the poller is told before the descriptor is closed") {
-    likely("epoll forgets a closed descriptor only if it has no duplicate. Remove it first.");
+    likely("closed_before_removal",
+           "epoll forgets a closed descriptor only if it has no duplicate. Remove it first.");
     Fd fd = readable();
     const Fd twin(check("dup", ::dup(fd.get())));  // epoll goes on reporting while this is open.
     loop.close(loop.watch(std::move(fd), kReadable, notes("ready")));
@@ -474,7 +487,7 @@ TEST_SUITE("closing") {
   }
 
   LOOP_CASE("it does not sleep while a watcher is waiting for the close phase") {
-    likely("See rules 1 and 2. They apply even if there is no on_closed.");
+    likely("closing_liveness", "See rules 1 and 2. They apply even if there is no on_closed.");
     loop.close(loop.watch(unreadable(), kReadable, [](Events) {}));
     loop.set_timeout(10ms, [] {});
     loop.run();
@@ -482,7 +495,7 @@ TEST_SUITE("closing") {
   }
 
   LOOP_CASE("close() and modify() do nothing with other kinds of handle") {
-    likely("Look at a handle's kind as well as its number.");
+    likely("handle_kind_ignored", "Look at a handle's kind as well as its number.");
     const Handle watcher = loop.watch(unreadable(), kReadable, notes("ready"));
     loop.unref(watcher);
     for (const Handle other :
@@ -496,7 +509,8 @@ TEST_SUITE("closing") {
   }
 
   LOOP_CASE("an unreferenced watcher that has been closed counts for nothing") {
-    likely("When a watcher is closed, forget that it was unreferenced.");
+    likely("unreferenced_watcher_kept",
+           "When a watcher is closed, forget that it was unreferenced.");
     const Handle watcher = loop.watch(unreadable(), kReadable, notes("ready"));
     loop.unref(watcher);
     loop.close(watcher, notes("closed"));
@@ -538,7 +552,7 @@ TEST_SUITE("exceptions") {
   }
 
   LOOP_CASE("the ticks of a callback that throws are drained before the next callback") {
-    likely("dispatch() drains whether or not the callback threw.");
+    likely("no_drain_after_throw", "dispatch() drains whether or not the callback threw.");
     loop.set_immediate([&] {
       loop.next_tick(notes("tick"));
       throw std::runtime_error("oops");
@@ -556,7 +570,7 @@ TEST_SUITE("exceptions") {
   }
 
   LOOP_CASE("while a second exception is kept, the next run() only drains and throws it") {
-    likely("The loop is stopping for as long as any exception is kept.");
+    likely("exception_does_not_stop", "The loop is stopping for as long as any exception is kept.");
     loop.set_immediate(throws("first"));
     loop.set_immediate(throws("second"));
     loop.set_timeout(10ms, notes("timer"));
@@ -566,7 +580,7 @@ TEST_SUITE("exceptions") {
   }
 
   LOOP_CASE("what is thrown need not be a std::exception") {
-    likely("Use catch (...), and std::current_exception().");
+    likely("catch_too_narrow", "Use catch (...), and std::current_exception().");
     struct Odd {};
     loop.set_immediate([] { throw Odd(); });
     loop.set_immediate(notes("next"));

@@ -61,7 +61,8 @@ TEST_SUITE("promises") {
   }
 
   LOOP_CASE("then() passes on a value, or waits for a promise") {
-    likely("settle_with() deals with whatever the function returns or throws.");
+    likely("result_not_settled",
+           "settle_with() deals with whatever the function returns or throws.");
     const Promise<int> first(loop);
     Promise<int> inner(loop);
     first.then([](int value) { return value + 1; })
@@ -79,7 +80,8 @@ TEST_SUITE("promises") {
   }
 
   LOOP_CASE("an exception skips then(), and a value skips recover()") {
-    likely("The outcome that a link does not handle goes on to its promise unchanged.");
+    likely("outcome_not_passed_on",
+           "The outcome that a link does not handle goes on to its promise unchanged.");
     const Promise<int> promise(loop);
     promise.recover([](const std::exception_ptr&) { return -1; })
         .then([](int value) -> int { throw std::runtime_error("threw-" + std::to_string(value)); })
@@ -95,7 +97,7 @@ TEST_SUITE("promises") {
   }
 
   LOOP_CASE("recover() passes on what its function throws, or waits for a promise") {
-    likely("Call the function through settle_with(), as then() does.");
+    likely("settle_with_bypassed", "Call the function through settle_with(), as then() does.");
     const Promise<int> promise(loop);
     Promise<int> inner(loop);
     promise.recover([](const std::exception_ptr&) -> int { throw std::runtime_error("second"); })
@@ -112,6 +114,7 @@ TEST_SUITE("promises") {
 
   LOOP_CASE("a rejection that nobody heeds comes out of run(), once") {
     likely(
+        "unhandled_rejection",
         "On a rejection, defer a look at whether it has been heeded. then() heeds it, and passes "
         "it on.");
     const Promise<int> promise(loop);
@@ -123,7 +126,8 @@ TEST_SUITE("promises") {
   }
 
   LOOP_CASE("a continuation given in a later microtask is in time to heed it, but not in a hook") {
-    likely("Whether it has been heeded is decided in the pending phase, and not before or after.");
+    likely("rejection_judged_early",
+           "Whether it has been heeded is decided in the pending phase, and not before or after.");
     const Promise<int> promise(loop);
     promise.reject(error("heeded"));
     loop.queue_microtask([&] { promise.when_settled(shown_in(*this)); });

@@ -69,7 +69,7 @@ struct Wire {
 
 TEST_SUITE("stream_writes") {
   LOOP_CASE("a write goes out at once, but its done waits for the pending phase") {
-    likely("Try to send at once if nothing is queued, and defer the done.");
+    likely("write_not_deferred", "Try to send at once if nothing is queued, and defer the done.");
     Wire wire(*this);
     REQUIRE(wire.stream->write("hello", wire.done("done")));
     REQUIRE(take(wire.peer) == "hello");
@@ -97,6 +97,7 @@ TEST_SUITE("stream_writes") {
 
   LOOP_CASE("write() says enough at kHighWater, and on_drain follows once") {
     likely(
+        "high_water",
         "Compare what is queued after the write with kHighWater. on_drain is owed only after that, "
         "and only when the queue is empty.");
     Wire wire(*this);
@@ -114,7 +115,8 @@ TEST_SUITE("stream_writes") {
   }
 
   LOOP_CASE("on_drain waits for the pending phase, and does not come after close()") {
-    likely("Defer on_drain, and when its turn comes look again at whether the stream is open.");
+    likely("on_drain_not_deferred",
+           "Defer on_drain, and when its turn comes look again at whether the stream is open.");
     Wire wire(*this);
     wire.stream->write(pattern(2 * TcpStream::kHighWater));
     // This newer watcher gets a turn in each poll phase, just after the stream.
@@ -132,7 +134,8 @@ TEST_SUITE("stream_writes") {
   }
 
   LOOP_CASE("a chain of writes, each from the last one's done, does not starve the check phase") {
-    likely("Each done is a pending callback of its own, so that the loop can count the rounds.");
+    likely("dones_batched",
+           "Each done is a pending callback of its own, so that the loop can count the rounds.");
     Wire wire(*this);
     int written = 0;
     std::function<void(std::error_code)> again = [&](std::error_code) {
@@ -150,6 +153,7 @@ TEST_SUITE("stream_writes") {
 
   LOOP_CASE("a write to a peer that has gone fails later, not at once, and raises no SIGPIPE") {
     likely(
+        "send_error",
         "Send with MSG_NOSIGNAL. Any error but EAGAIN closes the stream, and fails every done that "
         "is left.");
     Wire wire(*this);
@@ -165,7 +169,8 @@ TEST_SUITE("stream_writes") {
 
 TEST_SUITE("stream_lifetime") {
   LOOP_CASE("a paused stream reads nothing, and misses nothing") {
-    likely("Watch for kReadable only while it is not paused and the peer has not ended.");
+    likely("readable_interest",
+           "Watch for kReadable only while it is not paused and the peer has not ended.");
     Wire wire(*this);
     put(wire.peer, "a");
     wire.settle();
@@ -181,6 +186,7 @@ TEST_SUITE("stream_lifetime") {
 
   LOOP_CASE("after the peer's end it can still write, and closes when it ends too") {
     likely(
+        "end_of_reading",
         "A read of 0 ends the reading, for good, and nothing else. It closes when both sides have "
         "ended.");
     Wire wire(*this);
@@ -197,9 +203,9 @@ TEST_SUITE("stream_lifetime") {
   }
 
   LOOP_CASE("end() sends what is queued and then the end, and goes on reading") {
-    likely(
-        "Call shutdown(SHUT_WR) once the queue is empty, and close only when the peer has ended "
-        "too.");
+    likely("shutdown_order",
+           "Call shutdown(SHUT_WR) once the queue is empty, and close only when the peer has ended "
+           "too.");
     Wire wire(*this, false);
     wire.stream->write(pattern(40'000));
     REQUIRE(wire.stream->writable());
@@ -215,9 +221,9 @@ TEST_SUITE("stream_lifetime") {
   }
 
   LOOP_CASE("close() fails the queued writes, and on_close comes last and once") {
-    likely(
-        "Drop the queue, and defer each done with an error. Then defer the call of loop.close() "
-        "too, so that it comes after them.");
+    likely("close_order",
+           "Drop the queue, and defer each done with an error. Then defer the call of loop.close() "
+           "too, so that it comes after them.");
     Wire wire(*this);
     loop.set_immediate([&] {  // The close phase is next, and pending is far off.
       put(wire.peer, "unread");
@@ -232,7 +238,7 @@ TEST_SUITE("stream_lifetime") {
   }
 
   LOOP_CASE("a read that fails reaches on_close") {
-    likely("Any error but EAGAIN closes the stream, and on_close gets that errno.");
+    likely("read_error", "Any error but EAGAIN closes the stream, and on_close gets that errno.");
     Wire wire(*this);
     wire.stream->write("unread");
     wire.peer.close();  // With bytes unread, this is a reset.
@@ -241,7 +247,8 @@ TEST_SUITE("stream_lifetime") {
   }
 
   LOOP_CASE("once a write has failed, it reads no more, even for the same event") {
-    likely("Between the write and the read, look again at whether the stream is open.");
+    likely("read_after_close",
+           "Between the write and the read, look again at whether the stream is open.");
     SocketPair pair = nonblocking_pair();
     const auto on_data = [&](TcpStream& stream, std::string_view) {
       log += stream.writable() ? "" : "data-after-the-failure";
@@ -254,7 +261,7 @@ TEST_SUITE("stream_lifetime") {
   }
 
   LOOP_CASE("with no handlers at all, it drops what comes, and ends when the peer does") {
-    likely("Any handler, and any done, may be empty. Look before you call it.");
+    likely("empty_callback", "Any handler, and any done, may be empty. Look before you call it.");
     SocketPair pair = nonblocking_pair();
     TcpStream::open(loop, std::move(pair.server), {});
     put(pair.client, "x");
@@ -264,7 +271,7 @@ TEST_SUITE("stream_lifetime") {
   }
 
   LOOP_CASE("an unreferenced stream does not keep the loop alive") {
-    likely("ref() and unref() go to the stream's watcher.");
+    likely("stream_ref", "ref() and unref() go to the stream's watcher.");
     Wire wire(*this, false);
     put(wire.peer, "x");
     wire.peer.close();
@@ -277,7 +284,8 @@ TEST_SUITE("stream_lifetime") {
   }
 
   LOOP_CASE("a closed stream is harmless, even when its descriptor's number is in use again") {
-    likely("Once it is closed, no method may touch the socket. A done still gets its error.");
+    likely("used_after_close",
+           "Once it is closed, no method may touch the socket. A done still gets its error.");
     Wire old(*this);
     old.stream->close();
     loop.run();
@@ -296,6 +304,7 @@ TEST_SUITE("stream_lifetime") {
 
   LOOP_CASE("the loop keeps a stream alive, and frees it even if a handler holds it") {
     likely(
+        "handler_cycle",
         "A handler that holds the stream makes a cycle of shared_ptrs. Destroy the handlers after "
         "on_close, and not before.");
     SocketPair pair = nonblocking_pair();

@@ -275,7 +275,8 @@ TEST_SUITE("shutdown") {
   }
 
   TEST_CASE_FIXTURE(PoolBench, "while it waits for one worker, the other starts nothing new") {
-    likely("Tell every worker to stop before you join any. A vector of jthreads does not.");
+    likely("joins_before_stopping",
+           "Tell every worker to stop before you join any. A vector of jthreads does not.");
     for (const bool older_is_slower : {true, false}) {
       std::array<std::atomic<pid_t>, 2> workers{};
       std::atomic<bool> destroying = false;
@@ -302,6 +303,7 @@ TEST_SUITE("shutdown") {
 
   TEST_CASE_FIXTURE(PoolBench, "a done destroys its own pool, and another pool goes on") {
     likely(
+        "pool_destroyed_in_done",
         "After each done, the handler must ask the loop whether its watcher is still active, and "
         "use no member to do so.");
     auto doomed = std::make_unique<ThreadPool>(loop, 1);

@@ -100,6 +100,7 @@ struct Gaps : PoolBench {
 TEST_SUITE("no_lost_wake_up") {
   TEST_CASE_FIXTURE(Gaps, "the pool is destroyed just as the worker goes to sleep") {
     likely(
+        "stop_flag_unlocked",
         "A wake-up was lost. The stop flag must be set with the mutex held, even if it is atomic.");
     std::optional<ThreadPool> pool(std::in_place, loop, 1);
     hold_before_its_sleep(*pool);
@@ -109,9 +110,9 @@ TEST_SUITE("no_lost_wake_up") {
   }
 
   TEST_CASE_FIXTURE(Gaps, "the loop wakes, and sleeps again, just after a worker's write") {
-    likely(
-        "A wake-up was lost. A worker must queue its job first, and write to the eventfd after "
-        "that.");
+    likely("wakes_before_queueing",
+           "A wake-up was lost. A worker must queue its job first, and write to the eventfd after "
+           "that.");
     std::atomic<bool> returned = false;
     ThreadPool pool(loop, 1);
     pool.submit(
@@ -127,6 +128,7 @@ TEST_SUITE("no_lost_wake_up") {
 
   TEST_CASE_FIXTURE(Gaps, "a job finishes just before the loop reads the eventfd") {
     likely(
+        "takes_before_reading",
         "A wake-up was lost. The handler must read the eventfd first, and take the finished jobs "
         "after that.");
     ThreadPool pool(loop, 2);
@@ -140,6 +142,7 @@ TEST_SUITE("no_lost_wake_up") {
 
   TEST_CASE_FIXTURE(Gaps, "a job finishes while another's done is running") {
     likely(
+        "reads_after_dones",
         "A wake-up was lost. The handler must read the eventfd before it runs any done, and must "
         "not hold the mutex during one.");
     ThreadPool pool(loop, 2);
@@ -150,9 +153,9 @@ TEST_SUITE("no_lost_wake_up") {
   }
 
   TEST_CASE_FIXTURE(Gaps, "a job is submitted just as the worker goes to sleep") {
-    likely(
-        "A wake-up was lost. The queue must change only with the mutex held, and a worker must "
-        "wait with a predicate.");
+    likely("queue_unlocked",
+           "A wake-up was lost. The queue must change only with the mutex held, and a worker must "
+           "wait with a predicate.");
     ThreadPool pool(loop, 1);
     hold_before_its_sleep(pool);
     pool.submit([] {}, reports("second"));

@@ -97,7 +97,7 @@ TEST_SUITE("one_load") {
   }
 
   TEST_CASE_FIXTURE(Flights, "loaded is emitted as a flight ends with a value") {
-    likely("Emit before deliver returns, and only for a value.");
+    likely("emit_timing", "Emit before deliver returns, and only for a value.");
     coalescer.events().on("loaded", [&](const std::string& key, const std::string& value) {
       note("loaded:" + key + ":" + value);
     });
@@ -132,7 +132,7 @@ TEST_SUITE("unruly_callers") {
   }
 
   TEST_CASE_FIXTURE(Flights, "a waiter that throws harms neither the others nor the key") {
-    likely("Each waiter must be a tick of its own.");
+    likely("waiters_share_a_tick", "Each waiter must be a tick of its own.");
     coalescer.get("x", waiter("a", [] { throw std::runtime_error("oops"); }));
     coalescer.get("x", waiter("b"));
     deliver(0, "1");
@@ -142,7 +142,8 @@ TEST_SUITE("unruly_callers") {
   }
 
   TEST_CASE_FIXTURE(Flights, "a listener that throws harms neither the waiters nor the loader") {
-    likely("Queue the waiters' ticks first. Catch around the emit, and throw again in a tick.");
+    likely("emit_throws",
+           "Queue the waiters' ticks first. Catch around the emit, and throw again in a tick.");
     coalescer.events().on(
         "loaded", [](const std::string&, const std::string&) { throw std::runtime_error("oops"); });
     coalescer.get("x", waiter("a"));
@@ -153,6 +154,7 @@ TEST_SUITE("unruly_callers") {
 
   TEST_CASE_FIXTURE(Backend, "a waiter destroys the coalescer") {
     likely(
+        "tick_lifetime",
         "Each tick must own its waiter and its answer. The destructor must clear the timers, and "
         "deliver must be able to tell that its flight has gone.");
     std::optional<Coalescer> coalescer(std::in_place, loop, loader(), 100ms);
@@ -181,7 +183,7 @@ TEST_SUITE("unruly_loaders") {
   }
 
   TEST_CASE_FIXTURE(Backend, "a loader throws, and the key can be asked for again") {
-    likely("Catch around the loader, and end the flight with that exception.");
+    likely("loader_throws", "Catch around the loader, and end the flight with that exception.");
     Coalescer coalescer(
         loop, [](const std::string&, const Deliver&) { throw std::runtime_error("oops"); }, 100ms);
     coalescer.get("x", waiter("a"));
@@ -192,7 +194,7 @@ TEST_SUITE("unruly_loaders") {
   }
 
   TEST_CASE_FIXTURE(Backend, "what a loader throws need not be a std::exception") {
-    likely("Use catch (...), and std::current_exception().");
+    likely("catch_too_narrow", "Use catch (...), and std::current_exception().");
     struct Odd {};
     Coalescer coalescer(loop, [](const std::string&, const Deliver&) { throw Odd(); }, 100ms);
     coalescer.get("x", waiter("a"));
@@ -201,7 +203,8 @@ TEST_SUITE("unruly_loaders") {
   }
 
   TEST_CASE_FIXTURE(Backend, "a loader delivers twice and throws, and only the first counts") {
-    likely("A flight must end only once. A weak_ptr to it still locks while get() holds it.");
+    likely("flight_ends_twice",
+           "A flight must end only once. A weak_ptr to it still locks while get() holds it.");
     const auto eager = [](const std::string&, const Deliver& deliver) {
       deliver("first");
       deliver("second");
@@ -214,7 +217,7 @@ TEST_SUITE("unruly_loaders") {
   }
 
   TEST_CASE_FIXTURE(Flights, "an old flight's deliver does not answer a new flight") {
-    likely("deliver must belong to one flight, and not to the key.");
+    likely("deliver_tied_to_key", "deliver must belong to one flight, and not to the key.");
     coalescer.get("x", waiter("a"));
     deliver(0, "old");
     coalescer.get("x", waiter("b"));
@@ -276,7 +279,8 @@ TEST_SUITE("timeouts") {
 
 TEST_SUITE("forgetting") {
   TEST_CASE_FIXTURE(Flights, "a forgotten flight answers its own waiters, and emits nothing") {
-    likely("forget() only stops others from joining. The flight goes on, but must not emit.");
+    likely("forgotten_flight_emits",
+           "forget() only stops others from joining. The flight goes on, but must not emit.");
     coalescer.events().on("loaded", notes("loaded"));
     coalescer.forget("x");
     coalescer.get("x", waiter("a"));
@@ -301,7 +305,7 @@ TEST_SUITE("forgetting") {
   }
 
   TEST_CASE_FIXTURE(Flights, "a forgotten flight still times out") {
-    likely("A forgotten flight must keep its timer.");
+    likely("forgotten_flight_timer", "A forgotten flight must keep its timer.");
     coalescer.get("x", waiter("a"));
     coalescer.forget("x");
     loop.run();
@@ -309,7 +313,8 @@ TEST_SUITE("forgetting") {
   }
 
   TEST_CASE_FIXTURE(Backend, "a forgotten flight too goes with the coalescer") {
-    likely("The destructor must find every flight, and not only the joinable ones.");
+    likely("forgotten_flight_leaks",
+           "The destructor must find every flight, and not only the joinable ones.");
     {
       Coalescer coalescer(loop, loader(), 100ms);
       coalescer.get("x", waiter("never"));
@@ -391,7 +396,8 @@ TEST_SUITE("expiry") {
   }
 
   TEST_CASE_FIXTURE(Cached, "each of several values is dropped in its own time") {
-    likely("Every value needs a timer, or else the one timer must be set again for the next.");
+    likely("value_never_expires",
+           "Every value needs a timer, or else the one timer must be set again for the next.");
     cache.get("x", waiter("a"));
     deliver(0, "1");
     sleep(500ms);
@@ -414,7 +420,8 @@ TEST_SUITE("expiry") {
   }
 
   TEST_CASE_FIXTURE(Backend, "a destroyed cache leaves no timer, and still answers its hits") {
-    likely("The destructor must clear every value's timer, and a hit's tick must own its answer.");
+    likely("cache_destructor",
+           "The destructor must clear every value's timer, and a hit's tick must own its answer.");
     {
       Cache cache(loop, loader(), {.keep_for = 10ms, .timeout = 10ms});
       cache.get("x", waiter("a"));
@@ -456,7 +463,8 @@ TEST_SUITE("invalidation") {
   }
 
   TEST_CASE_FIXTURE(Cached, "it comes while an expired value is being loaded again") {
-    likely("A key can have both a value and a flight. invalidate() must deal with both.");
+    likely("invalidate_partial",
+           "A key can have both a value and a flight. invalidate() must deal with both.");
     cache.get("x", waiter("a"));
     deliver(0, "1");
     clock.advance(1000ms);
@@ -467,7 +475,8 @@ TEST_SUITE("invalidation") {
   }
 
   TEST_CASE_FIXTURE(Cached, "it comes between a delivery and the waiters' ticks") {
-    likely("Keep a value when `loaded` is emitted. A waiter runs later, and would bring it back.");
+    likely("value_kept_late",
+           "Keep a value when `loaded` is emitted. A waiter runs later, and would bring it back.");
     cache.get("x", waiter("a"));
     deliver(0, "stale");
     cache.invalidate("x");

@@ -80,6 +80,7 @@ TEST_SUITE("routes") {
 
   TEST_CASE_FIXTURE(Site, "anything else is 404, and reads no file") {
     likely(
+        "routing",
         "A request wants a WebSocket if it has a key. Only topic_in() may turn a path to a name.");
     for (const std::string& head : {get("/echo"), get("/topic/a"), get("/index.html"), upgrade("/"),
                                     upgrade("/topic/"), upgrade("/topic/../index.html")}) {
@@ -103,7 +104,8 @@ TEST_SUITE("topics") {
   }
 
   TEST_CASE_FIXTURE(Site, "members leave, from the front, the back and the middle") {
-    likely("If one member takes the place of another, its own record of its place must follow.");
+    likely("member_index",
+           "If one member takes the place of another, its own record of its place must follow.");
     std::vector<Wire*> members;
     while (members.size() < 6) {
       members.push_back(&join("a"));
@@ -116,7 +118,8 @@ TEST_SUITE("topics") {
         REQUIRE(member->heard() == "text:x");
       }
     }
-    likely("Erase a client in on_closed(), and a topic with its last member.");
+    likely("members_not_erased",
+           "Erase a client in on_closed(), and a topic with its last member.");
     members.front()->hang_up();
     REQUIRE(gateway.clients() == 0);
     REQUIRE(gateway.topics() == 0);
@@ -137,9 +140,11 @@ TEST_SUITE("snapshots") {
   TEST_CASE_FIXTURE(Site, "three join a topic while its file is being read") {
     const std::vector clients{&connect(upgrade("/topic/a")), &connect(upgrade("/topic/a")),
                               &connect(upgrade("/topic/a"))};
-    likely("Ask the Coalescer for the file, with the file's name as the key.");
+    likely("file_not_coalesced",
+           "Ask the Coalescer for the file, with the file's name as the key.");
     REQUIRE(log == "topics/a");
-    likely("A client that has had its 101 is a member. So accept it only when the file has come.");
+    likely("accepted_too_early",
+           "A client that has had its 101 is a member. So accept it only when the file has come.");
     REQUIRE(clients[0]->heard() == "");
     finish_reading("so far");
     for (Wire* client : clients) {
@@ -148,7 +153,7 @@ TEST_SUITE("snapshots") {
   }
 
   TEST_CASE_FIXTURE(Site, "a newcomer's first message is behind its head") {
-    likely("Only the newcomer gets the snapshot, and before any message.");
+    likely("snapshot_order", "Only the newcomer gets the snapshot, and before any message.");
     Wire& member = join("a");
     Wire& newcomer = connect(upgrade("/topic/a") + frame(kText, "hello"));
     member.say(frame(kText, "before"));
@@ -158,7 +163,8 @@ TEST_SUITE("snapshots") {
   }
 
   TEST_CASE_FIXTURE(Site, "a snapshot is not UTF-8, is empty, or cannot be read") {
-    likely("A snapshot is text if it is UTF-8, and else binary. Only a missing file means 'none'.");
+    likely("snapshot_kind",
+           "A snapshot is text if it is UTF-8, and else binary. Only a missing file means 'none'.");
     for (const auto& [file, answer] : {std::pair<Answer, std::string>{"\xff", "101 binary:\xff"},
                                        {"", "101 text:"},
                                        {failure(std::errc::io_error), "503 end"}}) {
@@ -169,7 +175,8 @@ TEST_SUITE("snapshots") {
   }
 
   TEST_CASE_FIXTURE(Site, "a client is dropped while it waits, and then its file comes") {
-    likely("The waiter may outlive its client. Keep the client's id, and look it up again.");
+    likely("waiter_outlives_client",
+           "The waiter may outlive its client. Keep the client's id, and look it up again.");
     Wire& late = connect("GET /topic/a");
     sleep(900ms);
     late.say(upgrade("/topic/a").substr(12));

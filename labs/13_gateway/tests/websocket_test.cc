@@ -67,15 +67,18 @@ TEST_SUITE("handshake") {
     REQUIRE(client.heard() == "");
     socket().respond(http_response(200, "hello"));
     REQUIRE(client.heard() == "200:hello end");
-    likely("A paused stream never sees the client hang up. Resume it after its last words.");
+    likely("paused_after_last_words",
+           "A paused stream never sees the client hang up. Resume it after its last words.");
     client.hang_up();
     REQUIRE(log == "request:/page closed");
-    likely("on_closed() may destroy the WebSocket, so clear its timer before you call that.");
+    likely("timer_after_on_closed",
+           "on_closed() may destroy the WebSocket, so clear its timer before you call that.");
     REQUIRE(has_nothing_left());
   }
 
   TEST_CASE_FIXTURE(Connected, "a head comes one byte at a time, and is accepted") {
-    likely("A read may end anywhere, even inside the empty line. Search all that you have kept.");
+    likely("split_head",
+           "A read may end anywhere, even inside the empty line. Search all that you have kept.");
     client.say_bytewise(upgrade("/echo"));
     REQUIRE(log == "request:/echo");
     socket().accept(kKey);
@@ -84,17 +87,19 @@ TEST_SUITE("handshake") {
   }
 
   TEST_CASE_FIXTURE(Connected, "a client half-closes while it waits for its answer") {
-    likely("A stream that reads the end of its input ends itself. Do not read while asking.");
+    likely("reads_while_asking",
+           "A stream that reads the end of its input ends itself. Do not read while asking.");
     client.say(get("/"));
     client.half_close();
     socket().respond(http_response(200, "late"));
     REQUIRE(client.heard() == "200:late end");
-    likely("After last words it must read again, or it will not see the client hang up.");
+    likely("not_reading_after_last_words",
+           "After last words it must read again, or it will not see the client hang up.");
     REQUIRE(log == "request:/ closed");
   }
 
   TEST_CASE_FIXTURE(Connected, "a second request, and a second answer, are ignored") {
-    likely("Each method belongs to one state, and does nothing in any other.");
+    likely("wrong_state", "Each method belongs to one state, and does nothing in any other.");
     socket().respond(http_response(500));
     client.say(get("/a") + get("/b"));
     socket().respond(http_response(404));
@@ -126,13 +131,15 @@ TEST_SUITE("handshake") {
 
 TEST_SUITE("handshake_limits") {
   TEST_CASE_FIXTURE(Connected, "a head of exactly kLongestHead has more bytes behind it") {
-    likely("The limit is on the head, with its empty line, and not on what follows it.");
+    likely("head_limit",
+           "The limit is on the head, with its empty line, and not on what follows it.");
     client.say(head_of(WebSocket::kLongestHead) + "more");
     REQUIRE(log == "request:/");
   }
 
   TEST_CASE("a head is one byte too long, or never ends") {
-    likely("Refuse a head that is over kLongestHead, whether or not its end has come.");
+    likely("unfinished_head_limit",
+           "Refuse a head that is over kLongestHead, whether or not its end has come.");
     for (const std::string& head :
          {head_of(WebSocket::kLongestHead + 1), std::string(WebSocket::kLongestHead + 1, 'x')}) {
       Connected test;
@@ -151,7 +158,8 @@ TEST_SUITE("handshake_limits") {
   }
 
   TEST_CASE_FIXTURE(Connected, "a client sends a byte every 300 ms") {
-    likely("There is one deadline for the whole handshake. A byte must not renew it.");
+    likely("handshake_deadline_renewed",
+           "There is one deadline for the whole handshake. A byte must not renew it.");
     for (const char* byte : {"G", "E", "T", " "}) {
       client.say(byte);
       sleep(300ms);
@@ -160,20 +168,22 @@ TEST_SUITE("handshake_limits") {
   }
 
   TEST_CASE_FIXTURE(Connected, "a request is never answered") {
-    likely("The deadline holds until accept() or respond(), and not only until on_request().");
+    likely("deadline_cleared_early",
+           "The deadline holds until accept() or respond(), and not only until on_request().");
     client.say(upgrade("/"));
     sleep(1001ms);
     REQUIRE(log == "request:/ closed");
   }
 
   TEST_CASE_FIXTURE(Open, "an accepted client outlives the deadline") {
-    likely("accept() must clear the handshake's timer.");
+    likely("handshake_timer_kept", "accept() must clear the handshake's timer.");
     sleep(1h);
     REQUIRE(log == "");
   }
 
   TEST_CASE_FIXTURE(Connected, "a client has its response late, and never hangs up") {
-    likely("respond() replaces the handshake's timer with one for `setting.closing`.");
+    likely("respond_timer",
+           "respond() replaces the handshake's timer with one for `setting.closing`.");
     client.say(get("/"));
     sleep(900ms);
     socket().respond(http_response(404));
@@ -195,7 +205,8 @@ TEST_SUITE("messages") {
   }
 
   TEST_CASE_FIXTURE(Open, "one read has two frames, and part of a third") {
-    likely("A read is not a frame. Take every whole frame that is there, and keep the rest.");
+    likely("read_is_not_a_frame",
+           "A read is not a frame. Take every whole frame that is there, and keep the rest.");
     const std::string last = frame(kText, "three");
     client.say(frame(kText, "one") + frame(kText, "two") + last.substr(0, 8));
     REQUIRE(log == "text:one text:two");
@@ -204,13 +215,15 @@ TEST_SUITE("messages") {
   }
 
   TEST_CASE_FIXTURE(Open, "frames come one byte at a time") {
-    likely("Consume nothing of a frame until its header and all its payload are there.");
+    likely("partial_frame_consumed",
+           "Consume nothing of a frame until its header and all its payload are there.");
     client.say_bytewise(frame(kBinary, pattern(130)) + frame(kText, "end"));
     REQUIRE(log == "binary:" + shown(pattern(130)) + " text:end");
   }
 
   TEST_CASE_FIXTURE(Connected, "a frame comes together with the head") {
     likely(
+        "frames_behind_head",
         "Bytes behind the head are frames, and no later read may come to prompt you. accept() must "
         "see to them, but may not call a hook itself: use a tick.");
     client.say(upgrade("/") + frame(kText, "early"));
@@ -238,7 +251,7 @@ TEST_SUITE("fragments") {
   }
 
   TEST_CASE_FIXTURE(Open, "the first fragment is empty") {
-    likely("A message may have begun although you hold none of its bytes.");
+    likely("empty_first_fragment", "A message may have begun although you hold none of its bytes.");
     client.say(frame(kText & kMore));
     client.say(frame(kRest, "x"));
     REQUIRE(client.heard() == "");
@@ -246,7 +259,8 @@ TEST_SUITE("fragments") {
   }
 
   TEST_CASE_FIXTURE(Open, "control frames come between fragments") {
-    likely("A control frame is answered at once, and leaves the unfinished message as it was.");
+    likely("control_between_fragments",
+           "A control frame is answered at once, and leaves the unfinished message as it was.");
     client.say(frame(kText & kMore, "a") + frame(kPing, "p"));
     REQUIRE(client.heard() == "pong:p");
     client.say(frame(kPong, "q") + frame(kRest, "b"));
@@ -254,14 +268,16 @@ TEST_SUITE("fragments") {
   }
 
   TEST_CASE_FIXTURE(Open, "a fragment ends inside a letter") {
-    likely("It is the whole message that must be UTF-8, and not each fragment.");
+    likely("utf8_per_fragment",
+           "It is the whole message that must be UTF-8, and not each fragment.");
     client.say(frame(kText & kMore, "\xe2\x82") + frame(kRest, "\xac"));
     REQUIRE(client.heard() == "");
     REQUIRE(log == "text:€");
   }
 
   TEST_CASE_FIXTURE(Open, "a message of exactly kLongestMessage has a ping inside it") {
-    likely("The limit is on a message's payload. Headers and control frames do not count.");
+    likely("message_limit",
+           "The limit is on a message's payload. Headers and control frames do not count.");
     const std::string whole(WebSocket::kLongestMessage, 'x');
     client.say(frame(kBinary & kMore, whole) + frame(kPing, "p") + frame(kRest));
     REQUIRE(client.heard() == "pong:p");
@@ -288,22 +304,24 @@ TEST_SUITE("bad_frames") {
   }
 
   TEST_CASE("fragments out of order get 1002") {
-    likely("A data frame is a continuation exactly when a message has begun.");
+    likely("continuation_rules",
+           "A data frame is a continuation exactly when a message has begun.");
     expect_refusal("a continuation of nothing", frame(kRest, "x"), "1002");
     expect_refusal("a message inside another", frame(kText & kMore) + frame(kText, "x"), "1002");
   }
 
   TEST_CASE("text that is not UTF-8 gets 1007") {
-    likely("Check each whole text message with is_utf8(), by the kind of its first fragment.");
+    likely("utf8_unchecked",
+           "Check each whole text message with is_utf8(), by the kind of its first fragment.");
     expect_refusal("a byte that begins no letter", frame(kText, "\xff"), "1007");
     expect_refusal("a surrogate", frame(kText, "\xed\xa0\x80"), "1007");
     expect_refusal("half a letter", frame(kText & kMore, "a") + frame(kRest, "\xe2"), "1007");
   }
 
   TEST_CASE("a message that will be too long gets 1009, before its payload has come") {
-    likely(
-        "Judge a frame by its header, before you wait for its payload. Count the fragments that "
-        "you already hold.");
+    likely("judged_after_payload",
+           "Judge a frame by its header, before you wait for its payload. Count the fragments that "
+           "you already hold.");
     constexpr std::size_t kMost = WebSocket::kLongestMessage;
     expect_refusal("a header for one byte too many", header(kBinary, kMost + 1), "1009");
     expect_refusal("a header for 2^62 bytes", header(kBinary, 1ULL << 62U), "1009");
@@ -324,7 +342,8 @@ TEST_SUITE("closing") {
     socket().close(CloseCode::kNormal);
     socket().send(encode_frame(Opcode::kText, "late"));
     REQUIRE(client.heard() == "close:1001 end");
-    likely("Closing with bytes unread resets the connection. end() the stream, and go on reading.");
+    likely("close_resets",
+           "Closing with bytes unread resets the connection. end() the stream, and go on reading.");
     client.say(frame(kBinary, std::string(500'000, 'x')) + frame(kClose));
     client.hang_up();
     REQUIRE(log == "closed");
@@ -332,14 +351,16 @@ TEST_SUITE("closing") {
   }
 
   TEST_CASE_FIXTURE(Open, "the server closes while much is queued") {
-    likely("What was sent before close() must still arrive, and the Close frame after it.");
+    likely("close_drops_queue",
+           "What was sent before close() must still arrive, and the Close frame after it.");
     socket().send(encode_frame(Opcode::kBinary, pattern(100'000)));
     socket().close(CloseCode::kNormal);
     REQUIRE(client.heard() == "binary:" + shown(pattern(100'000)) + " close:1000 end");
   }
 
   TEST_CASE_FIXTURE(Open, "the client keeps talking, and never hangs up") {
-    likely("Last words start one timer, for `setting.closing`. Nothing renews it.");
+    likely("closing_timer",
+           "Last words start one timer, for `setting.closing`. Nothing renews it.");
     socket().close(CloseCode::kNormal);
     sleep(199ms);
     client.say(frame(kPing));
@@ -350,14 +371,16 @@ TEST_SUITE("closing") {
   }
 
   TEST_CASE_FIXTURE(Open, "on_message closes, with another message in the same read") {
-    likely("A hook may change the state. Look at it again before each frame.");
+    likely("state_changed_by_hook",
+           "A hook may change the state. Look at it again before each frame.");
     afterwards = [this](std::string_view) { socket().close(CloseCode::kNormal); };
     client.say(frame(kText, "a") + frame(kText, "b"));
     REQUIRE(log == "text:a");
   }
 
   TEST_CASE_FIXTURE(Connected, "close() comes before the handshake has ended") {
-    likely("A Close frame means nothing to a client that has had no 101. Drop it.");
+    likely("close_before_handshake",
+           "A Close frame means nothing to a client that has had no 101. Drop it.");
     client.say(upgrade("/"));
     socket().close(CloseCode::kGoingAway);
     socket().accept(kKey);
@@ -373,9 +396,10 @@ TEST_SUITE("slow_clients") {
       socket().send(piece);
     }
     turn();
-    likely("A client may be behind by up to kMostQueued.");
+    likely("dropped_too_early", "A client may be behind by up to kMostQueued.");
     REQUIRE(log == "");
-    likely("Past kMostQueued, close the stream at once. A Close frame would only join the queue.");
+    likely("slow_client_kept",
+           "Past kMostQueued, close the stream at once. A Close frame would only join the queue.");
     socket().send(piece);
     note("sent");
     turn();
@@ -392,11 +416,12 @@ TEST_SUITE("slow_clients") {
     afterwards = [this](std::string_view got) {
       socket().send(encode_frame(Opcode::kBinary, got));
     };
-    likely("Pause a client that sends while TcpStream::kHighWater or more is queued for it.");
+    likely("sender_not_paused",
+           "Pause a client that sends while TcpStream::kHighWater or more is queued for it.");
     const std::size_t taken = client.offer(many);
     REQUIRE_MESSAGE(!log.contains("closed"), "it was dropped, and not paused");
     REQUIRE(taken < many.size());
-    likely("Resume it in on_drain.");
+    likely("never_resumed", "Resume it in on_drain.");
     client.heard();
     client.say(one.substr(taken % one.size()) + frame(kText, "last"));
     client.heard();
@@ -419,7 +444,7 @@ TEST_SUITE("heartbeat") {
   }
 
   TEST_CASE_FIXTURE(Open, "a client is in the middle of a long frame, and so cannot answer") {
-    likely("Any byte shows that a client is alive, and not only a pong.");
+    likely("only_pongs_count", "Any byte shows that a client is alive, and not only a pong.");
     client.say(header(kBinary, 1000));
     for (int i = 0; i < 3; ++i) {
       socket().heartbeat();
@@ -429,7 +454,7 @@ TEST_SUITE("heartbeat") {
   }
 
   TEST_CASE_FIXTURE(Open, "a client is always behind, but answers every ping") {
-    likely("A paused client's answer is not read. Resume it when you ping it.");
+    likely("paused_at_ping", "A paused client's answer is not read. Resume it when you ping it.");
     socket().send(encode_frame(Opcode::kBinary, std::string(2 * TcpStream::kHighWater, 'x')));
     for (int i = 0; i < 4; ++i) {
       socket().heartbeat();
@@ -439,7 +464,8 @@ TEST_SUITE("heartbeat") {
   }
 
   TEST_CASE_FIXTURE(Connected, "heartbeats come before it is open, and after") {
-    likely("Only an open WebSocket is pinged, or dropped for its silence.");
+    likely("pinged_in_wrong_state",
+           "Only an open WebSocket is pinged, or dropped for its silence.");
     socket().heartbeat();
     socket().heartbeat();
     client.say(upgrade("/"));

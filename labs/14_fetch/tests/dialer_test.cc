@@ -81,7 +81,8 @@ TEST_SUITE("dialer") {
     note("returned");
     loop.run();
     REQUIRE(log == "returned connected connected connected");
-    likely("A lookup blocks, so it is a job for the pool. Go through names_, to share one.");
+    likely("blocking_lookup",
+           "A lookup blocks, so it is a job for the pool. Go through names_, to share one.");
     REQUIRE_FALSE(on_the_loop.load());
     REQUIRE(lookups.load() == 1);
   }
@@ -93,16 +94,17 @@ TEST_SUITE("dialer") {
   }
 
   TEST_CASE_FIXTURE(Dialling, "the connection is refused") {
-    likely("A socket becomes writable when its connect() has failed, too. SO_ERROR says which.");
+    likely("so_error_unread",
+           "A socket becomes writable when its connect() has failed, too. SO_ERROR says which.");
     dial("127.0.0.1", shut);
     loop.run();
     REQUIRE(log == "cannot_connect");
   }
 
   TEST_CASE_FIXTURE(Dialling, "two addresses fail, and the next two would work") {
-    likely(
-        "After any failure, at once or later, try the next address with a new socket. Close the "
-        "old one, and its watcher.");
+    likely("next_address_not_tried",
+           "After any failure, at once or later, try the next address with a new socket. Close the "
+           "old one, and its watcher.");
     const Port second(true, "127.0.1.3", open.number);
     const auto before = open_descriptors();
     // The first is loopback's broadcast address, for which connect() fails at once.
@@ -110,7 +112,8 @@ TEST_SUITE("dialer") {
     loop.run();
     REQUIRE(log == "connected");
     REQUIRE(open_descriptors() == before);
-    likely("The addresses come best first. Try them in that order, and one at a time.");
+    likely("address_order",
+           "The addresses come best first. Try them in that order, and one at a time.");
     REQUIRE(clients_waiting(second.socket.get()) == 0);
   }
 }

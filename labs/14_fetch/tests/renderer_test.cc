@@ -40,7 +40,8 @@ TEST_SUITE("body") {
   TEST_CASE_FIXTURE(OneBody, "bytes come before the read") {
     body.push("ab");
     body.push("c");
-    likely("on_taken is for when the page takes bytes, and not for when they arrive.");
+    likely("taken_on_arrival",
+           "on_taken is for when the page takes bytes, and not for when they arrive.");
     REQUIRE(taken.log == "");
     read(body, "1");
     REQUIRE(log == "1=abc");
@@ -51,11 +52,12 @@ TEST_SUITE("body") {
     read(body, "1");
     read(body, "2");
     read(body, "3");
-    likely("An empty answer means the end, so a read must go on waiting after an empty push.");
+    likely("empty_push",
+           "An empty answer means the end, so a read must go on waiting after an empty push.");
     body.push("");
     turn();
     REQUIRE(log == "");
-    likely("Each push answers the oldest read. The end answers all the rest.");
+    likely("read_order", "Each push answers the oldest read. The end answers all the rest.");
     body.push("ab");
     body.end();
     turn();
@@ -64,7 +66,8 @@ TEST_SUITE("body") {
   }
 
   TEST_CASE_FIXTURE(OneBody, "it ends with bytes unread") {
-    likely("The end comes after the unread bytes, and nothing that follows it changes anything.");
+    likely("end_before_bytes",
+           "The end comes after the unread bytes, and nothing that follows it changes anything.");
     body.push("ab");
     body.end();
     body.push("c");
@@ -72,7 +75,8 @@ TEST_SUITE("body") {
     read(body, "1");
     read(body, "2");
     REQUIRE(log == "1=ab 2=");
-    likely("After the end the Fetcher may be gone, so on_taken must not be called.");
+    likely("taken_after_end",
+           "After the end the Fetcher may be gone, so on_taken must not be called.");
     REQUIRE(taken.log == "");
   }
 
@@ -86,7 +90,8 @@ TEST_SUITE("body") {
   }
 
   TEST_CASE_FIXTURE(OneBody, "it fails with bytes unread, and nobody reading") {
-    likely("Keep the error for a later read. A promise rejected for nobody throws in the loop.");
+    likely("error_not_kept",
+           "Keep the error for a later read. A promise rejected for nobody throws in the loop.");
     body.push("ab");
     body.fail(error_for(Problem::kAborted));
     turn();
@@ -159,11 +164,13 @@ TEST_SUITE("fetcher") {
     fetch("a");
     fetch("b");
     REQUIRE(sent.log == "start1:a start2:b");
-    likely("The promise is resolved at kHead, before any of the body, and whatever the status.");
+    likely("head_not_resolved",
+           "The promise is resolved at kHead, before any of the body, and whatever the status.");
     head(2, 404);
     head(1);
     REQUIRE(log == "b=404 a=200");
-    likely("A message names its fetch by id. The Response and the Fetch share one Body.");
+    likely("message_routing",
+           "A message names its fetch by id. The Response and the Fetch share one Body.");
     data(1, "one");
     data(2, "two");
     end(2);
@@ -172,12 +179,12 @@ TEST_SUITE("fetcher") {
     read(body("b"), "2");
     read(body("a"), "3");
     REQUIRE(log == "b=404 a=200 1=one 2=two 3=");
-    likely("When a fetch ends, clear its timer.");
+    likely("timer_not_cleared", "When a fetch ends, clear its timer.");
     REQUIRE(has_nothing_left());
   }
 
   TEST_CASE_FIXTURE(Renderer, "the page reads a body late") {
-    likely("A kCredit goes when the page has read: send it from the Body's on_taken.");
+    likely("no_credit", "A kCredit goes when the page has read: send it from the Body's on_taken.");
     fetch("a");
     head(1);
     data(1, "abc");
@@ -188,7 +195,8 @@ TEST_SUITE("fetcher") {
   }
 
   TEST_CASE_FIXTURE(Renderer, "one fetch fails before its head, and one after") {
-    likely("A failure rejects the promise if the head has not come, and else fails the body.");
+    likely("failure_routing",
+           "A failure rejects the promise if the head has not come, and else fails the body.");
     fetch("a");
     fetch("b");
     fail(1, Problem::kCannotConnect);
@@ -211,9 +219,10 @@ TEST_SUITE("giving_up") {
     turn();
     read(body("b"), "1");
     REQUIRE(log == "b=200 a=(aborted) 1=(aborted)");
-    likely("Tell the network process, with a kAbort for each.");
+    likely("abort_not_sent", "Tell the network process, with a kAbort for each.");
     REQUIRE((sent.log.ends_with(" abort1 abort2") || sent.log.ends_with(" abort2 abort1")));
-    likely("Messages may already be on their way. Ignore one whose fetch is not out.");
+    likely("late_message",
+           "Messages may already be on their way. Ignore one whose fetch is not out.");
     head(1);
     data(2, "late");
     end(1);
@@ -221,12 +230,13 @@ TEST_SUITE("giving_up") {
     head(3);
     end(3);
     REQUIRE(log == "b=200 a=(aborted) 1=(aborted) c=200");
-    likely("However a fetch ends, clear its timer.");
+    likely("timer_not_cleared", "However a fetch ends, clear its timer.");
     REQUIRE(has_nothing_left());
   }
 
   TEST_CASE_FIXTURE(Renderer, "the signal is stopped before fetch()") {
-    likely("A stop_callback on a stopped token is called in its constructor. Look at it first.");
+    likely("already_stopped",
+           "A stop_callback on a stopped token is called in its constructor. Look at it first.");
     stop.request_stop();
     fetch("a", {.signal = stop.get_token()});
     REQUIRE(log == "a=(aborted)");
@@ -235,7 +245,7 @@ TEST_SUITE("giving_up") {
   }
 
   TEST_CASE_FIXTURE(Renderer, "the signal is stopped after the end") {
-    likely("Destroy a fetch's stop_callback when the fetch ends.");
+    likely("stop_callback_kept", "Destroy a fetch's stop_callback when the fetch ends.");
     fetch("a", {.signal = stop.get_token()});
     head(1);
     data(1, "abc");
@@ -247,7 +257,8 @@ TEST_SUITE("giving_up") {
   }
 
   TEST_CASE_FIXTURE(Renderer, "one fetch times out before its head, and one after") {
-    likely("The timer runs until kEnd, and nothing renews it. It sends kAbort too.");
+    likely("fetch_timeout",
+           "The timer runs until kEnd, and nothing renews it. It sends kAbort too.");
     fetch("a", {.timeout = 100ms});
     fetch("b", {.timeout = 200ms});
     sleep(99ms);
@@ -262,7 +273,8 @@ TEST_SUITE("giving_up") {
   }
 
   TEST_CASE_FIXTURE(Renderer, "the network process goes, and then the page fetches again") {
-    likely("Fail every fetch that is out, and remember, so that a later one fails too.");
+    likely("network_gone",
+           "Fail every fetch that is out, and remember, so that a later one fails too.");
     fetch("a");
     fetch("b");
     head(2);
