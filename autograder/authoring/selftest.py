@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from typing import NoReturn
 
 from autograder.paths import ROOT
@@ -10,10 +11,11 @@ from autograder.system.process import become
 _MAX_WORKERS = 4  # each has a Bazel server of its own
 
 
-def run_tests(expression: str | None, *, deep: bool) -> NoReturn:
+def run_tests(expression: str | None, marks: str, options: Sequence[str]) -> NoReturn:
     """A check spends much of its time waiting, so there is one more worker than there are cores."""
-    workers = min(len(os.sched_getaffinity(0)) + 1, _MAX_WORKERS)
-    options = ["-k", expression] if expression else ["-p", "xdist", f"--numprocesses={workers}"]
+    workers = min(len(os.sched_getaffinity(0)) + (marks != "unit"), _MAX_WORKERS)
+    spread = ["-p", "xdist", f"--numprocesses={workers}", "--dist=worksteal"]
     os.chdir(ROOT)
     python = [sys.executable, "-I", "-X", "utf8", "-X", f"pycache_prefix={sys.pycache_prefix}"]
-    become([*python, "-m", "pytest", *([] if deep else ["-m", "not deep"]), *options])
+    chosen = ["-m", marks, *options, *(["-k", expression] if expression else spread)]
+    become([*python, "-m", "pytest", "autograder/tests", *chosen])

@@ -26,9 +26,21 @@ def add_commands(commands: Commands) -> None:
     decks.set_defaults(command=lambda o: slides.build(o.decks, o.out, pdf=not o.no_pdf))
 
     selftest = commands.add_parser("selftest", help="run the course's own tests")
-    selftest.add_argument("--deep", action="store_true", help="also test the grader itself")
+    tier = selftest.add_mutually_exclusive_group()
+    for name, marks, about in (
+        ("--unit", "unit", "only those that need no compiler or server"),
+        ("--deep", "", "all of them, with the grader against wrong and right solutions"),
+    ):
+        tier.add_argument(name, dest="marks", action="store_const", const=marks, help=about)
+    for name, about in (
+        ("--rotate", "with --deep: of the slowest, only those whose turn it is"),
+        ("--again", "with --deep: even those that have passed with the same files"),
+    ):
+        selftest.add_argument(name, dest="options", action="append_const", const=name, help=about)
     selftest.add_argument("-k", metavar="EXPRESSION", help="select tests, as pytest does")
-    selftest.set_defaults(command=lambda o: run_tests(o.k, deep=o.deep))
+    selftest.set_defaults(
+        marks="not deep", options=[], command=lambda o: run_tests(o.k, o.marks, o.options)
+    )
 
     repeat = commands.add_parser(
         "repeatability", help="maintainers: see whether any verdict changes between runs"

@@ -57,7 +57,10 @@ def for_students(labs: Iterable[Lab]) -> list[str]:
 def for_the_sandbox(lab: Lab) -> list[str]:
     """A lab is loaded in there too, and knows its given programs by their files."""
     labs = [f"{each.package()}/{name}" for each in with_earlier(lab) for name in _OF_A_LAB]
-    marking = ["autograder/classroom/__init__.py", *_packages("classroom/marking")]
+    marking = [
+        "autograder/classroom/__init__.py",
+        *_packages("classroom/marking", "classroom/sandbox"),
+    ]
     return [*_GRADER, *marking, *labs, *(f"{e.package()}/given/*.cc" for e in with_earlier(lab))]
 
 

@@ -4,7 +4,31 @@ import pytest
 
 from autograder.authoring.scratch import scratch_course
 from autograder.authoring.slides import find_chromium
+from autograder.tests import tiers
 from autograder.tests.workspace import ECHO_LABS, Workspace
+
+
+def pytest_addoption(parser):
+    tiers.add_options(parser)
+
+
+def pytest_make_parametrize_id(val, argname):
+    """An archive has the time in it, and every worker must give a test the same name."""
+    return argname if isinstance(val, bytes) else None
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m looks at the marks
+def pytest_collection_modifyitems(config, items):
+    tiers.select(config, items)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    result = yield
+    if stamp := tiers.stamp_of(item):
+        stamp.parent.mkdir(exist_ok=True)
+        stamp.touch()
+    return result
 
 
 @pytest.fixture(scope="session")

@@ -110,7 +110,7 @@ def test_with_no_lab_begun_it_says_so(workspace):
 
 
 @pytest.mark.deep
-@pytest.mark.exhaustive
+@pytest.mark.rotated
 def test_a_loop_with_no_pool_yet_is_measured_in_the_rest(workspace):
     with workspace.changed(solved("02", "03", "04", "05", "09", "10")):
         data, _ = bench(workspace, "peers")

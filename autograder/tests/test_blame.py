@@ -16,6 +16,8 @@ from autograder.paths import TOOLS
 from autograder.system.process import Process
 from autograder.tests.workspace import solved
 
+pytestmark = pytest.mark.integration
+
 SERVER = "labs/01_blocking/server.cc"
 EXCUSES = "out of memory; No space left on device; Killed signal terminated program cc1plus"
 

@@ -14,6 +14,8 @@ from autograder.system import machine, probes
 from autograder.tests.denying import denying
 from autograder.tests.workspace import Workspace, limited, needing
 
+pytestmark = pytest.mark.integration
+
 NEEDED = {"tracing", "stepping", "asan", "tsan", "descriptors", "procfs", "loopback"}
 FOR_ONE_LAB = {"signal_queue", "io_uring", "socket_diag"}
 

@@ -12,7 +12,7 @@ from autograder.tests.workspace import ECHO_LABS, needing, solved, why_unavailab
 each_lab = pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
 NUMBERS = [lab.number for lab in ECHO_LABS]
 UNAVAILABLE = [lab.name for lab in all_labs() if why_unavailable(lab)]
-EXHAUSTIVE = [pytest.mark.deep, pytest.mark.exhaustive]
+ROTATED = [pytest.mark.deep, pytest.mark.rotated]
 TESTS = 2 * (len(all_labs()) - len(UNAVAILABLE))
 
 
@@ -105,7 +105,7 @@ def test_unwritten_model_of_lab_01_loses_only_its_own_points(workspace):
 @pytest.mark.parametrize(
     ("handed_in", "lab"),
     [
-        pytest.param(*pair, marks=() if pair in pairwise(NUMBERS) else EXHAUSTIVE)
+        pytest.param(*pair, marks=() if pair in pairwise(NUMBERS) else ROTATED)
         for pair in permutations(NUMBERS, 2)
     ],
 )
@@ -124,7 +124,7 @@ def test_wrong_model_scores_20_however_well_it_behaves(workspace, references):
 
 @pytest.mark.parametrize(
     ("targets", "tests"),
-    [("//labs/01_blocking:all", 2), pytest.param(all_of("labs"), TESTS, marks=EXHAUSTIVE)],
+    [("//labs/01_blocking:all", 2), pytest.param(all_of("labs"), TESTS, marks=ROTATED)],
 )
 def test_bazel_test_of_the_starters_says_where_to_begin(workspace, targets, tests):
     done = workspace.lab("shell", "-c", f"bazel test {targets}")
@@ -140,7 +140,7 @@ def test_bazel_test_of_the_starters_says_where_to_begin(workspace, targets, test
         ("//reference/04_poll:all", 2),
         pytest.param(all_of("reference"), TESTS, marks=pytest.mark.deep),
         pytest.param("--config=asan //reference/05_epoll_lt:all", 2, marks=pytest.mark.deep),
-        pytest.param("--config=asan " + all_of("reference"), TESTS, marks=EXHAUSTIVE),
+        pytest.param("--config=asan " + all_of("reference"), TESTS, marks=ROTATED),
         pytest.param(
             "--config=tsan //reference/11_thread_pool:unit_test", 1, marks=pytest.mark.deep
         ),

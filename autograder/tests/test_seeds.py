@@ -9,6 +9,8 @@ from autograder.course.labs import find_lab
 from autograder.model import seeds
 from autograder.runner.one_check import run_check
 
+pytestmark = pytest.mark.integration
+
 # It ends at its first failed accept, and says which that was.
 COUNTING = """import socket, sys
 listener = socket.create_server(("127.0.0.1", 0))

@@ -7,6 +7,8 @@ import pytest
 
 from autograder.paths import ROOT
 
+pytestmark = pytest.mark.integration
+
 INSTALLER = """#!/bin/bash
 while [[ $1 != --prefix ]]; do shift; done
 echo run >>"$HOME/runs"

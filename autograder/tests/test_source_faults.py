@@ -45,6 +45,7 @@ def test_what_the_compiler_reads_as_meant_is_no_fault(content):
     assert fault_of("a.cc", content) == ""
 
 
+@pytest.mark.integration
 def test_only_the_files_of_each_program_count():
     lab = find_lab("03")
     wide = ["unused.h", "off.h", "my $aid #1.h", "../02_nonblocking/server.cc"]

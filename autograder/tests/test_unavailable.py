@@ -86,6 +86,7 @@ def test_sanitizers_cannot_start(workspace):
     assert "ulimit -v" in graded.says("resets")
 
 
+@pytest.mark.integration
 def test_processor_that_counts_nothing_gives_no_pass(tmp_path):
     counter = tmp_path / "counter"
     counter.write_text(

@@ -41,14 +41,14 @@ class MisuseDetector {
     return Running(depth_);
   }
 
-  // From now on, the first mistake is reported and the program carries on.
-  void only_warn() { stops_ = false; }
+  // The checks clear this, so that one stray call does not fail them all. They show the sentence.
+  static inline bool stops = true;
 
  private:
   void report(std::source_location where, const char* sentence) {
     if (!reported_.exchange(true, std::memory_order_relaxed)) {
       std::fprintf(stderr, "%s:%u: %s\n", where.file_name(), where.line(), sentence);
-      if (stops_) {
+      if (stops) {
         std::abort();
       }
     }
@@ -56,7 +56,6 @@ class MisuseDetector {
 
   std::thread::id owner_ = std::this_thread::get_id();
   int depth_ = 0;  // how many calls of run() have yet to return
-  bool stops_ = true;
   std::atomic<bool> reported_ = false;
 };
 

@@ -40,12 +40,7 @@ class EventLoop {
  public:
   explicit EventLoop(std::unique_ptr<Poller> poller = epoll_poller(),
                      const Clock& clock = real_clock())
-      : poller_(std::move(poller)), clock_(clock), timers_(clock) {
-    // SOLUTION
-    // Students' later labs are graded on this loop, where one stray call must not fail every check.
-    misuse_.only_warn();
-    // END SOLUTION
-  }
+      : poller_(std::move(poller)), clock_(clock), timers_(clock) {}
   EventLoop(const EventLoop&) = delete;
   EventLoop& operator=(const EventLoop&) = delete;
 

@@ -11,9 +11,9 @@ from autograder.classroom.intake import members
 from autograder.classroom.intake.collecting import collect
 from autograder.classroom.intake.entries import Entry, Item
 from autograder.classroom.marking.marker import Marker
-from autograder.classroom.marking.sandbox import NetworkOpen, Sandbox, Stopped, choose_sandbox
 from autograder.classroom.marking.snapshot import Snapshot, take_snapshot
 from autograder.classroom.records import Choice, Files, Mark, Outcome, Student
+from autograder.classroom.sandbox.running import NetworkOpen, Sandbox, Stopped, choose_sandbox
 from autograder.errors import Unavailable, UsageError
 from autograder.model.lab import Lab
 from autograder.model.text import printable

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from autograder.build import objects, recipe
 from autograder.classroom.marking.job import Job, read_results
-from autograder.classroom.marking.sandbox import Sandbox
 from autograder.classroom.marking.snapshot import Snapshot, of_lab
 from autograder.classroom.records import Files
+from autograder.classroom.sandbox.running import Sandbox
 from autograder.course.labs import earlier_labs
 from autograder.errors import Unavailable
 from autograder.model import seeds

@@ -7,27 +7,22 @@ read its memory or its descriptors, because it is not dumpable.
 import argparse
 import os
 import pickle
-import resource
 import shutil
 import signal
 import sys
 from collections.abc import Container
 from pathlib import Path
 
-from autograder.classroom.marking import compiling, landlock
+from autograder.classroom.marking import compiling
 from autograder.classroom.marking.job import Job, write_results
+from autograder.classroom.sandbox import confinement
 from autograder.course.hidden import hidden_checks
 from autograder.course.labs import load_lab
 from autograder.errors import Unavailable
 from autograder.model.results import CheckResult, Listener, Status
-from autograder.rig.patience import THREADS
 from autograder.runner.session import run_checks
 from autograder.system import kernel
 from autograder.system.process import Process
-
-FILE_BYTES = 2**30
-WAITING_SIGNALS = 4096  # so that one student's cannot fill the queue of the user who is grading
-_DEVICES = [f"/dev/{name}" for name in ("null", "zero", "random", "urandom")]
 
 
 class _Sweeper(Listener):
@@ -61,12 +56,9 @@ def _harden(options: argparse.Namespace) -> None:
     else:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         kernel.prctl(kernel.PR_SET_PDEATHSIG, signal.SIGTERM)
-    if options.readable and landlock.version():
-        landlock.confine([*options.readable, "/proc"], [".", os.environ["TMPDIR"], *_DEVICES])
-    Process.ceilings[resource.RLIMIT_FSIZE] = FILE_BYTES
-    Process.ceilings[resource.RLIMIT_SIGPENDING] = WAITING_SIGNALS
-    if options.own_count:
-        Process.ceilings[resource.RLIMIT_NPROC] = THREADS + 50  # Past it, so that it is noticed.
+    if options.readable:
+        confinement.confine_this_process(options.readable)
+    Process.ceilings.update(confinement.limits(own_count=options.own_count))
 
 
 def _carry_out(job: Job, sweeper: _Sweeper) -> list[CheckResult]:

@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Protocol
 
 from autograder.classroom.marking.marker import Marker
-from autograder.classroom.marking.sandbox import Sandbox
 from autograder.classroom.marking.snapshot import Snapshot
 from autograder.classroom.records import Files, Mark
+from autograder.classroom.sandbox.running import Sandbox
 from autograder.system import limits
 
 type Load = Callable[[str], Files]

@@ -315,7 +315,7 @@ def test_a_grading_folder_of_format_1_opens(short, tmp_path):
     "lab",
     [
         # Between them, these have a library, TSan, wrapped calls, a protocol and no server.
-        pytest.param(lab, marks=() if lab.number in {"08", "11", "14"} else pytest.mark.exhaustive)
+        pytest.param(lab, marks=() if lab.number in {"08", "11", "14"} else pytest.mark.rotated)
         for lab in all_labs()
     ],
     ids=lambda lab: lab.name,

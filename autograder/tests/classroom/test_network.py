@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from autograder.classroom.marking.network import Network, entered
+from autograder.classroom.sandbox.network import Network, entered
 from autograder.errors import Unavailable
 from autograder.paths import ROOT, TOOLS
 from autograder.tests.classroom.making import grade, right, signed, write_class
@@ -19,6 +19,8 @@ from autograder.tests.classroom.networks import (
     needs_open_network,
     needs_own_network,
 )
+
+pytestmark = pytest.mark.integration
 
 
 def namespace():
@@ -57,7 +59,7 @@ def test_root_that_could_not_return_does_not_leave():
     """As in a rootless container that shares the host's network."""
     code = """
 import os
-from autograder.classroom.marking.network import Network, entered
+from autograder.classroom.sandbox.network import Network, entered
 home = os.readlink("/proc/self/ns/net")
 try:
     with entered(Network.OWN_LOOPBACK):

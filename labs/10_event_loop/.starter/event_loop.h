@@ -40,8 +40,7 @@ class EventLoop {
  public:
   explicit EventLoop(std::unique_ptr<Poller> poller = epoll_poller(),
                      const Clock& clock = real_clock())
-      : poller_(std::move(poller)), clock_(clock), timers_(clock) {
-  }
+      : poller_(std::move(poller)), clock_(clock), timers_(clock) {}
   EventLoop(const EventLoop&) = delete;
   EventLoop& operator=(const EventLoop&) = delete;
 

@@ -24,6 +24,8 @@
 #include <span>
 #include <string_view>
 
+#include "labs/common/misuse.h"
+
 extern "C" char etext;  // The linker puts it at the end of the program's own code.
 
 namespace {
@@ -124,6 +126,7 @@ void set_aside_a_stack() {
     return;
   }
   enabled = true;
+  course::MisuseDetector::stops = false;
   const auto note_first = [](dl_phdr_info* program, std::size_t, void*) {
     loaded_at = program->dlpi_addr;
     return 1;

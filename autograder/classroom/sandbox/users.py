@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from autograder.classroom.marking.stage import FOR_OTHER_USERS
+from autograder.classroom.sandbox.stage import FOR_OTHER_USERS
 from autograder.system import procfs
 
 _IDS = range(50_000, 60_000)  # A container may have no ids above 65,535.

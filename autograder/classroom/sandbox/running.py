@@ -1,4 +1,4 @@
-"""Runs a job in the best isolation that this machine allows. See docs/sandbox.md."""
+"""Runs a job in the best isolation that this machine allows."""
 
 import os
 import pickle
@@ -12,18 +12,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from autograder.classroom.marking import landlock, network, users
 from autograder.classroom.marking.job import Job
-from autograder.classroom.marking.network import Network
-from autograder.classroom.marking.stage import Stage, set_stage
 from autograder.classroom.records import Files
+from autograder.classroom.sandbox import confinement, landlock, network, users
+from autograder.classroom.sandbox.confinement import JOB_SECONDS
+from autograder.classroom.sandbox.network import Network
+from autograder.classroom.sandbox.stage import Stage, set_stage
 from autograder.errors import Unavailable
 from autograder.paths import ROOT, cache_folder
 from autograder.system.machine import NAMESPACE_REMEDY
 from autograder.system.process import describe_exit
 
-JOB_SECONDS = 3600
-_BUILD_BYTES, _SCRATCH_BYTES = 2**29, 2**30
 _PARTING_SECONDS = 5
 _INSIDE = "autograder.classroom.marking.inside"
 
@@ -65,7 +64,7 @@ _BEST_FIRST = [
     Isolation(namespaces=True, other_user=False, network=Network.OWN_LOOPBACK),
     *(Isolation(namespaces=False, other_user=True, network=each) for each in Network),
 ]
-_NO_WALLS = Isolation(namespaces=False, other_user=False, network=Network.OPEN)
+_NONE = Isolation(namespaces=False, other_user=False, network=Network.OPEN)
 
 
 class Sandbox:
@@ -84,7 +83,7 @@ class Sandbox:
         if self.isolation.namespaces or self.isolation.other_user:
             program.append("--own-count")
         if not self.isolation.namespaces:
-            program += ["--readable", *self._stage.readable]
+            program += ["--readable", *confinement.readable(self._stage.tools, self._stage.grader)]
         return self.python(program, pickle.dumps(job))
 
     def python(self, arguments: Sequence[str], given: bytes = b"") -> bytes:
@@ -145,7 +144,7 @@ class Sandbox:
             if user is not None:
                 options |= {"user": user, "group": user, "extra_groups": []}
             if self.isolation.namespaces:
-                yield self._bubblewrap(), options
+                yield confinement.bubblewrap(self._stage.tools, self._stage.grader), options
                 return
             for name in ("build", "tmp"):
                 (folder / name).mkdir()
@@ -163,17 +162,6 @@ class Sandbox:
             home = self._stage.grader.parent
             with tempfile.TemporaryDirectory(dir=home, ignore_cleanup_errors=True) as folder:
                 yield None, Path(folder)
-
-    def _bubblewrap(self) -> list[str]:
-        return [
-            str(self._stage.tools / "bin/bwrap"),
-            *("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"),
-            *("--as-pid-1", "--die-with-parent", "--new-session"),
-            *("--size", str(_SCRATCH_BYTES), "--tmpfs", "/tmp"),
-            *("--size", str(_BUILD_BYTES), "--tmpfs", "/lab-build", "--chdir", "/lab-build"),
-            *(word for path in self._stage.readable for word in ("--ro-bind-try", path, path)),
-            *("--proc", "/proc", "--dev", "/dev", "--remount-ro", "/dev", "--remount-ro", "/"),
-        ]
 
 
 def choose_sandbox(
@@ -204,7 +192,7 @@ def choose_sandbox(
             _expect_closed([ROOT, cache_folder(), *secrets])
         return sandbox
     if or_none:
-        return Sandbox(_NO_WALLS, set_stage(grader, for_others=False))
+        return Sandbox(_NONE, set_stage(grader, for_others=False))
     raise Unavailable(
         f"students' code needs a sandbox, and this machine cannot make one. {refusal}\n"
         f"A sandbox needs user namespaces. {NAMESPACE_REMEDY}\n"

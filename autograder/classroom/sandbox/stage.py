@@ -10,25 +10,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.classroom.records import Files
+from autograder.classroom.sandbox.confinement import TOOL_FOLDERS
 from autograder.model.digests import digest
 from autograder.paths import ENVIRONMENT, cache_folder
 
 # Root's cache is in a folder that no other user can enter.
 FOR_OTHER_USERS = Path("/var/cache/event-loop-labs-sandbox")
 
-# Not share/: Bazel's outputs are there, and so the compiled reference is.
-_TOOL_FOLDERS = ("bin", "include", "lib", "libexec", "x86_64-conda-linux-gnu")
-_SYSTEM = ("/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache")
-
 
 @dataclass(frozen=True)
 class Stage:
     tools: Path
     grader: Path
-
-    @property
-    def readable(self) -> list[str]:
-        return [*_SYSTEM, *(str(self.tools / name) for name in _TOOL_FOLDERS), str(self.grader)]
 
 
 def set_stage(grader: Files, *, for_others: bool) -> Stage:
@@ -72,7 +65,7 @@ def _write(files: Files, folder: Path) -> None:
 
 def _mirror_tools(draft: Path, final: Path) -> None:
     unused = shutil.ignore_patterns("jvm", "bazel*")
-    for name in _TOOL_FOLDERS:
+    for name in TOOL_FOLDERS:
         shutil.copytree(
             ENVIRONMENT / name, draft / name, symlinks=True, ignore=unused, copy_function=_link
         )

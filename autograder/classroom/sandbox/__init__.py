@@ -1,0 +1,1 @@
+"""Keeps students' code from the rest of the machine. See docs/sandbox.md."""
