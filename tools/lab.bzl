@@ -82,7 +82,7 @@ def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "
     if tree == "labs":
         course_library(name = "given", hdrs = _each("given/*.h"))
         files = {
-            "manifest": native.glob(["lab.toml", "checks.py", "scenarios/graded.toml"], allow_empty = True),
+            "manifest": native.glob(["lab.toml", "checks.py", "scenarios/graded.toml", "given/*.cc"], allow_empty = True) + ["//labs/%s:manifest" % earlier for earlier in uses],
             "unit_test_sources": _each("tests/*.cc", "tests/*.h"),
         } | {program + "_source": ["given/%s.cc" % program] for program in given}
         for group, sources in files.items():

@@ -107,7 +107,7 @@ def _faults(lab: Lab, roles: Iterable[str], source: Source, root: Path) -> dict[
 def _machine_fault(action: dict[str, Any]) -> str:
     """Goes by the codes of Bazel's failure_details.proto."""
     detail = action.get("failureDetail", {})
-    if detail.get("cpp", {}).get("code") == "UNDECLARED_INCLUSIONS":
+    if detail.get("cppCompile", {}).get("code") == "UNDECLARED_INCLUSIONS":
         return ""
     if (spawn := detail.get("spawn", {})).get("code") != "NON_ZERO_EXIT":
         return "Bazel could not run one of its steps."

@@ -47,7 +47,7 @@ def given_code(lab: Lab) -> list[str]:
 
 def for_students(labs: Iterable[Lab]) -> list[str]:
     """The starters and handouts are not among these, since they are made afresh."""
-    patterns = [*_GRADER, *_SET_UP, *_FOR_STUDENTS]
+    patterns = [*_GRADER, *_SET_UP, *_FOR_STUDENTS, "!autograder/course/starters.py"]
     for lab in labs:
         more = ["hints.toml", "scenarios/*.toml", "site/*.html", "site/topics/*"]
         patterns += [*given_code(lab), *(f"{lab.package()}/{e}" for e in (*_OF_A_LAB, *more))]
@@ -74,7 +74,8 @@ def for_gradescope(lab: Lab) -> list[str]:
 
 
 def matching(folder: Path, patterns: Iterable[str]) -> Iterator[Path]:
-    """An editor's lock and swap files begin with a dot."""
-    for pattern in dict.fromkeys(patterns):
-        found = folder.glob(pattern)
+    """`!` before a path leaves it out. An editor's lock and swap files begin with a dot."""
+    patterns = dict.fromkeys(patterns)
+    for pattern in patterns:
+        found = (e for e in folder.glob(pattern) if f"!{e.relative_to(folder)}" not in patterns)
         yield from (path for path in found if pattern[0] == "." or path.name[0] != ".")

@@ -1,7 +1,5 @@
 """Which files a student hands in, and what would make them grade otherwise than they check."""
 
-import unicodedata
-
 from autograder.course import given
 from autograder.course.labs import with_earlier
 from autograder.errors import naming_the_file
@@ -39,7 +37,7 @@ def _obstacle(name: str) -> str:
     if path.is_symlink() or (path.exists() and not path.is_file()):
         return f"{name} is a link or a special file. Put a plain file in its place, or remove it."
     if not _travels(path.name):
-        return f"{name} has a name that cannot be handed in. Use letters, digits and `_`."
+        return f"{name} has a name that cannot be handed in. Use a to z, digits and `_`."
     if path.exists() and path.stat().st_size > SOURCE_BYTES:
         return f"{name} is larger than {SOURCE_BYTES >> 20} MiB. Shorten it, or remove it."
     return ""
@@ -49,8 +47,8 @@ def _travels(name: str) -> bool:
     """Whether Bazel takes the name, and it comes out of a zip as it went in."""
     return (
         name.isprintable()
-        and len(name.encode()) <= NAME_BYTES
-        and unicodedata.is_normalized("NFC", name)
+        and name.isascii()  # In a UTF-8 locale, Bazel 7 does not know any other name again.
+        and len(name) <= NAME_BYTES
         and not set(name) & set(":\\")
         and not name.startswith("bazel-")  # It would be taken for Bazel's output.
     )

@@ -17,6 +17,9 @@ from autograder.system.machine import LOOPBACK_REMEDY
 
 CHUNK = 64 * 1024
 
+LISTENER_CLOSED = Cause(
+    "listener_closed", "Nothing listens on the announced port. Was the listening socket closed?"
+)
 _IP_BIND_ADDRESS_NO_PORT = 24
 _SIOCOUTQNSD = 0x894B
 # Treating data as text should fail binary_data whatever the seed, and no other check by chance.
@@ -63,13 +66,7 @@ class Client:
                 return False
             error = self.socket.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR)
         if error == errno.ECONNREFUSED:
-            raise Failure(
-                "The connection was refused.",
-                likely=Cause(
-                    "listener_closed",
-                    "Nothing listens on the announced port. Was the listening socket closed?",
-                ),
-            )
+            raise Failure("The connection was refused.", likely=LISTENER_CLOSED)
         if error in {errno.ECONNRESET, errno.EPIPE}:
             self.ended = "reset"
         elif error:

@@ -10,7 +10,7 @@ from autograder.model.results import Diagnosis
 from autograder.model.syscalls import ACCEPTS, READS, RING_WAITS, SIGNAL_WAITS, WAITS, WRITES
 from autograder.rig import far_end, postmortem, stacks
 from autograder.rig.call_text import IO, SHOWN_CALLS, brief, recount
-from autograder.rig.client import ClientFailure, WrongBytes
+from autograder.rig.client import LISTENER_CLOSED, ClientFailure, WrongBytes
 from autograder.rig.rig import Rig
 from autograder.rig.server import ENDED, Server
 from autograder.system import procfs
@@ -75,8 +75,9 @@ def diagnose(rig: Rig, failure: Failure) -> Diagnosis:
     at_the_time = _latest_calls(rig)[0]
     resting = come_to_rest(server)
     found = postmortem.examine(server.process)
-    # It is chance whether its end, or the reset that comes with it, is noticed first.
-    ended = isinstance(failure, ClientFailure) and server.process.status is not None
+    # It is chance whether its end, or the reset or refusal that comes with it, is noticed first.
+    is_a_clients = isinstance(failure, ClientFailure) or failure.likely is LISTENER_CLOSED
+    ended = is_a_clients and server.process.status is not None
     story = f"{rig.did} {ENDED if ended else failure.seen}"
     stopped_in = stacks.first_file(found.lines)
     if found.conclusive:

@@ -7,12 +7,11 @@ from itertools import pairwise, permutations
 import pytest
 
 from autograder.course.labs import all_labs, find_lab
-from autograder.tests.workspace import ECHO_LABS, needing, solved, why_unavailable
+from autograder.tests.workspace import ECHO_LABS, each_lab, needing, solved, why_unavailable
 
-each_lab = pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
 NUMBERS = [lab.number for lab in ECHO_LABS]
 UNAVAILABLE = [lab.name for lab in all_labs() if why_unavailable(lab)]
-ROTATED = [pytest.mark.deep, pytest.mark.rotated]
+ROTATED = pytest.mark.rotated
 TESTS = 2 * (len(all_labs()) - len(UNAVAILABLE))
 
 
@@ -20,7 +19,7 @@ def all_of(tree):
     return " ".join([f"-- //{tree}/...", *(f"-//{tree}/{name}:all" for name in UNAVAILABLE)])
 
 
-@each_lab
+@each_lab("deep", but="05")
 def test_reference_scores_100(workspace, lab):
     needing(lab)
     graded = workspace.check(lab.name, "--reference")
@@ -31,7 +30,7 @@ def test_reference_scores_100(workspace, lab):
         assert {"id", "kind", "status", "score", "max_score", "message"} <= set(check)
 
 
-@each_lab
+@each_lab("rotated", but="01")
 def test_starter_scores_0_and_says_where_to_begin(workspace, lab):
     needing(lab)
     graded = workspace.check(lab.name, *["--on-reference"] * bool(lab.uses))
@@ -68,6 +67,7 @@ def test_lab_builds_on_the_students_own_earlier_work(workspace):
         assert workspace.check("03", only=["binary_data"]).status == 0
 
 
+@pytest.mark.deep
 def test_student_stuck_on_an_earlier_lab_goes_on_with_the_reference(workspace):
     with workspace.changed(solved("12")):
         stuck = workspace.check("12", only=["cache_cost"])

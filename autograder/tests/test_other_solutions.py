@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from autograder.course.labs import all_labs, find_lab
-from autograder.tests.workspace import ECHO_LABS, needing
+from autograder.course.labs import find_lab
+from autograder.tests.workspace import ECHO_LABS, each_lab, needing
 from reference.node_order.node import find_node
 
 SERVERS = Path(__file__).parent / "servers"
@@ -17,7 +17,7 @@ SOLUTIONS = Path(__file__).parent / "solutions"
 pytestmark = pytest.mark.deep
 
 
-@pytest.mark.parametrize("lab", ECHO_LABS, ids=lambda lab: lab.name)
+@each_lab("rotated", labs=ECHO_LABS)
 def test_server_in_another_style_gets_full_marks(workspace, tmp_path, lab):
     needing(lab)
     compiler = Path(os.environ["LAB_ENV"]) / "bin" / "g++"
@@ -29,7 +29,7 @@ def test_server_in_another_style_gets_full_marks(workspace, tmp_path, lab):
     assert set(graded.checks) == {check.id for check in lab.checks if check.program == "server"}
 
 
-@pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
+@each_lab("rotated")
 def test_solution_in_another_style_scores_100(workspace, lab):
     """These keep their own copies of the headers, as a student's solution does."""
     needing(lab)

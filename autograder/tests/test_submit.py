@@ -14,7 +14,7 @@ def contents(path):
 
 
 def test_it_has_the_lab_the_earlier_ones_and_added_files(workspace, tmp_path):
-    added = workspace.root / "labs/02_nonblocking/my aid é.h"
+    added = workspace.root / "labs/02_nonblocking/my aid.h"
     added.write_bytes(b"// added")
     try:
         with workspace.changed({SERVER: WORK}):
@@ -25,7 +25,7 @@ def test_it_has_the_lab_the_earlier_ones_and_added_files(workspace, tmp_path):
     labs = map(find_lab, ("02", "03", "04"))
     own = {f"{lab.package()}/{name}" for lab in labs for name in lab.files}
     packed = contents(tmp_path / "work.zip")
-    assert set(packed) == own | {"labs/02_nonblocking/my aid é.h"}
+    assert set(packed) == own | {"labs/02_nonblocking/my aid.h"}
     assert packed[SERVER] == WORK
     assert "labs/04_poll/poll_set.cc  (still has a todo for task 1, 2)" in done.stdout
     assert f"{SERVER}\n" in done.stdout

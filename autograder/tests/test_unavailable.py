@@ -63,7 +63,7 @@ def test_self_test_says_that_io_uring_is_blocked_and_goes_on():
     chosen = "test_reference_scores_100 and (08_io_uring or 09_timers)"
     plain = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
     done = Workspace(ROOT).lab(
-        "selftest", "-k", chosen, before=denying("io_uring_setup"), env=plain
+        "selftest", "--deep", "--again", "-k", chosen, before=denying("io_uring_setup"), env=plain
     )
     assert done.returncode == 0, done.stdout
     assert "1 passed, 1 skipped" in done.stdout

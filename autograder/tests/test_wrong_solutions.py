@@ -61,7 +61,7 @@ def expect_a_lesson(message):
         assert re.search(r"\sat\s+(labs|reference)/\S+:\d+", message), message
 
 
-@pytest.mark.deep
+@pytest.mark.rotated
 @pytest.mark.parametrize("wrong", WRONG, ids=lambda wrong: wrong.id)
 def test_wrong_solution_is_caught(workspace, wrong):
     needing(wrong.lab)

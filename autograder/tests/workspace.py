@@ -27,6 +27,13 @@ def why_unavailable(lab):
     return ""
 
 
+def each_lab(mark, *, but="", labs=None):
+    """Runs a test for each lab, with that mark unless it is the lab numbered `but`."""
+    marks = {lab.name: [getattr(pytest.mark, mark)] * (lab.number != but) for lab in all_labs()}
+    cases = [pytest.param(lab, id=lab.name, marks=marks[lab.name]) for lab in labs or all_labs()]
+    return pytest.mark.parametrize("lab", cases)
+
+
 def needing(*labs):
     """Skips the test, with the remedy, where one of these labs cannot run."""
     for lab in labs:

@@ -6,14 +6,14 @@ from autograder.tests.classroom.making import LAB, SERVER, grade, right
 
 ADDED = {
     f"{LAB}/wide.h": "int wide();\n".encode("utf-16"),
-    f"{LAB}/aid é.cc": b"inline int aid() { return 1; }\n",
+    f"{LAB}/my aid.cc": b"inline int aid() { return 1; }\n",
 }
 # What is put at the top of the server, and what is then said of it.
 FOLDERS = {
     "unused": (b"", ""),
     "used": (b'#include "wide.h"\n', f"{LAB}/wide.h:1: error: wide.h was saved as UTF-16"),
     "gbk": ("\n// 誠\nint lost;\n".encode("gbk"), f"{SERVER}:2: error: this file is not UTF-8"),
-    "source": ('#include "aid é.cc"\n'.encode(), "cc: No such file"),
+    "source": (b'#include "my aid.cc"\n', "cc: No such file"),
     "undeclared": (b'#include "labs/common/http/url.h"\n', "url.h: No such file"),
 }
 
