@@ -63,13 +63,13 @@ def _likeliest(name: str, known: Collection[str]) -> re.Match[str] | None:
 
     def signs(match: re.Match[str]) -> tuple[bool, ...]:
         is_long = min(len(match["id"]), len(match["attachment"] or match["id"])) >= _MIN_DIGITS
-        return bool(match["late"]), match["id"] in known, is_long
+        return match["id"] in known, bool(match["late"]), is_long
 
-    readings = filter(None, (_AFTER_THE_NAME.fullmatch(name, at) for at in range(len(name))))
-    first = next(readings, None)
-    if first and re.fullmatch(r"lab|hw", name[: first.start()], re.IGNORECASE):
-        return first  # as in `lab_5_20231_ann.zip`
-    return max([first, *readings], key=signs) if first else None
+    readings = [e for at in range(len(name)) if (e := _AFTER_THE_NAME.fullmatch(name, at))]
+    best = max(readings, key=signs, default=None)
+    if best and best["id"] not in known and re.match(r"(lab|hw)_\d", name, re.IGNORECASE):
+        return readings[0]  # as in `lab_5_20231_ann.zip`
+    return best
 
 
 def _moodle(item: Item) -> Entry | None:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC
 
-from autograder.classroom.holds import Cause, Hold, score_line, student_line
+from autograder.classroom.holds import Hold
 from autograder.classroom.records import Student, Submission, Timing, Upload, Witness
 from autograder.classroom.rules.policy import Policy
+from autograder.classroom.rules.upload_holds import UploadHolds
 
 _SLACK = 60  # seconds between two dates on a disk
 
@@ -18,6 +19,7 @@ class History:
         self.uploads = list(uploads)
         self._student, self._policy = student, policy
         self._terms = policy.terms(student.id)
+        self._ask = UploadHolds(student.id, self._terms.ignore)
         self._present = ""  # the id of the one in this download
         self._is_fresh = False  # This download is later than any other that had that one.
 
@@ -56,18 +58,21 @@ class History:
         if not usable:
             return Submission(self._student, holds=() if self.uploads else self._not_downloaded())
         newest, holds = self._newest(usable)
-        holds += [self._withdrawn(newest, e) for e in usable if _was_withdrawn(newest, e)][:1]
+        holds += [self._ask.withdrawn(newest, e) for e in usable if _was_withdrawn(newest, e)][:1]
         remarks = []
         if _worth(newest) < max(map(_worth, usable)) and not newest.doubt:
-            holds = [self._broken(newest)]
+            holds = [
+                self._ask.broken(newest, [e for e in self.uploads if _worth(e) > _worth(newest)])
+            ]
         elif self._present in {each.id for each in usable} - {newest.id}:
-            line = self._ignoring(newest, "to grade the older")
+            line = self._ask.ignoring(newest, "to grade the older")
             remarks.append(
                 f"This download has older work. The newer, {newest.origin}, stands. {line}"
             )
         timed, timing_holds = self._timed(newest)
         self.uploads[self.uploads.index(newest)] = timed
-        holds += [*timing_holds, *filter(None, [newest.doubt, self._outdated(newest)])]
+        holds += self._same_time(timed, usable)
+        holds += [*timing_holds, *filter(None, [newest.doubt]), *self._outdated(newest)]
         return Submission(self._student, self._as_graded(timed), tuple(holds), tuple(remarks))
 
     def _newest(self, uploads: Sequence[Upload]) -> tuple[Upload, list[Hold]]:
@@ -79,7 +84,7 @@ class History:
             if is_later or (is_later is None and not is_mended):
                 looks_older = 0 < each.first_dated < newest.first_dated - _SLACK
                 is_unsure = not is_later and looks_older and bool(newest.files)
-                newest, holds = each, [self._out_of_order(each, newest)] * is_unsure
+                newest, holds = each, [self._ask.out_of_order(each, newest)] * is_unsure
         return newest, holds
 
     def _is_later(self, one: Upload, other: Upload) -> bool | None:
@@ -105,7 +110,7 @@ class History:
             if upload.attachment not in said.attachments:
                 timing = Timing() if kept.attachments == said.attachments else kept
                 latest = max(each.attachment for each in self.uploads)
-                holds = [self._newer(said)] * (max(said.attachments) > latest)
+                holds = [self._ask.newer(said)] * (max(said.attachments) > latest)
         elif _is_same_time(said, kept):
             timing = replace(said, is_stale=kept.is_stale and not self._outlasts_the_rest(upload))
         elif not kept.submitted:
@@ -122,7 +127,7 @@ class History:
             if self._moment(said) < self._moment(kept):  # The sheet is an older one.
                 timing = kept
             elif not could_be_these:
-                timing, holds = kept, [self._newer(said)]
+                timing, holds = kept, [self._ask.newer(said)]
         is_settled = self._terms.submitted or self._terms.days_late is not None
         return replace(upload, timing=timing), [] if is_settled else holds
 
@@ -139,74 +144,30 @@ class History:
             return replace(upload, timing=upload.timing.beside(self._student.timing))
         return upload
 
-    def _ignoring(self, upload: Upload, when: str) -> str:
-        return student_line(self._student.id, "ignore", [*self._terms.ignore, upload.id], when)
+    def _same_time(self, newest: Upload, uploads: Sequence[Upload]) -> list[Hold]:
+        """With a late penalty, it is held for its stale time instead."""
+        timing = newest.timing
+        twins = [e for e in uploads if e.id != newest.id and _is_same_time(e.timing, timing)]
+        is_the_lmss = timing.is_stale and timing.witness is not Witness.INSTRUCTOR
+        if self._policy.charges_lateness or not (is_the_lmss and twins and newest.files):
+            return []
+        return [self._ask.same_time(newest, twins[-1])]
 
-    def _out_of_order(self, later_seen: Upload, earlier_seen: Upload) -> Hold:
-        return Hold(
-            Cause.UNCERTAIN_ORDER,
-            f"{later_seen.origin} differs from what an earlier run had, but its date on the disk "
-            "is older. Nothing else says which was handed in last.",
-            (
-                self._ignoring(later_seen, "to keep what the earlier run had"),
-                self._ignoring(earlier_seen, "to grade this one"),
-            ),
-        )
-
-    def _withdrawn(self, newest: Upload, other: Upload) -> Hold:
-        return Hold(
-            Cause.UNCERTAIN_ORDER,
-            f"{newest.origin} is their latest, but a later export from Gradescope has "
-            f"{other.origin}. They may have made that one active again, or joined a group.",
-            (
-                self._ignoring(newest, f"to grade {other.origin}"),
-                self._ignoring(other, f"to grade {newest.origin}"),
-            ),
-        )
-
-    def _outdated(self, upload: Upload) -> Hold | None:
+    def _outdated(self, upload: Upload) -> list[Hold]:
         rulings = [
             each
             for each in self._terms.rulings
             if each in upload.older_rulings
             and (self._policy.charges_lateness or each.startswith("score"))
         ]
-        if not rulings or self._terms.upload == upload.id:
-            return None
-        reason = (
-            f"The policy had {' and '.join(rulings)} for them before {upload.origin} came. Change "
-            "that, or remove it."
-        )
-        line = student_line(self._student.id, "upload", upload.id, "if it holds for this one too")
-        return Hold(Cause.STALE_POLICY, reason, (line,))
+        is_confirmed = self._terms.upload == upload.id
+        return [self._ask.outdated(upload, rulings)] if rulings and not is_confirmed else []
 
     def _not_downloaded(self) -> tuple[Hold, ...]:
         said = self._student.timing
-        is_submitted = (said.submitted or said.unread) and not (
-            said.is_draft or said.unknown_status
-        )
-        if said.witness is Witness.INSTRUCTOR or not is_submitted:
-            return ()
-        reason = f"By {said.witness}, they handed in, but no download has it. Download theirs."
-        line = score_line(self._student.id, "to settle it by hand")
-        return (Hold(Cause.NOT_DOWNLOADED, reason, (line,)),)
-
-    def _broken(self, newest: Upload) -> Hold:
-        lines = [self._ignoring(newest, "to keep the earlier one, and its grade")]
-        better = [each.id for each in self.uploads if _worth(each) > _worth(newest)]
-        ignore = list(dict.fromkeys([*self._terms.ignore, *better]))
-        lines.append(student_line(self._student.id, "ignore", ignore, "to go by the later one"))
-        reason = f"Their later upload, {newest.origin}, is not whole, and the earlier one is kept."
-        return Hold(Cause.BROKEN_REUPLOAD, reason, tuple(lines))
-
-    def _newer(self, said: Timing) -> Hold:
-        when = f"{said.submitted:%Y-%m-%d %H:%M%z}" if said.submitted else ""
-        reason = (
-            f"By {said.witness}, they handed in again at {when}, after the files here were "
-            "downloaded. Download theirs again."
-        )
-        line = student_line(self._student.id, "submitted", when, "to grade these, as of then")
-        return Hold(Cause.NEWER_WORK, reason, (line,))
+        is_submitted = said.witness is not Witness.INSTRUCTOR and (said.submitted or said.unread)
+        is_unsure = said.is_draft or said.unknown_status
+        return (self._ask.not_downloaded(said),) if is_submitted and not is_unsure else ()
 
 
 def _worth(upload: Upload) -> tuple[bool, int]:

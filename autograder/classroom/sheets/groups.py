@@ -21,5 +21,5 @@ def read_groups(source: Source, policy: Policy) -> list[Student]:
     return [
         replace(each, lms_id="" if canvas is None else each.id, is_in_team=True, timing=Timing())
         for each in rows
-        if headings.is_a_team(each.group)
+        if headings.says_something(each.group)
     ]

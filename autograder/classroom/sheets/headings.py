@@ -56,6 +56,10 @@ SUBMITTED = _all(
     "data di consegna, ingeleverd, время сдачи, отметка времени, 提交时间, 繳交時間, 时间戳记, "
     "提出日時, タイムスタンプ, 제출 시간, 제출일시, 타임스탬프"
 )
+EXTENSIONS = _all(
+    "extension, extension until, extended deadline, extended due date, Verlängerung, prolongation, "
+    "prórroga, prorrogação, proroga, 延期"
+)
 TEAMS = _all(
     "team, team name, group name, équipe, equipo, equipe, squadra, команда, 团队, 队名, チーム, 팀"
 )
@@ -64,7 +68,7 @@ GROUPS = _all(
     "група, 小组, 组, 分組, 群組, グループ, 그룹, 모둠"
 )
 SECTIONS = _all("section, tutorial, class, Übungsgruppe, sección, turma, 班级, 班級, クラス, 분반")
-_NO_TEAM = _all(
+_NOTHING = _all(
     "0, n/a, no, none, nil, null, nan, tbd, tba, unassigned, not assigned, no group, no team, "
     "solo, alone, individual, keine, aucun, aucune, ninguno, nenhum, нет, 无, 無, なし, 없음"
 )
@@ -76,6 +80,6 @@ KEYS = (*IDS, "student", *LOGINS, *EMAILS, *NAMES)
 ROLES = (IDS, LOGINS, EMAILS, NAMES, FIRST_NAMES, LAST_NAMES[:-2], SUBMITTED, (*TEAMS, *GROUPS))
 
 
-def is_a_team(cell: str) -> bool:
-    """People put a dash, or a word, in the cell of someone who has none."""
-    return bool(cell.strip("-–—_?.*/ ")) and heading(cell) not in _NO_TEAM
+def says_something(cell: str) -> bool:
+    """People put a dash, or a word, in the cell of someone who has no team or no extension."""
+    return bool(cell.strip("-–—_?.*/ ")) and heading(cell) not in _NOTHING

@@ -98,7 +98,7 @@ def listed(sheet: Sheet, policy: Policy, key: int | None = None) -> dict[int, St
             lms_id=ours if canvas else "",
             github=github[index],
             group=teams[index] or groups[index],
-            is_in_team=headings.is_a_team(teams[index]),
+            is_in_team=headings.says_something(teams[index]),
             section=sections[index] if teams[index] or groups[index] else "",
             timing=timings[index],
         )
@@ -126,6 +126,12 @@ def _timings(sheet: Sheet, policy: Policy, column: int | None) -> list[Timing]:
     reader = TimeReader(sheet, policy)
     cells = enumerate(sheet.cells(column))
     timings = [reader.timing(index, text, Witness.INSTRUCTOR) for index, text in cells]
+    for index, text in enumerate(sheet.cells(sheet.column(*headings.EXTENSIONS))):
+        if headings.says_something(text):
+            due = reader.read(index, text)
+            is_exact = due and not due.is_day_only
+            own = Timing(due=due.when) if due and is_exact else Timing(unread_due=text)
+            timings[index] = timings[index].beside(own)
     if column is None and (unnamed := time_columns(sheet, range(len(sheet.header)))):
         return [replace(each, column=value(sheet.header[unnamed[0]])) for each in timings]
     return timings

@@ -158,7 +158,8 @@ class Worksheet:
             due = row[self._overrides[1]].strip("-")
         elif not due and (named := self.sheet.column("duedate")):
             due = row[named].strip("-")
-        own = self.times.read(index, due) if due else None
+        readings = (self.times.read(index, e) for e in (due, *more[dated : dated + 1]) if e)
+        own = next(filter(None, readings), None)
         is_draft = bool(_DRAFT.search(status))
         is_known = is_draft or heading(status) in _SUBMITTED
         return replace(

@@ -157,6 +157,12 @@ def test_every_member_gets_the_groups_grade(desk, name):
     assert "What the checks said" in grades.feedback("1001")
 
 
+def test_a_group_that_is_named_for_the_lab(desk):
+    groups = GROUPS.replace("Team 1", "Lab 5 1")
+    grades = desk.grade({"lab_5_1_1001_9001_05.zip": packed()}, gradebook=CANVAS, groups=groups)
+    assert grades.scores == {"1001": "100", "1002": "100", "1003": "missing"}
+
+
 def test_groups_that_may_be_another_assignments_share_nothing(desk):
     grades = desk.grade({"pollers_1002_9001_05.zip": packed(90)}, gradebook=CANVAS, groups=GROUPS)
     assert grades.scores == {"1001": "held", "1002": "90", "1003": "missing"}

@@ -45,6 +45,14 @@ def test_a_column_with_a_usual_heading(desk):
     assert graded(desk, "2026-10-07 10:00", heading="Timestamp").scores == {"0": "50"}
 
 
+@pytest.mark.parametrize(
+    ("cell", "score"), [("2026-10-08 23:59", "100"), ("3 days", "held"), ("no", "50"), ("", "50")]
+)
+def test_a_rosters_extension_is_not_passed_over(desk, cell, score):
+    roster = f"id,submitted,extension\na,2026-10-07 10:00,{cell}\n"
+    assert desk.grade({"a.zip": packed()}, roster=roster, policy=PENALTY).scores == {"a": score}
+
+
 def test_a_column_of_yes_and_no_is_not_the_time(desk):
     roster = "id,Submitted,Timestamp\na,Yes,2026-10-07 10:00\n"
     assert desk.grade({"a.zip": packed()}, roster=roster, policy=PENALTY).scores == {"a": "50"}

@@ -260,6 +260,13 @@ def test_new_files_do_not_get_the_old_files_time(desk):
     assert desk.grade(gradebook=sheet(ENGLISH, [row("21", when=WEDNESDAY)])).scores == {"21": "50"}
 
 
+@pytest.mark.parametrize(("nth", "score"), [(0, "90"), (1, "40")])
+def test_other_files_with_the_same_time_may_be_older(desk, nth, score):
+    desk.grade(folders("21", points=90), gradebook=sheet(ENGLISH, [row("21")]))
+    assert desk.grade(folders("21", points=40)).scores == {"21": "held"}
+    assert desk.settle("21", "ignore", nth=nth).scores == {"21": score}
+
+
 def test_old_files_do_not_get_the_new_files_time(desk):
     desk.grade(folders("21", points=40), gradebook=sheet(ENGLISH, [row("21")]), policy=PENALTY)
     desk.grade(gradebook=sheet(ENGLISH, [row("21", when=WEDNESDAY)]))
