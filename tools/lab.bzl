@@ -8,8 +8,8 @@ load(":sanitizers.bzl", "SANITIZER_OPTIONS", "variant")
 _LENIENT = ["-Wno-error=changes-meaning"]
 
 def course_library(name, copts = [], **kwargs):
-    """A cc_library that follows --config=asan and --config=tsan."""
-    cc_library(name = name, copts = copts + SANITIZER_OPTIONS, visibility = ["//visibility:public"], **kwargs)
+    """A cc_library that follows --config=asan and --config=tsan, and makes no shared library."""
+    cc_library(name = name, copts = copts + SANITIZER_OPTIONS, linkstatic = True, visibility = ["//visibility:public"], **kwargs)
 
 # Debian's rules_cc is too old to export CcInfo and cc_common, so these are Bazel's own.
 def _include_folder(ctx):

@@ -24,7 +24,8 @@ class Wrong:
     name: str
     edits: tuple[Edit, ...]
     caught_by: list[str]
-    says: str | list[str]
+    cause: str | list[str] = ""
+    shows: str | list[str] = ""
     capped: bool = False
     repeated: bool = False
 
@@ -32,11 +33,11 @@ class Wrong:
     def id(self) -> str:
         return f"{self.lab.number}-{self.name}"
 
-    @property
-    def diagnoses(self) -> dict[str, str]:
-        """The text that each check must show, for as many of `caught_by` as `says` covers."""
-        texts = [self.says] if isinstance(self.says, str) else self.says
-        return dict(zip(self.caught_by[: len(texts)], texts, strict=True))
+    def by_check(self, expected: str | list[str]) -> dict[str, str]:
+        """`cause` or `shows`, for as many of `caught_by` as it covers."""
+        values = [expected] if isinstance(expected, str) else expected
+        pairs = zip(self.caught_by[: len(values)], values, strict=True)
+        return {check: value for check, value in pairs if value}
 
     def files(self) -> dict[str, bytes]:
         """The edited files."""

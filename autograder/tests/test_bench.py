@@ -102,6 +102,7 @@ def test_wrong_usage(workspace, arguments, says):
     assert (done.returncode, done.stdout) == (2, "") and says in done.stderr
 
 
+@pytest.mark.rotated
 def test_with_no_lab_begun_it_says_so(workspace):
     data, text = bench(workspace, "triggers", status=3)
     assert data["notes"] == {"epoll LT": "lab 05 is not begun.", "epoll ET": "lab 06 is not begun."}
@@ -127,7 +128,7 @@ def test_a_server_that_dies_of_being_traced_is_reported(workspace):
     assert "Interrupted system call" in data["notes"]["epoll LT"]
 
 
-@pytest.mark.deep
+@pytest.mark.rotated
 @pytest.mark.parametrize("experiment", EXPERIMENTS, ids=lambda each: each.name)
 def test_every_measure_is_taken_and_written(workspace, tmp_path, experiment):
     data, _ = bench(workspace, experiment.number, "--reference", "--out", tmp_path)
@@ -155,7 +156,7 @@ def test_counts_are_those_of_the_source(workspace):
     assert [at["threads", name, "each"] for name in ("process", "thread", "epoll LT")] == [1, 1, 0]
 
 
-@pytest.mark.deep
+@pytest.mark.rotated
 @pytest.mark.parametrize(
     ("old", "new", "status", "says"),
     [

@@ -155,6 +155,7 @@ def test_run_under_gdb_shows_source_and_variables(workspace):
     assert "echo_until_closed(client.get());" in done.stdout
 
 
+@pytest.mark.deep
 def test_status_flag_breaks_in_four_ways_and_the_coalescer_in_none(workspace):
     flag, coalescer = (
         re.split(r"^\d\. ", told.stdout, flags=re.MULTILINE)[1:]
@@ -167,6 +168,7 @@ def test_status_flag_breaks_in_four_ways_and_the_coalescer_in_none(workspace):
     assert not any("never answered" in story for story in coalescer)
 
 
+@pytest.mark.deep
 @pytest.mark.parametrize(
     ("model", "line", "answer"),
     [

@@ -55,6 +55,7 @@ def test_compiler_accepts_the_entries_with_no_reference(course):
         subprocess.run(command, cwd=found[name]["directory"], check=True)
 
 
+@pytest.mark.deep
 def test_it_follows_bazelrc_and_is_otherwise_left_alone(course):
     path = course / "compile_commands.json"
     entries(course)
@@ -75,7 +76,7 @@ def test_folder_that_cannot_be_changed_fails_nothing_and_keeps_no_draft(course):
     assert not list(course.glob("compile_commands*"))
 
 
-@pytest.mark.deep
+@pytest.mark.rotated
 @pytest.mark.parametrize(
     "name",
     [

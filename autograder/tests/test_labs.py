@@ -124,7 +124,10 @@ def test_wrong_model_scores_20_however_well_it_behaves(workspace, references):
 
 @pytest.mark.parametrize(
     ("targets", "tests"),
-    [("//labs/01_blocking:all", 2), pytest.param(all_of("labs"), TESTS, marks=ROTATED)],
+    [
+        ("//labs/01_blocking:all //labs/common:stacks", 2),
+        pytest.param(all_of("labs"), TESTS, marks=ROTATED),
+    ],
 )
 def test_bazel_test_of_the_starters_says_where_to_begin(workspace, targets, tests):
     done = workspace.lab("shell", "-c", f"bazel test {targets}")
@@ -138,13 +141,11 @@ def test_bazel_test_of_the_starters_says_where_to_begin(workspace, targets, test
     ("arguments", "tests"),
     [
         ("//reference/04_poll:all", 2),
-        pytest.param(all_of("reference"), TESTS, marks=pytest.mark.deep),
-        pytest.param("--config=asan //reference/05_epoll_lt:all", 2, marks=pytest.mark.deep),
+        pytest.param(all_of("reference"), TESTS, marks=ROTATED),
+        pytest.param("--config=asan //reference/05_epoll_lt:all", 2, marks=ROTATED),
         pytest.param("--config=asan " + all_of("reference"), TESTS, marks=ROTATED),
-        pytest.param(
-            "--config=tsan //reference/11_thread_pool:unit_test", 1, marks=pytest.mark.deep
-        ),
-        pytest.param("--config=tsan //reference/01_blocking:all", 2, marks=pytest.mark.deep),
+        pytest.param("--config=tsan //reference/11_thread_pool:unit_test", 1, marks=ROTATED),
+        pytest.param("--config=tsan //reference/01_blocking:all", 2, marks=ROTATED),
     ],
 )
 def test_bazel_test_of_the_reference_passes(workspace, arguments, tests):

@@ -20,6 +20,7 @@ def test_node_still_gives_the_committed_traces():
     }
 
 
+@pytest.mark.rotated
 def test_fresh_scenarios_are_graded_or_accounted_for():
     # It raises Unexplained for any that is neither.
     graded = fresh_graded(generate.fresh_seed())

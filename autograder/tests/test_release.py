@@ -58,6 +58,7 @@ def test_it_has_all_of_the_labs_and_no_broken_link(workspace, tmp_path):
     expect_no_broken_link(top)
 
 
+@pytest.mark.deep
 def test_chosen_labs_come_with_those_that_they_need(workspace, tmp_path):
     top = unpacked(workspace, tmp_path, "04")
     assert sorted(path.name[:2] for path in top.glob("labs/0*")) == ["02", "03", "04"]

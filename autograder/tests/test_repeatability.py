@@ -28,7 +28,7 @@ def test_two_wrong_solutions_of_each_lab_are_repeated():
     assert {sum(each.repeated for each in wrong_solutions(lab)) for lab in all_labs()} == {2}
 
 
-@pytest.mark.deep
+@pytest.mark.rotated
 def test_command_grades_three_solutions_both_ways(workspace):
     done = workspace.lab("repeatability", "09", "--runs", "2")
     assert done.returncode == 0, done.stdout + done.stderr

@@ -24,6 +24,7 @@ def sayings(page):
     return [step["data-says"] for step in page.select("[data-step]")]
 
 
+@pytest.mark.deep
 def test_every_recorded_scenario_replays_to_nodes_order_with_nothing_left(workspace):
     driver = Driver(workspace.build("//reference/10_event_loop:driver"))
     recorded = corpus.recorded()
@@ -45,6 +46,7 @@ def test_every_recorded_scenario_replays_to_nodes_order_with_nothing_left(worksp
     assert next(replayed, None) is None
 
 
+@pytest.mark.deep
 def test_an_interval_is_back_among_the_timers_before_its_ticks(workspace, tmp_path):
     page = traced(workspace, tmp_path, "--reference", "(interval i 5 2 (busy 2) (tick t))")
     assert sayings(page)[1:8] == [
@@ -59,6 +61,7 @@ def test_an_interval_is_back_among_the_timers_before_its_ticks(workspace, tmp_pa
     assert "not recorded" in page.text
 
 
+@pytest.mark.deep
 def test_a_scenario_by_file_and_one_that_is_too_long_to_show(workspace, tmp_path):
     (tmp_path / "mine.txt").write_bytes(b"\xef\xbb\xbf(interval a 1\r\n 5000)\r\n")
     page = traced(workspace, tmp_path, "10", "--reference", tmp_path / "mine.txt", status=1)

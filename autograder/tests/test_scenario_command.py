@@ -48,6 +48,7 @@ def test_malformed_file_is_refused_with_its_line_before_any_is_played(workspace,
     assert "scenario 1.txt:3: MS must be a whole number" in done.stderr
 
 
+@pytest.mark.deep
 def test_unwritten_loop_says_which_task(workspace, tmp_path):
     done = scenario(workspace, tmp_path, "(tick 1)", options=["--on-reference"])
     assert (done.returncode, done.stdout) == (1, "")
@@ -73,7 +74,7 @@ def test_mismatch_shows_the_smallest_scenario_both_orders_and_the_javascript(wor
     assert as_javascript(smallest).strip() in graded.checks["order_with_io"]["message"]
 
 
-@pytest.mark.deep
+@pytest.mark.rotated
 def test_reference_agrees_with_live_node_on_fresh_scenarios(workspace):
     fresh = fresh_graded(fresh_seed())
     assert len(fresh) >= 100

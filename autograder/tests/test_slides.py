@@ -36,7 +36,7 @@ def test_every_picture_is_used_and_no_solution_is_quoted():
     assert [line for lab in all_labs() for line in telling_lines(lab) if line in text] == []
 
 
-@pytest.mark.deep
+@pytest.mark.rotated
 def test_all_build_and_need_no_network_and_no_slide_overflows(workspace, tmp_path, chromium):
     done = workspace.lab("slides", "--no-pdf", "--out", tmp_path / "my slides")
     assert done.returncode == 0, done.stderr

@@ -58,7 +58,7 @@ def test_no_io_uring(workspace):
     assert graded.text.count("seccomp=unconfined") == 1
 
 
-@pytest.mark.deep
+@pytest.mark.rotated
 def test_self_test_says_that_io_uring_is_blocked_and_goes_on():
     chosen = "test_reference_scores_100 and (08_io_uring or 09_timers)"
     plain = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
@@ -107,6 +107,7 @@ def test_broken_build_system_is_not_the_students_zero(workspace):
     assert graded.status == 3
 
 
+@pytest.mark.deep
 def test_build_outlives_the_emptying_of_the_compile_cache(workspace, tmp_path):
     def build():
         done = workspace.lab(

@@ -40,6 +40,7 @@ def test_every_edit_still_applies():
     assert len({wrong.id for wrong in WRONG}) == len(WRONG)
     for wrong in WRONG:
         assert wrong.files()
+        assert wrong.by_check(wrong.cause) or wrong.by_check(wrong.shows)
 
 
 @pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
@@ -70,7 +71,9 @@ def test_wrong_solution_is_caught(workspace, wrong):
         graded = workspace.check(wrong.lab.name, "--reference", only=[*wrong.caught_by, *gates])
     assert "build error" not in graded.text, graded.text
     assert graded.having("failed") >= set(wrong.caught_by), graded.text
-    for check, text in wrong.diagnoses.items():
+    for check, cause in wrong.by_check(wrong.cause).items():
+        assert cause in graded.causes(check), graded.text
+    for check, text in wrong.by_check(wrong.shows).items():
         assert text in graded.says(check), graded.text
     for check in graded.having("failed"):
         expect_a_lesson(graded.checks[check]["message"])

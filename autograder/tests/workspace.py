@@ -54,6 +54,9 @@ class Graded:
     def having(self, status):
         return {name for name, check in self.checks.items() if check["status"] == status}
 
+    def causes(self, check):
+        return [each["id"] for each in self.checks[check]["causes"]]
+
     def says(self, check):
         return " ".join(self.checks[check]["message"].split())
 

@@ -47,6 +47,7 @@ def cluster(short, tmp_path):
         yield address, [stack.enter_context(dask(short, tmp_path, *worker))[0] for _ in range(2)]
 
 
+@pytest.mark.rotated
 def test_a_worker_is_killed_and_the_grades_are_the_same(short, cluster, tmp_path):
     address, (victim, _) = cluster
     students = {f"s{n}": signed(fragile() if n % 2 else right(), n) for n in range(8)}

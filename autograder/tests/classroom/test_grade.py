@@ -12,7 +12,6 @@ import subprocess
 import pytest
 from bs4 import BeautifulSoup
 
-from autograder.course.labs import all_labs
 from autograder.paths import ROOT
 from autograder.system import procfs
 from autograder.tests.classroom.making import (
@@ -34,7 +33,7 @@ from autograder.tests.classroom.making import (
 )
 from autograder.tests.denying import denying
 from autograder.tests.terminal import on_a_terminal
-from autograder.tests.workspace import is_alive, needing, wait_for
+from autograder.tests.workspace import each_lab, is_alive, needing, wait_for
 
 CONNECTION_CC, CONNECTION_H = (f"labs/02_nonblocking/connection.{kind}" for kind in ("cc", "h"))
 ACCEPTOR = "labs/03_select/acceptor.cc"
@@ -311,15 +310,7 @@ def test_a_grading_folder_of_format_1_opens(short, tmp_path):
 
 
 @pytest.mark.deep
-@pytest.mark.parametrize(
-    "lab",
-    [
-        # Between them, these have a library, TSan, wrapped calls, a protocol and no server.
-        pytest.param(lab, marks=() if lab.number in {"08", "11", "14"} else pytest.mark.rotated)
-        for lab in all_labs()
-    ],
-    ids=lambda lab: lab.name,
-)
+@each_lab("rotated", but="08")
 def test_every_lab(workspace, tmp_path, lab):
     """The reference, the starter and a solution in another style score as ./lab check has them."""
     needing(lab)
@@ -335,7 +326,7 @@ def test_every_lab(workspace, tmp_path, lab):
     assert grades.scores == {"solved": "100", "starter": "0"}, grades.text
 
 
-@pytest.mark.deep
+@pytest.mark.rotated
 def test_the_report_is_that_of_lab_check(workspace, tmp_path):
     files = edited(
         right(), SERVER, "watched_.add(fd, EPOLLIN)", "watched_.add(fd, EPOLLIN | EPOLLET)"

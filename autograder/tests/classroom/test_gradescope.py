@@ -110,6 +110,7 @@ def test_it_shuts_out_the_network_if_it_can(short, tmp_path, listener):
     assert (results["score"], listener.was_called) == (30, False), log
 
 
+@pytest.mark.rotated
 @needs_container
 @needs_open_network
 def test_an_open_network_needs_a_bundle_that_allows_it(short, tmp_path, listener, request):
@@ -129,6 +130,7 @@ def test_an_open_network_needs_a_bundle_that_allows_it(short, tmp_path, listener
     assert "It can reach the network" in log and "The timeout is 1200 s" in log
 
 
+@pytest.mark.rotated
 @needs_container
 def test_set_up_and_run(workspace, bundle, tmp_path, request):
     box = container.Container(tmp_path / "root", bundle.read_bytes())
