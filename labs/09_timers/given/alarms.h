@@ -27,7 +27,8 @@ class Alarms {
   // false if the client has left, or has sent a line of over 1,000 bytes.
   bool read_commands() {
     std::array<char, 4096> chunk;
-    const ssize_t got = eintr::retry([&] { return ::recv(client_, chunk.data(), chunk.size(), 0); });
+    const ssize_t got =
+        eintr::retry([&] { return ::recv(client_, chunk.data(), chunk.size(), 0); });
     if (got <= 0) {
       return false;
     }
