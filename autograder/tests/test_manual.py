@@ -50,7 +50,8 @@ def faults_in(words, is_whole):
         options = main.parse(words)
         lab = find_lab(options.lab) if getattr(options, "lab", None) else None
     else:
-        known = COMMANDS.choices[words[0]]._option_string_actions if words[0] != "--help" else words
+        is_a_flag = words[0] in {"--help", "--version"}
+        known = words if is_a_flag else COMMANDS.choices[words[0]]._option_string_actions
         flags = (word.strip("[]") for word in ours)
         yield from (flag for flag in flags if flag.startswith("-") and flag not in known)
         lab = (
