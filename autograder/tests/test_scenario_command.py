@@ -22,6 +22,7 @@ def scenario(workspace, folder, *contents, options=("--reference",)):
     return workspace.lab("scenario", *options, *names, cwd=folder)
 
 
+@pytest.mark.deep
 def test_one_line_for_each_file(workspace, tmp_path):
     windows = "\ufeff; saved in Notepad\r\n(micro a)\r\n(tick b)\r\n"
     done = scenario(workspace, tmp_path, EXAMPLE, "", windows)

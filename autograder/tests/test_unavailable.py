@@ -50,6 +50,7 @@ def test_no_ptrace(workspace, references):
     assert (graded.status, graded.report["capped_by"]) == (3, [])
 
 
+@pytest.mark.deep
 def test_no_io_uring(workspace):
     graded = workspace.check("08", "--reference", before=denying("io_uring_setup"))
     assert graded.having("unavailable") == set(graded.checks), graded.text
