@@ -48,6 +48,7 @@ class Timing:
     attachments: tuple[int, ...] = ()  # Canvas's numbers for the files that this is about
     is_stale: bool = False  # It was given for other files, before these came.
     is_marked_late: bool = False  # by Moodle
+    is_marked_on_time: bool = False  # by Moodle, for a team whose row has no time
     rival: "Timing | None" = None  # another file's time for the same work
     exported_after: datetime | None = None  # the latest time of anyone's in Gradescope's export
 
@@ -63,6 +64,7 @@ class Timing:
             unknown_status=self.unknown_status or other.unknown_status,
             is_charged=self.is_charged or other.is_charged,
             is_marked_late=self.is_marked_late or other.is_marked_late,
+            is_marked_on_time=self.is_marked_on_time or other.is_marked_on_time,
             rival=second if second.submitted else first.rival,
         )
 

@@ -148,6 +148,8 @@ def _without_a_time(submission: Submission, policy: Policy) -> int | Hold:
     timing, lines = upload.timing, _giving_the_time(name)
     if upload.marked_late is False and not (timing.unread and policy.lateness is Lateness.POLICY):
         return 0
+    if timing.is_marked_on_time and not (timing.is_stale or timing.unread):
+        return 0
     if timing.is_stale:
         reason = (
             f"The files have changed, but {timing.witness} still gives the time of the earlier "

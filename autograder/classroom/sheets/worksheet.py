@@ -135,6 +135,10 @@ class Worksheet:
         unnamed = [c for c in range(self._status + 1, self.grade) if c not in self._overrides]
         group = team or next(iter(unnamed), None)
         ids = [self.sheet.column(each) for each in (*headings.IDS, *headings.LOGINS)]
+        # As with Canvas's LATE, the status would say if it were late.
+        is_submitted = heading(row[self._status].split(_BETWEEN)[0]) in _SUBMITTED
+        if team and row[team] and is_submitted and not (timing.submitted or timing.unread):
+            timing = replace(timing, is_marked_on_time=not timing.is_marked_late)
         return Student(
             identifier[2],
             "" if self.is_blind else row[1],

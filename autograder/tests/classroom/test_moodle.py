@@ -157,6 +157,13 @@ def test_each_member_gets_their_own_teams_grade(desk, version, heading):
     assert (grades.status, grades.scores) == (0, {"21": "40", "22": "90", "23": "90"})
 
 
+def test_a_team_with_no_time_goes_by_its_status(desk):
+    book = teams().replace(FRIDAY.encode(), b"-")
+    book = book.replace(b"grading,Team Blue", b"grading - 2 days late,Team Blue")
+    grades = desk.grade(TEAMS["since_4_1"], gradebook=book, policy=PENALTY)
+    assert grades.scores == {"21": "held", "22": "90", "23": "90"}
+
+
 def test_a_groups_number_is_never_taken_for_a_participants(desk):
     grades = desk.grade(TEAMS["since_4_1"], gradebook=sheet(ENGLISH, [row("21"), row("22")]))
     assert (grades.status, grades.scores) == (1, {"21": "held", "22": "held"})
