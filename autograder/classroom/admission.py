@@ -61,10 +61,11 @@ def admit(
             each.student.id: _upload(each, snapshot, policy) for each in places if each.entries
         }
     names = {each.item.name for each in entries}
+    anonymity_has_ended = any(each.kind is Kind.CANVAS for each in entries)
     records, submissions = [], []
     for place in places:
         before = _earlier_record(place.student, earlier)
-        if any(each.kind is Kind.CANVAS for each in entries):  # The anonymity has ended.
+        if anonymity_has_ended:
             doubts = {n: e for n, e in before.doubts.items() if e.cause is not Cause.ANONYMOUS}
             before = replace(before, doubts=doubts)
         record, submission = _settled(place, before, uploads.get(place.student.id), names, policy)

@@ -8,12 +8,11 @@ from pathlib import PurePosixPath
 
 from autograder.classroom.intake.members import FOREIGN_ARCHIVE, Member, Unreadable
 from autograder.classroom.records import Choice, Files
+from autograder.course.handing_in import MAX_SOURCES, NAME_BYTES, SOURCE_BYTES
 from autograder.course.labs import all_labs, earlier_labs
 from autograder.model.lab import Lab
 
-SOURCE_BYTES = 2**20
 MAX_COPIES = 20
-MAX_SOURCES = 50  # in one lab's folder
 
 _RENAMED = re.compile(r"(.+?)(?: ?\(\d+\))?\.(?:(cc|cpp|cxx)|h|hh|hpp)(?:\.txt)?", re.IGNORECASE)
 _NOT_THEIRS = re.compile(
@@ -240,7 +239,7 @@ def from_the_starter(absent: Sequence[str]) -> tuple[str, ...]:
 def _take(copy: Copy, name: str, members: list[Member]) -> None:
     for member in members:
         content = member.read(SOURCE_BYTES)
-        if not name.isprintable() or len(name.encode()) > 200:
+        if not name.isprintable() or len(name.encode()) > NAME_BYTES:
             raise Unreadable(f"{member.path} has a name that cannot be used.")
         if name not in copy.files and member.path.name != name:
             copy.notes.append(f"{member.path.name} was taken as {name}.")

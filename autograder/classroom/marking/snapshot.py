@@ -43,7 +43,11 @@ class Snapshot:
 
     @cached_property
     def _external(self) -> Files:
-        return _external(self.lab)
+        """The environment's headers that the lab may include. Its unit tests see them all."""
+        units = recipe.program(self.lab, "unit_test", [f"{self.lab.package()}/tests/any.cc"]).units
+        paths = {path for unit in units for path in unit.headers if path.startswith(EXTERNAL)}
+        top = ENVIRONMENT / "include"
+        return {path: (top / path.removeprefix(f"{EXTERNAL}/")).read_bytes() for path in paths}
 
     def key(self, work: Files) -> str:
         return digest(work, self.fingerprint)
@@ -82,14 +86,6 @@ def take_snapshot(lab: Lab) -> Snapshot:
 
 def of_lab(files: Files, lab: Lab) -> Files:
     return {path: files[path] for path in files if path.startswith(f"{lab.package()}/")}
-
-
-def _external(lab: Lab) -> Files:
-    """The environment's headers that it may include. Its unit tests see them all."""
-    units = recipe.program(lab, "unit_test", [f"{lab.package()}/tests/any.cc"]).units
-    paths = {path for unit in units for path in unit.headers if path.startswith(EXTERNAL)}
-    top = ENVIRONMENT / "include"
-    return {path: (top / path.removeprefix(f"{EXTERNAL}/")).read_bytes() for path in paths}
 
 
 def _read(patterns: Iterable[str]) -> Files:

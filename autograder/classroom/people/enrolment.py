@@ -170,7 +170,7 @@ def _doubt(student: str, entry: Entry, found: Ownership) -> Hold:
     name = entry.item.name
     theirs = entry.claim.id if entry.kind is Kind.GRADESCOPE else name
     line = student_line(student, "entry", theirs, "if it is theirs")
-    if found.cause is Cause.UNKNOWN_GROUP and found.owners and not found.is_a_teammates:
+    if found.cause is Cause.UNKNOWN_GROUP and found.owners:
         line = student_line(student, "group", entry.claim.name, "if they are in that group")
     sender = f", from {entry.claim.label}," * (entry.kind is Kind.GRADESCOPE)
     return Hold(found.cause, f"{name}{sender} may be theirs. {found.remark}", (line,))

@@ -20,8 +20,8 @@ def with_teammates(
     teams, owned = defaultdict(list), defaultdict(list)
     for person in (each for each in people if each.is_in_team):
         teams[person.group.casefold()].append(person)
-    for entry, found in whose.items():
-        for person in found.owners:
+    for entry in whose:
+        for person in whose[entry].owners:
             owned[person.id].append(entry)
     for members in teams.values():
         uncopied = [e for e in members if not any(one.kind in _COPIED for one in owned[e.id])]
@@ -29,9 +29,12 @@ def with_teammates(
         for entry, sender in senders.items():
             for person in (each for each in uncopied if entry not in owned[each.id]):
                 if doubt := _doubt(whose[entry], sender, person, members):
-                    yield entry, Ownership((), doubt, (), (person,), Cause.UNKNOWN_GROUP, True)
+                    found = Ownership(
+                        remark=doubt, idle_suspects=(person,), cause=Cause.UNKNOWN_GROUP
+                    )
                 else:
-                    yield entry, Ownership((person,), is_a_teammates=True)
+                    found = Ownership((person,), is_a_teammates=True)
+                yield entry, found
 
 
 def _doubt(found: Ownership, sender: Student, person: Student, members: list[Student]) -> str:

@@ -194,8 +194,7 @@ def _left_to_the_lms(submission: Submission, policy: Policy) -> int | Hold:
     timing = submission.upload.timing
     when = terms.submitted or timing.submitted
     is_canvass = submission.upload.marked_late is not None or timing.witness is Witness.CANVAS
-    has_penalty = policy.late_percent_per_day and policy.late_percent_at_most
-    if when and has_penalty and not is_canvass and (days := _days(when, submission, policy)):
+    if when and policy.has_penalty and not is_canvass and (days := _days(when, submission, policy)):
         reason = (
             "It is late, and the policy leaves that to the LMS, but it is not from Canvas. "
             "Remove `lateness` to charge it here, or `late_percent_per_day` to charge nobody here."

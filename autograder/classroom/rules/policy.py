@@ -160,9 +160,12 @@ class Policy(_Table):
         return self.students.get(student, Terms())
 
     @property
+    def has_penalty(self) -> bool:
+        return bool(self.late_percent_per_day and self.late_percent_at_most)
+
+    @property
     def charges_lateness(self) -> bool:
-        has_penalty = self.late_percent_per_day and self.late_percent_at_most
-        return bool(has_penalty) and self.lateness is not Lateness.LMS
+        return self.has_penalty and self.lateness is not Lateness.LMS
 
     @model_validator(mode="after")
     def _has_a_deadline(self) -> "Policy":
