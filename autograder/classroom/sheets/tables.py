@@ -28,7 +28,7 @@ _FOOTER = re.compile(
     r"(\W+(students?|records?|rows?|enrolled|enrollment))?\W*(\d+\W*\w*\W*)?"
     r"|(generated|printed|exported|created|downloaded)\b(.*\d| by).*"
     r"|(end of|page \d+)\b.*|endHISsheet"
-    r"|\d+ (students?|records?|rows?|participants?)\b.*|共\W*\d+\W*\w+|[-=_*]+",
+    r"|\d+ (students?|records?|rows?|participants?)\b.*|共\W*\d+\W*\w+|[-=_*`]+",
     re.IGNORECASE,
 )
 

@@ -147,7 +147,10 @@ class Worksheet:
             lms_id=identifier[2],
             other_names=(identifier[1].strip(),),  # A blind download has this for a name.
             group=row[group] if group else "",
-            is_in_team=bool(team and row[team]),
+            # A member with no submission does not share a folder that is named for another.
+            is_in_team=bool(
+                team and row[team] and (is_submitted or timing.submitted or timing.unread)
+            ),
             timing=timing,
         )
 

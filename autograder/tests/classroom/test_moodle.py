@@ -164,6 +164,14 @@ def test_a_team_with_no_time_goes_by_its_status(desk):
     assert grades.scores == {"21": "held", "22": "90", "23": "90"}
 
 
+def test_a_member_with_no_submission_does_not_get_anothers_folder(desk):
+    rows = [row("21"), row("22", "No submission", "-")]
+    for each in rows:
+        each.insert(4, "Red")
+    book = sheet(ENGLISH.replace("Status", "Status|Group"), rows)
+    assert desk.grade(folders("21"), gradebook=book).scores == {"21": "100", "22": "missing"}
+
+
 def test_a_groups_number_is_never_taken_for_a_participants(desk):
     grades = desk.grade(TEAMS["since_4_1"], gradebook=sheet(ENGLISH, [row("21"), row("22")]))
     assert (grades.status, grades.scores) == (1, {"21": "held", "22": "held"})

@@ -43,6 +43,7 @@ SAVED = {
     "printed_by": f"{CLEAN}Printed by,J. Smith\n".encode(),
     "total_with_a_unit": f"{CLEAN}合计,2人\n".encode(),
     "sections": CLEAN.replace("007", "Section A\n007").replace("\n7", "\nSection B\n7").encode(),
+    "fenced": f"```\n{CLEAN}```\n".encode(),
     "sentence": f"{CLEAN}Keep this list private\n".encode(),
     "chinese": CLEAN.replace("id,name,email", "学号,姓名,邮箱").encode(),
     "german": CLEAN.replace("id,name,email", "Matrikelnummer,Name,E-Mail").encode(),
