@@ -17,7 +17,7 @@ def start_and_stop(rig: Rig) -> None:
     if server.port != port:
         raise Failure(
             f"It announced port {server.port}.",
-            likely=Cause("port_ignored", "The option is being ignored."),
+            likely=Cause("port_ignored", "The server ignores the --port option."),
         )
     rig.first_client()
     rig.step("had an echo, and then the server was sent SIGTERM.")
@@ -51,7 +51,7 @@ def binary_data(rig: Rig) -> None:
         "sent 1,000,000 bytes, reading as it went.",
         Cause(
             "large_message",
-            "More than one buffer's worth arrives at once. All of it must be read, and all sent.",
+            "Part of a message that is larger than the buffer is never read, or never sent.",
         ),
     )
     client.echo(1_000_000)
@@ -64,7 +64,8 @@ def fragments(rig: Rig) -> None:
     client = rig.first_client()
     likely = Cause(
         "waits_for_more",
-        "TCP has no messages. Whatever one read returns is echoed, with no wait for more.",
+        "The server waits for more bytes before it echoes those that it has. TCP has no messages: "
+        "echo whatever one read returns.",
     )
     for size in [1, 1, 2, 3] + [2**n + off for n in range(6, 17) for off in (-1, 0, 1)]:
         rig.step(f"sent a piece of size {size:,}, and waited for it.", likely)
@@ -94,7 +95,7 @@ def many_clients(rig: Rig) -> None:
         "was one of 100 that all sent at the same time.",
         Cause(
             "shared_state",
-            "Each connection needs its own state, and each one that is ready needs its turn.",
+            "Connections share a buffer or other state, or one that is ready gets no turn.",
         ),
     )
     exchange(rig.server, {client: 5000 + 50 * i for i, client in enumerate(clients)})
@@ -121,8 +122,8 @@ def connection_burst(rig: Rig) -> None:
         "was one of a burst that connected and sent 32 bytes while the server was held still.",
         Cause(
             "burst_not_accepted",
-            "One wake-up may stand for many waiting clients. None may be left in the queue or "
-            "dropped.",
+            "Clients are left in the listener's queue, or dropped. One wake-up may stand for many "
+            "of them.",
         ),
     )
     clients = []
@@ -141,15 +142,18 @@ def turnover(rig: Rig) -> None:
     anchor = rig.first_client()
     rig.step(
         "connected beside others, and sent 64 bytes.",
-        Cause("see_many_clients", "See the many_clients check first."),
+        Cause(
+            "see_many_clients",
+            "The server cannot serve several clients at once. See the many_clients check first.",
+        ),
     )
     clients = [rig.served_client() for _ in range(12)]
     rig.step(
         "sent 100 bytes, in the same instant as six other clients left and six arrived.",
         Cause(
             "stale_descriptor_state",
-            "A closed descriptor's number is reused at once. Something kept under that number (an "
-            "event, a queue entry, a buffer) has outlived its connection.",
+            "Something kept under a descriptor's number (an event, a queue entry, a buffer) has "
+            "outlived its connection. A closed descriptor's number is reused at once.",
         ),
     )
     for round_ in range(6):

@@ -42,8 +42,8 @@ def echo_through_eintr(rig: Rig, options: Sequence[str], rounds: int) -> None:
         "sent 64 bytes, while the server's blocking calls were being interrupted.",
         Cause(
             "eintr_not_retried",
-            "EINTR means only that a signal arrived. Nothing was done and nothing is wrong: carry "
-            "on.",
+            "A call that fails with EINTR is treated as a real failure. EINTR means only that a "
+            "signal arrived: make the call again.",
         ),
     )
     for _ in range(3):
@@ -63,8 +63,8 @@ def failed_accepts(rig: Rig) -> None:
         "connected and sent 64 bytes, behind others that had given up in the queue.",
         Cause(
             "aborted_not_retried",
-            "ECONNABORTED is about one client that has gone. The next may be waiting: accept "
-            "again.",
+            "The server stops accepting when accept fails with ECONNABORTED. That is about one "
+            "client that has gone: accept the next.",
         ),
     )
     for _ in range(_PAST_A_BURST):
@@ -77,8 +77,8 @@ def spurious_readiness(rig: Rig) -> None:
     """Carries on when a socket is reported ready, and the read or accept then meets EAGAIN."""
     likely = Cause(
         "eagain_after_readiness",
-        "Readiness is a hint. EAGAIN after it is neither an error nor the end of the stream: go "
-        "back to the wait.",
+        "EAGAIN from a socket that was reported ready is treated as an error, or as the end of "
+        "the stream. Readiness is only a hint: go back to the wait.",
     )
     # Each failure hides something that is really there, as if it had come a moment later. It would
     # then have made an edge, so the clients make one: they go on sending, and connecting.

@@ -25,7 +25,12 @@ def _counted(
         seen = ["It did not do what those calls ask, so there is nothing to measure."]
         raise Diagnosed(
             Diagnosis(
-                did, seen, Cause("unit_tests_first", "Mend what the unit tests report first.")
+                did,
+                seen,
+                Cause(
+                    "unit_tests_first",
+                    "The calls do not work yet. Mend what the unit tests report first.",
+                ),
             )
         )
     figures: dict[str, int] = {}

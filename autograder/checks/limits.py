@@ -10,11 +10,13 @@ from autograder.scenarios import scenario
 
 _RECOVERY_SECONDS = 3.0  # room for a server that tries again only once a second
 _SPINS_ANYWAY = Cause(
-    "spins_anyway", "It spun before it was full, too: its wait does not sleep. Mend that first."
+    "spins_anyway",
+    "The server's wait never sleeps: it spun before it was full, too. Mend that first.",
 )
 _PAST_THE_SET = Cause(
     "fd_set_overflow",
-    "FD_SET on a descriptor of 1,024 or more writes outside the set. Turn such a client away.",
+    "A descriptor of 1,024 or more is given to FD_SET, which then writes outside the set. Turn "
+    "such a client away.",
 )
 
 
@@ -29,9 +31,8 @@ def out_of_descriptors(rig: Rig) -> None:
             "was one of 90, against a server with a limit of 64 descriptors.",
             Cause(
                 "emfile_spin",
-                "accept() fails with EMFILE and leaves the client in the queue, so the next "
-                "accept() fails at once too. The server must neither give up nor try again "
-                "without pause.",
+                "When accept() fails with EMFILE, the server gives up, or tries again without "
+                "pause. The client stays in the queue, so the next accept() fails at once too.",
             ),
         )
         overrun(rig, settled, 90 - len(settled))
@@ -86,8 +87,8 @@ def overrun(rig: Rig, settled: list[Client], count: int) -> None:
         "arrived when the server was full. Then most of the others left.",
         Cause(
             "waiting_client_forgotten",
-            "A client that had to wait must be served or closed once there is room, even if no new "
-            "connection comes to wake the server.",
+            "A client that had to wait is forgotten. Serve it or close it once there is room, "
+            "even if no new connection comes to wake the server.",
         ),
     )
     for client in extra[:-3]:
@@ -99,7 +100,7 @@ def overrun(rig: Rig, settled: list[Client], count: int) -> None:
     server.expect_open_sockets(len(settled))
     rig.step(
         "connected after the crowd had left, and sent 64 bytes.",
-        Cause("no_recovery", "It never recovered."),
+        Cause("no_recovery", "The server does not accept clients again after it has been full."),
     )
     catch_up(rig, settled[0])  # Or it might still be in the loop that turns clients away.
     client = rig.connect()

@@ -95,7 +95,8 @@ def take_sample(rig: Rig) -> Sample:
             "They were answered, but not by a server that read from their sockets.",
             likely=Cause(
                 "server_does_not_copy",
-                "In this lab the server itself copies the bytes, with read, recv or readv.",
+                "The server does not read its clients' bytes itself. In this lab it must, with "
+                "read, recv or readv.",
             ),
         )
     return sample
@@ -142,7 +143,8 @@ def waits_for_readiness(rig: Rig) -> None:
     wanted = rig.model.waits_in
     name = "epoll_wait" if wanted == EPOLL_WAITS else rig.model.name
     rig.likely = Cause(
-        "wrong_wait", f"In this lab the server learns of every request by sleeping in {name}."
+        "wrong_wait",
+        f"The server does not learn of its requests by sleeping in {name}, as it must in this lab.",
     )
     for calls in sample.leadups():
         waits = [call for call in calls if call.name in WAITS]
@@ -188,7 +190,10 @@ def expect_one_thread(sample: Sample) -> None:
     if len(threads) > 1:
         raise Failure(
             f"{len(threads)} different threads or processes served them.",
-            likely=Cause("several_threads", "In this lab one thread serves every client."),
+            likely=Cause(
+                "several_threads",
+                "More than one thread serves clients. In this lab one thread must serve them all.",
+            ),
         )
 
 
@@ -204,7 +209,8 @@ def one_thread_nonblocking(rig: Rig) -> None:
                 f"The server's descriptor {call.fd}, a client's socket, is blocking.",
                 likely=Cause(
                     "blocking_client",
-                    "An accepted socket does not inherit O_NONBLOCK. accept4() can set it.",
+                    "Accepted sockets are left blocking. They do not inherit O_NONBLOCK; "
+                    "accept4() can set it.",
                 ),
             )
     for call in rig.server.trace.calls():
@@ -213,8 +219,8 @@ def one_thread_nonblocking(rig: Rig) -> None:
                 f"The server's descriptor {call.fd}, the listener, is blocking.",
                 likely=Cause(
                     "blocking_listener",
-                    "Readiness is a hint. If the client is gone by the time accept() is "
-                    "called, a blocking listener stops the whole server.",
+                    "The listener is left blocking. If a client is gone by the time accept() is "
+                    "called, that stops the whole server.",
                 ),
                 caps=False,
             )
@@ -246,7 +252,7 @@ def _expect_trigger(rig: Rig, *, edge: bool) -> None:
         lambda: {entry.inode for entry in entries()} == clients,
         "Their sockets are not in an epoll instance that the server waits on.",
         likely=Cause(
-            "not_added_to_epoll", "In this lab each client is added to epoll when it is accepted."
+            "not_added_to_epoll", "Clients are not kept in epoll. Add each one when it is accepted."
         ),
     )
     for entry in entries():
@@ -255,11 +261,15 @@ def _expect_trigger(rig: Rig, *, edge: bool) -> None:
                 f"Descriptor {entry.fd}, a client, is {'level' if edge else 'edge'}-triggered.",
                 likely=Cause(
                     "epollet_lost",
-                    "EPOLLET belongs to each registration, and EPOLL_CTL_MOD replaces it along "
-                    "with the other flags.",
+                    "A client is registered without EPOLLET. Give it in every call: EPOLL_CTL_MOD "
+                    "replaces all the flags.",
                 )
                 if edge
-                else Cause("edge_triggered", "This lab is level-triggered. EPOLLET is for lab 06."),
+                else Cause(
+                    "edge_triggered",
+                    "Clients are registered with EPOLLET. That is for lab 06; this lab is "
+                    "level-triggered.",
+                ),
             )
 
 
@@ -286,7 +296,7 @@ def sleeps_when_idle(rig: Rig) -> None:
     if not server.sleeps():
         raise Failure(
             "The server keeps waking up.",
-            likely=Cause("needless_timeout", "The wait needs no timeout."),
+            likely=Cause("needless_timeout", "The wait has a short timeout. It needs none."),
         )
 
     rig.step("sent without reading until the server was backed up.")
@@ -295,21 +305,26 @@ def sleeps_when_idle(rig: Rig) -> None:
     expect_rest(
         Cause(
             "reads_backed_up_client",
-            "A socket that is not being read stays readable. Leave a backed-up connection alone "
-            "until its socket has room again.",
+            "The wait still asks about reading from a backed-up client. A socket that is not "
+            "being read stays readable, so the wait returns at once.",
         )
     )
     rig.step("backed the server up, then read everything and stayed silent.")
     backlog.release_at_once()
     backlog.client.collect()
     expect_rest(
-        Cause("writability_always_asked", "Ask about writability only while something is owed.")
+        Cause(
+            "writability_always_asked",
+            "The wait still asks about writing when nothing is owed. An idle socket is always "
+            "writable, so the wait returns at once.",
+        )
     )
     rig.step("shut down its sending side while it was still owed bytes.")
     half_closed_and_owed(rig, other)
     expect_rest(
         Cause(
             "reads_after_end",
-            "The end of a stream is readable for ever. After a read of 0, stop reading.",
+            "The wait still asks about reading after a read of 0. The end of a stream is readable "
+            "for ever, so the wait returns at once.",
         )
     )

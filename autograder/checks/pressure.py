@@ -24,8 +24,8 @@ def short_writes(rig: Rig) -> None:
         "sent without reading until the server's socket was full. Then it only read.",
         Cause(
             "unsent_bytes_dropped",
-            "What a write did not take must be kept, and sent when the socket has room. No more "
-            f"input is coming to prompt that: the server has to {remedy}, then read on.",
+            "What a write did not take is dropped, or is not sent when the socket has room. No "
+            f"more input is coming to prompt that: the server has to {remedy}, then read on.",
         ),
     )
     client = Backlog(rig, other).leave_owing()
@@ -54,8 +54,8 @@ def slow_reader(rig: Rig) -> None:
         "little.",
         Cause(
             "waits_for_full_socket",
-            "A full socket must not be waited for or retried on the spot. Keep what is owed, serve "
-            "the others, and when it has room, send and then go back to reading.",
+            "The server waits for a full socket, or does not go back to it when it has room. Keep "
+            "what is owed, serve the others, and later send and go back to reading.",
         ),
     )
     other.name = "The other"
@@ -87,9 +87,9 @@ def half_close(rig: Rig) -> None:
         "sent 1,000 bytes and shut down its sending side, both before the server could read.",
         Cause(
             "end_with_data_missed",
-            "The end of the stream can arrive together with the last data, in one wake-up. A read "
-            "of 0 means that. Once nothing is owed, close the socket, in every process that has "
-            "it.",
+            "The end of the stream is missed when it comes together with the last data, or the "
+            "socket is not closed afterwards. Once nothing is owed, close it in every process "
+            "that has it.",
         ),
     )
     with server.held(lambda: (other or client).push(1)):
@@ -106,8 +106,8 @@ def half_close(rig: Rig) -> None:
         "sent until the server's socket was full, shut down its sending side, and only then read.",
         Cause(
             "closes_with_bytes_owed",
-            "A read of 0 says that the client has finished sending, not that it has finished "
-            "reading. Stop reading, but close only when nothing is owed.",
+            "The connection is closed while bytes are still owed. A read of 0 says that the "
+            "client has finished sending, not that it has finished reading.",
         ),
     )
     half_closed_and_owed(rig, other).expect_close()
@@ -123,8 +123,8 @@ def absent_reader(rig: Rig) -> None:
         "was one of two. One sent without end and never read; the other kept sending a little.",
         Cause(
             "stalls_on_full_socket",
-            "A client whose socket is full must be left for later: not waited for, not retried on "
-            "the spot, and not dropped.",
+            "A client whose socket is full is waited for, retried on the spot, or dropped. Leave "
+            "it for later, and serve the others.",
         ),
     )
     other.name = "The other"
@@ -161,8 +161,8 @@ def drains_each_edge(rig: Rig) -> None:
             f"sent up to {size:,} bytes at once, and then only read.",
             Cause(
                 "edge_not_drained",
-                "Unread bytes are not reported again. Only EAGAIN shows that a socket is empty; a "
-                "turn that ends sooner must be followed by another, and epoll will not ask for it.",
+                "A turn ends before EAGAIN, and no other turn follows. Unread bytes are not "
+                "reported again, so the server must come back to them by itself.",
             ),
         )
         # The other client wakes the server, so that all of this arrives as one edge.
@@ -186,8 +186,8 @@ def flood(rig: Rig) -> None:
         "sent 1 byte, while another client was sending and reading as fast as it could.",
         Cause(
             "unbounded_turn",
-            "A loop that reads one socket until EAGAIN never ends if the client keeps up. Limit "
-            "each turn, and make sure that a client which was cut short gets another.",
+            "One client's turn has no limit, so it never ends if that client keeps up. Limit each "
+            "turn, and give a client that was cut short another.",
         ),
     )
     flooder.name = "The flooding one"
@@ -220,8 +220,7 @@ def flood(rig: Rig) -> None:
         "sent 64 bytes, after the flooding client had reset in mid-stream.",
         Cause(
             "turn_after_close",
-            "A connection that was still owed a turn has been closed. Nothing may use it "
-            "afterwards.",
+            "A connection that was still owed a turn is used after it has been closed.",
         ),
     )
     keep_flooding()

@@ -8,7 +8,8 @@ from autograder.system import machine
 
 _RESET = Cause(
     "reset_not_handled",
-    "A read or write that fails ends that one connection: close it, and carry on.",
+    "A connection whose read or write fails is not closed. Close that one connection, and carry "
+    "on.",
 )
 
 
@@ -36,9 +37,9 @@ def resets(rig: Rig) -> None:
         "sent without reading until the server was backed up, then reset the connection.",
         Cause(
             "reset_while_paused",
-            "A connection that is not being read can fail too. The wait reports that as an error "
-            "or a hang-up, which need not come with 'readable'; only a write will then meet the "
-            "error.",
+            "The failure of a connection that is not being read goes unnoticed. The wait reports "
+            "it as an error or a hang-up, which need not come with 'readable'; only a write will "
+            "then meet the error.",
         ),
     )
     other = rig.served_client() if rig.model.single_threaded else None

@@ -20,7 +20,9 @@ _EXTRA_INSTRUCTIONS = 2000  # a look at each of 10,000 connections takes more th
 _MAX_INSTRUCTIONS = 200_000
 
 _NEVER_SLEEPS = "The server does not go back to sleep, so its work for a request has no end."
-_SEE_SLEEPS = Cause("see_sleeps_when_idle", "See the sleeps_when_idle check first.")
+_SEE_SLEEPS = Cause(
+    "see_sleeps_when_idle", "The server spins. See the sleeps_when_idle check first."
+)
 
 
 def start_for(rig: Rig, count: int, *, traced: bool = True) -> Crowd:
@@ -80,7 +82,11 @@ def _kernel_work(rig: Rig, client: Client) -> tuple[int, int]:
     waits = [call for call in calls if call.name in WAITS]
     refuse_waits(
         foreign_waits(rig, waits),
-        Cause("changes_wait", "It must wait in this lab's call, however many clients it has."),
+        Cause(
+            "changes_wait",
+            "The server changes to another way of waiting when it has many clients. It must keep "
+            "to this lab's call.",
+        ),
     )
     return len(calls), sum(call.descriptors_handed_in for call in waits)
 
