@@ -207,8 +207,9 @@ def browsing(driver: Driver, *, idle_ms: int = NEVER, traced: bool = False) -> I
                 "fetched one small body.",
                 Cause(
                     "unit_tests_first",
-                    "Mend what the unit tests report first. If they pass, follow this fetch "
-                    "through start(), dispatch(), on_dialled() and on_data().",
+                    "A plain fetch does not work yet. Mend what the unit tests report first. If "
+                    "they pass, follow this fetch through start(), dispatch(), on_dialled() and "
+                    "on_data().",
                 ),
                 stall=True,
             )

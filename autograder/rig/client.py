@@ -18,7 +18,7 @@ from autograder.system.machine import LOOPBACK_REMEDY
 CHUNK = 64 * 1024
 
 LISTENER_CLOSED = Cause(
-    "listener_closed", "Nothing listens on the announced port. Was the listening socket closed?"
+    "listener_closed", "The listening socket has been closed, or the wrong port was announced."
 )
 _IP_BIND_ADDRESS_NO_PORT = 24
 _SIOCOUTQNSD = 0x894B
@@ -187,8 +187,8 @@ class Client:
             f"{due.hex(' ')}." + (f" The server skipped {skipped:,} bytes." if skipped > 0 else ""),
             likely=Cause(
                 "short_write_dropped",
-                "A write may take only part of what it is given. The rest must be kept, and "
-                "sent before anything newer.",
+                "Bytes that were read are never sent. A write may take only part of what it is "
+                "given: keep the rest, and send it before anything newer.",
             )
             if skipped > 0
             else Cause(

@@ -22,7 +22,8 @@ class Crowd:
                 f"connected after {len(self.idle) + batch:,} idle others, and sent 64 bytes.",
                 Cause(
                     "fixed_table",
-                    f"The server must hold {count:,} connections. Look for a table of fixed size.",
+                    f"The server has no room for {count:,} connections. Look for a table of fixed "
+                    "size.",
                 ),
             )
             self.idle += self._connect(batch)

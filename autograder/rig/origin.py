@@ -137,7 +137,9 @@ class Origin:
             if first != f"GET {path} HTTP/1.1" or len(hosts) != 1:
                 raise Failure(
                     f"Origin {self.name} got {first[:60]!r}, which is no GET with a Host.",
-                    likely=Cause("wrong_request", "Url::request() gives the bytes to send."),
+                    likely=Cause(
+                        "wrong_request", "The request is not the bytes that Url::request() gives."
+                    ),
                 )
             self.requests.append(Request(path, hosts[0], connection))
             self._note(connection, f"got GET {path[:40]}")

@@ -22,7 +22,7 @@ DESCRIPTORS = 1024  # a server's limit, unless the scenario sets another
 # For a step that only prepares the ground, in a check that is about something else.
 ELSEWHERE = Cause(
     "see_behaviour_checks",
-    "This check did not get as far as its own question. Mend the behaviour checks first.",
+    "The server failed before this check got to its own question. Mend the behaviour checks first.",
 )
 
 

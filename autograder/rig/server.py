@@ -55,7 +55,7 @@ class Server:
             "It never printed `listening on 127.0.0.1:PORT`.",
             likely=Cause(
                 "no_announcement",
-                "The line goes to standard output, after listen(), and must be flushed. "
+                "The line is not printed to standard output after listen(), or is not flushed. "
                 "listen_on_loopback() does all that.",
             ),
         )
@@ -65,7 +65,8 @@ class Server:
                 f"It announced port {self.port}.",
                 likely=Cause(
                     "wrong_port_announced",
-                    "After binding port 0, getsockname() tells which port the kernel chose.",
+                    "The server announces a port that it is not listening on. After binding port "
+                    "0, getsockname() tells which port the kernel chose.",
                 ),
             )
         self._tracer = procfs.tracer_of(self.process.pid) if self.traced else 0

@@ -21,7 +21,8 @@ def one_at_a_time(rig: Rig) -> None:
         "connected and sent 64 bytes, while an earlier client was connected and idle.",
         Cause(
             "not_iterative",
-            "The iterative server has one thread, which serves one client to its end.",
+            "The server does not keep to one thread that serves one client to its end, as the "
+            "iterative model must.",
         ),
     )
     second = rig.connect()
@@ -38,7 +39,7 @@ def one_at_a_time(rig: Rig) -> None:
     except Failure as failure:
         failure.caps = False
         failure.likely = Cause(
-            "end_not_noticed", "When a read returns 0, close that client and accept the next."
+            "end_not_noticed", "The server does not go on to the next client when a read returns 0."
         )
         raise
     readers = {call.tid for call in trace.calls() if call.name in READS and call.result == 64}
@@ -62,7 +63,7 @@ def _expect_worker_each(rig: Rig, *, processes: bool) -> None:
     sample = take_sample(rig)
     rig.likely = Cause(
         "no_worker_per_client",
-        f"With this model, every client is served by a new {rig.model.name}.",
+        f"A client is not served by a new {rig.model.name}, as each must be with this model.",
     )
     clients = len(set(sample.sockets.values()))
     threads = {call.tid for call in sample.data_reads}
@@ -86,7 +87,8 @@ def _expect_asleep_in_reads(rig: Rig, count: int) -> None:
             "The server does not wait for an idle client by sleeping in a read.",
             likely=Cause(
                 "not_blocking",
-                "This lab's sockets stay blocking: no O_NONBLOCK, select, poll or epoll.",
+                "The server does not simply block in its reads. This lab has no O_NONBLOCK, "
+                "select, poll or epoll.",
             ),
         )
 
@@ -111,7 +113,7 @@ def cost_per_client(rig: Rig) -> None:
             f"connected, had an echo and stayed, to make {count} in all.",
             Cause(
                 "worker_missing",
-                f"Every client needs a {rig.model.name} of its own, started when it arrives.",
+                f"A client gets no {rig.model.name} of its own when it arrives.",
             ),
         )
         clients += [rig.served_client() for _ in range(count - len(clients))]
@@ -128,8 +130,8 @@ def cost_per_client(rig: Rig) -> None:
         "was one of 200 that all left.",
         Cause(
             "worker_outlives_client",
-            f"A {rig.model.name} must end when its client does. A child must exit, not return to "
-            "the accept loop.",
+            f"A {rig.model.name} lives on after its client has gone. A child must exit, not "
+            "return to the accept loop.",
         ),
     )
     for client in clients:
@@ -147,8 +149,8 @@ def no_zombies(rig: Rig) -> None:
         "was one of 20 that left in the same instant.",
         Cause(
             "zombies",
-            "A child that has exited is a zombie until it is waited for, and one SIGCHLD may stand "
-            "for many children.",
+            "Children that have exited are not all waited for, so they stay as zombies. One "
+            "SIGCHLD may stand for many.",
         ),
     )
     clients += [rig.served_client() for _ in range(19)]

@@ -24,7 +24,8 @@ def polls_every_socket(rig: Rig) -> None:
         "was one of 12 that were connected and silent.",
         Cause(
             "does_not_poll",
-            "In this lab the only way to learn of data is to try a read and not get EAGAIN.",
+            "The server does not learn of data by trying a read on each socket, as it must in "
+            "this lab.",
         ),
     )
     trace = rig.server.trace
@@ -84,8 +85,8 @@ def sweep_cost(rig: Rig) -> None:
                 f"One sweep took {calls:,} system calls.",
                 likely=Cause(
                     "extra_calls_per_sweep",
-                    "An idle connection needs one read and nothing else. Set its flags once, "
-                    "and do not write when nothing is owed.",
+                    "Each sweep makes needless calls. An idle connection needs one read: set its "
+                    "flags once, and do not write when nothing is owed.",
                 ),
             )
 
@@ -107,6 +108,9 @@ def _sweep_length(rig: Rig, active: list[int]) -> int:
     rig.server.wait_until(
         lambda: len(looks()) > 3,
         "The server does not sweep its connections.",
-        likely=Cause("see_polls_every_socket", "See the polls_every_socket check first."),
+        likely=Cause(
+            "see_polls_every_socket",
+            "The server does not sweep its sockets. See the polls_every_socket check first.",
+        ),
     )
     return median_low(later - earlier for earlier, later in pairwise(looks()))

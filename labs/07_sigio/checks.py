@@ -26,9 +26,8 @@ from autograder.system.trace import Call
 _ROOM, _CROWD = 8, 40
 _UNANNOUNCED = Cause(
     "data_before_arming",
-    "A signal announces a change, and only one that comes after the arming. Whatever was there "
-    "before must be looked for once the socket is armed, and the server must not sleep till it "
-    "has.",
+    "What came before a socket was armed is never looked for. It raised no signal, so look once "
+    "the socket is armed, before the next sleep.",
 )
 
 
@@ -40,7 +39,8 @@ def driven_by_signals(rig: Rig) -> None:
     expect_one_thread(sample)
     rig.likely = Cause(
         "wrong_wait",
-        "In this lab the server learns of every request by sleeping until a signal comes.",
+        "The server does not learn of its requests by sleeping until a signal comes, as it must "
+        "in this lab.",
     )
     refuse_waits(foreign_waits(rig, sample.calls))
     for call in sample.data_reads:
@@ -126,8 +126,8 @@ def _send_during_the_arming(rig: Rig, at_start: int) -> None:
         "connected, and sent a few bytes just before the server set O_ASYNC.",
         Cause(
             "looks_before_arming",
-            "Arm first, and look second. What comes between a look and the arming raises no "
-            "signal.",
+            "The server looks at a socket first, and arms it second. What comes between the two "
+            "raises no signal.",
         ),
     )
     seen = at_start
@@ -178,9 +178,8 @@ def stale_signals(rig: Rig) -> None:
             "sent 100 bytes, and finished sending while the server was in the middle of that turn.",
             Cause(
                 "signal_after_close",
-                "The turn met the end of the stream and closed the socket, with the signal for "
-                "that still in the queue. A descriptor in a signal may be nobody's, or somebody "
-                "else's.",
+                "A signal for a socket that has been closed is taken for a live connection's. A "
+                "descriptor in a signal may be nobody's, or somebody else's.",
             ),
             fatal=True,
         )
@@ -210,14 +209,15 @@ def full_signal_queue(rig: Rig) -> None:
         with suppress(ProcessLookupError):
             resource.prlimit(server.process.pid, resource.RLIMIT_SIGPENDING, (count, count))
 
-    lost = "When the queue is full the kernel drops the signal, and sends one SIGIO instead. "
+    lost = "When the queue is full the kernel drops the signal, and sends one SIGIO instead."
     limit_signals(_ROOM)
     for _ in range(2):
         rig.step(
             f"was one of {_CROWD} that sent at once, with room for only {_ROOM} signals.",
             Cause(
                 "overflow_ignored",
-                f"{lost}Nothing says whose were dropped, so every connection needs a turn.",
+                f"After a SIGIO, some connections get no turn. {lost} Nothing says whose was "
+                "dropped.",
             ),
         )
         with server.held(lambda: other.push(1)):
@@ -230,14 +230,16 @@ def full_signal_queue(rig: Rig) -> None:
         "connected and sent 64 bytes, with no room for any signal.",
         Cause(
             "overflow_misses_listener",
-            f"{lost}The listener's signals are dropped like any other's.",
+            f"After a SIGIO, the listener gets no turn. {lost} The listener's are dropped like "
+            "any other's.",
         ),
     )
     rig.served_client()
     rig.step(
         "read what it was owed, and sent nothing, with no room for any signal.",
         Cause(
-            "overflow_misses_writes", f"{lost}It may have been for room to write, and not for data."
+            "overflow_misses_writes",
+            f"After a SIGIO, what is owed is not sent. {lost} It may have been for room to write.",
         ),
     )
     backlog.release_at_once()
@@ -246,5 +248,8 @@ def full_signal_queue(rig: Rig) -> None:
     if not server.rests():
         raise Failure(
             "The server spins.",
-            likely=Cause("sweeps_without_end", "One SIGIO calls for one sweep, and no more."),
+            likely=Cause(
+                "sweeps_without_end",
+                "The server goes on sweeping after a SIGIO. One sweep is enough.",
+            ),
         )

@@ -44,8 +44,8 @@ def _refuse_copies(calls: list[Call]) -> None:
             f"The server moved a client's bytes itself, with {brief(call)}.",
             likely=Cause(
                 "copies_outside_ring",
-                "In this lab every receive and send is a request in the ring, and the kernel "
-                "does the copying. That is what makes it asynchronous.",
+                "The server copies bytes with system calls of its own. In this lab every receive "
+                "and send must be a request in the ring.",
             ),
             caps=True,
         )
@@ -73,7 +73,7 @@ def waits_for_completions(rig: Rig) -> None:
             "connected while another client was idle, and sent 64 bytes.",
             Cause(
                 "accept_not_renewed",
-                "An accept gives one client. Another must be in flight for the next.",
+                "No accept is in flight for the next client. Each accept gives only one.",
             ),
         )
         clients += [rig.served_client() for _ in range(CLIENTS - 1)]
@@ -86,7 +86,7 @@ def waits_for_completions(rig: Rig) -> None:
     calls = server.trace.calls(mark)
     rig.likely = Cause(
         "wrong_wait",
-        "In this lab one thread asks one ring for everything, and sleeps on that ring.",
+        "The server does not have one thread that sleeps on one ring, as it must in this lab.",
     )
     refuse_waits(foreign_waits(rig, calls))
     if len(threads := {call.tid for call in calls if call.name in RING_WAITS}) != 1:
@@ -123,7 +123,8 @@ def accepts_in_the_ring(rig: Rig) -> None:
                 f"The server took a client with {brief(call)}.",
                 likely=Cause(
                     "no_accept_in_flight",
-                    "Keep an accept in flight. Its result is the new client's descriptor.",
+                    "No accept is in flight, or its result is not used as the new client's "
+                    "descriptor.",
                 ),
             )
 
@@ -137,8 +138,8 @@ def interrupted_waits(rig: Rig) -> None:
         "sent 64 bytes, after the server had been stopped and continued while it slept.",
         Cause(
             "eintr_not_retried",
-            "The wait then returns -EINTR, or the number that it submitted, with no completion. "
-            "Nothing is wrong, and all that was in flight still is: wait again.",
+            "An interrupted wait is treated as a failure, or as a completion. It returns -EINTR, "
+            "or the number that it submitted. All that was in flight still is: wait again.",
         ),
     )
     for _ in range(3):
@@ -164,9 +165,8 @@ def reset_in_flight(rig: Rig) -> None:
             "connected and sent 64 bytes, just as two others reset with bytes still owed to them.",
             Cause(
                 "session_freed_in_flight",
-                "Each of those had two operations in flight, and both complete. A session must "
-                "last until the second has, or that completion finds it gone, or finds a newcomer "
-                "instead.",
+                "A session is destroyed while one of its two operations is in flight. That "
+                "completion then finds it gone, or finds a newcomer instead.",
             ),
             fatal=True,
         )
@@ -181,8 +181,8 @@ def reset_in_flight(rig: Rig) -> None:
             "reset with bytes still owed to it.",
             Cause(
                 "failed_session_lingers",
-                "A session that has failed is finished once nothing is in flight, whatever it "
-                "owes.",
+                "A session that has failed is kept. It is finished once nothing is in flight, "
+                "whatever it owes.",
             ),
         )
         server.expect_open_sockets(1)
@@ -211,7 +211,7 @@ def accepts_stay_few(rig: Rig) -> None:
             f"The accepts in flight went up from {before} to {after}.",
             likely=Cause(
                 "accept_asked_twice",
-                "Only one accept was put off, so only one session's end should ask for it.",
+                "An accept is asked for at the end of each session, though only one was put off.",
             ),
         )
 
@@ -232,9 +232,8 @@ def late_emfile(rig: Rig) -> None:
         "and left at once.",
         Cause(
             "stale_emfile",
-            "That session ended after the next accept was asked for, and before you saw its "
-            "-EMFILE. So a descriptor is free already, and no other session may ever end: ask "
-            "again at once.",
+            "After -EMFILE, the server waits for a session to end, though one has ended since it "
+            "asked for that accept. A descriptor is free already: ask again at once.",
         ),
     )
     with server.stopped(pid):
@@ -261,8 +260,8 @@ def batching(rig: Rig) -> None:
             f"was one of {count} that all sent 64 bytes in the same instant.",
             Cause(
                 "submission_queue_full",
-                "So many completions at once lead to more requests than the submission queue "
-                "holds. None may be dropped: submit, and then take the entry.",
+                "Requests are dropped when the submission queue is full. Submit, and then take "
+                "the entry.",
             ),
         )
         table.rows.append((count, median_low(_calls_for_a_round(rig, clients) for _ in range(3))))
@@ -288,7 +287,9 @@ def _calls_for_a_round(rig: Rig, clients: list[Client]) -> int:
     if server.spins:
         raise Failure(
             "The server does not go back to sleep, so its work has no end.",
-            likely=Cause("see_sleeps_when_idle", "See the sleeps_when_idle check first."),
+            likely=Cause(
+                "see_sleeps_when_idle", "The server spins. See the sleeps_when_idle check first."
+            ),
         )
     exchange(server, dict.fromkeys(clients, 0))
     server.settle()

@@ -41,8 +41,8 @@ def no_pile_up(driver: Driver) -> None:
         "timers cancelled",
         Cause(
             "cancelled_timers_kept",
-            "A timer that is only marked as cancelled stays until its deadline, and a busy server "
-            "cancels millions by then. Take it out at once, and use its slot again.",
+            "A cancelled timer, or its slot, is kept. A busy server cancels millions before their "
+            "deadlines: take each out at once, and use its slot again.",
         ),
     )
 
@@ -58,8 +58,8 @@ def _first_caller(rig: Rig) -> Caller:
         "connected, and sent `cancel nothing`.",
         Cause(
             "commands_not_read",
-            "When the wait says that the client is readable, call alarms.read_commands(). Try it "
-            "with `./lab run 09 -- --port 9000` and nc.",
+            "alarms.read_commands() is not called when the wait says that the client is readable. "
+            "Try it with `./lab run 09 -- --port 9000` and nc.",
         ),
     )
     caller = Caller(rig)
@@ -84,8 +84,8 @@ def alarms_ring(rig: Rig) -> None:
         f"sent `after 3600000 late`, `after 20 {soon}`, and later `every 5 {beat}`, and waited.",
         Cause(
             "alarm_missed",
-            "The wait must end when the next timer is due, and a pass must follow every wait. A "
-            "read blocks unless the wait has reported the client.",
+            "The wait does not end when the next timer is due, no pass follows it, or the server "
+            "blocks in a read that the wait did not report.",
         ),
     )
     _command(caller, f"after {_HOUR * 1000} late")
@@ -98,7 +98,7 @@ def alarms_ring(rig: Rig) -> None:
     caller.leave()
     rig.step(
         "connected after another had left, and sent a command.",
-        Cause("run_does_not_return", "run() returns when read_commands() gives false."),
+        Cause("run_does_not_return", "run() goes on after read_commands() has given false."),
     )
     _command(Caller(rig), "cancel nothing")
 
@@ -113,7 +113,8 @@ def rings_while_busy(rig: Rig) -> None:
         f"sent `after 1 {soon}`, and with it enough other commands to take several ms to read.",
         Cause(
             "busy_client_starves_timers",
-            "While the client is readable, the wait never times out. Make a pass after every wait.",
+            "Timers run only when the wait times out, which it never does while the client is "
+            "readable. Make a pass after every wait.",
         ),
     )
     caller.say(f"after 1 {soon}", *["cancel " + "x" * 900] * 25)
@@ -143,7 +144,9 @@ def sleeps_until_due(rig: Rig) -> None:
     rig.start()
     caller = _first_caller(rig)
     likely = Cause(
-        "wrong_timeout", "The timeout is timers.timeout_ms(), asked afresh before each wait."
+        "wrong_timeout",
+        "The wait's timeout is not the time to the nearest alarm. Ask timers.timeout_ms() afresh "
+        "before each wait.",
     )
     rig.step("set no alarm, and stayed silent.", likely)
     if (timeout := _timeout_of_its_sleep(rig, caller)) is not None:
@@ -168,8 +171,8 @@ def waits_the_remainder(rig: Rig) -> None:
         "set an alarm. Every second wait was interrupted after 5 ms.",
         Cause(
             "timeout_restarted",
-            "Calling again with the same timeout starts it afresh, so enough signals put an alarm "
-            "off for ever. Go round the loop instead.",
+            "After EINTR the wait is made again with the same timeout, so enough signals put an "
+            "alarm off for ever. Go round the loop instead.",
         ),
     )
     _command(caller, f"after {_HOUR * 1000} late")
@@ -184,7 +187,10 @@ def waits_the_remainder(rig: Rig) -> None:
         if None in (interrupted.timeout, following.timeout):
             raise Failure(
                 "It waited with no timeout.",
-                likely=Cause("see_sleeps_until_due", "See sleeps_until_due first."),
+                likely=Cause(
+                    "see_sleeps_until_due",
+                    "The server does not sleep until its next alarm. See sleeps_until_due first.",
+                ),
             )
         if interrupted.timeout == following.timeout:
             raise Failure("The next wait had the same timeout as the interrupted one.")

@@ -21,14 +21,29 @@ def _expect(driver: Driver, ops: frozenset[str], earlier: frozenset[str], likely
 @scenario("behaviour")
 def order_of_queues(driver: Driver) -> None:
     """Gives Node's order for the recorded scenarios of ticks and microtasks."""
-    _expect(driver, _QUEUES, frozenset(), Cause("order_of_queues", "See rule 3 in the handout."))
+    _expect(
+        driver,
+        _QUEUES,
+        frozenset(),
+        Cause(
+            "order_of_queues",
+            "Ticks and microtasks run in the wrong order. See rule 3 in the handout.",
+        ),
+    )
 
 
 @scenario("behaviour")
 def order_with_timers(driver: Driver) -> None:
     """The same for those that also have timeouts, intervals, `busy` and `clear`."""
     _expect(
-        driver, _TIMERS, _QUEUES, Cause("order_of_timers", "See rules 3 and 5 to 7 in the handout.")
+        driver,
+        _TIMERS,
+        _QUEUES,
+        Cause(
+            "order_of_timers",
+            "Timers, or the drains between them, run in the wrong order. See rules 3 and 5 to 7 "
+            "in the handout.",
+        ),
     )
 
 
@@ -39,7 +54,11 @@ def order_with_immediates(driver: Driver) -> None:
         driver,
         _IMMEDIATES,
         _TIMERS,
-        Cause("order_of_phases", "Compare run() with the list of phases; then rules 2 to 7."),
+        Cause(
+            "order_of_phases",
+            "The phases, or the drains between them, run in the wrong order. Compare run() with "
+            "the list of phases; then rules 2 to 7.",
+        ),
     )
 
 
@@ -50,5 +69,9 @@ def order_with_io(driver: Driver) -> None:
         driver,
         _ALL,
         _IMMEDIATES,
-        Cause("order_of_io", "Compare run() with the list of phases; then rules 2 to 8."),
+        Cause(
+            "order_of_io",
+            "I/O or close callbacks run at the wrong point. Compare run() with the list of "
+            "phases; then rules 2 to 8.",
+        ),
     )

@@ -18,7 +18,8 @@ from autograder.system import procfs
 _OTHERS = 10
 _ON_THE_LOOP = Cause(
     "blocks_the_loop",
-    "Opening a file can block, and so can reading it. Both belong in the job's work.",
+    "The file is opened or read on the loop's thread. Both can block, so both belong in the job's "
+    "work.",
 )
 
 
@@ -30,8 +31,8 @@ def _start(rig: Rig, *arguments: str, traced: bool = True) -> Path:
         "asked for a small file.",
         Cause(
             "unit_tests_first",
-            "Mend what the unit tests report first. If they pass, the fault is in lab 10's "
-            "TcpStream.",
+            "The server does not serve a file at all yet. Mend what the unit tests report first. "
+            "If they pass, look at lab 10's TcpStream.",
         ),
     )
     _expect_small(rig, Caller(rig, "small"))
@@ -65,7 +66,7 @@ def serves_files(rig: Rig) -> None:
         "was one of 30 that asked at once, each for a different file.",
         Cause(
             "request_state_shared",
-            "Each request needs state of its own, which must live until its done has been called.",
+            "Requests share their state, or it is gone before their done is called.",
         ),
     )
     Caller(rig, "file28").leave()
@@ -121,7 +122,9 @@ def woken_by_eventfd(rig: Rig) -> None:
     if any(call.result == len(f"OK {rig.word()}\n") and not call.is_logging for call in writes):
         raise Failure(
             "A worker sent the answer.",
-            likely=Cause("done_on_a_worker", "`done` is for the loop's thread."),
+            likely=Cause(
+                "done_on_a_worker", "`done` is called on a worker. It is for the loop's thread."
+            ),
         )
     epolls = {call.fd for call in calls if call.name in EPOLL_WAITS and call.fd}
     watched = {each.fd for fd in epolls for each in procfs.registrations(loop, fd)}
@@ -129,7 +132,9 @@ def woken_by_eventfd(rig: Rig) -> None:
         raise Failure(
             "No worker wrote to an eventfd that the loop is watching.",
             likely=Cause(
-                "no_eventfd", "The loop sleeps in its poller, so only a descriptor can wake it."
+                "no_eventfd",
+                "The workers do not wake the loop through an eventfd that it watches. It sleeps "
+                "in its poller, so only a descriptor can wake it.",
             ),
         )
 
@@ -151,8 +156,8 @@ def no_polling(rig: Rig) -> None:
         "had its answer, and left.",
         Cause(
             "idle_pool_polls",
-            "A worker waits on a condition variable, with no timeout. An eventfd stays readable "
-            "until it is read.",
+            "A worker wakes with nothing to do, or the eventfd is never read and so stays "
+            "readable. Wait on a condition variable, with no timeout.",
         ),
     )
     expect_sleep()
@@ -160,7 +165,7 @@ def no_polling(rig: Rig) -> None:
         "asked for a FIFO that did not end yet.",
         Cause(
             "busy_pool_polls",
-            "The loop needs no timer, hook or immediate to look for results, or to stay alive. A "
+            "The loop looks for results, or stays alive, with a timer, a hook or an immediate. A "
             "referenced watcher on the eventfd does both.",
         ),
     )
@@ -186,7 +191,8 @@ def no_more_threads(rig: Rig) -> None:
                 f"was one of {count + 2} that were waiting for files.",
                 Cause(
                     "pool_grows",
-                    "The pool is fixed. A job that finds every worker busy waits in the queue.",
+                    "The pool starts more threads when it is busy. A job that finds every worker "
+                    "busy must wait in the queue.",
                 ),
             )
             waiting += [Caller(rig, "small") for _ in range(count - len(waiting))]

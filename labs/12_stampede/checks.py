@@ -14,7 +14,8 @@ _BATCH = 100  # fewer than the shortest listen queue, so that the backend never 
 _SIZES = (100, 2000, 30_000)
 _UNIT_TESTS_FIRST = Cause(
     "unit_tests_first",
-    "Mend what the unit tests report first. If they pass, look at lab 10's TcpStream.",
+    "The server does not answer a simple request yet. Mend what the unit tests report first. If "
+    "they pass, look at lab 10's TcpStream.",
 )
 
 
@@ -29,8 +30,8 @@ def emitter_cost(driver: Driver) -> None:
         "listeners",
         Cause(
             "linear_listeners",
-            "Searching a vector for a listener, or erasing from one, is O(n). For an emit to n "
-            "once-listeners, that is O(n²).",
+            "A call goes through all the listeners, as searching a vector or erasing from one "
+            "does. For an emit to n once-listeners, that is O(n²).",
         ),
     )
 
@@ -44,7 +45,8 @@ def emitter_memory(driver: Driver) -> None:
         "events used once",
         Cause(
             "empty_events_kept",
-            "Erase an event with its last listener. Looking one up with [] makes it.",
+            "An event is kept after its last listener has gone, or is made by looking it up with "
+            "[].",
         ),
     )
 
@@ -99,7 +101,7 @@ def _stampede(rig: Rig, backend: Backend, model: str) -> list[Caller]:
         f"was one of {_CROWD:,} that asked a cold server for `hot`, before the backend answered.",
         Cause(
             "loads_not_shared",
-            "Whoever asks while a key's load is out must join it, and every waiter must be "
+            "A request does not join the load that is out for its key, or a waiter is never "
             "answered.",
         ),
     )
@@ -139,7 +141,9 @@ def server_recovers(rig: Rig) -> None:
         _round_trip(rig, backend, "warm-up")
         rig.step(
             "asked for `quick` while the query for `slow` was out.",
-            Cause("keys_share_a_flight", "Each key has its own flight."),
+            Cause(
+                "keys_share_a_flight", "Different keys share a flight, or wait for each other's."
+            ),
         )
         leaver, *stayers = [Caller(rig, "slow") for _ in range(10)]
         _await_query(rig, backend, "slow")
@@ -147,9 +151,7 @@ def server_recovers(rig: Rig) -> None:
         _round_trip(rig, backend, "quick")
         rig.step(
             "was one of ten waiting for `slow` when its query failed. Then two more asked in turn.",
-            Cause(
-                "error_handling", "An error goes to every waiter and is not kept. A value is kept."
-            ),
+            Cause("error_handling", "An error misses a waiter or is kept, or a value is not kept."),
         )
         backend.answer("slow", "")
         for caller in stayers:

@@ -19,10 +19,13 @@ _NEVER = 3_600_000  # So no verdict depends on how long the grader waits for a C
 _GET = ("GET / HTTP/1.1\r", "Host: test\r", "\r")
 _UNIT_TESTS_FIRST = Cause(
     "unit_tests_first",
-    "Mend what the unit tests report first. If they pass, look at how server.cc joins the parts.",
+    "The gateway fails at its ordinary work. Mend what the unit tests report first. If they pass, "
+    "look at how server.cc joins the parts.",
 )
 _ON_THE_LOOP = Cause(
-    "blocks_the_loop", "The gateway's loader must hand the read to the pool, with read_file()."
+    "blocks_the_loop",
+    "A file is read on the loop's thread. The gateway's loader must hand the read to the pool, "
+    "with read_file().",
 )
 
 
@@ -95,7 +98,11 @@ def page_from_the_pool(rig: Rig) -> None:
     client = _first_client(rig)
     rig.step(
         "asked for `/`.",
-        Cause("wrong_page", "The page is path_of() the name that the gateway asks for."),
+        Cause(
+            "wrong_page",
+            "The loader reads the wrong file. The page is path_of() the name that the gateway "
+            "asks for.",
+        ),
     )
     page.write_bytes(content := rig.word().encode() * 20_000)
     _expect_page(_asking_for_the_page(rig), content)
@@ -119,8 +126,8 @@ def one_read_for_500(rig: Rig) -> None:
         "joined another topic, while 500 waited for the snapshot of `cold`.",
         Cause(
             "reads_not_shared",
-            f"{_ON_THE_LOOP.text} Those who want the same file must share one read, or they take "
-            "every worker.",
+            "A file is read on the loop's thread, or once for each client, which takes every "
+            "worker. Those who want the same file must share one read in the pool.",
         ),
     )
     crowd = [WebSocket(rig, "/topic/cold")]
@@ -132,7 +139,7 @@ def one_read_for_500(rig: Rig) -> None:
         rig.server.settle()
     rig.step(
         "was one of 500 that had waited for a snapshot, which could be read only once.",
-        Cause("waiter_unanswered", "Every waiter gets the answer of the one read."),
+        Cause("waiter_unanswered", "Some of the waiters do not get the answer of the one read."),
     )
     for client in crowd:
         client.await_open().expect(content)
@@ -148,8 +155,8 @@ def slow_subscriber(rig: Rig) -> None:
         "was one of three on a topic. One published 16 MiB, one read it, and one did not.",
         Cause(
             "waits_for_subscriber",
-            "Never make a publisher wait for a subscriber. Queue for the slow one, and drop it at "
-            "kMostQueued.",
+            "A publisher is made to wait for a slow subscriber, or that subscriber is never "
+            "dropped. Queue for it, and drop it at kMostQueued.",
         ),
     )
     publisher, _, reader = members = [
@@ -172,7 +179,8 @@ def silent_clients(rig: Rig) -> None:
         "sent nothing, or half a head, to a server with --handshake-ms 50.",
         Cause(
             "handshake_deadline",
-            "Pass setting_for() to the gateway. The handshake's timer starts with the connection.",
+            "The handshake has no deadline, or the wrong one. Pass setting_for() to the gateway, "
+            "and start the timer with the connection.",
         ),
     )
     for caller in (Caller(rig), Caller(rig, _GET[0])):
@@ -182,7 +190,7 @@ def silent_clients(rig: Rig) -> None:
         "opened /echo and then answered nothing, on a server with --heartbeat-ms 50.",
         Cause(
             "heartbeat",
-            "A client is pinged at one heartbeat, and dropped at the next if it has been silent.",
+            "A silent client is not pinged at one heartbeat and dropped at the next.",
         ),
     )
     client = WebSocket(rig, "/echo")
@@ -210,8 +218,9 @@ def clean_shutdown(rig: Rig) -> None:
         "was connected when the server got SIGTERM.",
         Cause(
             "sigterm_not_handled",
-            "Block SIGTERM before any thread starts, and watch a signalfd. Then close the "
-            "listener, call shut_down(), and let the loop run on.",
+            "SIGTERM does not lead to an orderly shutdown. Block it before any thread starts, and "
+            "watch a signalfd. Then close the listener, call shut_down(), and let the loop run "
+            "on.",
         ),
         fatal=True,
     )
@@ -224,8 +233,8 @@ def clean_shutdown(rig: Rig) -> None:
         "answered the Close frame and left, as did all the others.",
         Cause(
             "loop_kept_alive",
-            "run() returns when nothing keeps the loop alive. Is the signalfd's watcher still "
-            "open?",
+            "Something keeps the loop alive after the shutdown, so run() does not return. Is the "
+            "signalfd's watcher still open?",
         ),
         fatal=True,
     )
@@ -239,7 +248,8 @@ def clean_shutdown(rig: Rig) -> None:
         "ignored the Close frame that SIGTERM caused, on a server with --closing-ms 50.",
         Cause(
             "closing_deadline",
-            "Last words start a timer, which drops a client that does not hang up.",
+            "A client that does not hang up after the server's last words is never dropped. Start "
+            "a timer with those words.",
         ),
         fatal=True,
     )
@@ -265,7 +275,7 @@ def idle_10000(rig: Rig) -> None:
             f"was one of {size:,} that joined a topic, and were silent.",
             Cause(
                 "idle_cost",
-                "An idle connection needs no thread and no buffer. Allocate only when bytes come.",
+                "Each idle connection holds a thread or a buffer. Allocate only when bytes come.",
             ),
         )
         while len(crowd) < size:
@@ -283,7 +293,8 @@ def idle_10000(rig: Rig) -> None:
             "The server spins, or keeps waking up.",
             likely=Cause(
                 "wait_never_sleeps",
-                "With nothing to read and no timer due, it must sleep in its poller.",
+                "The loop does not sleep in its poller, though there is nothing to read and no "
+                "timer is due.",
             ),
         )
     rig.step(f"was one of {_CROWD:,} on a topic, when one of them spoke.", _UNIT_TESTS_FIRST)

@@ -69,7 +69,8 @@ def bodies(driver: Driver) -> None:
             "fetched from an origin that sent its head, and only later its body.",
             Cause(
                 "response_not_relayed",
-                "Send kHead when the parser gives a status, and kData for each piece of the body.",
+                "The response does not reach the renderer whole. Send kHead when the parser gives "
+                "a status, and kData for each piece of the body.",
             ),
         )
         connection = browser.ask(origin, "late").connection
@@ -82,8 +83,8 @@ def bodies(driver: Driver) -> None:
             "fetched bodies in chunks, empty, and after a 103 response.",
             Cause(
                 "parser_results_missed",
-                "One call of feed() may give a status, some of the body and the end, all together. "
-                "Each response needs a new parser.",
+                "Part of what feed() gives is missed, or a parser is used twice. One call may "
+                "give a status, some of the body and the end, all together.",
             ),
         )
         body = noise(200_000)
@@ -100,7 +101,8 @@ def bodies(driver: Driver) -> None:
             "fetched a body with no length, which ended when the origin closed.",
             Cause(
                 "close_delimited_body",
-                "In on_closed(), ask the parser whether the response ends with the stream.",
+                "A body that ends with the stream is not finished. In on_closed(), ask the parser "
+                "whether the response ends so.",
             ),
         )
         browser.ask(origin, "rest").connection.send(head() + body, then_close=True)
@@ -114,7 +116,8 @@ def failures(driver: Driver) -> None:
     with browsing(driver) as browser:
         origin = browser.origin()
         browser.step(
-            "fetched `nonsense`.", Cause("bad_url", "If parse_url() gives nothing, send kFailed.")
+            "fetched `nonsense`.",
+            Cause("bad_url", "No kFailed is sent when parse_url() gives nothing."),
         )
         browser.fetch("nonsense", "nonsense")
         browser.expect_failure("nonsense", "bad_url")
@@ -122,8 +125,8 @@ def failures(driver: Driver) -> None:
             "fetched 20 at once from an unknown host, and 20 from a port that refuses.",
             Cause(
                 "failed_dial",
-                "A dial that fails must fail a fetch with its Problem, give up its place among the "
-                "six, and be followed by dispatch().",
+                "A dial that fails does not fail a fetch with its Problem, keeps its place among "
+                "the six, or is not followed by dispatch().",
             ),
         )
         for host, problem in (("missing.test", "unknown_host"), ("127.0.0.1", "cannot_connect")):
@@ -135,8 +138,8 @@ def failures(driver: Driver) -> None:
             "fetched eight at once from a host whose first lookup failed, and whose second worked.",
             Cause(
                 "failed_dials_and_queue",
-                "Each of the six dials that failed fails one fetch, the oldest. The rest dial "
-                "again.",
+                "A failed dial fails too many fetches, or strands the rest. Each fails one fetch, "
+                "the oldest, and the rest dial again.",
             ),
         )
         names = _crowd(browser, origin, _SIX + 2, "slow.test")
@@ -151,8 +154,8 @@ def failures(driver: Driver) -> None:
             "fetched from an origin that sent nonsense.",
             Cause(
                 "malformed_response",
-                "kMalformed fails the fetch with kBadResponse, and the connection is of no more "
-                "use.",
+                "After kMalformed, the fetch is not failed with kBadResponse, or the connection "
+                "is kept.",
             ),
         )
         connection = browser.ask(origin, "malformed").connection
@@ -163,8 +166,8 @@ def failures(driver: Driver) -> None:
             "fetched from an origin that closed or reset in the middle of the body.",
             Cause(
                 "truncated_body",
-                "The end of the stream ends a body only if the parser says so, and if there was no "
-                "error. Otherwise the page would take half a body for a whole one.",
+                "A body that was cut short is taken for a whole one. The end of the stream ends a "
+                "body only if the parser says so, and if there was no error.",
             ),
         )
         for name, start, reset in (
@@ -189,7 +192,8 @@ def keep_alive(driver: Driver) -> None:
             "fetched 20 bodies from one origin, each after the last had ended.",
             Cause(
                 "connection_not_reused",
-                "After kKeepAlive the connection is idle. Look for an idle one before you dial.",
+                "A connection is not used again after kKeepAlive. Look for an idle one before you "
+                "dial.",
             ),
         )
         for i in range(20):
@@ -199,7 +203,7 @@ def keep_alive(driver: Driver) -> None:
             "had a response with `Connection: close`, and then fetched again.",
             Cause(
                 "reused_after_last",
-                "After kLast, close the connection. Give no fetch to one that is closing.",
+                "A connection is kept after kLast, or one that is closing is given a fetch.",
             ),
         )
         connection = browser.ask(origin, "last").connection
@@ -212,8 +216,8 @@ def keep_alive(driver: Driver) -> None:
             "left a connection idle, and the origin sent a 408 response on it.",
             Cause(
                 "idle_connection_speaks",
-                "Close a connection that speaks while it is idle, or the next fetch would take "
-                "those bytes for its own response.",
+                "A connection that speaks while it is idle is kept, so the next fetch would take "
+                "those bytes for its own response. Close it.",
             ),
         )
         connection.send(response(b"", status="408 Request Timeout"))
@@ -222,12 +226,18 @@ def keep_alive(driver: Driver) -> None:
     with browsing(driver, idle_ms=20) as browser:
         browser.step(
             "left a connection idle, with --idle-ms 20.",
-            Cause("no_idle_timer", "Start a timer whenever a connection becomes idle."),
+            Cause(
+                "no_idle_timer",
+                "An idle connection is never closed. Start a timer whenever one becomes idle.",
+            ),
         )
         _expect_closed(browser, browser.origins[0].connections[0])
         browser.step(
             "had a fetch wait on a used connection, for longer than --idle-ms.",
-            Cause("idle_timer_kept", "Clear the idle timer when the connection is given a fetch."),
+            Cause(
+                "idle_timer_kept",
+                "The idle timer is not cleared when the connection is given a fetch.",
+            ),
         )
         origin = browser.origin().listen()
         names = _crowd(browser, origin, _SIX + 1)
@@ -251,8 +261,8 @@ def six_per_host(driver: Driver) -> None:
             "fetched 20 at once from an origin that did not answer yet.",
             Cause(
                 "connection_limit",
-                "Dial while fetches outnumber the dials that are out, and while connections and "
-                "dials together are under six.",
+                "Too many or too few connections are dialled. Dial while fetches outnumber the "
+                "dials that are out, and while connections and dials together are under six.",
             ),
         )
         names = _crowd(browser, origin, 20)
@@ -263,7 +273,7 @@ def six_per_host(driver: Driver) -> None:
             "fetched 20 at once from an origin, which then answered one at a time.",
             Cause(
                 "queue_order",
-                "The connection that becomes idle goes to the fetch that has waited longest.",
+                "A connection that becomes idle does not go to the fetch that has waited longest.",
             ),
         )
         lots = random.Random(driver.seed)
@@ -289,7 +299,8 @@ def sharding(driver: Driver) -> None:
             "fetched 10 from each of three names for one server, and then from another port.",
             Cause(
                 "limit_per_authority",
-                "The limit and the queue belong to an authority: the host's name and the port.",
+                "The limit or the queue is shared between authorities. An authority is the host's "
+                "name and the port.",
             ),
         )
         for count, host in enumerate(("x.localhost", "y.localhost", "z.localhost"), 1):
@@ -314,8 +325,8 @@ def slow_hosts(driver: Driver) -> None:
             "fetched from another host, while six fetches waited for the lookup of `slow.test`.",
             Cause(
                 "lookups_not_shared",
-                "A lookup blocks, so it belongs in the pool. The six must share one, or they take "
-                "every worker.",
+                "A lookup runs on the loop, or once for each dial, which takes every worker. The "
+                "six must share one, in the pool.",
             ),
             stall=True,
         )
@@ -328,8 +339,8 @@ def slow_hosts(driver: Driver) -> None:
             "fetched from another host, while six waited for one that ignores connect().",
             Cause(
                 "blocking_connect",
-                "Make the socket nonblocking before connect(), and watch it on the loop. On the "
-                "loop or in the pool, a connect() that blocks holds up the others.",
+                "connect() blocks, which holds up the others, on the loop or in the pool. Make "
+                "the socket nonblocking first, and watch it on the loop.",
             ),
             stall=True,
         )
@@ -346,7 +357,7 @@ def renderer_has_no_socket(driver: Driver) -> None:
             "fetched a body, and watched both processes' system calls.",
             Cause(
                 "work_in_renderer",
-                "fetch() only sends a message. Everything else is the network process's work.",
+                "The renderer does the network process's work. fetch() only sends a message.",
             ),
         )
         calls = [
@@ -375,8 +386,8 @@ def backpressure(driver: Driver) -> None:
             "did not read a body, while the origin sent as much as it could.",
             Cause(
                 "no_flow_control",
-                "Count what has been sent to the renderer and not credited. At kWindow, pause that "
-                "connection.",
+                "The connection is not paused when the page stops reading. Count what has been "
+                "sent to the renderer and not credited, and pause at kWindow.",
             ),
         )
         connection = browser.ask(origin, "endless", reads=False).connection
@@ -399,7 +410,8 @@ def backpressure(driver: Driver) -> None:
             "fetched from the same origin, while one body was not being read.",
             Cause(
                 "channel_paused",
-                "Pause only that fetch's connection, and never the channel: every fetch shares it.",
+                "One slow page holds up other fetches. Pause only its connection, and never the "
+                "channel, which they all share.",
             ),
         )
         browser.round_trip(origin, "meanwhile")
@@ -407,7 +419,8 @@ def backpressure(driver: Driver) -> None:
             "began to read a body that it had left unread.",
             Cause(
                 "never_resumed",
-                "In credit(), resume the connection once less than kWindow is uncredited.",
+                "A paused connection is never resumed. In credit(), resume it once less than "
+                "kWindow is uncredited.",
             ),
         )
         connection.send(chunk(piece) * 4 + chunk(b""))
@@ -418,8 +431,8 @@ def backpressure(driver: Driver) -> None:
             "fetched again on a connection whose last body, of just kWindow bytes, was unread.",
             Cause(
                 "left_paused",
-                "A response that has ended needs no pause. A connection that is left paused never "
-                "hears its next response.",
+                "A connection is left paused after its response has ended, so it never hears the "
+                "next one.",
             ),
         )
         origin = browser.origin().listen()
@@ -431,8 +444,7 @@ def backpressure(driver: Driver) -> None:
             "read a body whose end had come already.",
             Cause(
                 "late_credit",
-                "A kCredit may cross with the kEnd. Ignore one for a fetch that you no longer "
-                "have.",
+                "A kCredit for a fetch that has ended is not ignored. It may cross with the kEnd.",
             ),
         )
         browser.tell("read window")
@@ -449,8 +461,8 @@ def aborts(driver: Driver) -> None:
             "had six fetches out and three queued. It aborted one queued, and two that were out.",
             Cause(
                 "abort_ignored",
-                "Take a waiting fetch out of its queue. For one that is out, close its connection: "
-                "HTTP/1.1 has no other way to stop a response.",
+                "An aborted fetch goes on. Take a waiting one out of its queue. For one that is "
+                "out, close its connection: HTTP/1.1 has no other way to stop a response.",
             ),
         )
         names = _crowd(browser, origin, _SIX + 3)
@@ -471,7 +483,8 @@ def aborts(driver: Driver) -> None:
             "aborted a fetch during its lookup, and then fetched from that host again.",
             Cause(
                 "dial_outlives_host",
-                "A dial may end when nothing is waiting for it. Its Host must last until then.",
+                "A Host is destroyed while its dial is still out. A dial may end when nothing is "
+                "waiting for it.",
             ),
         )
         origin = browser.origin().listen()
@@ -491,8 +504,8 @@ def aborts(driver: Driver) -> None:
                 "closed it just as the request came.",
                 Cause(
                     "unwanted_dial",
-                    "A connection that found nobody waiting is idle, and may go stale like any "
-                    "other.",
+                    "A connection that found nobody waiting is not treated as idle. It may go "
+                    "stale like any other.",
                 ),
             )
             request.connection.close()
@@ -503,7 +516,7 @@ def aborts(driver: Driver) -> None:
             "fetched with a timeout of 50 ms, from an origin that never answered.",
             Cause(
                 "timeout_not_aborted",
-                "A timeout is an abort, as far as the network process can tell.",
+                "A fetch that times out is not aborted in the network process.",
             ),
         )
         origin = browser.origin().listen()
@@ -524,7 +537,7 @@ def stale_connections(driver: Driver) -> None:
             "fetched after the origin had closed the idle connection.",
             Cause(
                 "idle_not_reading",
-                "An idle connection must go on reading, so that its on_close comes.",
+                "An idle connection is not being read, so its on_close never comes.",
             ),
         )
         browser.round_trip(origin, "used").connection.close()
@@ -534,8 +547,8 @@ def stale_connections(driver: Driver) -> None:
             "fetched on a pooled connection, which the origin closed just as the request came.",
             Cause(
                 "stale_not_retried",
-                "The two crossed, and that is nobody's fault. If the connection had been used and "
-                "no byte of the response has come, put the fetch back in its queue.",
+                "A fetch that meets a stale connection is not tried again. If the connection had "
+                "been used and no byte of the response has come, put the fetch back in its queue.",
             ),
         )
         for name, reset in (("closed", False), ("reset", True)):
@@ -546,7 +559,8 @@ def stale_connections(driver: Driver) -> None:
             "fetched on a pooled connection, which the origin closed after part of the head.",
             Cause(
                 "begun_response_retried",
-                "The origin had begun to answer, so the connection was not stale. It is a failure.",
+                "A fetch is tried again after the origin had begun to answer. That connection was "
+                "not stale, so the fetch must fail.",
             ),
         )
         browser.ask(origin, "begun").connection.send(b"HTTP/1.1 2", then_close=True)
@@ -555,7 +569,8 @@ def stale_connections(driver: Driver) -> None:
             "fetched on a new connection, which the origin closed with no answer.",
             Cause(
                 "new_connection_retried",
-                "A new connection cannot be stale. To try again would be to try for ever.",
+                "A fetch is tried again after a new connection failed. A new one cannot be stale, "
+                "and this could go on for ever.",
             ),
         )
         browser.ask(origin, "fresh").connection.close()
@@ -563,7 +578,11 @@ def stale_connections(driver: Driver) -> None:
 
         browser.step(
             "had a fetch meet a stale connection, while a later one was queued.",
-            Cause("retry_order", "A fetch that is put back has waited longest, so it goes first."),
+            Cause(
+                "retry_order",
+                "A fetch that is put back goes behind the others. It has waited longest, so it "
+                "must go first.",
+            ),
         )
         origin = browser.origin().listen()
         names = _crowd(browser, origin, _SIX + 2)
@@ -584,7 +603,7 @@ def network_dies(driver: Driver) -> None:
             "had fetches out, half read and queued, when the network process was killed.",
             Cause(
                 "network_gone",
-                "on_network_gone() must fail every fetch that is out, and every later one.",
+                "on_network_gone() does not fail every fetch that is out, and every later one.",
             ),
         )
         names = _crowd(browser, origin, _SIX + 2)
