@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "labs/common/error.h"
+#include "labs/common/listener.h"
 
 // For the gaps below.
 #include "labs/common/todo.h"

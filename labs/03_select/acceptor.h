@@ -15,10 +15,19 @@ class Acceptor {
 
   // The next client, as a nonblocking socket. An empty Fd means that nobody is left waiting:
   // clients that there is no descriptor for have been turned away (accepted and closed).
+  //
+  // Not graded: if it can neither take a client nor turn it away, as after ENOBUFS, it may throw.
+  // It is better to sleep briefly, and return an empty Fd with stalled() true.
   Fd accept();
 
+  // Whether the last accept() gave up, and may have left clients waiting. A caller that is told
+  // only of new arrivals, as in labs 06 and 07, must then call it again without being told.
+  [[nodiscard]] bool stalled() const { return stalled_; }
+
  private:
-  // The private part is yours to change.
+  bool stalled_ = false;
+
+  // The rest is yours to change.
   Fd listener_;
   Fd spare_;  // any descriptor, held so that there is one to give up
 };

@@ -1,5 +1,8 @@
 #include "websocket.h"
 
+#include <linux/sockios.h>
+#include <sys/ioctl.h>
+
 #include <system_error>
 #include <utility>
 

@@ -38,6 +38,11 @@ class WebSocket {
   static constexpr std::size_t kLongestMessage = 1U << 20;  // of all its fragments together
   static constexpr std::size_t kMostQueued = 4U << 20;      // waiting for the kernel to take them
 
+  // Not graded: a Ping or last words may be far behind other bytes, so a deadline may spare a
+  // client that is *catching up*. Such a client had at least this many bytes still to take when the
+  // period began, in the stream's queue and the kernel's, and has taken at least this many since.
+  static constexpr std::size_t kMinProgress = 4096;
+
   // Starts to read a request. A head that is too long is refused with 431, and any other bad one
   // with the status that parse_request() gives. When `setting.handshake` has passed, a client that
   // is still reading or asking is dropped: its socket is closed, with nothing sent.
@@ -50,7 +55,8 @@ class WebSocket {
   // client sent after its head is lost. respond() has last words: a whole HTTP response.
   //
   // After last words the sending side is shut down, and all that arrives is read and ignored. The
-  // socket is closed when the client hangs up, or else when `setting.closing` has passed.
+  // socket is closed when the client hangs up, or else when `setting.closing` has passed. A client
+  // that is catching up may be given that long again, each time.
   void accept(std::string_view key);
   void respond(std::string_view response);
 
@@ -62,7 +68,8 @@ class WebSocket {
   void close(CloseCode code);
 
   // Open: drops the client, if it has been pinged and no byte has come since. Otherwise pings it,
-  // and resumes it if it was paused.
+  // and resumes it if it was paused. One that is catching up may be resumed instead of dropped,
+  // with no second Ping.
   void heartbeat();
 
  protected:

@@ -4,7 +4,11 @@
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 
+#include <cerrno>
+#include <chrono>
 #include <cstdio>
+#include <system_error>
+#include <thread>
 
 #include "labs/common/error.h"
 
@@ -34,6 +38,16 @@ Fd listen_on_loopback(std::uint16_t port) {
   std::printf("listening on 127.0.0.1:%d\n", ntohs(address.sin_port));
   std::fflush(stdout);
   return listener;
+}
+
+// It lists the fatal errors, since `man 2 accept` gives no complete list of the others.
+void back_off_from_accept(int error) {
+  if (error == EBADF || error == EFAULT || error == EINVAL || error == ENOTSOCK) {
+    throw std::system_error(error, std::generic_category(), "accept");
+  }
+  if (error != EINTR && error != ECONNABORTED) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
 }
 
 }  // namespace course

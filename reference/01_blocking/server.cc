@@ -33,7 +33,7 @@ Fd accept_client(const Fd& listener) {
       // can wait in the listen queue while other threads finish.
       std::this_thread::sleep_for(std::chrono::milliseconds(20));
     } else if (errno != EINTR && errno != ECONNABORTED) {
-      throw_errno("accept4");
+      back_off_from_accept(errno);
     }
   }
   // END SOLUTION

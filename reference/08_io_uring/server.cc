@@ -41,9 +41,11 @@ class Server {
     // SOLUTION task 4
     if (result >= 0) {
       sessions_.try_emplace(result, Fd(result), ring_).first->second.start();
+    } else if ((result != -EMFILE && result != -ENFILE) || sessions_.empty()) {
+      back_off_from_accept(-result);  // No session's end will cure this one.
     }
-    // Another accept would fail at once too, and the loop would spin. Newcomers wait in the listen
-    // queue, until a session ends and frees a descriptor. One may have, since this accept failed.
+    // With no descriptor free, another accept would fail at once too, and the loop would spin.
+    // Newcomers wait in the listen queue until a session ends. One may have, since this failed.
     full_ = (result == -EMFILE || result == -ENFILE) && !freed_ && !sessions_.empty();
     if (!full_) {
       ask_for_a_client();

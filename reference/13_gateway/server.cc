@@ -34,7 +34,7 @@ std::string path_of(const std::string& name, const Options& options) {
   return (options.site.empty() ? ours : options.site) + "/" + name;
 }
 
-// Serves until SIGTERM, and returns when the last client has gone.
+// Serves until SIGTERM, and ends when the last client has gone.
 void serve(const Options& options) {
   // SOLUTION task 6
   // First: a thread inherits its mask, and a signal goes to any thread that does not block it.
@@ -55,6 +55,13 @@ void serve(const Options& options) {
     loop.close(watcher);
     loop.close(listener);
     gateway.shut_down();
+    // A stuck read would keep the loop alive, and then the pool's destructor would wait for it.
+    // Nothing can interrupt it but the end of the process, and with no client nobody wants it.
+    loop.unref(loop.on_prepare([&] {
+      if (gateway.clients() == 0) {
+        std::quick_exit(0);
+      }
+    }));
   });
   loop.run();
   // END SOLUTION

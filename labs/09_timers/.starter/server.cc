@@ -7,7 +7,6 @@
 
 #include "labs/09_timers/given/alarms.h"
 #include "labs/common/clock.h"
-#include "labs/common/eintr.h"
 #include "labs/common/error.h"
 #include "labs/common/fd.h"
 #include "labs/common/listener.h"
@@ -27,9 +26,12 @@ void run(int client, Alarms& alarms, Timers& timers, const Clock& clock) {
 
 void serve(const Options& options) {
   const Fd listener = listen_on_loopback(options.port);
-  const auto accept_client = [&] { return ::accept(listener.get(), nullptr, nullptr); };
   for (;;) {
-    const Fd client(check("accept", eintr::retry(accept_client)));
+    const Fd client(::accept(listener.get(), nullptr, nullptr));
+    if (!client) {
+      back_off_from_accept(errno);
+      continue;
+    }
     Timers timers(real_clock());
     Alarms alarms(client.get(), timers);
     run(client.get(), alarms, timers, real_clock());

@@ -37,7 +37,7 @@ std::string path_of(const std::string& name, const Options& options) {
   return (options.site.empty() ? ours : options.site) + "/" + name;
 }
 
-// Serves until SIGTERM, and returns when the last client has gone.
+// Serves until SIGTERM, and ends when the last client has gone.
 void serve(const Options& options) {
   todo(6);
 }

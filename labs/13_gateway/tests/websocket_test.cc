@@ -360,7 +360,7 @@ TEST_SUITE("closing") {
 
   TEST_CASE_FIXTURE(Open, "the client keeps talking, and never hangs up") {
     likely("closing_timer",
-           "Last words start one timer, for `setting.closing`. Nothing renews it.");
+           "Last words start one timer, for `setting.closing`. Nothing that arrives renews it.");
     socket().close(CloseCode::kNormal);
     sleep(199ms);
     client.say(frame(kPing));

@@ -7,13 +7,22 @@
 #include <system_error>
 
 namespace course {
+namespace {
+
+std::string in_brackets_if_ipv6(const std::string& host) {
+  return host.contains(':') ? "[" + host + "]" : host;
+}
+
+}  // namespace
 
 std::string Url::authority() const {
-  return (host.contains(':') ? "[" + host + "]" : host) + ":" + std::to_string(port);
+  return in_brackets_if_ipv6(host) + ":" + std::to_string(port);
 }
 
 std::string Url::request() const {
-  return "GET " + target + " HTTP/1.1\r\nHost: " + authority() + "\r\n\r\n";
+  // As browsers do, it leaves out the default port. Some servers know their name only without it.
+  const std::string name = port == kDefaultPort ? in_brackets_if_ipv6(host) : authority();
+  return "GET " + target + " HTTP/1.1\r\nHost: " + name + "\r\n\r\n";
 }
 
 std::optional<Url> parse_url(std::string_view text) {

@@ -8,8 +8,10 @@
 namespace course {
 
 struct Url {
+  static constexpr std::uint16_t kDefaultPort = 80;
+
   std::string host;  // in lower case, and without an IPv6 address's brackets
-  std::uint16_t port = 80;
+  std::uint16_t port = kDefaultPort;
   std::string target;  // the path and the query
 
   // "host:port". URLs with the same authority may share connections, and no others may.

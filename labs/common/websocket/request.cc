@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/beast/core/string.hpp>
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/websocket/rfc6455.hpp>
@@ -28,6 +29,33 @@ bool is_key(const std::string& key) {
          ::EVP_DecodeBlock(decoded.data(), as_bytes(key.c_str()), kKeyLength) > 0;
 }
 
+struct Target {
+  std::string_view host;  // with its port, if it has one
+  std::string_view path;
+};
+
+// A target is "/echo?x", or in full "http://host/echo?x". That host then overrides the Host field.
+Target split_target(std::string_view target, std::string_view host) {
+  target = target.substr(0, target.find('?'));
+  for (const std::string_view scheme : {"http://", "https://"}) {
+    if (boost::beast::iequals(target.substr(0, scheme.size()), scheme)) {
+      target.remove_prefix(scheme.size());
+      const std::size_t slash = target.find('/');
+      return {.host = target.substr(0, slash),
+              .path = slash == std::string_view::npos ? "/" : target.substr(slash)};
+    }
+  }
+  return {.host = host, .path = target};
+}
+
+// Whether a page from `origin` was served by `host`. Either may leave out the default port.
+bool is_same_origin(std::string_view origin, std::string_view host) {
+  const auto shortest = [](std::string_view text) {
+    return std::string(text.substr(0, text.size() - (text.ends_with(":80") ? 3 : 0)));
+  };
+  return boost::beast::iequals(shortest(origin), "http://" + shortest(host));
+}
+
 }  // namespace
 
 std::expected<Request, int> parse_request(std::string_view head) {
@@ -45,8 +73,8 @@ std::expected<Request, int> parse_request(std::string_view head) {
   if (message.version() >= 11 && message.count(http::field::host) != 1) {
     return std::unexpected(400);
   }
-  const std::string_view target = message.target();
-  Request request{.path = std::string(target.substr(0, target.find('?'))), .key = ""};
+  const Target target = split_target(message.target(), message[http::field::host]);
+  Request request{.path = std::string(target.path), .key = ""};
   if (boost::beast::websocket::is_upgrade(message)) {
     request.key = message[http::field::sec_websocket_key];
     if (!is_key(request.key)) {
@@ -54,6 +82,12 @@ std::expected<Request, int> parse_request(std::string_view head) {
     }
     if (message[http::field::sec_websocket_version] != "13") {
       return std::unexpected(426);
+    }
+    // A browser lets any page open a WebSocket to any server, and only says whose page it is.
+    const std::size_t origins = message.count(http::field::origin);
+    if (origins > 1 ||
+        (origins == 1 && !is_same_origin(message[http::field::origin], target.host))) {
+      return std::unexpected(403);
     }
   }
   return request;

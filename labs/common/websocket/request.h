@@ -13,11 +13,14 @@ constexpr std::string_view kEndOfHead = "\r\n\r\n";
 
 // A GET.
 struct Request {
-  std::string path;  // without any ?query
+  std::string path;  // without any http://host or ?query
   std::string key;   // empty unless it asks for a WebSocket
 };
 
 // `head` is whole, with its kEndOfHead. The error is the status with which to refuse it.
+//
+// A WebSocket is refused with 403 if its Origin is not this server: that is, "http://" and the host
+// that it asks for. A client that sends no Origin is not a browser's page, and is served.
 std::expected<Request, int> parse_request(std::string_view head);
 
 // The response that agrees to a WebSocket: status 101.
