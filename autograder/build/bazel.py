@@ -11,9 +11,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlparse
 
+from autograder.build import partial, recipe
 from autograder.build.action_graph import target_of
 from autograder.build.machine_faults import machine_fault
 from autograder.build.messages import tidy
+from autograder.build.objects import CompileError, link
+from autograder.build.recipe import Unit
 from autograder.build.source_faults import faults_by_role
 from autograder.course.labs import earlier_labs, with_earlier
 from autograder.course.sources import read_tree
@@ -45,10 +48,16 @@ class Source(Enum):
 
 
 def build(
-    lab: Lab, roles: Iterable[str], source: Source, flags: Iterable[str] = (), root: Path = ROOT
+    lab: Lab,
+    roles: Iterable[str],
+    source: Source,
+    flags: Iterable[str] = (),
+    root: Path = ROOT,
+    partial_in: Path | None = None,
 ) -> dict[str, Path | NotBuilt]:
     """Returns the program for each role, or why there is none.
 
+    `partial_in` is a folder in which to link what did compile of a program that did not.
     Raises Unavailable if the build failed for any reason but the source code.
     """
     package = lab.package(reference=source is Source.REFERENCE)
@@ -89,7 +98,40 @@ def build(
             said = f"Bazel could not build {label}, and not because of the C++. {fault}"
             raise Unavailable("\n".join([said.strip(), *([message] if message else log[-15:])]))
         programs[role] = NotBuilt(message)
+        if partial_in and not role.endswith(lab.program):
+            programs[role] = _with_partial(lab, role, source, root, events, message, partial_in)
     return programs
+
+
+def _with_partial(
+    lab: Lab,
+    role: str,
+    source: Source,
+    root: Path,
+    events: list[dict[str, Any]],
+    message: str,
+    folder: Path,
+) -> NotBuilt:
+    """Bazel has compiled all that it could, but will not link it."""
+    borrowed = source.borrowed(lab)
+    tree = read_tree(lab, root, borrowed)
+    program = recipe.program(lab, role, tree)
+
+    def output_of(unit: Unit) -> str:
+        name = unit.source.split("/")[1]
+        return unit.output.replace("/labs/", "/reference/", name in borrowed)
+
+    actions = (each for each in events if "action" in each and not _succeeded(each))
+    unmade = {each["id"]["actionCompleted"]["primaryOutput"] for each in actions}
+    failed = [unit for unit in program.units if output_of(unit) in unmade]
+    if not (rest := partial.plan(lab, lab.checks, role, program, failed, tree)):
+        return NotBuilt(message)
+    [top] = (Path(e["workspaceInfo"]["localExecRoot"]) for e in events if "workspaceInfo" in e)
+    made = {u.output: (top / output_of(u)).read_bytes() for u in program.units if u not in failed}
+    try:
+        return NotBuilt(message, link(made, rest.linking, program.path, folder / role), rest.checks)
+    except CompileError:
+        return NotBuilt(message)
 
 
 def _faults(lab: Lab, roles: Iterable[str], source: Source, root: Path) -> dict[str, list[str]]:

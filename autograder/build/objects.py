@@ -7,7 +7,7 @@ is never compiled here, so nobody can put anything in the cache for somebody els
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -56,11 +56,16 @@ def linked(program: Program, tree: Tree) -> Path:
     result = cache_folder() / "objects" / digest({}, repr([places, program.linking]))
     if not result.exists():
         objects = {name: place.read_bytes() for name, place in places.items()}
-        with _scratch(objects, program.linking) as folder:
-            for command in program.linking:
-                _run(command, folder)
-            (folder / program.path).replace(result)
+        link(objects, program.linking, program.path, result)
     return result
+
+
+def link(objects: Tree, commands: Sequence[Command], output: str, result: Path) -> Path:
+    """Runs the commands beside the objects, and moves their `output` to `result`, in the cache."""
+    with _scratch(objects, commands) as folder:
+        for command in commands:
+            _run(command, folder)
+        return (folder / output).replace(result)
 
 
 def lay_out(tree: Tree, commands: Iterable[Command], folder: Path) -> None:

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 import autograder.checks  # noqa: F401 - it registers the shared scenarios
 from autograder.errors import UsageError
 from autograder.model.io_models import MODELS
-from autograder.model.lab import Check, Lab, Task
+from autograder.model.lab import COUNTER, Check, Lab, Task
 from autograder.scenarios import SCENARIOS, Kind
 
 
@@ -37,6 +37,7 @@ class _Check(_Table):
     gate: bool = False
     grades: str | None = None
     likely: str = ""
+    cost: str | None = None
 
 
 class _Checks(_Table):
@@ -141,6 +142,10 @@ def _check(lab: Lab, entry: _Check, key: str) -> Check:
     scenarios = tuple(SCENARIOS[each] for each in names)
     if entry.grades is None and len(scenarios) != 1:
         raise _Invalid(f"{key}.grades", "Field required.")
+    if entry.cost is not None:
+        _expect_among(f"{key}.cost", [entry.cost], SCENARIOS)
+        if COUNTER not in lab.given:
+            raise _Invalid(f"{key}.cost", f"the lab has no given/{COUNTER}.cc.")
     kinds = {each.kind for each in scenarios}
     return Check(
         id=entry.id,
@@ -153,4 +158,5 @@ def _check(lab: Lab, entry: _Check, key: str) -> Check:
         models=tuple(MODELS[each] for each in models),
         gate=entry.gate,
         likely=entry.likely,
+        cost=SCENARIOS[entry.cost] if entry.cost else None,
     )

@@ -37,6 +37,8 @@ def checks_table(lab: Lab) -> str:
     for check in lab.checks:
         name = f"`{check.id}`" + " †" * check.gate
         grades = check.grades
+        if check.cost:
+            grades = f"{grades} {check.cost.grades}"
         if check.is_unit_test:
             grades = f"Unit tests. {grades}"
         elif len(check.models) == 1 and check.models[0].arguments:
@@ -52,7 +54,7 @@ def checks_table(lab: Lab) -> str:
 
 def build_file(lab: Lab) -> str:
     """The call of tools/lab.bzl's macro, laid out as buildifier would."""
-    programs = sorted({check.program for check in lab.checks})
+    programs = sorted({role for check in lab.checks for role in check.programs})
     lists: dict[str, Sequence[str]] = {
         "given": lab.given,
         "grading": lab.grading,

@@ -7,6 +7,8 @@ from autograder.model.io_models import Model
 from autograder.paths import ROOT
 from autograder.scenarios import Kind, Scenario
 
+COUNTER = "counter"  # the given program that counts what a class's calls cost
+
 
 @dataclass(frozen=True)
 class Task:
@@ -29,6 +31,11 @@ class Check:
     models: tuple[Model, ...]
     gate: bool  # failing it shows the wrong model, which caps the lab's score
     likely: str  # the usual cause of failure, for a unit test or in place of a shared scenario's
+    cost: Scenario | None = None  # run on COUNTER, once the rest has passed
+
+    @property
+    def programs(self) -> tuple[str, ...]:
+        return (self.program, COUNTER) if self.cost else (self.program,)
 
     @property
     def is_unit_test(self) -> bool:

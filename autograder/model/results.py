@@ -138,6 +138,8 @@ class NotBuilt:
     """Stands for a program that did not compile or link."""
 
     message: str
+    partial: Path | None = None  # what did compile, linked without the rest
+    partial_for: frozenset[str] = frozenset()  # the ids of the checks that it may pass
 
 
 type Programs = Mapping[str, Path | NotBuilt]

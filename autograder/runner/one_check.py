@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from autograder.errors import Failure, Unavailable
-from autograder.model.lab import Check
+from autograder.model.lab import COUNTER, Check
 from autograder.model.results import CheckResult, NotBuilt, Programs, Status, Table
 from autograder.rig import postmortem
 from autograder.rig.diagnosis import diagnose
@@ -29,8 +29,19 @@ def run_check(check: Check, programs: Programs, seed: int) -> CheckResult:
 
 
 def _run(check: Check, programs: Programs, seed: int) -> CheckResult:
-    program = programs[check.program]
+    result = _run_on(check, programs[check.program], seed)
+    if check.cost and result.status is Status.PASSED:
+        counting = replace(check, program=COUNTER, scenarios=(check.cost,))
+        return replace(_run_on(counting, programs[COUNTER], seed), check=check)
+    return result
+
+
+def _run_on(check: Check, program: Path | NotBuilt, seed: int) -> CheckResult:
     if isinstance(program, NotBuilt):
+        if program.partial and check.id in program.partial_for:
+            result = _run_on(check, program.partial, seed)
+            if result.status is Status.PASSED:
+                return result
         return CheckResult(check, Status.FAILED, remark=program.message, did_not_build=True)
     try:
         probes.require(need for model in check.models for need in model.needs)

@@ -24,7 +24,8 @@ def expect_gradable(lab: Lab, source: Source) -> None:
 def built(lab: Lab, checks: Sequence[Check], source: Source) -> Iterator[Programs]:
     """They are copies, so that a build in another terminal cannot change one under its checks."""
     with tempfile.TemporaryDirectory(prefix="lab-", dir=cache_folder()) as folder:
-        programs = build(lab, sorted({check.program for check in checks}), source)
+        roles = sorted({role for check in checks for role in check.programs})
+        programs = build(lab, roles, source, partial_in=Path(folder))
         for role, program in programs.items():
             if isinstance(program, Path):
                 programs[role] = Path(shutil.copy(program, Path(folder) / role))

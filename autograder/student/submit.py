@@ -44,7 +44,9 @@ def submit(lab: Lab, out: Path) -> int:
 
 def _faults(lab: Lab) -> list[str]:
     """All that `./lab check` would stop at before it ran the compiler."""
-    by_role = faults_by_role(lab, {check.program for check in lab.checks}, read_tree(lab))
+    by_role = faults_by_role(
+        lab, {role for check in lab.checks for role in check.programs}, read_tree(lab)
+    )
     return [*handing_in.obstacles(lab), *sorted({e for found in by_role.values() for e in found})]
 
 

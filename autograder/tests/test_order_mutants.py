@@ -4,6 +4,7 @@ import inspect
 
 import pytest
 
+from autograder.order import stages
 from autograder.order.corpus import recorded
 from reference.node_order import model
 
@@ -131,15 +132,30 @@ for phase, name in BATCHES.items():
     }
 
 
-def failures(edits):
-    """The directed scenarios that the model gets wrong once edited, smallest first."""
+def mutated(edits):
     source = inspect.getsource(model)
     for old, new in edits.items():
         assert source.count(old) == 1, old
         source = source.replace(old, new)
     mutant = {"__name__": model.__name__}
     exec(source, mutant)
-    return [each for each in recorded() if each.about and mutant["play"](each.script) != each.trace]
+    return mutant["play"]
+
+
+def failures(edits):
+    """The directed scenarios that the model gets wrong once edited, smallest first."""
+    play = mutated(edits)
+    return [each for each in recorded() if each.about and play(each.script) != each.trace]
+
+
+def failed_stages(edits):
+    play = mutated(edits)
+
+    def first_wrong(scenarios):
+        assert scenarios
+        return next((each for each in scenarios if play(each.script) != each.trace), None)
+
+    return [stage for stage in stages.STAGES if stages.fault_of(stage, first_wrong)]
 
 
 def test_model_with_no_edits_fails_nothing():
@@ -151,3 +167,17 @@ def test_mutant_fails_a_tiny_directed_scenario(name):
     failed = failures(MUTANTS[name])
     assert failed
     assert failed[0].script.size <= 6
+
+
+@pytest.mark.parametrize("name", MUTANTS)
+def test_one_fault_fails_one_check(name):
+    assert len(failed_stages(MUTANTS[name])) == 1
+
+
+@pytest.mark.parametrize("first", ["microtasks before ticks", "newest wins a tie"])
+@pytest.mark.parametrize(
+    "second", ["one drain after check", "newest immediate first", "one drain after poll"]
+)
+def test_one_fault_does_not_hide_another(first, second):
+    apart = failed_stages(MUTANTS[first]) + failed_stages(MUTANTS[second])
+    assert failed_stages(MUTANTS[first] | MUTANTS[second]) == apart

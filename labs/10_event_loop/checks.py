@@ -1,21 +1,25 @@
 """Lab 10's own checks: the order that Node gave, for scenarios of a growing vocabulary."""
 
+from collections.abc import Sequence
+
 from autograder.errors import Cause, Likely
-from autograder.order.corpus import recorded
+from autograder.order.corpus import Recorded
 from autograder.order.play import expect_nodes_order
-from autograder.rig.driver import Driver
+from autograder.order.stages import IMMEDIATES, IO, QUEUES, TIMERS, Feature, fault_of
+from autograder.rig.driver import Diagnosed, Driver
 from autograder.scenarios import scenario
 
-_QUEUES = frozenset({"log", "tick", "micro"})
-_TIMERS = _QUEUES | {"timeout", "interval", "busy", "clear"}
-_IMMEDIATES = _TIMERS | {"immediate"}
-_ALL = _IMMEDIATES | {"io", "close"}
 
+def _expect(driver: Driver, stage: Feature, likely: Likely) -> None:
+    def play(scenarios: Sequence[Recorded]) -> Diagnosed | None:
+        try:
+            expect_nodes_order(driver, scenarios, likely)
+        except Diagnosed as failure:
+            return failure
+        return None
 
-def _expect(driver: Driver, ops: frozenset[str], earlier: frozenset[str], likely: Likely) -> None:
-    """Plays the scenarios that use only `ops`, and that no earlier check has played."""
-    chosen = [each for each in recorded() if each.script.op_names <= ops]
-    expect_nodes_order(driver, [e for e in chosen if not e.script.op_names <= earlier], likely)
+    if failure := fault_of(stage, play):
+        raise failure
 
 
 @scenario("behaviour")
@@ -23,8 +27,7 @@ def order_of_queues(driver: Driver) -> None:
     """Gives Node's order for the recorded scenarios of ticks and microtasks."""
     _expect(
         driver,
-        _QUEUES,
-        frozenset(),
+        QUEUES,
         Cause(
             "order_of_queues",
             "Ticks and microtasks run in the wrong order. See rule 3 in the handout.",
@@ -34,11 +37,11 @@ def order_of_queues(driver: Driver) -> None:
 
 @scenario("behaviour")
 def order_with_timers(driver: Driver) -> None:
-    """The same for those that also have timeouts, intervals, `busy` and `clear`."""
+    """The same for those that also have timeouts, intervals, `busy` and `clear`. A fault that
+    fails one order check is not charged again in a later one."""
     _expect(
         driver,
-        _TIMERS,
-        _QUEUES,
+        TIMERS,
         Cause(
             "order_of_timers",
             "Timers, or the drains between them, run in the wrong order. See rules 3 and 5 to 7 "
@@ -52,8 +55,7 @@ def order_with_immediates(driver: Driver) -> None:
     """The same for those that also have immediates."""
     _expect(
         driver,
-        _IMMEDIATES,
-        _TIMERS,
+        IMMEDIATES,
         Cause(
             "order_of_phases",
             "The phases, or the drains between them, run in the wrong order. Compare run() with "
@@ -67,8 +69,7 @@ def order_with_io(driver: Driver) -> None:
     """The same for those that also have `io` or `close`."""
     _expect(
         driver,
-        _ALL,
-        _IMMEDIATES,
+        IO,
         Cause(
             "order_of_io",
             "I/O or close callbacks run at the wrong point. Compare run() with the list of "

@@ -63,10 +63,11 @@ def _harden(options: argparse.Namespace) -> None:
 
 def _carry_out(job: Job, sweeper: _Sweeper) -> list[CheckResult]:
     lab = load_lab(job.lab)
-    known = {check.id: check for check in (*lab.checks, *hidden_checks(lab, job.hidden))}
+    hidden = hidden_checks(lab, job.hidden)
+    known = {check.id: check for check in (*lab.checks, *hidden)}
     checks = [known[name] for name in job.checks]
     try:
-        programs = compiling.build(job, Path.cwd())
+        programs = compiling.build(job, Path.cwd(), hidden or lab.checks)
     except Unavailable as reason:
         return [CheckResult(check, Status.ERROR, remark=str(reason)) for check in checks]
     job.tree.clear()
