@@ -16,8 +16,8 @@ class Acceptor {
   // The next client, as a nonblocking socket. An empty Fd means that nobody is left waiting:
   // clients that there is no descriptor for have been turned away (accepted and closed).
   //
-  // Not graded: if it can neither take a client nor turn it away, as after ENOBUFS, it may throw.
-  // It is better to sleep briefly, and return an empty Fd with stalled() true.
+  // Not graded: after a rarer error, such as EPROTO or ENOBUFS, it may throw. It is better to sleep
+  // briefly, and return an empty Fd with stalled() true. So too if the spare has been lost.
   Fd accept();
 
   // Whether the last accept() gave up, and may have left clients waiting. A caller that is told
