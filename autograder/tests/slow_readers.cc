@@ -6,7 +6,7 @@
 
 #include <chrono>
 #include <cstddef>
-#include <optional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -33,7 +33,7 @@ struct Behind : SteppedLoop {
   Behind() {
     const int room = 100'000;
     ::setsockopt(pair.server.get(), SOL_SOCKET, SO_SNDBUF, &room, sizeof room);
-    socket.emplace(setting, std::move(pair.server));
+    socket = std::make_unique<Socket>(setting, std::move(pair.server));
     put(pair.client, upgrade("/"));
     turn();
   }
@@ -64,7 +64,7 @@ struct Behind : SteppedLoop {
 
   Setting setting{.loop = loop, .closing = 200ms};
   SocketPair pair = nonblocking_pair();
-  std::optional<Socket> socket;
+  std::unique_ptr<Socket> socket;
   std::string piece = encode_frame(Opcode::kBinary, std::string(kPiece, 'x'));
   std::string owed;
   std::string got;
