@@ -6,7 +6,7 @@ long and the clients go on well past it, so that every seed meets the case that 
 
 from collections.abc import Callable, Iterable, Sequence
 
-from autograder.errors import Cause
+from autograder.errors import Cause, Failure
 from autograder.model.syscalls import ACCEPTS, READS, WAITS
 from autograder.rig.client import Client, exchange
 from autograder.rig.rig import Rig
@@ -22,6 +22,18 @@ def _burst(rig: Rig, calls: Iterable[str], error: str, after: int = 0) -> str:
     return f"--inject={','.join(sorted(calls))}:error={error}:when={first}..{last}"
 
 
+def _expect_failures_met(rig: Rig, names: str) -> None:
+    if not any(call.injected for call in rig.server.trace.calls()):
+        raise Failure(
+            f"It was served, but the server does not call {names} for each request.",
+            likely=Cause(
+                "fault_never_met",
+                "The server does not make the calls that this check makes fail, so there was "
+                "nothing to judge. Mend the model checks first.",
+            ),
+        )
+
+
 def reads_before_main(rig: Rig) -> int:
     """The loader reads files, and cannot cope with failures. They must begin after its last."""
     return sum(call.name == "read" for call in rig.start().trace.calls())
@@ -34,6 +46,8 @@ def eintr(rig: Rig) -> None:
     every_second = f"--inject={','.join(sorted(waits))}:error=EINTR:when=2+2"
     for option in (every_second, _burst(rig, waits, "EINTR")):
         echo_through_eintr(rig, [option], _PAST_A_BURST)
+        if rig.model.waits_in & WAITS:  # A read of a signalfd is a wait too, and is not failed.
+            _expect_failures_met(rig, "select, poll or epoll_wait")
 
 
 def echo_through_eintr(rig: Rig, options: Sequence[str], rounds: int) -> None:
@@ -91,6 +105,7 @@ def spurious_readiness(rig: Rig) -> None:
     client = rig.connect()
     _prompt(rig, READS, lambda: client.push(8))
     client.echo()
+    _expect_failures_met(rig, "read or recv")
 
     server = rig.start(strace=[_burst(rig, ACCEPTS, "EAGAIN")])
     rig.step("was one of several that connected. Some of the accepts found nobody.", likely)

@@ -1,5 +1,6 @@
 """Model: how the server really waits, judged from its system calls and from /proc."""
 
+import os
 import select
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -72,11 +73,11 @@ def take_sample(rig: Rig) -> Sample:
             client.echo()
             _let_it_wait(rig)
     except Failure as failure:
-        # In lab 01 a bug in one model must not cap the other two. Leaving a client in the queue
-        # is no mere bug, though: it is the iterative model. In lab 07 a lost signal is a bug.
-        waiting = isinstance(failure, ClientFailure) and not failure.client.ended
-        unaccepted = waiting and len(server.client_sockets()) == len(clients) < CLIENTS
-        failure.caps = (rig.model.single_threaded and not rig.model.arms) or unaccepted
+        if rig.model.single_threaded:
+            failure.caps = _waits_another_way(rig)
+        else:  # Leaving a client in the queue is no mere bug: it is the iterative model.
+            waiting = isinstance(failure, ClientFailure) and not failure.client.ended
+            failure.caps = waiting and len(server.client_sockets()) == len(clients) < CLIENTS
         raise
     calls = trace.calls(mark)
     inodes = server.client_sockets()
@@ -98,8 +99,27 @@ def take_sample(rig: Rig) -> Sample:
                 "The server does not read its clients' bytes itself. In this lab it must, with "
                 "read, recv or readv.",
             ),
+            caps=len(inodes) >= CLIENTS,  # Otherwise it has only closed some too soon.
         )
     return sample
+
+
+def _waits_another_way(rig: Rig) -> bool:
+    """For a server that echoed and then failed: whether that is its model, and not a mere bug."""
+    trace, wanted = rig.server.trace, rig.model.waits_in
+    if wanted & WAITS:
+        return not any(call.name in wanted and _woke_it(call) for call in trace.calls())
+    reads = ((call.tid, call.fd or 0) for call in trace.tail()[1] if call.name in READS)
+    return any(
+        procfs.socket_inode(*read)
+        and not procfs.is_nonblocking(*read)
+        and not procfs.has_flag(*read, os.O_ASYNC)
+        for read in reads
+    )
+
+
+def _woke_it(wait: Call) -> bool:
+    return wait.succeeded and wait.timeout != 0
 
 
 def refuse_waits(wrong: Iterable[Call], likely: Likely = "") -> None:
@@ -151,20 +171,21 @@ def waits_for_readiness(rig: Rig) -> None:
         refuse_waits(call for call in waits if call.name not in wanted)
         if not waits:
             raise Failure(f"The server read a request without having called {name}.")
-        if not any(call.succeeded and call.timeout != 0 for call in waits):
+        if not any(map(_woke_it, waits)):
             raise Failure(
                 f"The server calls {name}, but that is not where it waits: the call had a timeout "
                 "of 0, or reported nothing."
             )
-        _expect_answer_used(sample, calls, name)
     if rig.server.sleeps():
         tid = sample.data_reads[0].tid
         for call in rig.server.trace.tail()[1]:
             if call.tid == tid and call.name not in wanted:
                 raise Failure(f"When they went quiet, the server slept in {brief(call)}.")
+    for calls in sample.leadups():
+        _expect_answer_used(rig, sample, calls, name)
 
 
-def _expect_answer_used(sample: Sample, calls: list[Call], name: str) -> None:
+def _expect_answer_used(rig: Rig, sample: Sample, calls: list[Call], name: str) -> None:
     active = {sample.inode(calls[0]), sample.inode(calls[-1])}
     reported = 0
     for is_wait, group in groupby(calls, lambda call: call.name in WAITS):
@@ -174,6 +195,8 @@ def _expect_answer_used(sample: Sample, calls: list[Call], name: str) -> None:
             continue
         touched = {sample.inode(call) for call in sample.on_clients(run, SOCKET_CALLS)} - active
         if run[0] is not calls[0] and len(touched) > max(reported, 0):
+            # If it sleeps until a client wakes it, the sweep is a bug. If not, the wait is a decoy.
+            watches = any(_covers_clients(rig, call) for call in calls if call.name in WAITS)
             raise Failure(
                 f"{name} reported {max(reported, 0)} ready, and the server then tried "
                 f"{len(touched)} idle sockets.",
@@ -182,6 +205,7 @@ def _expect_answer_used(sample: Sample, calls: list[Call], name: str) -> None:
                     f"That is lab 02's sweep with {name} in front. Use the answer: serve "
                     "only the descriptors that it names.",
                 ),
+                caps=not (watches and rig.server.rests()),
             )
 
 
@@ -212,6 +236,7 @@ def one_thread_nonblocking(rig: Rig) -> None:
                     "Accepted sockets are left blocking. They do not inherit O_NONBLOCK; "
                     "accept4() can set it.",
                 ),
+                caps=False,
             )
     for call in rig.server.trace.calls():
         if call.name in ACCEPTS and call.fd and not procfs.is_nonblocking(call.tid, call.fd):

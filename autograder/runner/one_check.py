@@ -2,8 +2,10 @@
 
 import traceback
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
+from autograder.checks.sanitizers import saw_too_little, with_too_little_seen
 from autograder.errors import Failure, Unavailable
 from autograder.model.lab import COUNTER, Check
 from autograder.model.results import CheckResult, NotBuilt, Programs, Status, Table
@@ -11,6 +13,7 @@ from autograder.rig import postmortem
 from autograder.rig.diagnosis import diagnose
 from autograder.rig.driver import Diagnosed, Driver
 from autograder.rig.rig import Rig
+from autograder.rig.server import Ended
 from autograder.runner import unit_tests
 from autograder.scenarios import Scenario
 from autograder.system import probes
@@ -50,14 +53,7 @@ def _run_on(check: Check, program: Path | NotBuilt, seed: int) -> CheckResult:
             return CheckResult(check, Status.FAILED if diagnosis else Status.PASSED, diagnosis)
         if not check.has_clients:
             return _drive(check, Driver(program, seed))
-        tables: list[Table] = []
-        for model in check.models:
-            for scenario in check.scenarios:
-                result = _play(check, scenario, Rig(program, model, seed, check.likely))
-                tables += result.tables
-                if result.status is Status.FAILED:
-                    return replace(result, tables=tables, scenario=scenario.name)
-        return CheckResult(check, Status.PASSED, tables=tables)
+        return _serve(check, program, seed)
     except Unavailable as reason:
         return CheckResult(check, Status.UNAVAILABLE, remark=str(reason))
 
@@ -72,22 +68,44 @@ def _drive(check: Check, driver: Driver) -> CheckResult:
     return CheckResult(check, Status.PASSED, tables=driver.tables)
 
 
+def _serve(check: Check, program: Path, seed: int) -> CheckResult:
+    tables: list[Table] = []
+    cut_short: list[CheckResult] = []
+    runs = list(product(check.models, check.scenarios))
+    for model, scenario in runs:
+        rig = Rig(program, model, seed, check.likely)
+        result = _play(check, scenario, rig)
+        tables += result.tables
+        if not (diagnosis := result.diagnosis):
+            continue
+        result = replace(result, tables=tables, scenario=scenario.name)
+        if check.program != "sanitized_server" or not rig.has_echoed or diagnosis.certain:
+            return result
+        cut_short.append(result)
+        if saw_too_little(len(cut_short), len(runs)):
+            first = cut_short[0]
+            assert first.diagnosis
+            names = [each.scenario for each in cut_short]
+            return replace(first, diagnosis=with_too_little_seen(first.diagnosis, names))
+    return CheckResult(check, Status.PASSED, tables=tables)
+
+
 def _play(check: Check, scenario: Scenario, rig: Rig) -> CheckResult:
     with rig:
+        judging_the_model = check.gate
         try:
             scenario.run(rig)
+            judging_the_model = False
             rig.server.expect_alive()
             if postmortem.examine(rig.server.process).conclusive:
                 raise Failure("It was served, but the server reported a fault.")
         except Failure as failure:
             diagnosis = replace(diagnose(rig, failure), no_first_echo=rig.no_first_echo)
-            # Any other fault has its own check, and is not charged again here.
-            if check.program == "sanitized_server" and rig.has_echoed and not diagnosis.certain:
-                return CheckResult(check, Status.PASSED)
+            caps = failure.caps
+            if caps is None:
+                caps = judging_the_model and not isinstance(failure, Ended)
             # A task that is not written yet says nothing about the model.
-            wrong_model = (
-                check.gate if failure.caps is None else failure.caps
-            ) and not diagnosis.gap
+            wrong_model = caps and not diagnosis.gap
             tables = [table for table in rig.tables if table.rows]
             return CheckResult(
                 check, Status.FAILED, diagnosis, "", tables, wrong_model, seeded=rig.drew_lots

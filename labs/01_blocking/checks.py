@@ -25,9 +25,13 @@ def one_at_a_time(rig: Rig) -> None:
             "iterative model must.",
         ),
     )
-    second = rig.connect()
-    second.push(64)
-    first.echo()
+    try:
+        second = rig.connect()
+        second.push(64)
+        first.echo()
+    except Failure as failure:
+        failure.caps = False
+        raise
     server.sleeps()  # Time enough to answer the second, if it were going to.
     if second.pull() or second.ended:
         raise Failure("It was not kept waiting.")
@@ -161,6 +165,11 @@ def no_zombies(rig: Rig) -> None:
         pids = procfs.children(parent)
         return sum(thread.state in states for pid in pids for thread in procfs.threads(pid))
 
+    if len(server.pids()) == 1:
+        raise Failure(
+            "The server has no child process, so it has none to wait for.",
+            likely=Cause("no_worker_per_client", "Clients are not served by new processes."),
+        )
     server.settle()
     with server.stopped(parent):
         for client in clients:

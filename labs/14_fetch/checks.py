@@ -6,8 +6,9 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from autograder.checks.sanitizers import saw_too_little, with_too_little_seen
 from autograder.errors import Cause, Failure
-from autograder.model.results import Table
+from autograder.model.results import Diagnosis, Table
 from autograder.rig.browser import Browser, browsing
 from autograder.rig.driver import Diagnosed, Driver
 from autograder.rig.fifo import being_read
@@ -679,9 +680,14 @@ def browser_sanitizers(driver: Driver) -> None:
     `stale_connections`."""
     with browsing(driver):
         pass
-    for each in (failures, keep_alive, aborts, stale_connections):
+    scenarios = (failures, keep_alive, aborts, stale_connections)
+    cut_short: dict[str, Diagnosis] = {}
+    for each in scenarios:
         try:
             each(driver)
         except Diagnosed as failure:
-            if failure.diagnosis.certain:  # Any other fault has its own check.
+            if failure.diagnosis.certain:
                 raise
+            cut_short[each.__name__] = failure.diagnosis
+        if saw_too_little(len(cut_short), len(scenarios)):
+            raise Diagnosed(with_too_little_seen(next(iter(cut_short.values())), list(cut_short)))
