@@ -3,7 +3,7 @@
 import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 class UsageError(Exception):
@@ -39,26 +39,38 @@ class Cause:
     """A likely cause of a failure. Code and tests go by its id, and only students by its text."""
 
     id: str
-    text: str
+    text: str  # what is wrong, and then perhaps the remedy
+    evidence: bool = False  # it was read from this run; otherwise it is general advice
+
+
+def finding(name: str, text: str) -> Cause:
+    """A cause that was read from this run: its trace, /proc, a sanitizer or the bytes."""
+    return Cause(name, text, evidence=True)
 
 
 type Likely = Cause | str | tuple[Likely, ...]  # Plain text will get the id of its check.
 
 
 def causes_in(likely: Likely) -> tuple[Cause, ...]:
+    """Those from evidence come first."""
     if isinstance(likely, tuple):
-        return tuple(cause for each in likely for cause in causes_in(each))
+        causes = (cause for each in likely for cause in causes_in(each))
+        return tuple(sorted(causes, key=lambda cause: not cause.evidence))
     return (Cause("", likely),) * bool(likely) if isinstance(likely, str) else (likely,)
 
 
 def text_of(likely: Likely) -> str:
-    return " ".join(each.text for each in causes_in(likely))
+    causes = causes_in(likely)
+    advice = [each.text for each in causes if not each.evidence]
+    found = [each.text for each in causes if each.evidence]
+    return " ".join([*found, *["(general advice)"] * bool(advice), *advice])
 
 
 class Failure(Exception):
     """The student's program did something wrong. The message is what was seen.
 
-    `likely` is the probable cause, where the code that saw the symptom knows it.
+    `likely` is the probable cause, where the symptom shows it. It counts as evidence, unless it
+    is only `guessed`.
     `caps` says whether this shows the wrong I/O model, which caps the score. By default it does in
     a gate check, and does not in any other.
     `doing` says what the server was doing, where a look at it afterwards would not show that.
@@ -66,7 +78,13 @@ class Failure(Exception):
     """
 
     def __init__(
-        self, seen: str, *, likely: Likely = "", caps: bool | None = None, doing: str = ""
+        self,
+        seen: str,
+        *,
+        likely: Likely = "",
+        caps: bool | None = None,
+        doing: str = "",
+        guessed: bool = False,
     ) -> None:
         super().__init__(seen)
         self.seen = seen
@@ -74,3 +92,9 @@ class Failure(Exception):
         self.caps = caps
         self.doing = doing
         self.foreseen = False
+        self.guessed = guessed
+
+    @property
+    def causes(self) -> tuple[Cause, ...]:
+        shown = not (self.guessed or self.foreseen)
+        return tuple(replace(e, evidence=e.evidence or shown) for e in causes_in(self.likely))

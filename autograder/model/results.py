@@ -1,11 +1,11 @@
 """What grading produces. Presentation starts from here, and so does the JSON."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 
-from autograder.errors import Cause, Likely, causes_in
+from autograder.errors import Cause, Likely, causes_in, finding
 from autograder.model.lab import Check, Lab
 
 WRONG_MODEL_CAP = 20
@@ -51,6 +51,24 @@ class Diagnosis:
 
 
 @dataclass(frozen=True)
+class EarlierFault:
+    """A unit test that fails in an earlier lab, on a file that the failed check uses."""
+
+    lab: str
+    check: str
+    file: str
+    causes: tuple[Cause, ...]
+
+    @property
+    def cause(self) -> Cause:
+        return finding(
+            "earlier_lab",
+            f"Your code from lab {self.lab[:2]} is faulty. This check uses {self.file}, which "
+            f"fails that lab's {self.check} check. Mend that first.",
+        )
+
+
+@dataclass(frozen=True)
 class CheckResult:
     check: Check
     status: Status
@@ -61,6 +79,7 @@ class CheckResult:
     did_not_build: bool = False
     scenario: str = ""  # the one that failed
     seeded: bool = False  # the seed had a part in how it failed
+    earlier: EarlierFault | None = None
 
     @property
     def score(self) -> int:
@@ -73,11 +92,15 @@ class CheckResult:
     @property
     def causes(self) -> tuple[Cause, ...]:
         if self.did_not_build:
-            return (Cause("does_not_compile", "It does not compile."),)
+            return (finding("does_not_compile", "It does not compile."),)
         if gap := self.gap:
-            return (Cause("not_written", f"Task {gap.task} of lab {gap.lab[:2]} is not written."),)
+            return (
+                finding("not_written", f"Task {gap.task} of lab {gap.lab[:2]} is not written."),
+            )
         found = causes_in(self.diagnosis.likely) if self.diagnosis else ()
-        return tuple(Cause(each.id or self.check.id, each.text) for each in found)
+        if self.earlier:  # This lab's advice would send the student to the wrong file.
+            found = (self.earlier.cause, *(each for each in found if each.evidence))
+        return tuple(replace(each, id=each.id or self.check.id) for each in found)
 
     @property
     def topic(self) -> str:

@@ -61,7 +61,10 @@ def expect_nodes_order(driver: Driver, scenarios: Sequence[Recorded], likely: Li
                 f"order is not Node's is: {smallest.script}"
             )
             # A seeded scenario has no hint, but a directed one that also fails will have.
-            hint = next((Cause(each.name, each.about) for each, _ in wrong if each.about), likely)
+            broken = (each for each, _ in wrong if each.about)
+            hint = next(
+                (Cause(e.name, f"The loop breaks a rule. {e.about}") for e in broken), likely
+            )
             raise Diagnosed(_mismatch(story, smallest, played, hint))
 
 

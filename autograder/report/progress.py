@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,7 +10,10 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from autograder.course.labs import all_labs
-from autograder.model.lab import Lab
+from autograder.course.sources import read_tree
+from autograder.errors import naming_the_file
+from autograder.model.digests import digest
+from autograder.model.lab import Check, Lab
 from autograder.model.results import CheckResult, LabResult, Status
 from autograder.paths import STATE
 
@@ -19,6 +23,8 @@ class Failing:
     check: str
     topic: str  # what its hints are filed under; empty for a build error
     lab: str  # whose hints those are: an unwritten task may be an earlier lab's
+    causes: tuple[str, ...] = ()  # their ids
+    case: str = ""  # the unit test that failed
 
 
 @dataclass
@@ -26,6 +32,7 @@ class Notes:
     failing: list[Failing] = field(default_factory=list)  # the one to mend first is first
     hints_seen: dict[str, int] = field(default_factory=dict)
     checked_at: float = 0
+    passed_on: dict[str, str] = field(default_factory=dict)  # each unit test's sources_digest()
 
 
 _NOTES = TypeAdapter(Notes)
@@ -78,6 +85,24 @@ def count_hint(lab: Lab, topic: str, most: int) -> int:
     return latest.hints_seen[topic]
 
 
+def sources_digest(lab: Lab, borrowed: Collection[str]) -> str:
+    with naming_the_file():
+        return digest(read_tree(lab, borrowed=borrowed))
+
+
+def has_passed(lab: Lab, check: Check, sources: str) -> bool:
+    return notes(lab).passed_on.get(check.id) == sources
+
+
+def record_passes(lab: Lab, results: Iterable[CheckResult], sources: str) -> None:
+    """So that a later lab need not run these unit tests again."""
+    passed = [e.check.id for e in results if e.check.is_unit_test and e.status is Status.PASSED]
+    if passed:
+        latest = notes(lab)
+        latest.passed_on |= dict.fromkeys(passed, sources)
+        _keep(lab, latest)
+
+
 def forget(lab: Lab) -> None:
     _score_file(lab).unlink(missing_ok=True)
     _notes_file(lab).unlink(missing_ok=True)
@@ -110,4 +135,12 @@ def record(result: LabResult) -> None:
 def _failing(lab: Lab, result: CheckResult) -> Failing:
     if gap := result.gap:
         return Failing(result.check.id, f"task {gap.task}", gap.lab)
-    return Failing(result.check.id, "" if result.did_not_build else result.topic, lab.name)
+    if fault := result.earlier:
+        return Failing(result.check.id, fault.check, fault.lab, tuple(e.id for e in fault.causes))
+    return Failing(
+        result.check.id,
+        "" if result.did_not_build else result.topic,
+        lab.name,
+        tuple(each.id for each in result.causes),
+        result.diagnosis.client if result.diagnosis and result.check.is_unit_test else "",
+    )

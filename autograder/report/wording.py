@@ -2,7 +2,7 @@
 
 import shlex
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +43,7 @@ class Wording:
     lab: Lab
     options: tuple[str, ...] = ()  # what to repeat on the command line, such as --reference
     seed: int = 0
+    borrowed: tuple[str, ...] = ()  # earlier labs that are the reference's, and so never to blame
 
     def command(self, *more: str) -> str:
         return shlex.join(["./lab", "check", self.lab.number, *self.options, *more])
@@ -56,11 +57,12 @@ class Wording:
         if not (diagnosis := result.diagnosis):
             return [f"  {line}" for line in printable(result.remark).splitlines()]
         unit = not result.check.has_clients
+        reading, *commands = self._next(result, diagnosis.stopped_in)
         parts = {
             "The test" if unit else "The client": [diagnosis.client],
             "Your code" if unit else "Your server": diagnosis.server,
-            "Likely": [text_of(diagnosis.likely)],
-            "Next": [self._reading(result.check.task, diagnosis.stopped_in)],
+            "Likely": [text_of(result.causes)],
+            "Next": [reading],
         }
         lines = [
             line
@@ -68,16 +70,28 @@ class Wording:
             for i, text in enumerate(texts)
             for line in wrap(text, _LABEL, "" if i else f"  {label}")
         ]
-        replay = ("--seed", str(self.seed)) if result.seeded else ()
-        hint = f"./lab hint {self.lab.number} -k {result.topic}"
-        commands = (hint, self.command("-k", result.check.id, *replay))
         lines += [" " * _LABEL + printable(each) for each in commands]
         return lines + [f"  {printable(line)}".rstrip() for line in diagnosis.exhibit]
+
+    def _next(self, result: CheckResult, stopped_in: str) -> list[str]:
+        """What to read, and two commands."""
+        if fault := result.earlier:
+            theirs = replace(self, lab=load_lab(fault.lab))
+            [task] = [each.task for each in theirs.lab.checks if each.id == fault.check]
+            hint = f"./lab hint {theirs.lab.number} -k {fault.check}"
+            return [theirs._reading(task, ""), hint, theirs.command("-k", fault.check)]
+        replay = ("--seed", str(self.seed)) if result.seeded else ()
+        return [
+            self._reading(result.check.task, stopped_in),
+            f"./lab hint {self.lab.number} -k {result.topic}",
+            self.command("-k", result.check.id, *replay),
+        ]
 
     def _reading(self, task: Task, stopped_in: str) -> str:
         """A check belongs to one task, but may have died in the file of another, or another lab."""
         lab, numbers = self.lab, [task.number]
-        if stopped_in and (path := Path(stopped_in)).parent.name in lab_names():
+        path = Path(stopped_in)
+        if path.parent.name in set(lab_names()) - set(self.borrowed):
             other = load_lab(path.parent.name)
             theirs = [each.number for each in other.tasks if each.file == path.name]
             if theirs and (other.name, path.name) != (lab.name, task.file):
@@ -101,6 +115,11 @@ class Wording:
         first = result.first_to_mend
         if first.did_not_build:
             return ["Next: mend the build error above."]
+        if fault := first.earlier:
+            why = (
+                f"Lab {self.lab.number} uses your {Path(fault.file).name} from lab {fault.lab[:2]}."
+            )
+            return [f"Next: {self._next(first, '')[-1]}", f"      {why}", *self._way_round()]
         if not (gap := first.gap):
             lines = [f"Next: {printable(self.command('-k', first.check.id))}"]
             suspects = [name for name in self.lab.uses if not has_full_marks(load_lab(name))]

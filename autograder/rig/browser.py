@@ -238,4 +238,5 @@ def _diagnose(browser: Browser, failure: Failure) -> Diagnosis:
         lines += stacks.whereabouts(process, "It is running, and does not sleep")
     elif process.status is None and browser.looks_for_a_stall and not stacks.crash(process):
         lines += stacks.whereabouts(process, "Both processes are asleep")
-    return Diagnosis(story, lines, causes_in((found.likely, failure.likely or browser.likely)))
+    likely = failure.causes or browser.likely
+    return Diagnosis(story, lines, causes_in((found.likely, likely)))

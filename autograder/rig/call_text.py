@@ -20,9 +20,13 @@ _LIBRARY_NAMES = {
 }
 
 
+def name_of(call: Call) -> str:
+    return _LIBRARY_NAMES.get(call.name, call.name)
+
+
 def brief(call: Call) -> str:
     """One call: `recv(7) → 4096`."""
-    name = _LIBRARY_NAMES.get(call.name, call.name) + _arguments(call)
+    name = name_of(call) + _arguments(call)
     if call.error.startswith("ERESTART"):  # The kernel's own word, which no program sees.
         return f"{name} → interrupted"
     if call.error:

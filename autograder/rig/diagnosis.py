@@ -1,72 +1,32 @@
 """Turns a failure into an account of it, while the server is still there to look at."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
 
-from autograder.errors import Cause, Failure, Likely
+from autograder.errors import Failure
 from autograder.model.results import Diagnosis
-from autograder.model.syscalls import ACCEPTS, READS, RING_WAITS, SIGNAL_WAITS, WAITS, WRITES
+from autograder.model.syscalls import ACCEPTS, READS, RING_WAITS, SIGNAL_WAITS, WAITS
 from autograder.rig import far_end, postmortem, stacks
-from autograder.rig.call_text import IO, SHOWN_CALLS, brief, recount
-from autograder.rig.client import LISTENER_CLOSED, ClientFailure, WrongBytes
+from autograder.rig.call_text import IO, brief, recount
+from autograder.rig.causes import Evidence, choose
+from autograder.rig.client import LISTENER_CLOSED, ClientFailure
 from autograder.rig.rig import Rig
 from autograder.rig.server import ENDED, Server
-from autograder.system import procfs
 from autograder.system.trace import Call
 
 _SHOWN = IO | WAITS | SIGNAL_WAITS | RING_WAITS
 _SHOWN |= {"epoll_ctl", "close", "shutdown", "clock_nanosleep", "wait4", "openat"}
-_RETRIES = 50
-
-_UNPROMPTED = Cause(
-    "ends_by_itself",
-    "A server must not end by itself. Look for an exception (its message is on stderr), a return "
-    "or an exit on this path, and see whether a sanitizers check names a line.",
-)
-_DEAF = Cause(
-    "listener_unwatched",
-    "The listener is readable, yet the server sleeps. See that its wait includes the listener; "
-    "select's first argument must be one more than the highest descriptor.",
-)
-_UNWATCHED = Cause(
-    "client_unwatched",
-    "This client's socket is readable, yet the server sleeps, so it is not watched for reading. Is "
-    "each new client watched, and under its own number? An `Fd` that has been moved from gives -1.",
-)
-_RETRYING = Cause(
-    "write_retried",
-    "A full socket is being retried on the spot, so nobody else is served. At EAGAIN, keep what is "
-    "owed and leave the loop.",
-)
-_IN_FLIGHT = Cause(
-    "buffer_changed_in_flight",
-    "If buffer_lifetime fails, mend that first: a buffer changed while it was in flight.",
-)
-_ONE_CLIENTS = "An error on one client's socket should end that connection, not the server."
-_FATAL_ERRORS = {
-    error: Cause(f"fatal_{error.lower()}", text)
-    for error, text in {
-        "EBADF": "A descriptor was used after it had been closed. Which Fd owns it, and when is "
-        "that destroyed?",
-        "EINTR": "EINTR means only that a signal arrived. Nothing is wrong: carry on.",
-        "EAGAIN": "EAGAIN means 'not now', and is the usual answer from a nonblocking socket.",
-        "EMFILE": "Running out of descriptors must not end a server that has clients to serve.",
-        "ECONNABORTED": "ECONNABORTED is about one client that has gone. Accept the next.",
-        "ECONNRESET": _ONE_CLIENTS,
-        "EPIPE": _ONE_CLIENTS,
-    }.items()
-}
 
 
 def come_to_rest(server: Server) -> bool:
     """It may be in the middle of dying, or of writing a sanitizer's report. Is it now asleep?"""
-    resting = False
-    with suppress(Failure):
+    try:
         resting = server.rests()
         if postmortem.examine(server.process).conclusive:
             resting = server.rests() or server.comes_to(lambda: False)
+    except Failure:  # It has ended, or is over one of its limits.
+        return server.is_asleep()
     return resting
 
 
@@ -85,45 +45,33 @@ def diagnose(rig: Rig, failure: Failure) -> Diagnosis:
 
     finished, unfinished = _latest_calls(rig)
     if server.process.status is not None:
-        while finished and finished[-1].name == "close":  # Destructors, on the way out.
+        while finished and _tidies_up(finished[-1]):
             finished.pop()
     elif not isinstance(failure, ClientFailure):
         finished = at_the_time  # What it did once the clients had stopped is beside the point.
     lines = [recount(finished)] if finished else []
-    likely = found.likely
+    end, in_flight = far_end.FarEnd(), None
+    if server.process.status is None and not failure.doing:
+        if isinstance(failure, ClientFailure):
+            end = far_end.describe(server, failure.client, finished, unfinished)
+        in_flight = far_end.in_flight(unfinished) if resting else None
+    # Before the server is asked where it is, which leaves it stuck.
+    likely = choose(
+        Evidence(rig, failure, finished, unfinished, resting, end, in_flight, found.likely)
+    )
     if failure.doing:
         lines.append(failure.doing)
     elif server.process.status is None:
-        state = far_end.FarEnd()
-        if isinstance(failure, ClientFailure):
-            state = far_end.describe(server, failure.client, finished + unfinished)
-        if resting:
-            far_end.add_ring(state, unfinished, has_echoed=rig.has_echoed)
-        if resting and rig.model.single_threaded:
-            likely = _blocked(unfinished) or state.likely
-            waiting = any(call.name in WAITS for call in unfinished)
-            tried = rig.has_echoed or any(call.name in ACCEPTS for call in finished)
-            if state.unaccepted and waiting and not tried:
-                likely = _DEAF
-            has_read = rig.has_echoed or any(call.name in READS for call in finished)
-            if state.unwatched and waiting and not (likely or has_read or server.arms):
-                likely = _UNWATCHED
-        elif not resting and _retries_a_write(server):
-            likely = _RETRYING
-        if any(call.error == "EBADF" for call in finished[-SHOWN_CALLS:]):
-            likely = _FATAL_ERRORS["EBADF"]
-        lines += [*stacks.whereabouts(server.process, _doing(resting, unfinished)), *state.lines]
+        lines += stacks.whereabouts(server.process, _doing(resting, unfinished))
+        lines += end.lines + far_end.ring_lines(in_flight)
     elif rig.foresees_an_end and server.port:
-        likely, stopped_in = (rig.likely, likely), ""
-    else:
-        if not likely and server.port:
-            likely = _FATAL_ERRORS.get(finished[-1].error if finished else "", _UNPROMPTED)
-        if failure.foreseen:
-            likely = (failure.likely, likely)
-    if isinstance(failure, WrongBytes) and rig.model.asynchronous:
-        likely = (_IN_FLIGHT, failure.likely)
-    likely = likely or failure.likely or rig.likely
+        stopped_in = ""
     return Diagnosis(story, lines + found.lines, likely, stopped_in=stopped_in)
+
+
+def _tidies_up(call: Call) -> bool:
+    """As destructors do, on the way out."""
+    return call.name == "close" or ("EPOLL_CTL_DEL" in call.arguments and not call.error)
 
 
 def _latest_calls(rig: Rig) -> tuple[list[Call], list[Call]]:
@@ -160,23 +108,3 @@ def _doing(resting: bool, unfinished: list[Call]) -> str:
         return "It is running, and does not sleep"
     places = list(dict.fromkeys(map(brief, unfinished)))
     return f"It is now asleep in {', '.join(places[:3])}" if places else "It is now asleep"
-
-
-def _blocked(unfinished: list[Call]) -> Likely:
-    if len(unfinished) != 1 or unfinished[0].name not in IO:
-        return ""
-    if not procfs.socket_inode(unfinished[0].tid, unfinished[0].fd or 0):
-        return ""
-    return Cause(
-        "blocking_socket",
-        f"The only thread is asleep in {brief(unfinished[0])}, so that socket is blocking and "
-        "nobody else can be served. Every socket needs O_NONBLOCK; an accepted one does not "
-        "inherit it.",
-    )
-
-
-def _retries_a_write(server: Server) -> bool:
-    """Whether it has lately made no other call than one write, which keeps meeting EAGAIN."""
-    latest = server.trace.tail()[0][-_RETRIES:] if server.traced else []
-    calls = {(call.name in WRITES, call.fd, call.error) for call in latest}
-    return len(latest) == _RETRIES and calls == {(True, latest[0].fd, "EAGAIN")}

@@ -5,8 +5,9 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TextIO
 
-from autograder.errors import Cause, Failure, Likely
+from autograder.errors import Cause, Failure, Likely, finding
 from autograder.model.results import Diagnosis, Table
 from autograder.rig import postmortem, stacks
 from autograder.rig.patience import Clock, Patience
@@ -50,6 +51,7 @@ class Driver:
             tempfile.TemporaryDirectory(prefix="lab-") as name,
             tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as receipt,
             open(Path(name, "likely.txt"), "w+", encoding="utf-8", errors="replace") as hints,
+            open(Path(name, "waiting.txt"), "w+", encoding="utf-8", errors="replace") as waits,
         ):
             Path(name, "input.txt").write_text(given, encoding="utf-8")
             print(secret, end="", file=receipt, flush=True)
@@ -63,7 +65,7 @@ class Driver:
                 inherits=[receipt.fileno()],
             )
             try:
-                fault = _await_end(process, seconds)
+                fault = _await_end(process, seconds, waits)
                 output, status = process.stdout.text(), process.status
             finally:
                 process.kill()
@@ -74,14 +76,15 @@ class Driver:
             return Run(output, results, Cause(cause, text) if text else "", status, fault)
 
 
-def _await_end(process: Process, seconds: float) -> Postmortem | None:
+def _await_end(process: Process, seconds: float, waits: TextIO) -> Postmortem | None:
     try:
         patience = Patience(Clock(process).now, seconds)
         while process.status is None:
             if not patience.wait():
-                return _hang(process)
+                return _hang(process, waits)
     except Failure as failure:
-        return Postmortem(stacks.whereabouts(process, failure.seen.rstrip(".")), failure.likely)
+        lines = stacks.whereabouts(process, failure.seen.rstrip("."))
+        return Postmortem(lines, failure.causes)
     if not process.status:
         return None
     found = postmortem.examine(process)
@@ -90,14 +93,19 @@ def _await_end(process: Process, seconds: float) -> Postmortem | None:
     return found
 
 
-def _hang(process: Process) -> Postmortem:
-    if any(thread.state == "R" and thread.tid == process.pid for thread in process.threads()):
-        lines = stacks.whereabouts(process, "It never returned, and is still running")
-        return Postmortem(lines, Cause("endless_loop", "A loop does not end."))
-    return Postmortem(
-        stacks.whereabouts(process, "It never returned, and is asleep"),
-        Cause(
-            "blocked_for_ever",
-            "It is blocked in a system call, waiting for something that never comes.",
-        ),
-    )
+def _hang(process: Process, waits: TextIO) -> Postmortem:
+    """A thread in a test's own spin_until() runs too, but its loop is not the student's."""
+    goals = dict(line.rstrip("\n").partition("\t")[::2] for line in waits)
+    threads = process.threads()
+    waiting = {each.tid: goal for each in threads if (goal := goals.get(str(each.tid)))}
+    waited = [f"The test was waiting for {goal}." for goal in dict.fromkeys(waiting.values())]
+    if any(each.state == "R" and each.tid not in waiting for each in threads):
+        doing, cause = "is still running", finding("endless_loop", "A loop does not end.")
+    elif goal := waiting.get(process.pid):
+        doing, waited = "kept the test waiting", []
+        cause = finding("test_kept_waiting", f"The test waited in vain for {goal}.")
+    else:
+        said = "It is blocked in a system call, waiting for something that never comes."
+        doing, cause = "is asleep", finding("blocked_for_ever", said)
+    lines = stacks.whereabouts(process, f"It never returned, and {doing}")
+    return Postmortem(lines + waited, cause)

@@ -83,6 +83,7 @@ class Clock:
                     "too_slow",
                     "It sleeps between steps, or moves only a few bytes in each system call.",
                 ),
+                guessed=True,
             )
         if self._sampled - self._started > WALL_SECONDS:
             raise Unavailable(

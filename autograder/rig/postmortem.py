@@ -4,7 +4,7 @@ import re
 import signal
 from dataclasses import dataclass, field
 
-from autograder.errors import Cause, Likely, Unavailable, causes_in
+from autograder.errors import Likely, Unavailable, causes_in, finding
 from autograder.model.results import Diagnosis, Gap
 from autograder.rig import stacks
 from autograder.system.machine import SANITIZER_REMEDY
@@ -58,7 +58,7 @@ def examine(process: Process) -> Postmortem:
         kind = "A fault between threads" if threads else "A memory error or undefined behaviour"
         return Postmortem(
             [re.sub(r" (on (unknown )?address|\(pid=).*", "", headline), *places],
-            Cause(
+            finding(
                 "sanitizer_report",
                 f"{kind}, at the line shown. It is a bug even if the program seems to work "
                 "without the sanitizers.",
@@ -89,8 +89,10 @@ def _report(printed: str, status: int | None) -> re.Match[str] | None:
 def _cause(number: int, errors: str) -> Likely:
     if number == signal.SIGABRT and "terminate called without an active exception" in errors:
         said = "A std::thread was destroyed, or assigned to, before it was joined or detached."
-        return Cause("thread_not_joined", said)
-    return Cause(signal.Signals(number).name.lower(), _CAUSES[number]) if number in _CAUSES else ""
+        return finding("thread_not_joined", said)
+    return (
+        finding(signal.Signals(number).name.lower(), _CAUSES[number]) if number in _CAUSES else ""
+    )
 
 
 def _quote(lines: list[str]) -> list[str]:
@@ -123,12 +125,12 @@ _CRASH = (
     "the line that crashed; a check that uses the sanitizers can then name it."
 )
 _CAUSES: dict[int, str] = {
-    signal.SIGPIPE: "Writing to a client that has gone raises SIGPIPE, which kills the process. "
-    "send() has a flag that turns it into an error.",
-    signal.SIGIO: "SIGIO ends a process that neither blocks nor handles it. It comes from a socket "
-    "with no F_SETSIG, and in place of any signal that the queue has no room for.",
-    signal.SIGRTMIN: "A real-time signal ends a process that neither blocks nor handles it. Block "
-    "it before arming the first socket, and keep it blocked.",
+    signal.SIGPIPE: "The program writes to a peer that has gone, and the SIGPIPE kills it. send() "
+    "has a flag that turns the signal into an error.",
+    signal.SIGIO: "SIGIO is neither blocked nor handled, so it ends the process. It comes from a "
+    "socket with no F_SETSIG, and in place of any signal that the queue has no room for.",
+    signal.SIGRTMIN: "The real-time signal is neither blocked nor handled, so it ends the process. "
+    "Block it before arming the first socket, and keep it blocked.",
     signal.SIGSEGV: _CRASH,
     signal.SIGBUS: _CRASH,
     signal.SIGFPE: "An integer was divided by zero.",

@@ -3,19 +3,21 @@
 import json
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from autograder.build.bazel import Source
 from autograder.course.labs import choose_checks
 from autograder.errors import UsageError
 from autograder.model import seeds
-from autograder.model.lab import Lab
-from autograder.model.results import LabResult
+from autograder.model.lab import Check, Lab
+from autograder.model.results import CheckResult, LabResult, Listener
 from autograder.report import progress
 from autograder.report.terminal import BriefReport, Report
 from autograder.report.wording import Wording
 from autograder.runner.programs import expect_gradable
 from autograder.runner.session import build_and_run, run_checks
+from autograder.student.earlier import EarlierLabs
 
 
 def check_lab(
@@ -37,13 +39,17 @@ def check_lab(
         seed = seeds.parse(replay)
     else:
         seed = seeds.of_files([binary]) if binary else _seed_of(lab, source)
-    wording = Wording(lab, ("--binary", str(binary)) if binary else source.options, seed)
+    wording = _wording(lab, source, seed)
+    if binary:
+        wording = replace(wording, options=("--binary", str(binary)))
     report = Report(wording, checks, sys.stderr if as_json else sys.stdout)
     report.begin()
     if binary:
         result = run_checks(lab, checks, {"server": binary.absolute()}, seed, report)
     else:
-        result = build_and_run(lab, checks, source, seed, report)
+        # Whoever tries one check of the reference knows which lab they have changed.
+        asks = source is Source.STUDENT or (source is Source.REFERENCE and not words)
+        result = _run(lab, checks, source, seed, report, EarlierLabs(lab, source) if asks else None)
         _record(result, source)
     report.end(result)
     if as_json:
@@ -60,16 +66,54 @@ def recheck(lab: Lab, words: list[str], source: Source) -> int:
         key=lambda check: failing.index(check.id) if check.id in failing else len(failing),
     )
     seed = _seed_of(lab, source)
-    report = BriefReport(Wording(lab, source.options, seed), checks, sys.stdout)
+    report = BriefReport(_wording(lab, source, seed), checks, sys.stdout)
     report.begin()
-    result = build_and_run(lab, checks[:1], source, seed, report)
+    earlier = EarlierLabs(lab, source) if source is Source.STUDENT else None
+    result = _run(lab, checks[:1], source, seed, report, earlier)
     _record(result, source)  # The next save may come before the rest are done.
     if checks[1:]:
-        rest = build_and_run(lab, checks[1:], source, seed, report)
+        rest = _run(lab, checks[1:], source, seed, report, earlier)
         result = LabResult(lab, result.checks + rest.checks, seed)
         _record(result, source)
     report.end(result)
     return result.exit_status
+
+
+class _Examining(Listener):
+    """Has the earlier labs examined before a failure is shown."""
+
+    def __init__(self, report: Report, earlier: EarlierLabs | None) -> None:
+        self.results: list[CheckResult] = []
+        self._report = report
+        self._earlier = earlier
+
+    def starting(self, check: Check) -> None:
+        self._report.starting(check)
+
+    def finished(self, result: CheckResult) -> None:
+        self.results.append(self._earlier.examine(result) if self._earlier else result)
+        self._report.finished(self.results[-1])
+
+
+def _run(
+    lab: Lab,
+    checks: list[Check],
+    source: Source,
+    seed: int,
+    report: Report,
+    earlier: EarlierLabs | None,
+) -> LabResult:
+    sources = progress.sources_digest(lab, source.borrowed(lab))
+    listener = _Examining(report, earlier)
+    build_and_run(lab, checks, source, seed, listener)
+    if source is Source.STUDENT:
+        progress.record_passes(lab, listener.results, sources)
+    return LabResult(lab, listener.results, seed)
+
+
+def _wording(lab: Lab, source: Source, seed: int) -> Wording:
+    borrowed = source.borrowed(lab) if source is Source.ON_REFERENCE else []
+    return Wording(lab, source.options, seed, tuple(borrowed))
 
 
 def _seed_of(lab: Lab, source: Source) -> int:

@@ -2,6 +2,8 @@
 
 import sys
 import tomllib
+from dataclasses import dataclass
+from typing import Any
 
 from autograder.course.labs import choose_checks, lab_names, load_lab
 from autograder.errors import UsageError
@@ -12,37 +14,65 @@ from autograder.report import progress
 from autograder.report.terminal import console_on
 
 
-def _table(folder: str, name: str) -> dict[str, list[str]]:
+def _table(folder: str, name: str) -> dict[str, Any]:
     text = (ROOT / "labs" / folder / "hints.toml").read_text(encoding="utf-8-sig")
-    table: dict[str, list[str]] = tomllib.loads(text).get(name, {})
+    table: dict[str, Any] = tomllib.loads(text).get(name, {})
     return table
 
 
 def hints_on(lab: Lab, topic: str) -> list[str]:
     """`topic` is `task N`, a check's id, or the name of one of a check's scenarios."""
     if topic.startswith("task "):
-        return _table(lab.name, "tasks").get(topic.removeprefix("task "), [])
+        return list(_table(lab.name, "tasks").get(topic.removeprefix("task "), []))
     names = [topic, *(s.name for each in lab.checks if each.id == topic for s in each.scenarios)]
     tables = [_table(lab.name, "checks"), _table("common", "checks")]
     return next((table[name] for table in tables for name in names if name in table), [])
 
 
-def _asked_for(lab: Lab, word: str) -> tuple[Lab, str]:
-    """A check that is failing is taken as it failed: in a scenario, or at an unwritten task."""
-    scenarios = {each.name for check in lab.checks for each in check.scenarios}
-    if word in scenarios - {check.id for check in lab.checks}:
-        return lab, word
-    check, *others = choose_checks(lab, [word], binary=False)
-    if others:
-        raise UsageError(f"{word!r} could be {', '.join(each.id for each in [check, *others])}.")
-    failing = [each for each in progress.notes(lab).failing if each.check == check.id]
-    return _topic_of(failing[0]) if failing and failing[0].topic else (lab, check.id)
+@dataclass(frozen=True)
+class _Hints:
+    lab: Lab
+    topic: str
+    texts: list[str]
+    preface: str = ""
 
 
-def _topic_of(failing: progress.Failing) -> tuple[Lab, str]:
+def _on_the_cause(lab: Lab, failing: progress.Failing) -> _Hints | None:
+    """A cause may have hints of its own, or name the check whose hints are about it."""
+    table = _table("common", "causes") | _table(lab.name, "causes")
+    for cause in failing.causes:
+        entry = table.get(cause)
+        if isinstance(entry, list):
+            return _Hints(lab, cause, entry)
+        if entry and any(entry in {c.id, *(s.name for s in c.scenarios)} for c in lab.checks):
+            return _Hints(lab, entry, hints_on(lab, entry))
+    return None
+
+
+def _as_it_failed(failing: progress.Failing) -> _Hints:
+    """For its cause, its scenario, an unwritten task, or the earlier lab that is at fault."""
     if failing.lab not in lab_names():
         raise UsageError(f"this copy of the course has no labs/{failing.lab}.")
-    return load_lab(failing.lab), failing.topic
+    lab = load_lab(failing.lab)
+    preface = (
+        f"The test that failed is {failing.case}. These hints are for all the tests of "
+        f"{failing.topic}, so some may not be about yours."
+    ) * bool(failing.case)
+    usual = _Hints(lab, failing.topic, hints_on(lab, failing.topic), preface)
+    return _on_the_cause(lab, failing) or usual
+
+
+def _asked_for(lab: Lab, word: str) -> _Hints:
+    failing = [each for each in progress.notes(lab).failing if each.topic]
+    scenarios = {each.name for check in lab.checks for each in check.scenarios}
+    if word in scenarios - {check.id for check in lab.checks}:
+        failing = [each for each in failing if each.topic == word]
+    else:
+        check, *others = choose_checks(lab, [word], binary=False)
+        if others:
+            raise UsageError(f"{word!r} could be {', '.join(e.id for e in [check, *others])}.")
+        word, failing = check.id, [each for each in failing if each.check == check.id]
+    return _as_it_failed(failing[0]) if failing else _Hints(lab, word, hints_on(lab, word))
 
 
 def give(lab: Lab, word: str | None) -> int:
@@ -51,7 +81,7 @@ def give(lab: Lab, word: str | None) -> int:
     if word:
         if failing and not failing[0].topic:
             print(unbuilt)
-        lab, topic = _asked_for(lab, word)
+        found = _asked_for(lab, word)
     elif not failing:
         print(f"No check of lab {lab.number} is known to fail. Run ./lab check {lab.number} first.")
         return 0
@@ -59,13 +89,16 @@ def give(lab: Lab, word: str | None) -> int:
         print(unbuilt)
         return 0
     else:
-        lab, topic = _topic_of(failing[0])
-    if not (hints := hints_on(lab, topic)):
+        found = _as_it_failed(failing[0])
+    lab, topic, hints = found.lab, found.topic, found.texts
+    if not hints:
         raise UsageError(f"lab {lab.number} has no hints for {topic}.")
     seen = progress.count_hint(lab, topic, len(hints))
 
     console = console_on(sys.stdout)
     console.print(f"Lab {lab.number}, {topic}: hint {seen} of {len(hints)}", style="bold")
+    for line in wrap(found.preface):
+        console.print(line, style="dim")
     for number, hint in enumerate(hints[:seen], 1):
         text = "\n".join(wrap(hint, 5, f"  {number}."))
         console.print(text, style="" if number == seen else "dim")

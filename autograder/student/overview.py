@@ -40,6 +40,8 @@ def _next_step(lab: Lab | None) -> list[str]:
         return [f"Next: mend the build error that ./lab check {lab.number} shows"]
     if first.topic.startswith("task "):
         step = f"write {first.topic} of labs/{first.lab}/README.md"
+    elif first.lab != lab.name:
+        step = f"./lab check {first.lab[:2]} -k {first.topic}"
     else:
         step = f"./lab check {lab.number} -k {first.check}"
     return [f"Next: {step}", "      ./lab watch rechecks as you save. ./lab hint gives a hint."]

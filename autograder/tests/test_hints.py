@@ -26,6 +26,17 @@ def test_everything_that_can_fail_has_hints_and_no_hint_is_for_nothing(lab):
     assert {*own["checks"], *(f"task {number}" for number in own["tasks"])} <= topics(lab)
 
 
+def test_hints_on_causes_name_causes_and_checks_that_exist():
+    sources = [*ROOT.glob("autograder/[cr]*/*.py"), *ROOT.glob("labs/*/tests/*")]
+    code = "".join(path.read_text() for path in sources)
+    known = {topic for lab in all_labs() for topic in topics(lab)}
+    for path in ROOT.glob("labs/*/hints.toml"):
+        for cause, entry in tomllib.loads(path.read_text()).get("causes", {}).items():
+            # Some ids are made from the name of a signal or an error.
+            assert f'"{cause}"' in code or cause.removeprefix("fatal_").upper() in code, cause
+            assert len(entry) >= 2 if isinstance(entry, list) else entry in known
+
+
 def test_hints_come_one_at_a_time_for_the_scenario_that_failed(workspace):
     assert "Run ./lab check 01 first" in workspace.lab("hint").stdout
     files = solved("01")

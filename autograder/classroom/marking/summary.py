@@ -6,6 +6,7 @@ from typing import Any
 
 from autograder.classroom.marking.snapshot import Snapshot
 from autograder.classroom.records import Mark, Outcome
+from autograder.course.labs import earlier_labs
 from autograder.errors import text_of
 from autograder.model.lab import Lab
 from autograder.model.results import CheckResult, LabResult, Status
@@ -17,7 +18,8 @@ from autograder.report.wording import Wording, cap_lines
 def summarise(
     snapshot: Snapshot, result: LabResult, borrowed: Sequence[Lab], notes: Sequence[str]
 ) -> Mark:
-    report: dict[str, Any] = Wording(snapshot.lab, seed=result.seed).json(result)
+    wording = Wording(snapshot.lab, seed=result.seed, borrowed=tuple(e.name for e in borrowed))
+    report: dict[str, Any] = wording.json(result)
     report["on_reference"] = [lab.name for lab in borrowed]
     for entry, each in zip(report["checks"], result.checks, strict=True):
         entry["hidden"] = each.check in snapshot.hidden
@@ -33,7 +35,7 @@ def summarise(
     return Mark(
         Outcome.DID_NOT_COMPILE if unbuilt else Outcome.GRADED,
         report,
-        _feedback(snapshot, result, borrowed),
+        _feedback(snapshot, result, wording),
         _cause(result.first_to_mend) if result.failures else "",
         tuple(notes),
     )
@@ -52,15 +54,22 @@ def _cause(result: CheckResult) -> str:
     return text_of(result.causes) or f"{result.check.id} fails, with no likely cause."
 
 
-def _feedback(snapshot: Snapshot, result: LabResult, borrowed: Sequence[Lab]) -> str:
+def _feedback(snapshot: Snapshot, result: LabResult, wording: Wording) -> str:
     text = io.StringIO()
-    report = Report(Wording(snapshot.lab, seed=result.seed), snapshot.lab.checks, text)
+    report = Report(wording, snapshot.lab.checks, text)
     report.begin()
-    if borrowed and result.failures:
-        numbers = ", ".join(lab.number for lab in borrowed)
+    if wording.borrowed and result.failures:
+        numbers = ", ".join(name[:2] for name in wording.borrowed)
         said = (
             f"So that an earlier bug is not charged twice, this was built on the reference's code "
             f"for earlier labs ({numbers}). Line numbers in those labs are not yours."
+        )
+        print(*wrap(said), sep="\n", file=text)
+    own = [lab.number for lab in earlier_labs(snapshot.lab) if lab.name not in wording.borrowed]
+    if own and any(each.diagnosis and not each.gap for each in result.failures):
+        said = (
+            f"This was built on your own code for earlier labs ({', '.join(own)}), so a fault "
+            f"below may be in those. `{wording.command()}` runs their unit tests to find out."
         )
         print(*wrap(said), sep="\n", file=text)
     for each in result.checks:

@@ -2,19 +2,48 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import jinja2
 
 from autograder.classroom.records import Mark, Outcome, Stray
 from autograder.classroom.rules.grades import Grade, figure
+from autograder.errors import Cause, text_of
 from autograder.model.lab import Check, Lab
 from autograder.model.text import printable
 
 _TEMPLATE = Path(__file__).with_name("report.html.j2")
 _BANDS = 10
 _MAX_CAUSES = 10
+
+
+@dataclass
+class _Group:
+    """The failures whose first cause has one id. Its text can differ in the details."""
+
+    students: list[str] = field(default_factory=list)
+    texts: Counter[str] = field(default_factory=Counter)
+    examples: dict[str, tuple[str, str]] = field(default_factory=dict)  # by text: check, message
+
+    @property
+    def text(self) -> str:
+        return self.texts.most_common(1)[0][0]
+
+
+def _add(groups: dict[str, _Group], student: str, check: dict[str, Any]) -> None:
+    causes = [Cause(**each) for each in check["causes"]]
+    group = groups[causes[0].id if causes else check["id"]]
+    text = text_of(causes[0]) if causes else check["cause"]
+    group.students.append(student)
+    group.texts[text] += 1
+    group.examples.setdefault(text, (check["id"], check["message"]))
+
+
+def _commonest_first(groups: dict[str, _Group]) -> list[_Group]:
+    return sorted(groups.values(), key=lambda each: (-len(each.students), each.text))
 
 
 class ClassReport:
@@ -25,24 +54,22 @@ class ClassReport:
         self._hidden = hidden
         self._ran = 0
         self._passes: Counter[str] = Counter()
-        self._causes_in: dict[str, Counter[str]] = defaultdict(Counter)
-        self._students_with: dict[str, list[str]] = defaultdict(list)
-        self._examples: dict[str, tuple[str, str]] = {}
+        self._causes_in: dict[str, dict[str, _Group]] = defaultdict(lambda: defaultdict(_Group))
+        self._first_causes: dict[str, _Group] = defaultdict(_Group)
 
     def count(self, grade: Grade, mark: Mark) -> None:
-        if mark.cause:
-            self._students_with[mark.cause].append(grade.student.id)
         self._ran += mark.outcome is Outcome.GRADED
-        for check in mark.report["checks"] if grade.earned is not None else ():
-            if mark.outcome is Outcome.GRADED:
-                self._passes[check["id"]] += check["status"] == "passed"
-                self._causes_in[check["id"]].update(filter(None, [check["cause"]]))
-            if mark.cause and check["cause"] == mark.cause:
-                self._examples.setdefault(mark.cause, (check["id"], check["message"]))
+        checks = mark.report["checks"] if grade.earned is not None else []
+        for check in checks if mark.outcome is Outcome.GRADED else ():
+            self._passes[check["id"]] += check["status"] == "passed"
+            if check["cause"]:
+                _add(self._causes_in[check["id"]], grade.student.id, check)
+        if first := next((e for e in checks if mark.cause and e["cause"] == mark.cause), None):
+            _add(self._first_causes, grade.student.id, first)
 
     def html(self, grades: Sequence[Grade], strays: Sequence[Stray]) -> bytes:
         earned = [each.earned for each in grades if each.earned is not None]
-        causes = sorted(self._students_with.items(), key=lambda each: (-len(each[1]), each[0]))
+        causes = _commonest_first(self._first_causes)
         environment = jinja2.Environment(
             autoescape=True,
             undefined=jinja2.StrictUndefined,
@@ -59,13 +86,12 @@ class ClassReport:
             median=f"{median(earned):g}" if earned else "",
             bands=_bands(earned, self._lab.max_score),
             causes=causes[:_MAX_CAUSES],
-            rarer=sum(len(students) for _, students in causes[_MAX_CAUSES:]),
-            examples=self._examples,
+            rarer=sum(len(each.students) for each in causes[_MAX_CAUSES:]),
             ran=self._ran,
             checks=sorted(self._lab.checks, key=lambda check: self._passes[check.id]),
             hidden=self._hidden,
             passes=self._passes,
-            causes_in=self._causes_in,
+            causes_in={e.id: _commonest_first(self._causes_in[e.id]) for e in self._lab.checks},
         )
         return page.encode()
 

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "labs/common/testing/interrupter.h"
+#include "labs/common/testing/likely.h"
 #include "labs/common/testing/sockets.h"
 
 namespace course::testing {
@@ -24,6 +25,9 @@ std::string read_to_end(const Fd& socket) {
 
 TEST_SUITE("send_all") {
   TEST_CASE("sends bytes of every value") {
+    likely(
+        "send_all() does not send exactly the bytes that it is given, or does not return true. "
+        "They are not a C string.");
     const SocketPair pair = blocking_pair();
     const std::string sent = pattern(2000);
     REQUIRE(send_all(pair.server.get(), sent));
@@ -32,6 +36,7 @@ TEST_SUITE("send_all") {
   }
 
   TEST_CASE("carries on from the right byte after a short send and after EINTR") {
+    likely("send_all() stops after a short send or EINTR, or goes on from the wrong byte.");
     SocketPair pair = blocking_pair();
     const std::string sent = pattern(200'000);
     std::string received;
@@ -50,6 +55,7 @@ TEST_SUITE("send_all") {
   }
 
   TEST_CASE("returns false when the peer has gone") {
+    likely("send_all() does not return false when send() fails with a real error.");
     SocketPair pair = blocking_pair();
     pair.client.close();
     REQUIRE_FALSE(send_all(pair.server.get(), "anyone there?"));
@@ -58,6 +64,9 @@ TEST_SUITE("send_all") {
 
 TEST_SUITE("echo_until_closed") {
   TEST_CASE("echoes to the end of the stream and leaves the socket open") {
+    likely(
+        "The wrong bytes are echoed, the loop goes on after a recv() of 0, or the socket is "
+        "closed. It belongs to the caller.");
     const SocketPair pair = blocking_pair();
     const std::string sent = pattern(200);
     put(pair.client, sent);
@@ -69,6 +78,7 @@ TEST_SUITE("echo_until_closed") {
   }
 
   TEST_CASE("goes back to waiting after EINTR") {
+    likely("EINTR from recv() is taken for the end of the stream, or for an error.");
     const SocketPair pair = blocking_pair();
     const Interrupter interrupter;
     std::thread client([&] {
@@ -82,6 +92,8 @@ TEST_SUITE("echo_until_closed") {
   }
 
   TEST_CASE("returns when the peer has reset the connection") {
+    likely(
+        "A real error from recv() is thrown, or is tried again for ever. It should end the loop.");
     SocketPair pair = blocking_pair();
     put(pair.server, "closing with this unread is a reset");
     pair.client.close();

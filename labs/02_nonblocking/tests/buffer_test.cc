@@ -20,10 +20,10 @@ std::size_t heap_in_use() {
 
 TEST_SUITE("buffer") {
   TEST_CASE("is first in first out") {
-    likely(
-        "wrong_view",
-        "bytes() starts at the first byte not yet consumed. If it gives garbage, it is a view of a "
-        "temporary: substr() of a std::string makes a copy, which is gone when bytes() returns.");
+    likely("wrong_view",
+           "bytes() does not start at the first byte not yet consumed. If it gives garbage, it is "
+           "a view of a temporary: substr() of a std::string makes a copy, which is gone when "
+           "bytes() returns.");
     Buffer buffer;
     REQUIRE(buffer.empty());
     buffer.append("hello ");
@@ -38,6 +38,8 @@ TEST_SUITE("buffer") {
   }
 
   TEST_CASE("holds bytes of every value through any mix of calls") {
+    likely(
+        "The bytes are treated as a C string, or Buffer loses its place when it gives space back.");
     Buffer buffer;
     std::string expected;
     Dice random(2, 2000);
@@ -56,6 +58,7 @@ TEST_SUITE("buffer") {
   }
 
   TEST_CASE("reuses or frees consumed space even if it is never quite empty") {
+    likely("Consumed space is given back only when the buffer is empty, or never.");
     const std::string chunk = pattern(16384);
     const std::size_t before = heap_in_use();
     Buffer buffer;

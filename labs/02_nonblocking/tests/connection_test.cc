@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 
+#include "labs/common/testing/likely.h"
 #include "labs/common/testing/sockets.h"
 
 namespace course::testing {
@@ -48,6 +49,9 @@ struct Connected {
 
 TEST_SUITE("connection_io") {
   TEST_CASE_FIXTURE(Connected, "having nothing to read is not the end") {
+    likely(
+        "EAGAIN from recv() is taken for the end of the stream, for an error or for a count; or a "
+        "new connection gives a wrong answer.");
     REQUIRE(connection.receive() == 0);
     REQUIRE(connection.flush() == 0);
     REQUIRE(connection.wants_read());
@@ -56,6 +60,9 @@ TEST_SUITE("connection_io") {
   }
 
   TEST_CASE_FIXTURE(Connected, "receive queues and flush sends") {
+    likely("wrong_bytes_queued",
+           "receive() does not queue exactly the bytes that recv() gave, or one of the two methods "
+           "returns the wrong count. recv() adds no NUL, so append by length.");
     REQUIRE(deliver("hello") == 5);
     REQUIRE(take(client) == "");
     REQUIRE(connection.wants_write());
@@ -64,7 +71,20 @@ TEST_SUITE("connection_io") {
     REQUIRE_FALSE(connection.wants_write());
   }
 
+  TEST_CASE_FIXTURE(Connected, "it queues just the bytes that came, a NUL among them") {
+    likely("wrong_bytes_queued",
+           "The bytes from recv() are treated as a C string, or more are queued than came. Append "
+           "by length.");
+    for (const std::string& sent : {std::string("before\0after", 12), std::string("hi")}) {
+      REQUIRE(deliver(sent) == sent.size());
+      REQUIRE(collect() == sent);
+    }
+  }
+
   TEST_CASE_FIXTURE(Connected, "a short write keeps the rest for later") {
+    likely(
+        "When the socket is full, flush() drops the rest, tries again at once, or takes EAGAIN for "
+        "a failure.");
     const std::string sent = pattern(50'000);
     REQUIRE(deliver(sent) == sent.size());
     INFO("the socket has room for only a few thousand bytes");
@@ -77,6 +97,9 @@ TEST_SUITE("connection_io") {
   }
 
   TEST_CASE_FIXTURE(Connected, "reading stops at the high-water mark and resumes below it") {
+    likely("high_water_mark",
+           "receive() reads with kHighWater or more owed, or wants_read() does not follow how much "
+           "is owed.");
     const std::size_t received = deliver(pattern(4 * Connection::kHighWater));
     REQUIRE(received >= Connection::kHighWater);
     REQUIRE(received < 2 * Connection::kHighWater);
@@ -90,6 +113,7 @@ TEST_SUITE("connection_io") {
 
 TEST_SUITE("connection_end") {
   TEST_CASE_FIXTURE(Connected, "the end of the stream with nothing owed finishes it") {
+    likely("After a recv() of 0 with nothing owed, finished() is false or wants_read() is true.");
     ::shutdown(client.get(), SHUT_WR);
     REQUIRE(connection.receive() == 0);
     REQUIRE(connection.finished());
@@ -97,6 +121,9 @@ TEST_SUITE("connection_end") {
   }
 
   TEST_CASE_FIXTURE(Connected, "after a half-close it finishes only when all is sent") {
+    likely(
+        "After a recv() of 0, the connection finishes with bytes still owed, or does not finish "
+        "once they have gone.");
     const std::string sent = pattern(50'000);
     deliver(sent);
     ::shutdown(client.get(), SHUT_WR);
@@ -109,6 +136,7 @@ TEST_SUITE("connection_end") {
   }
 
   TEST_CASE_FIXTURE(Connected, "a failed write finishes it") {
+    likely("A send() that fails with a real error does not finish the connection.");
     deliver("never to be delivered");
     client.close();
     REQUIRE(connection.flush() == 0);
@@ -118,6 +146,9 @@ TEST_SUITE("connection_end") {
   }
 
   TEST_CASE_FIXTURE(Connected, "a failed read finishes it even with bytes owed") {
+    likely(
+        "A recv() that fails with a real error does not finish the connection while bytes are "
+        "owed.");
     deliver(pattern(50'000));
     connection.flush();
     client.close();  // With bytes unread, that is a reset.

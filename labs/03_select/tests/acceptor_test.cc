@@ -40,7 +40,7 @@ class Shortage {
 TEST_SUITE("acceptor") {
   TEST_CASE("returns an empty Fd when nobody is waiting") {
     likely("blocking_listener",
-           "The listener must be made nonblocking. EAGAIN then means that nobody is waiting.");
+           "The listener is left blocking, or EAGAIN is not taken to mean that nobody is waiting.");
     Acceptor acceptor(listen_on_loopback(0));
     REQUIRE(nonblocking(acceptor.fd()));
     REQUIRE(acceptor.accept().get() < 0);
@@ -48,7 +48,8 @@ TEST_SUITE("acceptor") {
 
   TEST_CASE("returns each waiting client as a nonblocking socket") {
     likely("blocking_client",
-           "An accepted socket does not inherit O_NONBLOCK. Each call returns one client.");
+           "An accepted socket is left blocking, or a call does not return exactly one client. "
+           "O_NONBLOCK is not inherited.");
     Acceptor acceptor(listen_on_loopback(0));
     REQUIRE(nonblocking(acceptor.fd()));
     const std::array clients{connect_to(acceptor.fd()), connect_to(acceptor.fd())};
@@ -62,6 +63,8 @@ TEST_SUITE("acceptor") {
   }
 
   TEST_CASE("turns every waiting client away when out of descriptors and then recovers") {
+    likely(
+        "After EMFILE, clients are left in the queue, or the spare descriptor is not taken back.");
     Acceptor acceptor(listen_on_loopback(0));
     REQUIRE(nonblocking(acceptor.fd()));
     for (int shortage_number = 1; shortage_number <= 2; ++shortage_number) {

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "labs/common/testing/interrupter.h"
+#include "labs/common/testing/likely.h"
 #include "labs/common/testing/sockets.h"
 
 namespace course::testing {
@@ -13,6 +14,7 @@ namespace {
 
 TEST_SUITE("select_set") {
   TEST_CASE("1023 fits and 1024 does not") {
+    likely("A descriptor outside 0 to 1023 is let into a set, or one inside is refused.");
     REQUIRE(SelectSet::fits(0));
     REQUIRE(SelectSet::fits(1023));
     REQUIRE_FALSE(SelectSet::fits(1024));
@@ -23,6 +25,9 @@ TEST_SUITE("select_set") {
   }
 
   TEST_CASE("reports what is readable even if it is the highest descriptor") {
+    likely(
+        "select() is not given the highest descriptor plus one, or readable() looks in the wrong "
+        "set or outside it.");
     const SocketPair quiet = nonblocking_pair();
     const SocketPair busy = nonblocking_pair();
     put(busy.client, "hello");
@@ -37,6 +42,9 @@ TEST_SUITE("select_set") {
   }
 
   TEST_CASE("reports what is writable even if it is the highest descriptor") {
+    likely(
+        "The highest descriptor leaves out those watched for writing, or writable() looks in the "
+        "wrong set.");
     const SocketPair full = nonblocking_pair();
     const SocketPair roomy = nonblocking_pair();
     fill(full.server);
@@ -50,6 +58,9 @@ TEST_SUITE("select_set") {
   }
 
   TEST_CASE("nothing is ready after a signal") {
+    likely(
+        "After EINTR, wait() throws, waits again, or leaves the sets as they were. It should "
+        "report nothing.");
     const SocketPair pair = nonblocking_pair();
     SelectSet set;
     set.watch_read(pair.server.get());

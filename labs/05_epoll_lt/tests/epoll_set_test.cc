@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "labs/common/error.h"
+#include "labs/common/testing/likely.h"
 #include "labs/common/testing/watch_set_cases.h"
 
 namespace course::testing {
@@ -30,6 +31,9 @@ TEST_SUITE("epoll_set_wait") {
   TEST_CASE("returns nothing after a signal") { returns_nothing_after_a_signal<EpollSet>(); }
 
   TEST_CASE("passes EPOLLET on and loses no edge when many are ready") {
+    likely(
+        "add() does not pass EPOLLET on, or wait() loses some of the events that the kernel gave "
+        "it.");
     EpollSet set;
     std::vector<SocketPair> pairs(300);
     for (SocketPair& pair : pairs) {
@@ -50,6 +54,7 @@ TEST_SUITE("epoll_set_wait") {
 
 TEST_SUITE("epoll_set_changes") {
   TEST_CASE("throws with the errno when the kernel refuses") {
+    likely("The result of epoll_ctl() is not checked.");
     EpollSet set;
     const Fd regular_file(check("memfd_create", ::memfd_create("regular file", 0)));
     REQUIRE(errno_thrown_by([&] { set.add(regular_file.get(), EPOLLIN); }) == EPERM);

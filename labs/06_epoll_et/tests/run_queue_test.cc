@@ -4,6 +4,8 @@
 
 #include <string>
 
+#include "labs/common/testing/likely.h"
+
 namespace course::testing {
 namespace {
 
@@ -17,6 +19,7 @@ std::string take_all(RunQueue& queue) {
 
 TEST_SUITE("run_queue") {
   TEST_CASE("keeps the order of first arrival and no duplicates") {
+    likely("A descriptor is queued twice, or the order of arrival is lost.");
     RunQueue queue;
     REQUIRE(queue.empty());
     for (const int fd : {9, 5, 9, 12000, 5}) {
@@ -28,6 +31,7 @@ TEST_SUITE("run_queue") {
   }
 
   TEST_CASE("a descriptor that was taken can be queued again") {
+    likely("take_all() does not forget that those descriptors were queued.");
     RunQueue queue;
     queue.push(7);
     REQUIRE(take_all(queue) == "7");

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "labs/common/error.h"
+#include "labs/common/testing/likely.h"
 #include "labs/common/testing/sockets.h"
 
 namespace doctest {
@@ -47,10 +48,12 @@ struct Served {
 
 TEST_SUITE("take_turn") {
   TEST_CASE_FIXTURE(Served, "is blocked when there is nothing to do") {
+    likely("A round that moves nothing does not end the turn with kBlocked.");
     REQUIRE(take_turn(connection, kAmple) == Turn::kBlocked);
   }
 
   TEST_CASE_FIXTURE(Served, "drains the socket") {
+    likely("The turn ends while there are still bytes to read or to send.");
     make_room_to_send();
     const std::size_t sent = put(client, pattern(100'000));
     REQUIRE(take_turn(connection, kAmple) == Turn::kBlocked);
@@ -59,6 +62,9 @@ TEST_SUITE("take_turn") {
   }
 
   TEST_CASE_FIXTURE(Served, "finds the end of the stream behind the data") {
+    likely(
+        "The turn ends after a short read, or does not ask finished(), so it misses the end of the "
+        "stream.");
     put(client, "goodbye");
     ::shutdown(client.get(), SHUT_WR);
     REQUIRE(take_turn(connection, kAmple) == Turn::kFinished);
@@ -66,6 +72,7 @@ TEST_SUITE("take_turn") {
   }
 
   TEST_CASE_FIXTURE(Served, "stops when the budget is spent") {
+    likely("The turn does not end with kUnfinished once its budget is spent.");
     make_room_to_send();
     put(client, pattern(150'000));
     REQUIRE(take_turn(connection, 1000) == Turn::kUnfinished);
@@ -73,6 +80,7 @@ TEST_SUITE("take_turn") {
   }
 
   TEST_CASE_FIXTURE(Served, "reads again once a flush has made room") {
+    likely("The turn ends when receive() gives 0, though flush() has just made room to read more.");
     put(client, pattern(150'000));
     INFO("the client does not read, so the connection reaches its high-water mark");
     REQUIRE(take_turn(connection, kAmple) == Turn::kBlocked);

@@ -82,7 +82,7 @@ struct Unarmed : Tidy {
 TEST_SUITE("arming") {
   TEST_CASE_FIXTURE(Unarmed, "with 0, data raises plain SIGIO") {
     likely("arming_incomplete",
-           "It takes both an owner for the signals, and the flag that turns them on.");
+           "The socket has no owner for its signals, or lacks the flag that turns them on.");
     arm(fd, 0);
     put(pair.client, "x");
     const bool got_sigio = next_signal().si_signo == SIGIO;
@@ -90,7 +90,8 @@ TEST_SUITE("arming") {
   }
 
   TEST_CASE_FIXTURE(Unarmed, "with a real-time signal, data raises that, and it names the socket") {
-    likely("wrong_signal", "F_SETSIG chooses the signal. Give it the one that arm() was given.");
+    likely("wrong_signal",
+           "The socket does not raise the signal that arm() was given. F_SETSIG chooses it.");
     arm(fd, chosen());
     put(pair.client, "x");
     const siginfo_t info = next_signal();
@@ -99,7 +100,8 @@ TEST_SUITE("arming") {
   }
 
   TEST_CASE_FIXTURE(Unarmed, "keeps the socket's other flags") {
-    likely("flags_replaced", "F_SETFL replaces all the flags. Read them first, and add to them.");
+    likely("flags_replaced",
+           "The socket's other flags are lost. F_SETFL replaces them all, so read them first.");
     arm(fd, chosen());
     const bool still_nonblocking = (::fcntl(fd, F_GETFL) & O_NONBLOCK) != 0;
     REQUIRE(still_nonblocking);
@@ -107,7 +109,8 @@ TEST_SUITE("arming") {
 
   TEST_CASE_FIXTURE(Unarmed, "does not make a blocking socket nonblocking") {
     likely("flags_not_kept",
-           "F_SETFL replaces all the flags. Read them first, and add only O_ASYNC.");
+           "arm() sets a flag that the socket did not have. Read the flags first, and add only "
+           "O_ASYNC.");
     const SocketPair blocking = blocking_pair();
     arm(blocking.server.get(), chosen());
     const bool still_blocking = (::fcntl(blocking.server.get(), F_GETFL) & O_NONBLOCK) == 0;
@@ -115,7 +118,7 @@ TEST_SUITE("arming") {
   }
 
   TEST_CASE_FIXTURE(Unarmed, "throws when the kernel refuses") {
-    likely("errors_ignored", "Pass each result through check().");
+    likely("errors_ignored", "The result of an fcntl() is ignored. Pass each through check().");
     REQUIRE_THROWS_AS(arm(-1, chosen()), std::system_error);
   }
 }
@@ -153,9 +156,8 @@ std::string blocked() {
 
 TEST_SUITE("signal_queue") {
   TEST_CASE_FIXTURE(Tidy, "blocks its signal and SIGIO, and changes no other") {
-    likely(
-        "wrong_mask",
-        "Add both to the mask. SIGUSR2 was in it before and must stay, and SIGTERM must not be.");
+    likely("wrong_mask",
+           "The mask lacks one of the two signals, has lost SIGUSR2, or has gained SIGTERM.");
     sigset_t earlier;
     ::sigemptyset(&earlier);
     ::sigaddset(&earlier, SIGUSR2);
@@ -166,13 +168,15 @@ TEST_SUITE("signal_queue") {
 
   TEST_CASE_FIXTURE(Armed, "returns at once when it may not sleep") {
     likely("zero_timeout",
-           "A timeout of zero and a null pointer are opposites. With zero, EAGAIN means 'none'.");
+           "wait(false) sleeps, or takes EAGAIN for an error. A timeout of zero and a null pointer "
+           "are opposites.");
     REQUIRE(told(queue.wait(false)) == "");
   }
 
   TEST_CASE_FIXTURE(Armed, "takes every signal that is waiting, in order, and each only once") {
     likely("one_signal_per_wait",
-           "One call takes one signal. Go on until there are none, without sleeping again.");
+           "wait() leaves signals behind, or sleeps again after the first. One call takes only one "
+           "signal.");
     for (const bool may_sleep : {false, true}) {
       put(b.client, "1");
       put(a.client, "2");
@@ -183,9 +187,9 @@ TEST_SUITE("signal_queue") {
   }
 
   TEST_CASE_FIXTURE(Armed, "sleeps until there is a signal") {
-    likely("first_wait_timeout", "When it may sleep, the first call has no timeout.");
+    likely("first_wait_timeout", "wait(true) does not sleep. Its first call needs no timeout.");
     const std::jthread client([this, sleeper = ::gettid()] {
-      spin_until([sleeper] { return asleep(sleeper); });
+      spin_until([sleeper] { return asleep(sleeper); }, "wait() to go to sleep");
       put(a.client, "x");
     });
     REQUIRE(told(queue.wait(true)) == "a");
@@ -193,7 +197,8 @@ TEST_SUITE("signal_queue") {
 
   TEST_CASE_FIXTURE(Armed, "reports SIGIO as an overflow, and not as a descriptor") {
     likely("overflow_signal",
-           "SIGIO's si_fd means nothing. The signals that did fit must be returned beside it.");
+           "SIGIO is taken for a descriptor's signal, or the signals that did fit are lost. "
+           "SIGIO's si_fd means nothing.");
     put(a.client, "x");
     leave_no_room_for_signals();
     put(b.client, "x");
@@ -203,7 +208,8 @@ TEST_SUITE("signal_queue") {
 
   TEST_CASE_FIXTURE(Armed, "returns nothing when another signal ends the sleep") {
     likely("eintr_is_an_error",
-           "EINTR is not an error. Return an empty batch: the caller goes round again.");
+           "EINTR is treated as an error, or the wait is made again. Return an empty batch: the "
+           "caller goes round again.");
     const Interrupter interrupter;
     const std::jthread other([&] { interrupter.interrupt(); });
     REQUIRE(told(queue.wait(true)) == "");

@@ -54,7 +54,8 @@ class PretendKernel : public Requests {
   void expect_a_receive() const {
     if (!inbox) {
       likely("no_receive_beside_send",
-             "With less than kHighWater owed, a receive must be in flight, even beside a send.");
+             "No receive is in flight, though less than kHighWater is owed. One is needed even "
+             "beside a send.");
     }
     REQUIRE_MESSAGE(inbox.has_value(), "no receive is in flight");
   }

@@ -68,7 +68,8 @@ using Cramped = WithRing<4>;
 TEST_SUITE("ring") {
   TEST_CASE_FIXTURE(Roomy, "a send happens in wait(), and not before") {
     likely("submits_early",
-           "A request only fills in an entry. wait() submits all that have been queued.");
+           "A request is submitted before wait(), or not even then. A request should only fill in "
+           "an entry.");
     ring.send(fd, "hello");
     REQUIRE(take(pair.client) == "");
     REQUIRE(told(ring.wait()) == "send 5");
@@ -77,7 +78,8 @@ TEST_SUITE("ring") {
 
   TEST_CASE_FIXTURE(Roomy, "a receive fills the buffer that it was given") {
     likely("user_data",
-           "The entry's 64 bits of user data must bring back both the operation and the fd.");
+           "The entry's user data does not bring back both the operation and the fd, or the "
+           "receive is given the wrong buffer.");
     put(pair.client, "hello");
     ring.receive(fd, inbox);
     REQUIRE(told(ring.wait()) == "receive 5");
@@ -85,13 +87,16 @@ TEST_SUITE("ring") {
   }
 
   TEST_CASE_FIXTURE(Roomy, "a large descriptor comes back as it went in") {
-    likely("user_data_too_narrow", "Leave room in the user data for any int.");
+    likely("user_data_too_narrow",
+           "The user data has no room for a large descriptor. Leave room for any int.");
     fd = 2'000'000'011;
     ring.receive(fd, inbox);
     REQUIRE(told(ring.wait()) == "receive -EBADF");
   }
 
   TEST_CASE_FIXTURE(Roomy, "an accept gives the client's socket") {
+    likely(
+        "The accept's entry is filled in wrongly, or its completion does not name the listener.");
     const Fd listener = listen_on_loopback(0);
     const Fd client = connect_to(listener.get());
     ring.accept(listener.get());
@@ -106,7 +111,8 @@ TEST_SUITE("ring") {
 
   TEST_CASE_FIXTURE(Roomy, "wait() returns every completion, and each only once") {
     likely("completions_left",
-           "Take all that the completion queue holds, and tell the ring that each has been seen.");
+           "wait() leaves completions in the queue, or does not tell the ring that each has been "
+           "seen.");
     put(pair.client, "abc");
     ring.receive(fd, inbox);
     ring.send(fd, "de");
@@ -116,10 +122,12 @@ TEST_SUITE("ring") {
   }
 
   TEST_CASE_FIXTURE(Roomy, "wait() sleeps until something is complete") {
-    likely("wait_does_not_sleep", "Ask the call that submits to wait for one completion, too.");
+    likely("wait_does_not_sleep",
+           "wait() returns with nothing complete. Ask the call that submits to wait for one "
+           "completion, too.");
     ring.receive(fd, inbox);
     const std::jthread client([this, sleeper = ::gettid()] {
-      spin_until([sleeper] { return asleep(sleeper); });
+      spin_until([sleeper] { return asleep(sleeper); }, "wait() to go to sleep");
       put(pair.client, "x");
     });
     REQUIRE(told(ring.wait()) == "receive 1");
@@ -127,14 +135,16 @@ TEST_SUITE("ring") {
 
   TEST_CASE_FIXTURE(Roomy, "wait() returns nothing when a signal ends the sleep") {
     likely("eintr_is_an_error",
-           "liburing returns -EINTR, and does not set errno. It is not an error.");
+           "An interrupted wait is treated as an error. liburing returns -EINTR, and does not set "
+           "errno.");
     const Interrupter interrupter;
     const std::jthread other([&] { interrupter.interrupt(); });
     REQUIRE(told(ring.wait()) == "");
   }
 
   TEST_CASE_FIXTURE(Roomy, "a failed operation is a completion, and not an exception") {
-    likely("negative_result", "A negative result concerns one client. Hand it on as it is.");
+    likely("negative_result",
+           "A negative result is thrown or changed. It concerns one client: hand it on as it is.");
     pair.client.close();
     ring.send(fd, "hello");
     REQUIRE(told(ring.wait()) == "send -EPIPE");
@@ -142,8 +152,8 @@ TEST_SUITE("ring") {
 
   TEST_CASE_FIXTURE(Roomy, "cancel() ends the one operation, and is not itself reported") {
     likely("cancel_target",
-           "A cancel names its target by that one's user data. It has a completion too, so give it "
-           "user data of its own, by which wait() can leave it out.");
+           "The cancel does not name its target by that one's user data, or its own completion is "
+           "reported. Give it user data of its own, by which wait() can leave it out.");
     fill(pair.server);
     ring.receive(fd, inbox);
     ring.send(fd, "hello");
@@ -154,7 +164,8 @@ TEST_SUITE("ring") {
   }
 
   TEST_CASE("throws when the kernel refuses to make the ring") {
-    likely("init_unchecked", "Pass the result of io_uring_queue_init() through check_ring().");
+    likely("init_unchecked",
+           "The result of io_uring_queue_init() is ignored. Pass it through check_ring().");
     REQUIRE_THROWS_AS(Ring(0), std::system_error);
   }
 }
@@ -182,7 +193,8 @@ TEST_SUITE("full_queue") {
 
   TEST_CASE_FIXTURE(Cramped, "makes room without waiting for anything to complete") {
     likely("entries_not_freed",
-           "An entry is free again once it is submitted, long before its operation is over.");
+           "A full queue makes the ring wait for a completion. An entry is free again once it is "
+           "submitted, long before its operation is over.");
     std::vector<SocketPair> silent;
     std::array<char, 20> bytes{};
     for (char& byte : bytes) {

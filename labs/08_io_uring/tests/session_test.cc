@@ -28,6 +28,7 @@ struct Started : PretendKernel {
 
 TEST_SUITE("session") {
   TEST_CASE_FIXTURE(PretendKernel, "asks for a receive when it is started") {
+    likely("start() does not ask for a receive, or the constructor does.");
     REQUIRE(in_flight() == "nothing");
     session.start();
     REQUIRE(in_flight() == "receive");
@@ -42,8 +43,9 @@ TEST_SUITE("session") {
   }
 
   TEST_CASE_FIXTURE(Started, "asks again for what a short send left") {
-    likely("short_send",
-           "A send's result may be less than was asked. Only that many bytes have gone.");
+    likely(
+        "short_send",
+        "A short send is taken for a whole one. Only as many bytes as its result says have gone.");
     arrive("hello");
     leave(2);
     REQUIRE(in_flight() == "receive and send");
@@ -53,7 +55,7 @@ TEST_SUITE("session") {
 
   TEST_CASE_FIXTURE(Started, "keeps the order when bytes arrive during a short send") {
     likely("short_send_order",
-           "What a short send left is older than what has arrived since, and goes first.");
+           "What a short send left is sent after newer bytes. It must go first.");
     arrive("one ");
     arrive("two ");
     leave(1);
@@ -63,7 +65,9 @@ TEST_SUITE("session") {
   }
 
   TEST_CASE_FIXTURE(Started, "stops receiving at the high-water mark, and starts again below it") {
-    likely("owed_miscounted", "What is owed is the send in flight and all that waits behind it.");
+    likely("owed_miscounted",
+           "Receiving does not stop and start at kHighWater. What is owed is the send in flight "
+           "and all that waits behind it.");
     const std::string bytes = pattern(Session::kHighWater);
     for (std::string_view rest = bytes; !rest.empty();) {
       rest.remove_prefix(arrive(rest.substr(0, 1000)));
@@ -77,7 +81,7 @@ TEST_SUITE("session") {
 
   TEST_CASE_FIXTURE(Started, "stops receiving at the end of the stream, and still sends") {
     likely("receives_after_end",
-           "A result of 0 ends the receiving only. Another receive would give 0 again at once.");
+           "After a result of 0, another receive is asked for, or the sending stops too.");
     arrive("good");
     arrive("bye");
     end_receive(0);
@@ -91,7 +95,7 @@ TEST_SUITE("session") {
 TEST_SUITE("buffer_lifetime") {
   TEST_CASE_FIXTURE(Started, "a send's bytes stay put while more arrive") {
     likely("send_buffer_changed",
-           "A send's bytes are the kernel's until it completes. Receive and append elsewhere.");
+           "A send's bytes change or move before it completes. Receive and append elsewhere.");
     arrive(std::string(100, 'a'));
     for (int i = 0; i < 50; ++i) {
       arrive(std::string(1000, 'b'));
@@ -101,7 +105,7 @@ TEST_SUITE("buffer_lifetime") {
 
   TEST_CASE_FIXTURE(Started, "so does what a short send left") {
     likely("send_buffer_changed",
-           "A send's bytes are the kernel's until it completes. Receive and append elsewhere.");
+           "A send's bytes change or move before it completes. Receive and append elsewhere.");
     arrive(std::string(50, 'a') + std::string(50, 'b'));
     leave(70);
     for (int i = 0; i < 50; ++i) {
@@ -112,7 +116,8 @@ TEST_SUITE("buffer_lifetime") {
 
   TEST_CASE_FIXTURE(Started, "a receive's buffer may be written at any moment") {
     likely("receive_buffer_moved",
-           "While a receive is in flight, keep nothing in its buffer, and do not move or free it.");
+           "The buffer of a receive in flight holds bytes that are still needed, or is moved or "
+           "freed.");
     copies_late = true;
     for (const std::string_view word : {"one ", "two ", "three"}) {
       arrive(word);
@@ -126,7 +131,8 @@ TEST_SUITE("buffer_lifetime") {
 
   TEST_CASE_FIXTURE(Started, "two sessions do not share a buffer") {
     likely("receive_buffer_shared",
-           "Many receives complete before you hear of the first. Each needs a buffer of its own.");
+           "Two sessions receive into one buffer. Many receives complete before you hear of the "
+           "first.");
     Started other;
     REQUIRE(in_flight() == "receive");
     REQUIRE(other.in_flight() == "receive");
@@ -142,6 +148,9 @@ TEST_SUITE("buffer_lifetime") {
 
 TEST_SUITE("ending") {
   TEST_CASE_FIXTURE(Started, "finishes after the end of the stream, once nothing is owed") {
+    likely(
+        "After the end of the stream, finished() is true with bytes still owed, or stays false "
+        "once they have gone.");
     REQUIRE_FALSE(session.finished());
     arrive("goodbye");
     end_receive(0);
@@ -152,6 +161,7 @@ TEST_SUITE("ending") {
   }
 
   TEST_CASE_FIXTURE(Started, "finishes at once when its only operation fails") {
+    likely("A receive that fails does not finish the session.");
     end_receive(-ECONNRESET);
     REQUIRE(in_flight() == "nothing");
     REQUIRE(session.finished());
@@ -180,8 +190,9 @@ TEST_SUITE("ending") {
     if (!was_shut_down()) {
       REQUIRE(cancelled == "send");
     }
-    likely("cancelled_send_freed",
-           "A send that is being cancelled is still in flight, and its bytes are the kernel's.");
+    likely(
+        "cancelled_send_freed",
+        "The bytes of a send that is being cancelled are freed or changed. It is still in flight.");
     REQUIRE(std::string(outbox.value_or("")) == promised);
     end_send(-ECANCELED);
     REQUIRE(session.finished());
@@ -189,7 +200,8 @@ TEST_SUITE("ending") {
 
   TEST_CASE_FIXTURE(Started, "asks for nothing more when a cancelled receive brings bytes") {
     likely("failure_forgotten",
-           "A cancel may come too late. A session that has failed stays failed.");
+           "A session that has failed asks for more when a cancel comes too late. It must stay "
+           "failed.");
     arrive("hello");
     end_send(-EPIPE);
     arrive("more");
@@ -199,7 +211,8 @@ TEST_SUITE("ending") {
 
   TEST_CASE_FIXTURE(Started, "asks for nothing more when a cancelled send was short") {
     likely("failure_forgotten",
-           "A cancel may come too late. A session that has failed stays failed.");
+           "A session that has failed asks for more when a cancel comes too late. It must stay "
+           "failed.");
     arrive("hello");
     end_receive(-ECONNRESET);
     leave(2);

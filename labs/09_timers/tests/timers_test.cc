@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "labs/common/clock.h"
+#include "labs/common/testing/likely.h"
 #include "labs/common/testing/seed.h"
 #include "labs/common/testing/story.h"
 
@@ -54,6 +55,7 @@ TEST_SUITE("deadlines") {
   }
 
   TEST_CASE_FIXTURE(Bench, "timers fire in order of deadline") {
+    likely("The heap does not keep the earliest deadline on top.");
     for (const int ms : {5, 9, 1, 7, 3, 8, 2, 6, 4}) {
       timers.after(ms * 1ms, notes(std::to_string(ms)));
     }
@@ -64,6 +66,7 @@ TEST_SUITE("deadlines") {
   }
 
   TEST_CASE_FIXTURE(Bench, "a deadline counts from the moment of arming") {
+    likely("A deadline does not count from a fresh reading of the clock.");
     timers.after(10ms, notes("at10"));
     clock.advance(8ms);
     timers.after(5ms, notes("at13"));
@@ -74,7 +77,8 @@ TEST_SUITE("deadlines") {
   }
 
   TEST_CASE_FIXTURE(Bench, "a delay is at least kShortest and at most kLongest") {
-    likely("delay_overflow", "Clamp the delay before you add it to the clock's reading.");
+    likely("delay_overflow",
+           "The delay is not clamped, or only after it has been added to the clock's reading.");
     timers.after(Duration::max(), notes("longest"));
     timers.after(0ms, notes("zero"));
     timers.after(-5ms, notes("negative"));
@@ -124,7 +128,8 @@ TEST_SUITE("busy_callbacks") {
 
   TEST_CASE_FIXTURE(Bench, "a timer armed with no delay during a pass waits for the next") {
     likely("delay_not_clamped",
-           "A delay is at least kShortest, and counts from a fresh reading of the clock.");
+           "A delay of 0 is not raised to kShortest, or does not count from a fresh reading of the "
+           "clock.");
     timers.after(0ms, notes_after("first", [&] { timers.after(0ms, notes("second")); }));
     pass(1ms);
     REQUIRE(log == "first");
@@ -143,7 +148,7 @@ TEST_SUITE("busy_callbacks") {
 
   TEST_CASE_FIXTURE(Bench, "a callback is destroyed once it has fired") {
     likely("callback_kept",
-           "A callback that is left in its slot keeps its captures alive. Move it out.");
+           "A callback is left in its slot, which keeps its captures alive. Move it out.");
     timers.after(1ms, [captured = on_destruction([&] { note("destroyed"); })] {});
     pass(1ms);
     const std::string so_far = log;
@@ -153,7 +158,7 @@ TEST_SUITE("busy_callbacks") {
 
 TEST_SUITE("cancellation") {
   TEST_CASE_FIXTURE(Bench, "a cancelled timer is gone at once") {
-    likely("cancelled_counted", "size() and due() must not count a cancelled timer.");
+    likely("cancelled_counted", "active(), size() or due() still counts a cancelled timer.");
     const Timers::Id id = timers.after(1ms, notes("cancelled"));
     timers.after(2ms, notes("kept"));
     REQUIRE(timers.active(id));
@@ -166,6 +171,7 @@ TEST_SUITE("cancellation") {
   }
 
   TEST_CASE_FIXTURE(Bench, "an old id, or Id{}, does not reach a newer timer") {
+    likely("An old id, or Id{}, names a newer timer.");
     const Timers::Id fired = timers.after(1ms, [] {});
     REQUIRE_FALSE(timers.cancel(Timers::Id{}));
     const Timers::Id cancelled = timers.after(1ms, [] {});
@@ -181,7 +187,7 @@ TEST_SUITE("cancellation") {
 
   TEST_CASE_FIXTURE(Bench, "a callback cancels a timer that is due in the same pass") {
     likely("due_timer_not_cancellable",
-           "A due timer stays in the heap, where cancel() can find it, until its own turn.");
+           "A due timer leaves the heap before its own turn, so cancel() cannot find it.");
     Timers::Id second{};
     timers.after(1ms, notes_after("first", [&] { timers.cancel(second); }));
     second = timers.after(1ms, notes("second"));
@@ -191,7 +197,8 @@ TEST_SUITE("cancellation") {
   }
 
   TEST_CASE_FIXTURE(Bench, "a timer is no longer active in its own callback") {
-    likely("id_held_in_callback", "Give up the timer's id before you call its callback.");
+    likely("id_held_in_callback",
+           "The timer's id is still active in its own callback. Give it up before the call.");
     Timers::Id self{};
     self =
         timers.after(1ms, notes_after("fired", [&] { note(timers.cancel(self) ? "yes" : "no"); }));
@@ -200,6 +207,7 @@ TEST_SUITE("cancellation") {
   }
 
   TEST_CASE_FIXTURE(Bench, "cancel() destroys the callback, whose captures may arm and cancel") {
+    likely("cancel() keeps the callback, or destroys it before the heap is in order again.");
     timers.after(1ms, notes("a"));
     const Timers::Id other = timers.after(3ms, notes("other"));
     const Timers::Id id = timers.after(2ms, [captured = on_destruction([&] {
@@ -246,6 +254,7 @@ TEST_SUITE("any_order") {
 
 TEST_SUITE("intervals") {
   TEST_CASE_FIXTURE(Bench, "an interval fires each period, under one id, until it is cancelled") {
+    likely("An interval is not armed again, or loses its id or its callback when it is.");
     const Timers::Id id =
         timers.every(10ms, [this, count = 0] mutable { note(std::to_string(++count)); });
     for (int i = 0; i < 7; ++i) {
@@ -261,7 +270,7 @@ TEST_SUITE("intervals") {
   TEST_CASE_FIXTURE(Bench, "a late interval does not catch up") {
     likely(
         "interval_drift",
-        "The next deadline counts from a fresh reading of the clock, not from the last deadline.");
+        "The next deadline counts from the last one, and not from a fresh reading of the clock.");
     timers.every(10ms, notes("ring"));
     pass(55ms);
     REQUIRE(log == "ring");
@@ -272,6 +281,7 @@ TEST_SUITE("intervals") {
   }
 
   TEST_CASE_FIXTURE(Bench, "a period counts from the callback's start") {
+    likely("The next deadline does not count from the moment when the callback began.");
     timers.after(10ms, [&] { clock.advance(2ms); });  // So it starts at 12 ms, and ends at 15.
     timers.every(10ms, notes_after("ring", [&] { clock.advance(3ms); }));
     pass(10ms);
@@ -282,6 +292,7 @@ TEST_SUITE("intervals") {
   }
 
   TEST_CASE_FIXTURE(Bench, "an interval is armed again after its callback, so it loses a tie") {
+    likely("An interval is armed again before its callback, or keeps its old place in a tie.");
     timers.every(10ms, notes_after("interval", [&] { timers.after(10ms, notes("inner")); }));
     pass(10ms);
     pass(10ms);
@@ -289,7 +300,8 @@ TEST_SUITE("intervals") {
   }
 
   TEST_CASE_FIXTURE(Bench, "a period has the same limits as a delay") {
-    likely("period_not_clamped", "Clamp the period that you keep, and not only the first delay.");
+    likely("period_not_clamped",
+           "Only the first delay is clamped, and not the period that is kept.");
     const Timers::Id shortest = timers.every(0ms, notes("short"));
     timers.every(Duration::max(), notes("long"));
     pass(1ms);
@@ -301,6 +313,9 @@ TEST_SUITE("intervals") {
   }
 
   TEST_CASE_FIXTURE(Bench, "an interval cancels itself, arms another, and uses its own captures") {
+    likely(
+        "An interval is not active in its own callback, is destroyed while that runs, or is armed "
+        "again after it was cancelled.");
     Timers::Id self{};
     self = timers.every(1ms, notes_after("last", [&] {
                           note(timers.cancel(self) ? "cancelled" : "not-active");
@@ -313,6 +328,9 @@ TEST_SUITE("intervals") {
   }
 
   TEST_CASE_FIXTURE(Bench, "an interval arms 1,000 timers, and then uses its own captures") {
+    likely(
+        "A callback runs in its slot, or a reference to the slot is kept, while the storage "
+        "grows.");
     timers.every(1ms, notes_after("ring", [&] {
                    for (int i = 0; i < 1000; ++i) {
                      timers.after(1h, [] {});
@@ -325,7 +343,7 @@ TEST_SUITE("intervals") {
 
   TEST_CASE_FIXTURE(Bench, "an interval that throws goes on") {
     likely("not_rearmed_after_throw",
-           "Arm it again on both ways out of the callback: catch, arm, and throw again.");
+           "An interval whose callback throws is not armed again. Catch, arm, and throw again.");
     timers.every(1ms, [] { throw std::runtime_error("oops"); });
     REQUIRE(thrown_by([&] { pass(1ms); }) == "oops");
     REQUIRE(thrown_by([&] { pass(0ms); }) == "(nothing)");
@@ -335,6 +353,7 @@ TEST_SUITE("intervals") {
 
 TEST_SUITE("poll_timeout") {
   TEST_CASE_FIXTURE(Bench, "it is -1 with no timers, and follows the earliest that is active") {
+    likely("The timeout is not -1 with no timers, or does not follow the earliest active one.");
     REQUIRE(timers.timeout_ms() == -1);
     const Timers::Id later = timers.after(30ms, [] {});
     const Timers::Id sooner = timers.after(10ms, [] {});
@@ -348,6 +367,7 @@ TEST_SUITE("poll_timeout") {
   }
 
   TEST_CASE_FIXTURE(Bench, "part of a millisecond is rounded up") {
+    likely("The timeout is rounded down, so the wait ends before the timer is due.");
     timers.after(10ms, [] {});
     clock.advance(1ns);
     REQUIRE(timers.timeout_ms() == 10);
@@ -356,6 +376,8 @@ TEST_SUITE("poll_timeout") {
   }
 
   TEST_CASE_FIXTURE(Bench, "it is 0, and never negative, for a timer that is due") {
+    likely(
+        "The timeout is not 0 for a timer that is due. To poll(), a negative one means for ever.");
     timers.after(10ms, [] {});
     clock.advance(10ms);
     REQUIRE(timers.timeout_ms() == 0);
@@ -364,6 +386,7 @@ TEST_SUITE("poll_timeout") {
   }
 
   TEST_CASE_FIXTURE(Bench, "30 days, which do not fit an int, are INT_MAX") {
+    likely("The timeout overflows an int. Clamp it before narrowing.");
     timers.after(30 * 24h, [] {});
     REQUIRE(timers.timeout_ms() == INT_MAX);
   }

@@ -16,6 +16,7 @@
 #include <utility>
 
 #include "labs/common/error.h"
+#include "labs/common/testing/likely.h"
 #include "labs/common/testing/loop_case.h"
 #include "labs/common/testing/sockets.h"
 
@@ -33,6 +34,7 @@ auto throws(const std::string& message) {
 
 TEST_SUITE("draining") {
   LOOP_CASE("nothing is called before run(), which can be called again") {
+    likely("A callback is called before run(), or a second run() does not drain.");
     loop.queue_microtask(notes("micro"));
     loop.next_tick(notes("tick"));
     REQUIRE(log == "");
@@ -43,6 +45,7 @@ TEST_SUITE("draining") {
   }
 
   LOOP_CASE("dispatch() calls at once, and then drains") {
+    likely("dispatch() does not call its callback at once, or does not drain after it.");
     loop.dispatch(notes_after("callback", [&] {
       loop.queue_microtask(notes("micro"));
       loop.next_tick(notes("tick"));
@@ -51,6 +54,7 @@ TEST_SUITE("draining") {
   }
 
   LOOP_CASE("a chain of 100,000 ticks and microtasks does not use up the stack") {
+    likely("The drain calls itself, or stops early. Drain in a loop.");
     int left = 100'000;
     std::function<void()> link = [&] {
       if (--left % 2 != 0) {
@@ -65,6 +69,7 @@ TEST_SUITE("draining") {
   }
 
   LOOP_CASE("the drain goes on after an exception, and each run() throws the oldest one kept") {
+    likely("An exception ends the drain, or the exceptions are not all kept, oldest first.");
     loop.dispatch(throws("first"));
     loop.next_tick(throws("second"));
     loop.queue_microtask(throws("third"));
@@ -79,7 +84,8 @@ TEST_SUITE("draining") {
 
 TEST_SUITE("liveness") {
   LOOP_CASE("it sleeps once for each timer, and ends after the last") {
-    likely("waits_per_iteration", "Rule 2: each iteration waits once, for Timers::timeout_ms().");
+    likely("waits_per_iteration",
+           "An iteration does not wait exactly once, for Timers::timeout_ms(). See rule 2.");
     loop.set_timeout(10ms, notes("a"));
     loop.set_timeout(25ms, notes("b"));
     loop.run();
@@ -88,7 +94,7 @@ TEST_SUITE("liveness") {
   }
 
   LOOP_CASE("a timer that falls due during a pass waits for the next") {
-    likely("clock_reread", "Rule 5: read the clock once, before the pass.");
+    likely("clock_reread", "The clock is read again during a timers pass. See rule 5.");
     loop.set_timeout(10ms, [&] { clock.advance(5ms); });
     loop.set_timeout(12ms, [] {});
     loop.run();
@@ -96,6 +102,7 @@ TEST_SUITE("liveness") {
   }
 
   LOOP_CASE("after a signal it sleeps only for the remainder") {
+    likely("After an interrupted wait, the timeout is not worked out afresh.");
     loop.set_timeout(10ms, notes("fired"));
     poller->signal_after = 4ms;
     loop.run();
@@ -104,6 +111,7 @@ TEST_SUITE("liveness") {
   }
 
   LOOP_CASE("an unreferenced timer does not keep it alive, but fires if something else does") {
+    likely("An unreferenced timer keeps the loop alive, or never fires. See rule 1.");
     loop.unref(loop.set_interval(10ms, [&] { note(std::to_string(elapsed_ms())); }));
     loop.run();
     REQUIRE(log == "");
@@ -114,7 +122,7 @@ TEST_SUITE("liveness") {
 
   LOOP_CASE("ref() and unref() set a flag, and do not count") {
     likely("ref_counted_twice",
-           "A handle is either referenced or not. Calling either method twice changes nothing.");
+           "ref() and unref() count their calls. Calling either twice must change nothing.");
     const Handle kept = loop.set_timeout(10ms, notes("kept"));
     loop.unref(kept);
     loop.unref(kept);
@@ -128,6 +136,7 @@ TEST_SUITE("liveness") {
   }
 
   LOOP_CASE("unreferenced timers that have fired, or been cleared, count for nothing") {
+    likely("A timer that has fired, or been cleared, is still counted as unreferenced.");
     loop.unref(loop.set_timeout(1ms, notes("fired")));
     const Handle cleared = loop.set_timeout(2ms, notes("cleared"));
     loop.unref(cleared);
@@ -139,7 +148,7 @@ TEST_SUITE("liveness") {
 
   LOOP_CASE("a handle that is no longer active does nothing") {
     likely("unref_of_inactive",
-           "unref() must ignore a handle that is not active, or the count of referenced ones goes "
+           "A handle that is not active is still acted on, so the count of referenced ones goes "
            "wrong.");
     const Handle old = loop.set_timeout(1ms, [] {});
     REQUIRE(loop.active(old));
@@ -156,7 +165,8 @@ TEST_SUITE("liveness") {
   }
 
   LOOP_CASE("stop() lets the iteration finish, and the next run() goes on") {
-    likely("stop_flag", "Look at the flag between iterations, and reset it when run() returns.");
+    likely("stop_flag",
+           "The stop flag is looked at within an iteration, or is not reset when run() returns.");
     loop.set_timeout(10ms, notes_after("stop", [&] { loop.stop(); }));
     loop.set_timeout(10ms, notes("same-pass"));
     loop.set_timeout(20ms, notes("later"));
@@ -168,7 +178,7 @@ TEST_SUITE("liveness") {
 
   LOOP_CASE("after stop(), run() only drains") {
     likely("first_pass_while_stopping",
-           "The timers pass before the loop, too, runs only if the loop is not stopping.");
+           "The timers pass before the loop runs although the loop is stopping.");
     loop.set_timeout(1ms, notes("timer"));
     clock.advance(1ms);
     loop.next_tick(notes("tick"));
@@ -193,7 +203,8 @@ TEST_SUITE("phases") {
   }
 
   LOOP_CASE("it drains after each pending, idle and prepare callback") {
-    likely("dispatch_bypassed", "Rule 3: call every callback through dispatch().");
+    likely("dispatch_bypassed",
+           "A callback is called without dispatch(), so no drain follows it. See rule 3.");
     const auto ticks = [&](const std::string& word) {
       return notes_after(word, [&] { loop.next_tick(notes("tick")); });
     };
@@ -208,9 +219,9 @@ TEST_SUITE("phases") {
   }
 
   LOOP_CASE("pending runs once before poll, and at most 8 more times after it") {
-    likely(
-        "pending_rounds",
-        "A round runs only what was there when it began. One comes first, and up to 8 after poll.");
+    likely("pending_rounds",
+           "The pending phase runs the wrong number of rounds. A round runs only what was there "
+           "when it began. One comes first, and up to 8 after poll.");
     int count = 0;
     std::function<void()> again = [&] {
       note(std::to_string(++count));
@@ -227,7 +238,8 @@ TEST_SUITE("phases") {
 
   LOOP_CASE("an idle hook or a pending callback keeps it from sleeping; a prepare hook does not") {
     likely("cleared_hook_counts",
-           "See rules 1 and 2. A hook that has been cleared counts for neither.");
+           "The wrong hooks keep the loop awake or alive. See rules 1 and 2: one that has been "
+           "cleared counts for neither.");
     loop.set_timeout(10ms, [] {});
     Handle idle;
     idle = loop.on_idle([&, count = 0] mutable {
@@ -242,7 +254,8 @@ TEST_SUITE("phases") {
   }
 
   LOOP_CASE("it does not sleep once it is stopping, or when nothing referenced is left") {
-    likely("zero_timeout_cases", "See the first two cases of rule 2.");
+    likely("zero_timeout_cases",
+           "The loop sleeps when it is about to end. See the first two cases of rule 2.");
     const Handle timer = loop.set_timeout(10ms, notes("timer"));
     loop.defer([&] { loop.stop(); });
     loop.run();
@@ -253,8 +266,7 @@ TEST_SUITE("phases") {
   }
 
   LOOP_CASE("what a prepare hook sets is not slept through") {
-    likely("timeout_too_early",
-           "Rule 2: work the timeout out just before the wait, after the hooks have run.");
+    likely("timeout_too_early", "The timeout is worked out before the hooks have run. See rule 2.");
     loop.set_timeout(10ms, [] {});
     Handle hook;
     hook = loop.on_prepare([&] {
@@ -267,7 +279,9 @@ TEST_SUITE("phases") {
 
   LOOP_CASE(
       "in its own callback a hook or interval is active, but an immediate or timeout is not") {
-    likely("immediate_still_active", "Take an immediate out of the loop before you call it.");
+    likely("immediate_still_active",
+           "active() is wrong inside a handle's own callback. Take an immediate out of the loop "
+           "before you call it.");
     std::array<Handle, 4> handles;
     const auto reports = [&](std::size_t which) {
       return [&, which] {
@@ -283,8 +297,8 @@ TEST_SUITE("phases") {
 
   LOOP_CASE("an unreferenced immediate neither keeps it alive nor keeps it awake") {
     likely("unreferenced_immediate",
-           "Rule 2 is about referenced immediates. Once one has run, forget that it was "
-           "unreferenced.");
+           "An unreferenced immediate keeps the loop alive or awake, or is still counted after it "
+           "has run. See rule 2.");
     loop.unref(loop.set_immediate([&] { note("immediate-at-" + std::to_string(elapsed_ms())); }));
     loop.run();
     REQUIRE(log == "");
@@ -295,10 +309,9 @@ TEST_SUITE("phases") {
   }
 
   LOOP_CASE("a hook clears itself and the next, and adds one that waits an iteration") {
-    likely(
-        "hook_lifetime",
-        "Rules 4 and 7. Keep the running hook alive yourself. A cleared hook no longer keeps the "
-        "loop alive.");
+    likely("hook_lifetime",
+           "A running hook is destroyed, a cleared one still counts, or a new one runs too soon. "
+           "See rules 4 and 7.");
     Handle first;
     Handle second;
     Handle added;
@@ -317,7 +330,7 @@ TEST_SUITE("phases") {
 
   LOOP_CASE("handles of different kinds are not mistaken for each other") {
     likely("handle_kind_ignored",
-           "active() and clear() look at a handle's kind as well as its number.");
+           "A handle is told from another by its number alone. Look at its kind as well.");
     const Handle immediate = loop.set_immediate(notes("immediate"));
     loop.set_timeout(1ms, notes("timer"));
     REQUIRE(loop.active(immediate));
@@ -330,6 +343,9 @@ TEST_SUITE("phases") {
 
 TEST_SUITE("watchers") {
   LOOP_CASE("a handler hears what is ready, in each iteration, until it is closed") {
+    likely(
+        "A handler is not told what is ready in each iteration, or is still told after it is "
+        "closed.");
     SocketPair pair = nonblocking_pair();
     put(pair.client, "x");
     Handle self;
@@ -348,7 +364,8 @@ TEST_SUITE("watchers") {
   }
 
   LOOP_CASE("poll comes after prepare, and before pending, check and close") {
-    likely("phase_order", "Compare run() with the list of phases.");
+    likely("phase_order",
+           "The poll phase is in the wrong place. Compare run() with the list of phases.");
     Handle self;
     self = loop.watch(readable(), kReadable, notes_after("poll", [&] {
                         loop.close(self, notes("close"));
@@ -361,9 +378,9 @@ TEST_SUITE("watchers") {
   }
 
   LOOP_CASE("a watcher keeps it alive, and asleep with no timeout, unless unreferenced") {
-    likely(
-        "watcher_liveness",
-        "Rules 1 and 2: a watcher is a handle like the others. With no timers, the timeout is -1.");
+    likely("watcher_liveness",
+           "A watcher does not keep the loop alive as other handles do, or the timeout is not -1 "
+           "with no timers. See rules 1 and 2.");
     const Handle watcher = loop.watch(unreadable(), kReadable, notes("ready"));
     loop.unref(watcher);
     loop.run();
@@ -388,6 +405,7 @@ TEST_SUITE("watchers") {
   }
 
   LOOP_CASE("modify() takes effect within the batch") {
+    likely("A handler gets an event that it stopped asking for earlier in the same batch.");
     Handle first;
     Handle second;
     first = loop.watch(readable(), kReadable, notes_after("first", [&] {
@@ -401,10 +419,8 @@ TEST_SUITE("watchers") {
   }
 
   LOOP_CASE("a handler watches 300 more descriptors, and then uses its own captures") {
-    likely(
-        "handler_lifetime",
-        "A running handler must not move or be destroyed: not when a container grows, nor when it "
-        "is closed.");
+    likely("handler_lifetime",
+           "A running handler is moved or destroyed, when a container grows or when it is closed.");
     Handle self;
     self = loop.watch(readable(), kReadable, notes_after("done", [&] {
                         for (int i = 0; i < 300; ++i) {
@@ -418,7 +434,7 @@ TEST_SUITE("watchers") {
 
   TEST_CASE_FIXTURE(VirtualLoop, "a descriptor that the poller refuses leaves nothing behind") {
     likely("watcher_recorded_early",
-           "Tell the poller first, and record the watcher only if that did not throw.");
+           "A watcher is recorded although the poller refused it. Tell the poller first.");
     const int file = check("open", ::open("/dev/null", O_RDONLY));
     REQUIRE(thrown_by([&] { loop.watch(Fd(file), kReadable, notes("ready")); }) != "(nothing)");
     const bool closed = ::fcntl(file, F_GETFD) < 0;
@@ -431,8 +447,8 @@ TEST_SUITE("watchers") {
 TEST_SUITE("closing") {
   LOOP_CASE("the descriptor closes at once, and the handler lives until the close phase") {
     likely("close_phase",
-           "close() closes the descriptor, and moves the handler to a list that the close phase "
-           "empties.");
+           "close() does not close the descriptor at once, or does not keep the handler until the "
+           "close phase.");
     SocketPair pair = nonblocking_pair();
     const Handle watcher =
         loop.watch(std::move(pair.server), kReadable,
@@ -446,10 +462,9 @@ TEST_SUITE("closing") {
   }
 
   LOOP_CASE("an event for a closed descriptor does not reach the next one to get its number") {
-    likely(
-        "stale_event",
-        "A descriptor's number is reused at once. Tie each event to its watcher before any handler "
-        "runs.");
+    likely("stale_event",
+           "An event for a closed descriptor reaches the next watcher to get its number. Tie each "
+           "event to its watcher before any handler runs.");
     Handle first;
     Handle second;
     first = loop.watch(readable(), kReadable, notes_after("first", [&] {
@@ -464,7 +479,7 @@ TEST_SUITE("closing") {
 
   LOOP_CASE("a closed watcher's handle does not reach the next one to get its descriptor") {
     likely("handle_is_descriptor",
-           "A handle must not be just the descriptor's number, which is reused at once.");
+           "A watcher's handle is just its descriptor's number, which is reused at once.");
     const Handle old = loop.watch(readable(), kReadable, notes("old"));
     loop.close(old, notes("closed"));
     Handle self;
@@ -477,7 +492,8 @@ TEST_SUITE("closing") {
 
   LOOP_CASE("the poller is told before the descriptor is closed") {
     likely("closed_before_removal",
-           "epoll forgets a closed descriptor only if it has no duplicate. Remove it first.");
+           "The descriptor is closed before the poller is told. epoll forgets it by itself only if "
+           "it has no duplicate.");
     Fd fd = readable();
     const Fd twin(check("dup", ::dup(fd.get())));  // epoll goes on reporting while this is open.
     loop.close(loop.watch(std::move(fd), kReadable, notes("ready")));
@@ -487,7 +503,9 @@ TEST_SUITE("closing") {
   }
 
   LOOP_CASE("it does not sleep while a watcher is waiting for the close phase") {
-    likely("closing_liveness", "See rules 1 and 2. They apply even if there is no on_closed.");
+    likely("closing_liveness",
+           "The loop sleeps or ends while a watcher waits for the close phase. Rules 1 and 2 apply "
+           "even if there is no on_closed.");
     loop.close(loop.watch(unreadable(), kReadable, [](Events) {}));
     loop.set_timeout(10ms, [] {});
     loop.run();
@@ -495,7 +513,8 @@ TEST_SUITE("closing") {
   }
 
   LOOP_CASE("close() and modify() do nothing with other kinds of handle") {
-    likely("handle_kind_ignored", "Look at a handle's kind as well as its number.");
+    likely("handle_kind_ignored",
+           "A handle is told from another by its number alone. Look at its kind as well.");
     const Handle watcher = loop.watch(unreadable(), kReadable, notes("ready"));
     loop.unref(watcher);
     for (const Handle other :
@@ -510,7 +529,7 @@ TEST_SUITE("closing") {
 
   LOOP_CASE("an unreferenced watcher that has been closed counts for nothing") {
     likely("unreferenced_watcher_kept",
-           "When a watcher is closed, forget that it was unreferenced.");
+           "A watcher that has been closed is still counted as unreferenced.");
     const Handle watcher = loop.watch(unreadable(), kReadable, notes("ready"));
     loop.unref(watcher);
     loop.close(watcher, notes("closed"));
@@ -552,7 +571,7 @@ TEST_SUITE("exceptions") {
   }
 
   LOOP_CASE("the ticks of a callback that throws are drained before the next callback") {
-    likely("no_drain_after_throw", "dispatch() drains whether or not the callback threw.");
+    likely("no_drain_after_throw", "dispatch() does not drain when the callback throws.");
     loop.set_immediate([&] {
       loop.next_tick(notes("tick"));
       throw std::runtime_error("oops");
@@ -563,6 +582,7 @@ TEST_SUITE("exceptions") {
   }
 
   LOOP_CASE("it does not sleep with an exception kept") {
+    likely("The loop sleeps with an exception kept. That counts as a stop().");
     loop.set_timeout(10ms, notes("timer"));
     loop.defer(throws("oops"));
     REQUIRE(thrown_by([&] { loop.run(); }) == "oops");
@@ -570,7 +590,9 @@ TEST_SUITE("exceptions") {
   }
 
   LOOP_CASE("while a second exception is kept, the next run() only drains and throws it") {
-    likely("exception_does_not_stop", "The loop is stopping for as long as any exception is kept.");
+    likely(
+        "exception_does_not_stop",
+        "The loop runs on while a second exception is kept. It is stopping for as long as any is.");
     loop.set_immediate(throws("first"));
     loop.set_immediate(throws("second"));
     loop.set_timeout(10ms, notes("timer"));
@@ -580,7 +602,8 @@ TEST_SUITE("exceptions") {
   }
 
   LOOP_CASE("what is thrown need not be a std::exception") {
-    likely("catch_too_narrow", "Use catch (...), and std::current_exception().");
+    likely("catch_too_narrow",
+           "Only std::exception is caught. Use catch (...), and std::current_exception().");
     struct Odd {};
     loop.set_immediate([] { throw Odd(); });
     loop.set_immediate(notes("next"));

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "labs/common/error.h"
+#include "labs/common/testing/likely.h"
 #include "labs/common/testing/sockets.h"
 
 namespace course::testing {
@@ -32,6 +33,7 @@ void on_both_pollers(Body body) {
 
 TEST_SUITE("pollers") {
   TEST_CASE("reports what was asked for and is ready") {
+    likely("kReadable and kWritable are translated wrongly, on the way to the set or back.");
     on_both_pollers([](Poller& poller) {
       const SocketPair pair = nonblocking_pair();
       poller.add(pair.server.get(), kReadable);
@@ -48,6 +50,7 @@ TEST_SUITE("pollers") {
   }
 
   TEST_CASE("reports a hang-up, which a pipe gives with no other flag, as both") {
+    likely("A hang-up that comes with no other flag is not reported as both events.");
     on_both_pollers([](Poller& poller) {
       std::array<int, 2> ends{};
       check("pipe", ::pipe(ends.data()));
@@ -59,6 +62,7 @@ TEST_SUITE("pollers") {
   }
 
   TEST_CASE("reports an error as both") {
+    likely("An error is not reported as both events.");
     on_both_pollers([](Poller& poller) {
       std::array<int, 2> ends{};
       check("pipe", ::pipe(ends.data()));

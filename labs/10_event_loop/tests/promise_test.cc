@@ -7,6 +7,7 @@
 #include <string>
 
 #include "labs/common/callback.h"
+#include "labs/common/testing/likely.h"
 #include "labs/common/testing/loop_case.h"
 
 namespace course::testing {
@@ -25,6 +26,8 @@ auto shown_in(Story& story) {
 
 TEST_SUITE("promises") {
   LOOP_CASE("continuations are microtasks, queued when it is settled, in the order given") {
+    likely(
+        "A continuation is called at once, or out of order. Each must be a microtask of its own.");
     const Promise<int> promise(loop);
     promise.when_settled(notes("a"));
     promise.when_settled(notes_after("b", [&] { promise.when_settled(notes("d")); }));
@@ -39,6 +42,7 @@ TEST_SUITE("promises") {
   }
 
   LOOP_CASE("only the first outcome counts, and it outlives every Promise") {
+    likely("A later outcome replaces the first, or the state goes with the last Promise.");
     {
       const Promise<int> promise(loop);
       promise.when_settled(shown_in(*this));
@@ -52,6 +56,7 @@ TEST_SUITE("promises") {
   }
 
   LOOP_CASE("each link of a chain is one microtask, so two chains take turns") {
+    likely("A link of a chain takes more or less than one microtask.");
     const Promise<int> promise(loop);
     promise.then(notes("a1")).then(notes("a2")).then(notes("a3"));
     promise.then(notes("b1")).then(notes("b2"));
@@ -62,7 +67,8 @@ TEST_SUITE("promises") {
 
   LOOP_CASE("then() passes on a value, or waits for a promise") {
     likely("result_not_settled",
-           "settle_with() deals with whatever the function returns or throws.");
+           "then()'s promise is not settled with what the function returns or throws. "
+           "settle_with() does that.");
     const Promise<int> first(loop);
     Promise<int> inner(loop);
     first.then([](int value) { return value + 1; })
@@ -81,7 +87,7 @@ TEST_SUITE("promises") {
 
   LOOP_CASE("an exception skips then(), and a value skips recover()") {
     likely("outcome_not_passed_on",
-           "The outcome that a link does not handle goes on to its promise unchanged.");
+           "An outcome that a link does not handle is not passed on to its promise unchanged.");
     const Promise<int> promise(loop);
     promise.recover([](const std::exception_ptr&) { return -1; })
         .then([](int value) -> int { throw std::runtime_error("threw-" + std::to_string(value)); })
@@ -97,7 +103,8 @@ TEST_SUITE("promises") {
   }
 
   LOOP_CASE("recover() passes on what its function throws, or waits for a promise") {
-    likely("settle_with_bypassed", "Call the function through settle_with(), as then() does.");
+    likely("settle_with_bypassed",
+           "recover() does not call its function through settle_with(), as then() does.");
     const Promise<int> promise(loop);
     Promise<int> inner(loop);
     promise.recover([](const std::exception_ptr&) -> int { throw std::runtime_error("second"); })
@@ -113,10 +120,9 @@ TEST_SUITE("promises") {
   }
 
   LOOP_CASE("a rejection that nobody heeds comes out of run(), once") {
-    likely(
-        "unhandled_rejection",
-        "On a rejection, defer a look at whether it has been heeded. then() heeds it, and passes "
-        "it on.");
+    likely("unhandled_rejection",
+           "An unhandled rejection does not come out of run() exactly once. On a rejection, defer "
+           "a look at whether it has been heeded. then() heeds it, and passes it on.");
     const Promise<int> promise(loop);
     promise.then(notes("skipped")).then(notes("skipped"));
     promise.reject(error("unheeded"));
@@ -127,7 +133,8 @@ TEST_SUITE("promises") {
 
   LOOP_CASE("a continuation given in a later microtask is in time to heed it, but not in a hook") {
     likely("rejection_judged_early",
-           "Whether it has been heeded is decided in the pending phase, and not before or after.");
+           "Whether a rejection has been heeded is decided before or after the pending phase, and "
+           "not in it.");
     const Promise<int> promise(loop);
     promise.reject(error("heeded"));
     loop.queue_microtask([&] { promise.when_settled(shown_in(*this)); });

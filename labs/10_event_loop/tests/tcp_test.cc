@@ -12,6 +12,7 @@
 #include <system_error>
 #include <utility>
 
+#include "labs/common/testing/likely.h"
 #include "labs/common/testing/loop_case.h"
 #include "labs/common/testing/sockets.h"
 
@@ -69,7 +70,8 @@ struct Wire {
 
 TEST_SUITE("stream_writes") {
   LOOP_CASE("a write goes out at once, but its done waits for the pending phase") {
-    likely("write_not_deferred", "Try to send at once if nothing is queued, and defer the done.");
+    likely("write_not_deferred",
+           "write() does not send at once when nothing is queued, or does not defer its done.");
     Wire wire(*this);
     REQUIRE(wire.stream->write("hello", wire.done("done")));
     REQUIRE(take(wire.peer) == "hello");
@@ -96,10 +98,9 @@ TEST_SUITE("stream_writes") {
   }
 
   LOOP_CASE("write() says enough at kHighWater, and on_drain follows once") {
-    likely(
-        "high_water",
-        "Compare what is queued after the write with kHighWater. on_drain is owed only after that, "
-        "and only when the queue is empty.");
+    likely("high_water",
+           "write() gives the wrong answer at kHighWater, or on_drain comes at the wrong time. It "
+           "is owed only after write() has said enough, and only when the queue is empty.");
     Wire wire(*this);
     REQUIRE(wire.stream->write(pattern(40'000)));
     REQUIRE(wire.stream->write(pattern(TcpStream::kHighWater - 1 - wire.stream->queued())));
@@ -116,7 +117,8 @@ TEST_SUITE("stream_writes") {
 
   LOOP_CASE("on_drain waits for the pending phase, and does not come after close()") {
     likely("on_drain_not_deferred",
-           "Defer on_drain, and when its turn comes look again at whether the stream is open.");
+           "on_drain is called at once, or after close(). Defer it, and then look again at whether "
+           "the stream is open.");
     Wire wire(*this);
     wire.stream->write(pattern(2 * TcpStream::kHighWater));
     // This newer watcher gets a turn in each poll phase, just after the stream.
@@ -135,7 +137,7 @@ TEST_SUITE("stream_writes") {
 
   LOOP_CASE("a chain of writes, each from the last one's done, does not starve the check phase") {
     likely("dones_batched",
-           "Each done is a pending callback of its own, so that the loop can count the rounds.");
+           "Several dones run in one pending callback, so the loop cannot count the rounds.");
     Wire wire(*this);
     int written = 0;
     std::function<void(std::error_code)> again = [&](std::error_code) {
@@ -152,10 +154,9 @@ TEST_SUITE("stream_writes") {
   }
 
   LOOP_CASE("a write to a peer that has gone fails later, not at once, and raises no SIGPIPE") {
-    likely(
-        "send_error",
-        "Send with MSG_NOSIGNAL. Any error but EAGAIN closes the stream, and fails every done that "
-        "is left.");
+    likely("send_error",
+           "A failed send raises SIGPIPE, is reported at once, or is ignored. Any error but EAGAIN "
+           "closes the stream, and fails every done that is left.");
     Wire wire(*this);
     wire.stream->pause();
     wire.peer.close();
@@ -170,7 +171,7 @@ TEST_SUITE("stream_writes") {
 TEST_SUITE("stream_lifetime") {
   LOOP_CASE("a paused stream reads nothing, and misses nothing") {
     likely("readable_interest",
-           "Watch for kReadable only while it is not paused and the peer has not ended.");
+           "The stream is watched for kReadable while it is paused, or not again when it resumes.");
     Wire wire(*this);
     put(wire.peer, "a");
     wire.settle();
@@ -185,10 +186,9 @@ TEST_SUITE("stream_lifetime") {
   }
 
   LOOP_CASE("after the peer's end it can still write, and closes when it ends too") {
-    likely(
-        "end_of_reading",
-        "A read of 0 ends the reading, for good, and nothing else. It closes when both sides have "
-        "ended.");
+    likely("end_of_reading",
+           "A read of 0 ends more than the reading, or the stream does not close when both sides "
+           "have ended.");
     Wire wire(*this);
     ::shutdown(wire.peer.get(), SHUT_WR);
     wire.settle();
@@ -204,8 +204,7 @@ TEST_SUITE("stream_lifetime") {
 
   LOOP_CASE("end() sends what is queued and then the end, and goes on reading") {
     likely("shutdown_order",
-           "Call shutdown(SHUT_WR) once the queue is empty, and close only when the peer has ended "
-           "too.");
+           "end() shuts down before the queue is empty, or closes before the peer has ended too.");
     Wire wire(*this, false);
     wire.stream->write(pattern(40'000));
     REQUIRE(wire.stream->writable());
@@ -222,8 +221,8 @@ TEST_SUITE("stream_lifetime") {
 
   LOOP_CASE("close() fails the queued writes, and on_close comes last and once") {
     likely("close_order",
-           "Drop the queue, and defer each done with an error. Then defer the call of loop.close() "
-           "too, so that it comes after them.");
+           "close() does not fail the queued writes, or on_close does not come last and once. "
+           "Defer each done with an error, and then the call of loop.close().");
     Wire wire(*this);
     loop.set_immediate([&] {  // The close phase is next, and pending is far off.
       put(wire.peer, "unread");
@@ -238,7 +237,8 @@ TEST_SUITE("stream_lifetime") {
   }
 
   LOOP_CASE("a read that fails reaches on_close") {
-    likely("read_error", "Any error but EAGAIN closes the stream, and on_close gets that errno.");
+    likely("read_error",
+           "A read that fails does not close the stream, or on_close does not get its errno.");
     Wire wire(*this);
     wire.stream->write("unread");
     wire.peer.close();  // With bytes unread, this is a reset.
@@ -248,7 +248,7 @@ TEST_SUITE("stream_lifetime") {
 
   LOOP_CASE("once a write has failed, it reads no more, even for the same event") {
     likely("read_after_close",
-           "Between the write and the read, look again at whether the stream is open.");
+           "The stream reads after a failed write has closed it. Look again between the two.");
     SocketPair pair = nonblocking_pair();
     const auto on_data = [&](TcpStream& stream, std::string_view) {
       log += stream.writable() ? "" : "data-after-the-failure";
@@ -261,7 +261,7 @@ TEST_SUITE("stream_lifetime") {
   }
 
   LOOP_CASE("with no handlers at all, it drops what comes, and ends when the peer does") {
-    likely("empty_callback", "Any handler, and any done, may be empty. Look before you call it.");
+    likely("empty_callback", "An empty handler or done is called. Look before you call it.");
     SocketPair pair = nonblocking_pair();
     TcpStream::open(loop, std::move(pair.server), {});
     put(pair.client, "x");
@@ -271,7 +271,7 @@ TEST_SUITE("stream_lifetime") {
   }
 
   LOOP_CASE("an unreferenced stream does not keep the loop alive") {
-    likely("stream_ref", "ref() and unref() go to the stream's watcher.");
+    likely("stream_ref", "ref() and unref() do not reach the stream's watcher.");
     Wire wire(*this, false);
     put(wire.peer, "x");
     wire.peer.close();
@@ -285,7 +285,8 @@ TEST_SUITE("stream_lifetime") {
 
   LOOP_CASE("a closed stream is harmless, even when its descriptor's number is in use again") {
     likely("used_after_close",
-           "Once it is closed, no method may touch the socket. A done still gets its error.");
+           "A method touches the socket after the stream has closed, or a done does not get its "
+           "error then.");
     Wire old(*this);
     old.stream->close();
     loop.run();
@@ -303,10 +304,9 @@ TEST_SUITE("stream_lifetime") {
   }
 
   LOOP_CASE("the loop keeps a stream alive, and frees it even if a handler holds it") {
-    likely(
-        "handler_cycle",
-        "A handler that holds the stream makes a cycle of shared_ptrs. Destroy the handlers after "
-        "on_close, and not before.");
+    likely("handler_cycle",
+           "The stream is freed too soon, or never. A handler that holds it makes a cycle of "
+           "shared_ptrs: destroy the handlers after on_close, and not before.");
     SocketPair pair = nonblocking_pair();
     std::weak_ptr<TcpStream> weak;
     {

@@ -55,7 +55,7 @@ struct PoolBench : Story {
   ThreadPool::JobId occupy(ThreadPool& pool, const std::string& name) {
     const int before = gate.arrived();
     const ThreadPool::JobId id = pool.submit([this] { gate.pass(); }, reports(name));
-    spin_until([&] { return gate.arrived() > before; });
+    spin_until([&] { return gate.arrived() > before; }, "a worker to start the job just submitted");
     return id;
   }
 

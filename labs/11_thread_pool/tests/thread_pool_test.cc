@@ -20,6 +20,7 @@
 
 #include "files.h"
 #include "labs/common/error.h"
+#include "labs/common/testing/likely.h"
 #include "labs/common/testing/sockets.h"
 #include "pool_bench.h"
 
@@ -30,7 +31,8 @@ namespace {
 std::size_t settled_thread_count() {
   pid_t first = 0;
   std::thread([&] { first = ::gettid(); }).join();
-  spin_until([&] { return !std::ranges::contains(threads(), first); });
+  spin_until([&] { return !std::ranges::contains(threads(), first); },
+             "a thread of its own to end");
   return threads().size();
 }
 
@@ -46,16 +48,20 @@ std::string where(pid_t thread) { return thread == ::getpid() ? "loop" : "worker
 
 TEST_SUITE("workers") {
   TEST_CASE_FIXTURE(PoolBench, "a pool starts as many threads as asked, and ends them") {
+    likely(
+        "The pool starts the wrong number of threads, or its destructor does not wake and join "
+        "them all.");
     const std::size_t before = settled_thread_count();
     {
       const ThreadPool pool(loop, 3);
       const std::size_t started = threads().size() - before;
       REQUIRE(started == 3);
     }
-    spin_until([&] { return threads().size() == before; });
+    spin_until([&] { return threads().size() == before; }, "the pool's threads to end");
   }
 
   TEST_CASE_FIXTURE(PoolBench, "0 threads are refused, and a pool leaves no descriptor behind") {
+    likely("A pool of 0 threads is accepted, or the eventfd is left open.");
     const int before = open_descriptors();
     REQUIRE_THROWS_AS(ThreadPool(loop, 0), std::invalid_argument);
     {
@@ -66,6 +72,7 @@ TEST_SUITE("workers") {
   }
 
   TEST_CASE_FIXTURE(PoolBench, "run() returns, since a pool with no jobs does not keep it alive") {
+    likely("The pool's watcher starts referenced.");
     const ThreadPool pool(loop, 2);
     loop.set_immediate(notes("immediate"));
     loop.run();
@@ -75,6 +82,7 @@ TEST_SUITE("workers") {
 
 TEST_SUITE("completions") {
   TEST_CASE_FIXTURE(PoolBench, "work runs on a worker, and done on the loop's thread") {
+    likely("A job never reaches a worker, or its done is not handed back to the loop's thread.");
     ThreadPool pool(loop, 2);
     pid_t worker = 0;
     pool.submit([&] { worker = ::gettid(); },
@@ -87,6 +95,7 @@ TEST_SUITE("completions") {
   }
 
   TEST_CASE_FIXTURE(PoolBench, "done runs in the poll phase, and each is followed by a drain") {
+    likely("The watcher's handler does not give each done to loop.dispatch().");
     ThreadPool pool(loop, 1);
     for (const char* name : {"a", "b"}) {
       pool.submit([] {}, notes_after(name, [&] { loop.next_tick(notes("tick")); }));
@@ -99,6 +108,7 @@ TEST_SUITE("completions") {
   }
 
   TEST_CASE_FIXTURE(PoolBench, "jobs start in the order submitted") {
+    likely("Workers do not take the oldest job first.");
     ThreadPool pool(loop, 1);
     occupy(pool, "first");
     std::string order;
@@ -111,6 +121,7 @@ TEST_SUITE("completions") {
   }
 
   TEST_CASE_FIXTURE(PoolBench, "work and done are both destroyed on the loop's thread") {
+    likely("A worker destroys part of the job. It must move all of it to the finished queue.");
     std::atomic<pid_t> work_ended_on = 0;
     std::atomic<pid_t> done_ended_on = 0;
     ThreadPool pool(loop, 1);
@@ -125,6 +136,9 @@ TEST_SUITE("completions") {
 
 TEST_SUITE("errors") {
   TEST_CASE_FIXTURE(PoolBench, "what work throws reaches its done, and the worker goes on") {
+    likely(
+        "A worker does not catch everything and store it in the job, or keeps an earlier job's "
+        "error.");
     struct Odd {};
     ThreadPool pool(loop, 1);
     pool.submit([] { throw std::runtime_error("oops"); }, reports("a"));
@@ -137,6 +151,9 @@ TEST_SUITE("errors") {
   }
 
   TEST_CASE_FIXTURE(PoolBench, "a done that throws loses no other, and the loop can still end") {
+    likely(
+        "A done that throws makes the handler lose the other finished jobs, or miscount them. Call "
+        "each through loop.dispatch().");
     ThreadPool pool(loop, 1);
     pool.submit([] {}, [](const std::exception_ptr&) { throw std::runtime_error("oops"); });
     pool.submit([] {}, reports("second"));
@@ -153,8 +170,12 @@ TEST_SUITE("kept_alive") {
   TEST_CASE_FIXTURE(PoolBench, "run() waits for a job that ends only once the loop is asleep") {
     ThreadPool pool(loop, 1);
     std::atomic<bool> returned = false;
-    pool.submit([&] { spin_until([&] { return returned || asleep(::getpid()); }); },
-                reports("done"));
+    pool.submit(
+        [&] {
+          spin_until([&] { return returned || asleep(::getpid()); },
+                     "run() to return or go to sleep");
+        },
+        reports("done"));
     loop.run();
     returned = true;
     REQUIRE(log == "done");
@@ -184,15 +205,20 @@ TEST_SUITE("kept_alive") {
 
 TEST_SUITE("parallelism") {
   TEST_CASE_FIXTURE(PoolBench, "of 20 jobs that block, 4 threads are inside exactly 4 at once") {
+    likely("worker_not_woken",
+           "A job waits although a worker is free: too few workers are woken, or the mutex is held "
+           "while a job runs.");
     const std::size_t before = settled_thread_count();
     ThreadPool pool(loop, 4);
-    spin_until(others_asleep);
+    spin_until(others_asleep, "every worker to go to sleep");
     int finished = 0;
     for (int i = 0; i < 20; ++i) {
       pool.submit([&] { gate.pass(); }, [&](const std::exception_ptr&) { ++finished; });
     }
-    spin_until([&] { return gate.arrived() >= 4; });
-    spin_until(others_asleep);
+    spin_until(
+        [&] { return gate.arrived() >= 4; },
+        [&] { return "4 jobs to start, but only " + std::to_string(gate.arrived()) + " had"; });
+    spin_until(others_asleep, "every worker to go to sleep");
     const int running = gate.arrived();
     const std::size_t workers = threads().size() - before;
     gate.open();
@@ -236,6 +262,7 @@ TEST_SUITE("cancel") {
   }
 
   TEST_CASE_FIXTURE(PoolBench, "a job that is running or finished, or JobId{}, is left alone") {
+    likely("cancel() takes a job that is not queued, or returns true for it.");
     ThreadPool pool(loop, 1);
     const auto finished = pool.submit([] {}, reports("finished"));
     const auto running = occupy(pool, "running");
@@ -260,12 +287,13 @@ TEST_SUITE("shutdown") {
     pool->submit(
         [&] {
           started = true;
-          spin_until([&] { return destroying && asleep(::getpid()); });
+          spin_until([&] { return destroying && asleep(::getpid()); },
+                     "the pool's destructor to wait for the running job");
           ended = true;
         },
         reports("running"));
     pool->submit([&] { other_started = true; }, reports("queued"));
-    spin_until([&] { return started.load(); });
+    spin_until([&] { return started.load(); }, "the second job to start");
     destroying = true;
     pool.reset();
     REQUIRE(ended.load());
@@ -276,7 +304,7 @@ TEST_SUITE("shutdown") {
 
   TEST_CASE_FIXTURE(PoolBench, "while it waits for one worker, the other starts nothing new") {
     likely("joins_before_stopping",
-           "Tell every worker to stop before you join any. A vector of jthreads does not.");
+           "A worker is joined before all have been told to stop, as a vector of jthreads does.");
     for (const bool older_is_slower : {true, false}) {
       std::array<std::atomic<pid_t>, 2> workers{};
       std::atomic<bool> destroying = false;
@@ -285,15 +313,18 @@ TEST_SUITE("shutdown") {
       for (const std::size_t me : {0, 1}) {
         const auto work = [&, me] {
           workers.at(me) = ::gettid();
-          spin_until([&] { return destroying && (asleep(::getpid()) || other_started); });
+          spin_until([&] { return destroying && (asleep(::getpid()) || other_started); },
+                     "the pool's destructor to wait for the running jobs");
           const pid_t other = workers.at(1 - me);
           if ((::gettid() < other) == older_is_slower) {
-            spin_until([&] { return asleep(other) || !std::ranges::contains(threads(), other); });
+            spin_until([&] { return asleep(other) || !std::ranges::contains(threads(), other); },
+                       "the other worker to end or go to sleep");
           }
         };
         pool->submit(work, reports("running"));
       }
-      spin_until([&] { return workers[0] != 0 && workers[1] != 0; });
+      spin_until([&] { return workers[0] != 0 && workers[1] != 0; },
+                 "each of two workers to start a job");
       pool->submit([&] { other_started = true; }, reports("queued"));
       destroying = true;
       pool.reset();
@@ -302,10 +333,9 @@ TEST_SUITE("shutdown") {
   }
 
   TEST_CASE_FIXTURE(PoolBench, "a done destroys its own pool, and another pool goes on") {
-    likely(
-        "pool_destroyed_in_done",
-        "After each done, the handler must ask the loop whether its watcher is still active, and "
-        "use no member to do so.");
+    likely("pool_destroyed_in_done",
+           "The handler uses the pool after a done has destroyed it. After each done, ask the loop "
+           "whether the watcher is still active, and use no member to do so.");
     auto doomed = std::make_unique<ThreadPool>(loop, 1);
     ThreadPool other(loop, 1);
     occupy(other, "other");
@@ -314,7 +344,7 @@ TEST_SUITE("shutdown") {
                      gate.open();
                    }));
     doomed->submit([] {}, reports("second"));
-    spin_until(others_asleep);
+    spin_until(others_asleep, "every worker to go to sleep");
     loop.run();
     REQUIRE(log == "first other");
   }
@@ -324,6 +354,9 @@ std::string path_of(const Fd& file) { return "/proc/self/fd/" + std::to_string(f
 
 TEST_SUITE("read_file") {
   TEST_CASE_FIXTURE(PoolBench, "it gives each caller the whole of its own file") {
+    likely(
+        "read_file() does not read all of the file, treats it as text, or shares its bytes between "
+        "requests.");
     ThreadPool pool(loop, 4);
     std::vector<Fd> files;
     int right = 0;
@@ -340,6 +373,7 @@ TEST_SUITE("read_file") {
   }
 
   TEST_CASE_FIXTURE(PoolBench, "errors and cancelling reach done, and the path is copied") {
+    likely("The path is not copied, or an error does not reach done.");
     ThreadPool pool(loop, 1);
     occupy(pool, "first");
     const auto shown = [&](const Outcome<std::string>& bytes) {
@@ -382,7 +416,7 @@ TEST_SUITE("no_data_races") {
         pool.submit([] {}, reports("done"));
       }
       if (jobs % 2 == 0) {
-        spin_until(others_asleep);
+        spin_until(others_asleep, "every worker to go to sleep");
       }
     }
     loop.run();

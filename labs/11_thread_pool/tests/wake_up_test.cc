@@ -13,6 +13,7 @@
 #include <optional>
 #include <utility>
 
+#include "labs/common/testing/likely.h"
 #include "pool_bench.h"
 #include "thread_pool.h"
 
@@ -67,7 +68,7 @@ void our_wait(std::condition_variable* variable, Lock& lock) {
 namespace {
 
 void await_loop_asleep() {
-  spin_until([] { return asleep(::getpid()); });
+  spin_until([] { return asleep(::getpid()); }, "the loop's thread to go to sleep");
 }
 
 struct Gaps : PoolBench {
@@ -75,7 +76,7 @@ struct Gaps : PoolBench {
 
   void let_the_other_job_finish() {
     gate.open();
-    spin_until(others_asleep);
+    spin_until(others_asleep, "every worker to go to sleep");
   }
 
   // Returns when the worker has found nothing to do, but is not yet asleep.
@@ -89,7 +90,8 @@ struct Gaps : PoolBench {
           };
         },
         reports("first"));
-    spin_until([&] { return held || (ran && others_asleep()); });
+    spin_until([&] { return held || (ran && others_asleep()); },
+               "the worker to run its job and look for the next");
   }
 
   std::atomic<bool> ran = false;
@@ -118,7 +120,10 @@ TEST_SUITE("no_lost_wake_up") {
     pool.submit(
         [&] {
           await_loop_asleep();
-          after_write = [&] { spin_until([&] { return returned || asleep(::getpid()); }); };
+          after_write = [&] {
+            spin_until([&] { return returned || asleep(::getpid()); },
+                       "run() to return or go to sleep");
+          };
         },
         reports("done"));
     loop.run();

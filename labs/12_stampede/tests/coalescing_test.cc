@@ -10,6 +10,7 @@
 
 #include "cache.h"
 #include "coalescer.h"
+#include "labs/common/testing/likely.h"
 #include "labs/common/testing/loop_case.h"
 
 namespace course::testing {
@@ -75,6 +76,7 @@ TEST_SUITE("one_load") {
   }
 
   TEST_CASE_FIXTURE(Flights, "keys do not wait for each other, or get each other's answers") {
+    likely("Different keys share a flight.");
     coalescer.get("x", waiter("a"));
     coalescer.get("y", waiter("b"));
     coalescer.get("x", waiter("c"));
@@ -86,6 +88,7 @@ TEST_SUITE("one_load") {
   }
 
   TEST_CASE_FIXTURE(Flights, "an error reaches every waiter, and no answer is remembered") {
+    likely("An error misses a waiter, or a flight is kept after it has ended.");
     coalescer.get("x", waiter("a"));
     coalescer.get("x", waiter("b"));
     deliver(0, failure("down"));
@@ -97,7 +100,8 @@ TEST_SUITE("one_load") {
   }
 
   TEST_CASE_FIXTURE(Flights, "loaded is emitted as a flight ends with a value") {
-    likely("emit_timing", "Emit before deliver returns, and only for a value.");
+    likely("emit_timing",
+           "`loaded` is emitted after deliver has returned, for an error, or not at all.");
     coalescer.events().on("loaded", [&](const std::string& key, const std::string& value) {
       note("loaded:" + key + ":" + value);
     });
@@ -111,6 +115,7 @@ TEST_SUITE("one_load") {
 
 TEST_SUITE("unruly_callers") {
   TEST_CASE_FIXTURE(Flights, "a waiter that asks again gets a new flight") {
+    likely("The flight is still joinable when its waiters hear of its end.");
     coalescer.get("x", waiter("a", [&] { coalescer.get("x", waiter("again")); }));
     coalescer.get("x", waiter("b"));
     deliver(0, "1");
@@ -121,6 +126,7 @@ TEST_SUITE("unruly_callers") {
   }
 
   TEST_CASE_FIXTURE(Flights, "so does a listener") {
+    likely("The flight is still joinable when `loaded` is emitted.");
     coalescer.events().once("loaded", [&](const std::string& key, const std::string&) {
       coalescer.get(key, waiter("again"));
     });
@@ -132,7 +138,8 @@ TEST_SUITE("unruly_callers") {
   }
 
   TEST_CASE_FIXTURE(Flights, "a waiter that throws harms neither the others nor the key") {
-    likely("waiters_share_a_tick", "Each waiter must be a tick of its own.");
+    likely("waiters_share_a_tick",
+           "Several waiters run in one tick, so one that throws stops the rest.");
     coalescer.get("x", waiter("a", [] { throw std::runtime_error("oops"); }));
     coalescer.get("x", waiter("b"));
     deliver(0, "1");
@@ -143,7 +150,8 @@ TEST_SUITE("unruly_callers") {
 
   TEST_CASE_FIXTURE(Flights, "a listener that throws harms neither the waiters nor the loader") {
     likely("emit_throws",
-           "Queue the waiters' ticks first. Catch around the emit, and throw again in a tick.");
+           "A listener's exception reaches the loader, or loses the waiters. Queue their ticks "
+           "first, catch around the emit, and throw again in a tick.");
     coalescer.events().on(
         "loaded", [](const std::string&, const std::string&) { throw std::runtime_error("oops"); });
     coalescer.get("x", waiter("a"));
@@ -153,10 +161,9 @@ TEST_SUITE("unruly_callers") {
   }
 
   TEST_CASE_FIXTURE(Backend, "a waiter destroys the coalescer") {
-    likely(
-        "tick_lifetime",
-        "Each tick must own its waiter and its answer. The destructor must clear the timers, and "
-        "deliver must be able to tell that its flight has gone.");
+    likely("tick_lifetime",
+           "A tick, a timer or deliver uses the coalescer after it has gone. Each tick must own "
+           "its waiter and its answer, and the destructor must clear the timers.");
     std::optional<Coalescer> coalescer(std::in_place, loop, loader(), 100ms);
     coalescer->get("x", waiter("a", [&] { coalescer.reset(); }));
     coalescer->get("x", waiter("b"));
@@ -172,6 +179,7 @@ TEST_SUITE("unruly_callers") {
 
 TEST_SUITE("unruly_loaders") {
   TEST_CASE_FIXTURE(Backend, "a loader delivers at once") {
+    likely("The loader is called before the flight, its waiter and its timer are in place.");
     Coalescer coalescer(
         loop, [](const std::string& key, const Deliver& deliver) { deliver(key); }, 100ms);
     coalescer.get("x", waiter("a"));
@@ -183,7 +191,8 @@ TEST_SUITE("unruly_loaders") {
   }
 
   TEST_CASE_FIXTURE(Backend, "a loader throws, and the key can be asked for again") {
-    likely("loader_throws", "Catch around the loader, and end the flight with that exception.");
+    likely("loader_throws",
+           "A loader's exception escapes, or leaves its flight in place. End the flight with it.");
     Coalescer coalescer(
         loop, [](const std::string&, const Deliver&) { throw std::runtime_error("oops"); }, 100ms);
     coalescer.get("x", waiter("a"));
@@ -194,7 +203,8 @@ TEST_SUITE("unruly_loaders") {
   }
 
   TEST_CASE_FIXTURE(Backend, "what a loader throws need not be a std::exception") {
-    likely("catch_too_narrow", "Use catch (...), and std::current_exception().");
+    likely("catch_too_narrow",
+           "Only std::exception is caught. Use catch (...), and std::current_exception().");
     struct Odd {};
     Coalescer coalescer(loop, [](const std::string&, const Deliver&) { throw Odd(); }, 100ms);
     coalescer.get("x", waiter("a"));
@@ -204,7 +214,7 @@ TEST_SUITE("unruly_loaders") {
 
   TEST_CASE_FIXTURE(Backend, "a loader delivers twice and throws, and only the first counts") {
     likely("flight_ends_twice",
-           "A flight must end only once. A weak_ptr to it still locks while get() holds it.");
+           "A flight ends twice. A weak_ptr to it still locks while get() holds it.");
     const auto eager = [](const std::string&, const Deliver& deliver) {
       deliver("first");
       deliver("second");
@@ -217,7 +227,7 @@ TEST_SUITE("unruly_loaders") {
   }
 
   TEST_CASE_FIXTURE(Flights, "an old flight's deliver does not answer a new flight") {
-    likely("deliver_tied_to_key", "deliver must belong to one flight, and not to the key.");
+    likely("deliver_tied_to_key", "deliver goes by the key, and so answers a newer flight.");
     coalescer.get("x", waiter("a"));
     deliver(0, "old");
     coalescer.get("x", waiter("b"));
@@ -228,6 +238,9 @@ TEST_SUITE("unruly_loaders") {
   }
 
   TEST_CASE_FIXTURE(Backend, "a loader asks for its own key, and for 100 others") {
+    likely(
+        "The flight is not in place when the loader is called, or an iterator is kept across that "
+        "call.");
     Coalescer coalescer(
         loop,
         [&](const std::string& key, Deliver deliver) {
@@ -250,6 +263,8 @@ TEST_SUITE("unruly_loaders") {
 
 TEST_SUITE("timeouts") {
   TEST_CASE_FIXTURE(Flights, "a flight times out for all, counted from its beginning") {
+    likely(
+        "A flight's timer is missing, is renewed by a later waiter, or does not end it for all.");
     coalescer.get("x", waiter("a"));
     sleep(60ms);
     coalescer.get("x", waiter("b"));
@@ -260,6 +275,7 @@ TEST_SUITE("timeouts") {
   }
 
   TEST_CASE_FIXTURE(Flights, "the answer that comes too late goes to nobody") {
+    likely("deliver still acts on a flight that has timed out.");
     coalescer.get("x", waiter("a"));
     loop.run();
     coalescer.get("x", waiter("b"));
@@ -270,6 +286,7 @@ TEST_SUITE("timeouts") {
   }
 
   TEST_CASE_FIXTURE(Flights, "a flight that has ended leaves no timer behind") {
+    likely("A flight's timer is not cleared when it ends.");
     coalescer.get("x", waiter("a"));
     deliver(0, "1");
     loop.run();
@@ -280,7 +297,7 @@ TEST_SUITE("timeouts") {
 TEST_SUITE("forgetting") {
   TEST_CASE_FIXTURE(Flights, "a forgotten flight answers its own waiters, and emits nothing") {
     likely("forgotten_flight_emits",
-           "forget() only stops others from joining. The flight goes on, but must not emit.");
+           "A forgotten flight emits, can still be joined, or does not answer its own waiters.");
     coalescer.events().on("loaded", notes("loaded"));
     coalescer.forget("x");
     coalescer.get("x", waiter("a"));
@@ -305,7 +322,7 @@ TEST_SUITE("forgetting") {
   }
 
   TEST_CASE_FIXTURE(Flights, "a forgotten flight still times out") {
-    likely("forgotten_flight_timer", "A forgotten flight must keep its timer.");
+    likely("forgotten_flight_timer", "forget() clears the flight's timer.");
     coalescer.get("x", waiter("a"));
     coalescer.forget("x");
     loop.run();
@@ -313,8 +330,7 @@ TEST_SUITE("forgetting") {
   }
 
   TEST_CASE_FIXTURE(Backend, "a forgotten flight too goes with the coalescer") {
-    likely("forgotten_flight_leaks",
-           "The destructor must find every flight, and not only the joinable ones.");
+    likely("forgotten_flight_leaks", "The destructor finds only the flights that can be joined.");
     {
       Coalescer coalescer(loop, loader(), 100ms);
       coalescer.get("x", waiter("never"));
@@ -345,6 +361,7 @@ TEST_SUITE("caching") {
   }
 
   TEST_CASE_FIXTURE(Cached, "neither an error nor a value that came too late is kept") {
+    likely("An error is kept, or a value that came after its flight had ended.");
     cache.get("x", waiter("a"));
     deliver(0, failure("down"));
     drain();
@@ -371,6 +388,7 @@ TEST_SUITE("caching") {
 
 TEST_SUITE("expiry") {
   TEST_CASE_FIXTURE(Cached, "a value expires keep_for after delivery, even if the loop is busy") {
+    likely("A value is served until its timer fires. The clock must say what has expired.");
     cache.get("x", waiter("a"));
     sleep(50ms);
     deliver(0, "1");
@@ -385,6 +403,7 @@ TEST_SUITE("expiry") {
   }
 
   TEST_CASE_FIXTURE(Cached, "a value does not keep the loop alive, and is dropped unasked") {
+    likely("A value's timer is referenced, or there is none to drop it.");
     cache.get("x", waiter("a"));
     deliver(0, "1");
     loop.run();
@@ -397,7 +416,8 @@ TEST_SUITE("expiry") {
 
   TEST_CASE_FIXTURE(Cached, "each of several values is dropped in its own time") {
     likely("value_never_expires",
-           "Every value needs a timer, or else the one timer must be set again for the next.");
+           "Some values are never dropped. Each needs a timer, or else the one timer must be set "
+           "again for the next.");
     cache.get("x", waiter("a"));
     deliver(0, "1");
     sleep(500ms);
@@ -410,6 +430,7 @@ TEST_SUITE("expiry") {
   }
 
   TEST_CASE_FIXTURE(Cached, "an expired value's timer does not drop its successor") {
+    likely("A value's timer is not cleared when another value replaces it.");
     cache.get("x", waiter("a"));
     deliver(0, "1");
     clock.advance(1000ms);
@@ -421,7 +442,7 @@ TEST_SUITE("expiry") {
 
   TEST_CASE_FIXTURE(Backend, "a destroyed cache leaves no timer, and still answers its hits") {
     likely("cache_destructor",
-           "The destructor must clear every value's timer, and a hit's tick must own its answer.");
+           "The destructor leaves a timer behind, or a hit's tick does not own its answer.");
     {
       Cache cache(loop, loader(), {.keep_for = 10ms, .timeout = 10ms});
       cache.get("x", waiter("a"));
@@ -451,6 +472,7 @@ TEST_SUITE("invalidation") {
   }
 
   TEST_CASE_FIXTURE(Cached, "a load that began before it is neither joined nor kept") {
+    likely("invalidate() does not forget the key's flight.");
     cache.get("x", waiter("a"));
     cache.invalidate("x");
     cache.get("x", waiter("b"));
@@ -464,7 +486,7 @@ TEST_SUITE("invalidation") {
 
   TEST_CASE_FIXTURE(Cached, "it comes while an expired value is being loaded again") {
     likely("invalidate_partial",
-           "A key can have both a value and a flight. invalidate() must deal with both.");
+           "invalidate() deals with the value or the flight, but a key can have both.");
     cache.get("x", waiter("a"));
     deliver(0, "1");
     clock.advance(1000ms);
@@ -476,7 +498,8 @@ TEST_SUITE("invalidation") {
 
   TEST_CASE_FIXTURE(Cached, "it comes between a delivery and the waiters' ticks") {
     likely("value_kept_late",
-           "Keep a value when `loaded` is emitted. A waiter runs later, and would bring it back.");
+           "A value is kept in a waiter, which runs late and brings it back. Keep it when `loaded` "
+           "is emitted.");
     cache.get("x", waiter("a"));
     deliver(0, "stale");
     cache.invalidate("x");

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "labs/common/testing/likely.h"
 #include "labs/common/testing/story.h"
 
 namespace course::testing {
@@ -18,6 +19,7 @@ struct Bench : Story {
 
 TEST_SUITE("emitter_basics") {
   TEST_CASE_FIXTURE(Bench, "an event's own listeners are called, oldest first") {
+    likely("emit() calls the wrong listeners or calls them out of order, or a count is wrong.");
     emitter.on("x", notes("a"));
     emitter.on("y", notes("other"));
     emitter.once("x", notes("once"));
@@ -31,6 +33,7 @@ TEST_SUITE("emitter_basics") {
   }
 
   TEST_CASE_FIXTURE(Story, "every listener gets the arguments") {
+    likely("The arguments are moved into the first listener, so the next gets what is left.");
     Emitter<std::string, int> emitter;
     for (int i = 0; i < 2; ++i) {
       emitter.on("x",
@@ -41,6 +44,7 @@ TEST_SUITE("emitter_basics") {
   }
 
   TEST_CASE_FIXTURE(Bench, "off() removes and destroys one listener, and an old id is harmless") {
+    likely("off() keeps the listener, or takes one that its event and id do not name.");
     const Id id = emitter.once("x", [kept = on_destruction([&] { note("destroyed"); })] {});
     REQUIRE_FALSE(emitter.off("y", id));
     REQUIRE_FALSE(emitter.off("x", Id{}));
@@ -64,6 +68,9 @@ TEST_SUITE("emitter_basics") {
 
 TEST_SUITE("emitter_reentry") {
   TEST_CASE_FIXTURE(Bench, "listeners added during an emit wait for the next") {
+    likely(
+        "emit() calls listeners that were added after it began, or keeps an iterator while they "
+        "are added.");
     emitter.on("x", notes_after("adder", [&] {
                  for (int i = 0; i < 100; ++i) {
                    emitter.once("x", [] {});
@@ -77,6 +84,7 @@ TEST_SUITE("emitter_reentry") {
 
   TEST_CASE_FIXTURE(Bench,
                     "a listener removed before its turn is not called, and none is skipped") {
+    likely("emit() calls a listener that has been removed, or skips one when another is removed.");
     const Id earlier = emitter.on("x", notes("a"));
     Id later{};
     emitter.on("x", notes_after("b", [&] {
@@ -90,6 +98,7 @@ TEST_SUITE("emitter_reentry") {
   }
 
   TEST_CASE_FIXTURE(Bench, "the only listener removes itself, and then uses its own captures") {
+    likely("A listener, or its event, is destroyed while it runs.");
     Id self{};
     self = emitter.on("x", notes_after("last", [&] { emitter.off("x", self); }));
     emitter.emit("x");
@@ -98,6 +107,7 @@ TEST_SUITE("emitter_reentry") {
   }
 
   TEST_CASE_FIXTURE(Bench, "an emit inside an emit calls each once-listener once") {
+    likely("A once-listener is removed after its call, or is called from a copy of the list.");
     emitter.once("x", [&] {
       note("outer");
       if (log == "outer") {
@@ -111,6 +121,7 @@ TEST_SUITE("emitter_reentry") {
   }
 
   TEST_CASE_FIXTURE(Bench, "a once-listener that adds itself again is called once for each emit") {
+    likely("emit() calls a listener that was added after it began.");
     std::function<void()> again = [&] {
       note("called");
       if (log.size() < 30) {

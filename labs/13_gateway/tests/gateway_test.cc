@@ -13,6 +13,8 @@
 
 #include "wire.h"
 
+#include "labs/common/testing/likely.h"
+
 namespace course::testing {
 namespace {
 
@@ -79,9 +81,9 @@ TEST_SUITE("routes") {
   }
 
   TEST_CASE_FIXTURE(Site, "anything else is 404, and reads no file") {
-    likely(
-        "routing",
-        "A request wants a WebSocket if it has a key. Only topic_in() may turn a path to a name.");
+    likely("routing",
+           "A request is given the wrong route. It wants a WebSocket if it has a key, and only "
+           "topic_in() may turn a path to a name.");
     for (const std::string& head : {get("/echo"), get("/topic/a"), get("/index.html"), upgrade("/"),
                                     upgrade("/topic/"), upgrade("/topic/../index.html")}) {
       INFO(head.substr(0, head.find('\r')));
@@ -93,6 +95,9 @@ TEST_SUITE("routes") {
 
 TEST_SUITE("topics") {
   TEST_CASE_FIXTURE(Site, "everyone on a topic gets its messages, in one order") {
+    likely(
+        "A message misses a member of its topic, or reaches a client that is not one. The sender "
+        "is a member too.");
     Wire& first = join("a");
     Wire& second = join("a");
     Wire& elsewhere = join("b");
@@ -105,7 +110,7 @@ TEST_SUITE("topics") {
 
   TEST_CASE_FIXTURE(Site, "members leave, from the front, the back and the middle") {
     likely("member_index",
-           "If one member takes the place of another, its own record of its place must follow.");
+           "A member takes the place of another, and its own record of its place does not follow.");
     std::vector<Wire*> members;
     while (members.size() < 6) {
       members.push_back(&join("a"));
@@ -119,13 +124,16 @@ TEST_SUITE("topics") {
       }
     }
     likely("members_not_erased",
-           "Erase a client in on_closed(), and a topic with its last member.");
+           "A client is not erased in on_closed(), or a topic is kept after its last member.");
     members.front()->hang_up();
     REQUIRE(gateway.clients() == 0);
     REQUIRE(gateway.topics() == 0);
   }
 
   TEST_CASE_FIXTURE(Site, "a member has gone, and the gateway finds out as it publishes") {
+    likely(
+        "The list of members changes while the gateway goes through it, or keeps one that has "
+        "gone.");
     Wire& sender = join("a");
     Wire& leaver = join("a");
     Wire& stayer = join("a");
@@ -141,10 +149,11 @@ TEST_SUITE("snapshots") {
     const std::vector clients{&connect(upgrade("/topic/a")), &connect(upgrade("/topic/a")),
                               &connect(upgrade("/topic/a"))};
     likely("file_not_coalesced",
-           "Ask the Coalescer for the file, with the file's name as the key.");
+           "The file is read for each client. Ask the Coalescer for it, with its name as the key.");
     REQUIRE(log == "topics/a");
     likely("accepted_too_early",
-           "A client that has had its 101 is a member. So accept it only when the file has come.");
+           "A client is accepted before the file has come. One that has had its 101 must be a "
+           "member.");
     REQUIRE(clients[0]->heard() == "");
     finish_reading("so far");
     for (Wire* client : clients) {
@@ -153,7 +162,7 @@ TEST_SUITE("snapshots") {
   }
 
   TEST_CASE_FIXTURE(Site, "a newcomer's first message is behind its head") {
-    likely("snapshot_order", "Only the newcomer gets the snapshot, and before any message.");
+    likely("snapshot_order", "The snapshot goes to others than the newcomer, or after a message.");
     Wire& member = join("a");
     Wire& newcomer = connect(upgrade("/topic/a") + frame(kText, "hello"));
     member.say(frame(kText, "before"));
@@ -164,7 +173,8 @@ TEST_SUITE("snapshots") {
 
   TEST_CASE_FIXTURE(Site, "a snapshot is not UTF-8, is empty, or cannot be read") {
     likely("snapshot_kind",
-           "A snapshot is text if it is UTF-8, and else binary. Only a missing file means 'none'.");
+           "A snapshot is sent as the wrong kind, or an empty or unreadable one is taken for none. "
+           "It is text only if it is UTF-8.");
     for (const auto& [file, answer] : {std::pair<Answer, std::string>{"\xff", "101 binary:\xff"},
                                        {"", "101 text:"},
                                        {failure(std::errc::io_error), "503 end"}}) {
@@ -176,7 +186,7 @@ TEST_SUITE("snapshots") {
 
   TEST_CASE_FIXTURE(Site, "a client is dropped while it waits, and then its file comes") {
     likely("waiter_outlives_client",
-           "The waiter may outlive its client. Keep the client's id, and look it up again.");
+           "The waiter uses a client that has gone. Keep the client's id, and look it up again.");
     Wire& late = connect("GET /topic/a");
     sleep(900ms);
     late.say(upgrade("/topic/a").substr(12));

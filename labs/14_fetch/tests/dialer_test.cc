@@ -16,6 +16,7 @@
 #include <utility>
 
 #include "labs/common/error.h"
+#include "labs/common/testing/likely.h"
 #include "labs/common/testing/sockets.h"
 #include "labs/common/testing/story.h"
 
@@ -82,12 +83,14 @@ TEST_SUITE("dialer") {
     loop.run();
     REQUIRE(log == "returned connected connected connected");
     likely("blocking_lookup",
-           "A lookup blocks, so it is a job for the pool. Go through names_, to share one.");
+           "The lookup runs on the loop, or once for each dial. Go through names_, to share one in "
+           "the pool.");
     REQUIRE_FALSE(on_the_loop.load());
     REQUIRE(lookups.load() == 1);
   }
 
   TEST_CASE_FIXTURE(Dialling, "the lookup throws") {
+    likely("A lookup that fails does not fail the dial with the right Problem.");
     dial("nowhere", open);
     loop.run();
     REQUIRE(log == "unknown_host");
@@ -95,7 +98,8 @@ TEST_SUITE("dialer") {
 
   TEST_CASE_FIXTURE(Dialling, "the connection is refused") {
     likely("so_error_unread",
-           "A socket becomes writable when its connect() has failed, too. SO_ERROR says which.");
+           "A writable socket is taken for a connected one. It becomes writable when connect() has "
+           "failed, too: SO_ERROR says which.");
     dial("127.0.0.1", shut);
     loop.run();
     REQUIRE(log == "cannot_connect");
@@ -103,8 +107,8 @@ TEST_SUITE("dialer") {
 
   TEST_CASE_FIXTURE(Dialling, "two addresses fail, and the next two would work") {
     likely("next_address_not_tried",
-           "After any failure, at once or later, try the next address with a new socket. Close the "
-           "old one, and its watcher.");
+           "After a failure, the next address is not tried with a new socket, or the old one and "
+           "its watcher are left open.");
     const Port second(true, "127.0.1.3", open.number);
     const auto before = open_descriptors();
     // The first is loopback's broadcast address, for which connect() fails at once.
@@ -113,7 +117,7 @@ TEST_SUITE("dialer") {
     REQUIRE(log == "connected");
     REQUIRE(open_descriptors() == before);
     likely("address_order",
-           "The addresses come best first. Try them in that order, and one at a time.");
+           "The addresses are not tried in their order, one at a time. They come best first.");
     REQUIRE(clients_waiting(second.socket.get()) == 0);
   }
 }

@@ -12,6 +12,7 @@
 
 #include "body.h"
 #include "fetcher.h"
+#include "labs/common/testing/likely.h"
 #include "labs/common/testing/loop_case.h"
 #include "labs/common/testing/sockets.h"
 
@@ -40,8 +41,9 @@ TEST_SUITE("body") {
   TEST_CASE_FIXTURE(OneBody, "bytes come before the read") {
     body.push("ab");
     body.push("c");
-    likely("taken_on_arrival",
-           "on_taken is for when the page takes bytes, and not for when they arrive.");
+    likely(
+        "taken_on_arrival",
+        "on_taken is not called just when the page takes bytes. It is not for when they arrive.");
     REQUIRE(taken.log == "");
     read(body, "1");
     REQUIRE(log == "1=abc");
@@ -52,12 +54,12 @@ TEST_SUITE("body") {
     read(body, "1");
     read(body, "2");
     read(body, "3");
-    likely("empty_push",
-           "An empty answer means the end, so a read must go on waiting after an empty push.");
+    likely("empty_push", "An empty push answers a read, which the page takes for the end.");
     body.push("");
     turn();
     REQUIRE(log == "");
-    likely("read_order", "Each push answers the oldest read. The end answers all the rest.");
+    likely("read_order",
+           "A push does not answer the oldest read, or the end does not answer all the rest.");
     body.push("ab");
     body.end();
     turn();
@@ -66,8 +68,9 @@ TEST_SUITE("body") {
   }
 
   TEST_CASE_FIXTURE(OneBody, "it ends with bytes unread") {
-    likely("end_before_bytes",
-           "The end comes after the unread bytes, and nothing that follows it changes anything.");
+    likely(
+        "end_before_bytes",
+        "The end comes before the unread bytes, or something that follows it still has an effect.");
     body.push("ab");
     body.end();
     body.push("c");
@@ -75,12 +78,12 @@ TEST_SUITE("body") {
     read(body, "1");
     read(body, "2");
     REQUIRE(log == "1=ab 2=");
-    likely("taken_after_end",
-           "After the end the Fetcher may be gone, so on_taken must not be called.");
+    likely("taken_after_end", "on_taken is called after the end, when the Fetcher may be gone.");
     REQUIRE(taken.log == "");
   }
 
   TEST_CASE_FIXTURE(OneBody, "it fails with reads waiting") {
+    likely("A failure does not reject every read that is waiting.");
     read(body, "1");
     read(body, "2");
     body.fail(error_for(Problem::kTimedOut));
@@ -91,7 +94,8 @@ TEST_SUITE("body") {
 
   TEST_CASE_FIXTURE(OneBody, "it fails with bytes unread, and nobody reading") {
     likely("error_not_kept",
-           "Keep the error for a later read. A promise rejected for nobody throws in the loop.");
+           "The error is not kept for a later read. A promise rejected for nobody throws in the "
+           "loop.");
     body.push("ab");
     body.fail(error_for(Problem::kAborted));
     turn();
@@ -165,12 +169,13 @@ TEST_SUITE("fetcher") {
     fetch("b");
     REQUIRE(sent.log == "start1:a start2:b");
     likely("head_not_resolved",
-           "The promise is resolved at kHead, before any of the body, and whatever the status.");
+           "The promise is not resolved at kHead, before any of the body and whatever the status.");
     head(2, 404);
     head(1);
     REQUIRE(log == "b=404 a=200");
-    likely("message_routing",
-           "A message names its fetch by id. The Response and the Fetch share one Body.");
+    likely(
+        "message_routing",
+        "A message reaches the wrong fetch, or the Response and the Fetch do not share one Body.");
     data(1, "one");
     data(2, "two");
     end(2);
@@ -179,12 +184,15 @@ TEST_SUITE("fetcher") {
     read(body("b"), "2");
     read(body("a"), "3");
     REQUIRE(log == "b=404 a=200 1=one 2=two 3=");
-    likely("timer_not_cleared", "When a fetch ends, clear its timer.");
+    likely("timer_not_cleared",
+           "A fetch's timer is left running. Clear it however the fetch ends.");
     REQUIRE(has_nothing_left());
   }
 
   TEST_CASE_FIXTURE(Renderer, "the page reads a body late") {
-    likely("no_credit", "A kCredit goes when the page has read: send it from the Body's on_taken.");
+    likely("no_credit",
+           "No kCredit goes when the page has read, or one goes sooner. Send it from the Body's "
+           "on_taken.");
     fetch("a");
     head(1);
     data(1, "abc");
@@ -196,7 +204,8 @@ TEST_SUITE("fetcher") {
 
   TEST_CASE_FIXTURE(Renderer, "one fetch fails before its head, and one after") {
     likely("failure_routing",
-           "A failure rejects the promise if the head has not come, and else fails the body.");
+           "A failure goes to the wrong place. It rejects the promise if the head has not come, "
+           "and else fails the body.");
     fetch("a");
     fetch("b");
     fail(1, Problem::kCannotConnect);
@@ -219,10 +228,11 @@ TEST_SUITE("giving_up") {
     turn();
     read(body("b"), "1");
     REQUIRE(log == "b=200 a=(aborted) 1=(aborted)");
-    likely("abort_not_sent", "Tell the network process, with a kAbort for each.");
+    likely("abort_not_sent", "The network process does not get a kAbort for each fetch.");
     REQUIRE((sent.log.ends_with(" abort1 abort2") || sent.log.ends_with(" abort2 abort1")));
     likely("late_message",
-           "Messages may already be on their way. Ignore one whose fetch is not out.");
+           "A message for a fetch that is no longer out is acted on. It may already have been on "
+           "its way.");
     head(1);
     data(2, "late");
     end(1);
@@ -230,13 +240,15 @@ TEST_SUITE("giving_up") {
     head(3);
     end(3);
     REQUIRE(log == "b=200 a=(aborted) 1=(aborted) c=200");
-    likely("timer_not_cleared", "However a fetch ends, clear its timer.");
+    likely("timer_not_cleared",
+           "A fetch's timer is left running. Clear it however the fetch ends.");
     REQUIRE(has_nothing_left());
   }
 
   TEST_CASE_FIXTURE(Renderer, "the signal is stopped before fetch()") {
     likely("already_stopped",
-           "A stop_callback on a stopped token is called in its constructor. Look at it first.");
+           "A token that is already stopped is not looked at first. A stop_callback on it is "
+           "called in its constructor.");
     stop.request_stop();
     fetch("a", {.signal = stop.get_token()});
     REQUIRE(log == "a=(aborted)");
@@ -245,7 +257,7 @@ TEST_SUITE("giving_up") {
   }
 
   TEST_CASE_FIXTURE(Renderer, "the signal is stopped after the end") {
-    likely("stop_callback_kept", "Destroy a fetch's stop_callback when the fetch ends.");
+    likely("stop_callback_kept", "A fetch's stop_callback is kept after the fetch has ended.");
     fetch("a", {.signal = stop.get_token()});
     head(1);
     data(1, "abc");
@@ -257,8 +269,7 @@ TEST_SUITE("giving_up") {
   }
 
   TEST_CASE_FIXTURE(Renderer, "one fetch times out before its head, and one after") {
-    likely("fetch_timeout",
-           "The timer runs until kEnd, and nothing renews it. It sends kAbort too.");
+    likely("fetch_timeout", "The timer is cleared before kEnd, is renewed, or sends no kAbort.");
     fetch("a", {.timeout = 100ms});
     fetch("b", {.timeout = 200ms});
     sleep(99ms);
@@ -274,7 +285,7 @@ TEST_SUITE("giving_up") {
 
   TEST_CASE_FIXTURE(Renderer, "the network process goes, and then the page fetches again") {
     likely("network_gone",
-           "Fail every fetch that is out, and remember, so that a later one fails too.");
+           "A fetch that is out, or a later one, does not fail once the network process has gone.");
     fetch("a");
     fetch("b");
     head(2);

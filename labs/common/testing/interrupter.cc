@@ -17,7 +17,7 @@ Interrupter::Interrupter() : thread_(::gettid()) {
 
 void Interrupter::interrupt() const {
   for (int i = 0; i < 5; ++i) {
-    spin_until([this] { return asleep(thread_); });
+    spin_until([this] { return asleep(thread_); }, "the call to go to sleep");
     check("tgkill", ::tgkill(::getpid(), thread_, SIGUSR1));
   }
 }

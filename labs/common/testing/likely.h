@@ -4,8 +4,9 @@
 
 namespace course::testing {
 
-// The usual cause of a failure from here on in this test. The grader shows it in place of the one
-// in lab.toml. It makes the file beforehand, so a test that is run by hand leaves nothing behind.
+// What is usually wrong if this test fails from here on. The grader shows it as general advice, in
+// place of the one in lab.toml. It makes the file beforehand, so a test that is run by hand leaves
+// nothing behind.
 inline void likely(const char* id, const char* text) {
   std::fstream file("likely.txt", std::ios::in | std::ios::out | std::ios::ate);
   file << id << '\t' << text << '\n';

@@ -1,11 +1,15 @@
 #include "labs/common/testing/threads.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <fstream>
 #include <string>
+
+#include "labs/common/fd.h"
 
 namespace course::testing {
 
@@ -31,6 +35,14 @@ bool asleep(pid_t thread) {
 
 bool others_asleep() {
   return std::ranges::all_of(threads(), [](pid_t id) { return id == ::gettid() || asleep(id); });
+}
+
+void report_waiting(const std::string& goal) {
+  // The grader makes the file, so a test that is run by hand leaves nothing behind. dprintf() does
+  // not call the write() that lab 11's tests stand in front of.
+  if (const Fd file{::open("waiting.txt", O_WRONLY | O_APPEND | O_CLOEXEC)}) {
+    ::dprintf(file.get(), "%d\t%s\n", ::gettid(), goal.c_str());
+  }
 }
 
 }  // namespace course::testing

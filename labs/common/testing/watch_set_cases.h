@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "labs/common/testing/interrupter.h"
+#include "labs/common/testing/likely.h"
 #include "labs/common/testing/seed.h"
 #include "labs/common/testing/sockets.h"
 
@@ -31,6 +32,9 @@ Events ready_now(Set& set) {
 
 template <typename Set>
 void reports_only_what_is_ready() {
+  likely(
+      "wait() leaves out a descriptor that is ready, reports one that is not, or keeps an earlier "
+      "call's results.");
   const SocketPair quiet = nonblocking_pair();
   const SocketPair busy = nonblocking_pair();
   Set set;
@@ -48,6 +52,7 @@ void reports_only_what_is_ready() {
 
 template <typename Set>
 void reports_a_hang_up_unasked() {
+  likely("wait() leaves out events that were not asked for. A hang-up must be reported too.");
   SocketPair pair = nonblocking_pair();
   Set set;
   set.add(pair.server.get(), 0);
@@ -58,6 +63,9 @@ void reports_a_hang_up_unasked() {
 
 template <typename Set>
 void returns_nothing_after_a_signal() {
+  likely(
+      "After EINTR, wait() throws, waits again, or returns stale events. It should return "
+      "nothing.");
   const SocketPair pair = nonblocking_pair();
   Set set;
   set.add(pair.server.get(), POLLIN);
@@ -71,6 +79,7 @@ void returns_nothing_after_a_signal() {
 
 template <typename Set>
 void modify_replaces_the_events() {
+  likely("modify() does not replace the events, or loses the descriptor.");
   const SocketPair pair = nonblocking_pair();
   const int fd = pair.server.get();
   put(pair.client, "readable, and writable too");
@@ -87,6 +96,9 @@ void modify_replaces_the_events() {
 // Every socket is readable and writable, so wait() must report exactly what is being watched.
 template <typename Set>
 void survives_any_order_of_changes() {
+  likely(
+      "After the change shown, the set watches the wrong descriptors or events. If entries move "
+      "when one is removed, their positions must follow.");
   std::array<SocketPair, 6> pairs;
   for (SocketPair& pair : pairs) {
     pair = nonblocking_pair();
