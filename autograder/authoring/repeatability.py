@@ -112,7 +112,7 @@ def _built(labs: Sequence[Lab], words: list[str], folder: Path) -> Iterator[Subj
         for lab, name, files in solutions:
             (folder / name).mkdir()
             checks = choose_checks(lab, words, binary=False)
-            roles = sorted({role for check in checks for role in check.programs})
+            roles = lab.programs_for(checks)
             with changed(root, files):
                 built = build(lab, roles, Source.REFERENCE, root=root)
             programs = {}

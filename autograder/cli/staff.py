@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from autograder.authoring import repeatability, slides
+from autograder.authoring import mutants, repeatability, slides
 from autograder.authoring.release import release
 from autograder.authoring.selftest import run_tests
 from autograder.cli import classroom
@@ -49,6 +49,16 @@ def add_commands(commands: Commands) -> None:
     add_selection(repeat)
     repeat.add_argument("--runs", type=int, default=20, help="of each solution (default: 20)")
     repeat.set_defaults(command=lambda o: repeatability.measure(_labs(o.labs), o.k, o.runs))
+
+    mutate = commands.add_parser(
+        "mutants", help="maintainers: grade one-line changes to the reference"
+    )
+    mutate.add_argument("labs", nargs="*", metavar="LAB", help="by default, all")
+    mutate.add_argument("--sample", type=int, metavar="N", help="only so many of each lab's")
+    mutate.add_argument(
+        "--at", action="append", default=[], metavar="FILE[:LINE]", help="only those that are there"
+    )
+    mutate.set_defaults(command=lambda o: mutants.grade_mutants(_labs(o.labs), o.sample, o.at))
 
     generate = commands.add_parser(
         "generate", help="maintainers: rewrite the starters from the reference"

@@ -9,7 +9,7 @@ from autograder.course.labs import find_lab
 from autograder.errors import UsageError
 from autograder.model.lab import Lab
 from autograder.report import progress
-from autograder.student import crowd, doctor, hints, launching
+from autograder.student import crowd, doctor, hints, launching, replay
 from autograder.student import scenario as scenario_command
 from autograder.student.check import check_lab, recheck
 from autograder.student.reset import reset
@@ -86,6 +86,15 @@ def _add_experiments(commands: Commands) -> None:
         under="",
         role="",
         command=lambda o: launching.run(find_lab(o.lab), o.source, o.role, o.under, o.passed_on),
+    )
+
+    again = commands.add_parser("replay", help="take the steps that a failed check showed")
+    again.add_argument("lab", metavar="LAB")
+    again.add_argument("file", nargs="?", type=Path, metavar="FILE", help="by default, the latest")
+    _add_source(again)
+    again.add_argument("--gdb", action="store_true", help="in the debugger")
+    again.set_defaults(
+        command=lambda o: replay.replay(find_lab(o.lab), o.file, o.source, gdb=o.gdb)
     )
 
     scenario = commands.add_parser("scenario", help="play scenario files on the loop of lab 10")

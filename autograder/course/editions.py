@@ -15,7 +15,7 @@ def _packages(*names: str) -> list[str]:
 
 # All that it takes to run checks. None of it is secret.
 _GRADER = ["pyproject.toml", "tools/launch.py", "autograder/*.py"]
-_GRADER += _packages("model", "system", "rig", "order", "checks", "course")
+_GRADER += _packages("model", "system", "rig", "order", "checks", "explore", "course")
 _GRADER += _packages("report", "build", "runner")
 _OF_A_LAB = ["lab.toml", "checks.py", "scenarios/graded.toml"]
 _SET_UP = [
@@ -32,7 +32,8 @@ _FOR_STUDENTS = """
     autograder/cli/student.py autograder/student/*.py autograder/viewer/*.py autograder/viewer/*.j2
     autograder/bench/*.py autograder/bench/native/**/*.cc autograder/bench/native/**/*.h
     autograder/bench/native/peers/*.js
-    docs/bench.md docs/commands.md docs/grading.md docs/machines.md docs/node-order.md
+    docs/bench.md docs/commands.md docs/exploring.md docs/grading.md docs/machines.md
+    docs/node-order.md
     labs/README.md labs/common/BUILD labs/common/hints.toml
     tools/BUILD tools/*.bzl tools/bazel tools/bin/bazel tools/peers.npm tools/peers.yml
     tools/plots.yml tools/rules_python_stub/python/*

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 import autograder.checks  # noqa: F401 - it registers the shared scenarios
 from autograder.errors import UsageError
 from autograder.model.io_models import MODELS
-from autograder.model.lab import COUNTER, Check, Lab, Task
+from autograder.model.lab import COUNTER, ECHO_MODEL, Check, Exploration, Lab, Task
 from autograder.scenarios import SCENARIOS, Kind
 
 
@@ -44,6 +44,12 @@ class _Checks(_Table):
     checks: list[_Check]
 
 
+class _Exploration(_Table):
+    model: str
+    checks: Annotated[list[str], Field(min_length=1)]
+    needs: list[str] = []
+
+
 class _Lab(_Checks):
     title: str
     models: list[str]
@@ -55,6 +61,7 @@ class _Lab(_Checks):
     grading: list[str] = []
     wrap: list[str] = []
     program: str = "server"
+    explorations: list[_Exploration] = []
 
 
 class _Invalid(ValueError):
@@ -84,7 +91,7 @@ def read_lab(name: str, content: bytes, given: Sequence[str], labs: Collection[s
             grading=tuple(table.grading),
             program=table.program,
         )
-        return replace(lab, checks=_checks(lab, table.checks))
+        return replace(lab, checks=_exploring(_checks(lab, table.checks), table.explorations))
 
 
 def read_more_checks(lab: Lab, path: str, content: bytes) -> tuple[Check, ...]:
@@ -124,6 +131,28 @@ def _checks(lab: Lab, entries: Sequence[_Check]) -> tuple[Check, ...]:
         ids.append(entry.id)
         checks.append(_check(lab, entry, f"checks[{number}]"))
     return tuple(checks)
+
+
+def _exploring(checks: Sequence[Check], entries: Sequence[_Exploration]) -> tuple[Check, ...]:
+    found = [_exploration(checks, each, f"explorations[{n}]") for n, each in enumerate(entries, 1)]
+    return tuple(
+        replace(check, explorations=tuple(each for each in found if check.id in each.checks))
+        for check in checks
+    )
+
+
+def _exploration(checks: Sequence[Check], entry: _Exploration, key: str) -> Exploration:
+    by_id = {each.id: each for each in checks}
+    _expect_among(f"{key}.checks", entry.checks, by_id)
+    _expect_among(f"{key}.needs", entry.needs, by_id)
+    if entry.model == ECHO_MODEL:  # Nearly any fault of a server shows in any sequence.
+        first = by_id[entry.checks[0]]
+        alike = (e for e in checks if (e.program, e.models) == (first.program, first.models))
+        needs = (*entry.needs, *(each.id for each in alike if each.kind != "scaling"))
+        return Exploration(entry.model, first.program, tuple(entry.checks), needs)
+    if not (program := next((each.program for each in checks if each.is_unit_test), "")):
+        raise _Invalid(f"{key}.model", "it must be in the unit tests, and this lab has none.")
+    return Exploration(entry.model, program, tuple(entry.checks), tuple(entry.needs))
 
 
 def _check(lab: Lab, entry: _Check, key: str) -> Check:

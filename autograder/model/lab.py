@@ -1,5 +1,6 @@
 """A lab, its tasks and its checks."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from autograder.model.io_models import Model
 from autograder.paths import ROOT
 from autograder.scenarios import Kind, Scenario
 
+ECHO_MODEL = "echo"  # the one model that is not in a lab's unit tests
 COUNTER = "counter"  # the given program that counts what a class's calls cost
 
 
@@ -15,6 +17,16 @@ class Task:
     number: int
     title: str
     file: str
+
+
+@dataclass(frozen=True)
+class Exploration:
+    """A model, and the checks that share its exploring. Each adds steps to those before it."""
+
+    model: str
+    program: str
+    checks: tuple[str, ...]
+    needs: tuple[str, ...]  # Nothing is charged while the examples of one of these checks fail.
 
 
 @dataclass(frozen=True)
@@ -31,6 +43,7 @@ class Check:
     models: tuple[Model, ...]
     gate: bool  # failing it shows the wrong model, which caps the lab's score
     likely: str  # the usual cause of failure, for a unit test or in place of a shared scenario's
+    explorations: tuple[Exploration, ...] = ()
     cost: Scenario | None = None  # run on COUNTER, once the rest has passed
 
     @property
@@ -77,6 +90,16 @@ class Lab:
     @property
     def handout(self) -> str:
         return f"labs/{self.name}/README.md"
+
+    def programs_for(self, checks: Iterable[Check]) -> list[str]:
+        """Every program that the verdicts of these checks may depend on."""
+        own = {each.id: each.programs for each in self.checks}
+        roles: set[str] = set()
+        for check in checks:
+            roles.update(check.programs)
+            for each in check.explorations:
+                roles.update([each.program], *(own[name] for name in (*each.checks, *each.needs)))
+        return sorted(roles)
 
     def package(self, *, reference: bool = False) -> str:
         return f"{'reference' if reference else 'labs'}/{self.name}"

@@ -48,6 +48,7 @@ class Diagnosis:
     exhibit: tuple[str, ...] = ()  # lines to show after the rest, just as they are
     stopped_in: str = ""  # the student's file in which a server crashed or threw
     no_first_echo: bool = False  # the check's first client got no echo
+    steps: tuple[str, ...] = ()  # the lines of a file for `./lab replay`
 
 
 @dataclass(frozen=True)

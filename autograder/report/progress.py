@@ -46,6 +46,11 @@ def _notes_file(lab: Lab) -> Path:
     return STATE / "notes" / f"{lab.name}.json"
 
 
+def steps_file(lab: Lab) -> Path:
+    """The steps that a check last failed with."""
+    return STATE / "steps" / f"{lab.name}.txt"
+
+
 def _write(path: Path, text: str) -> None:
     with suppress(OSError):  # A folder that cannot be written to can still be graded.
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -127,6 +132,8 @@ def record(result: LabResult) -> None:
     ]
     latest.checked_at = time.time()
     _keep(lab, latest)
+    if shown := [e.diagnosis.steps for e in failures if e.diagnosis and e.diagnosis.steps]:
+        _write(steps_file(lab), "\n".join([*shown[0], ""]))
     if len(result.checks) == len(lab.checks):
         remark = " (part not judged)" * bool(result.unjudged)
         _write(_score_file(lab), f"{result.score}/{result.max_score}{remark}")

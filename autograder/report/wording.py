@@ -71,7 +71,17 @@ class Wording:
             for line in wrap(text, _LABEL, "" if i else f"  {label}")
         ]
         lines += [" " * _LABEL + printable(each) for each in commands]
-        return lines + [f"  {printable(line)}".rstrip() for line in diagnosis.exhibit]
+        exhibit = (*diagnosis.exhibit, *self._steps(diagnosis.steps))
+        return lines + [f"  {printable(line)}".rstrip() for line in exhibit]
+
+    def _steps(self, steps: tuple[str, ...]) -> list[str]:
+        if not steps:
+            return []
+        lines = ["", *(f"    {line}" for line in steps), ""]
+        if "--binary" in self.options:
+            return lines
+        command = shlex.join(["./lab", "replay", self.lab.number, *self.options])
+        return [*lines, f"To take them again: {command} (docs/exploring.md explains them)"]
 
     def _next(self, result: CheckResult, stopped_in: str) -> list[str]:
         """What to read, and two commands."""

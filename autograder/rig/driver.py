@@ -1,5 +1,6 @@
 """Runs a program that has no clients, from its start to its end: a unit test, or a given driver."""
 
+import os
 import secrets
 import tempfile
 from collections.abc import Sequence
@@ -43,7 +44,14 @@ class Driver:
         self.seed = seed
         self._descriptors = descriptors
 
-    def run(self, arguments: Sequence[object], seconds: float, given: str = "") -> Run:
+    def run(
+        self,
+        arguments: Sequence[object],
+        seconds: float,
+        given: str = "",
+        *,
+        for_each_result: bool = False,
+    ) -> Run:
         """Runs it in a folder of its own, with `given` in input.txt, for `seconds` of its time."""
         machine.require_descriptors(self._descriptors)
         secret = secrets.token_hex(16)
@@ -65,7 +73,8 @@ class Driver:
                 inherits=[receipt.fileno()],
             )
             try:
-                fault = _await_end(process, seconds, waits)
+                progress = receipt.fileno() if for_each_result else None
+                fault = _await_end(process, seconds, waits, progress)
                 output, status = process.stdout.text(), process.status
             finally:
                 process.kill()
@@ -76,10 +85,16 @@ class Driver:
             return Run(output, results, Cause(cause, text) if text else "", status, fault)
 
 
-def _await_end(process: Process, seconds: float, waits: TextIO) -> Postmortem | None:
+def _await_end(
+    process: Process, seconds: float, waits: TextIO, progress: int | None
+) -> Postmortem | None:
+    """Its time starts afresh whenever the file `progress` grows."""
+    size = 0
     try:
         patience = Patience(Clock(process).now, seconds)
         while process.status is None:
+            if progress is not None and size < (size := os.fstat(progress).st_size):
+                patience.renew()
             if not patience.wait():
                 return _hang(process, waits)
     except Failure as failure:

@@ -23,12 +23,16 @@ def run_check(check: Check, programs: Programs, seed: int) -> CheckResult:
     try:
         return _run(check, programs, seed)
     except Exception as error:  # noqa: BLE001 - the grader's fault must not become a zero
-        where = traceback.extract_tb(error.__traceback__)[-1]
-        remark = (
-            f"The grader broke, which is not your fault: {type(error).__name__}: {error} "
-            f"({Path(where.filename).name}:{where.lineno}). Please tell your instructor."
-        )
-        return CheckResult(check, Status.ERROR, remark=remark)
+        return graders_fault(check, error)
+
+
+def graders_fault(check: Check, error: Exception) -> CheckResult:
+    where = traceback.extract_tb(error.__traceback__)[-1]
+    remark = (
+        f"The grader broke, which is not your fault: {type(error).__name__}: {error} "
+        f"({Path(where.filename).name}:{where.lineno}). Please tell your instructor."
+    )
+    return CheckResult(check, Status.ERROR, remark=remark)
 
 
 def _run(check: Check, programs: Programs, seed: int) -> CheckResult:

@@ -19,7 +19,7 @@ from autograder.model import seeds
 from autograder.model.lab import Check, Lab
 from autograder.model.results import CheckResult, Listener, Programs, Status
 from autograder.report.wording import Wording
-from autograder.runner.one_check import run_check
+from autograder.runner.grader import Grader
 from autograder.runner.programs import built, expect_gradable
 
 
@@ -66,6 +66,7 @@ class LabFile(pytest.File):
             self.run = self.config.stash.get(GIVEN_RUN, None) or self._from_sources()
         except (UsageError, Unavailable) as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
+        self.grader = Grader(self._lab, self.run.programs, self.run.seed)
 
     @cached_property
     def _lab(self) -> Lab:
@@ -93,7 +94,7 @@ class CheckItem(pytest.Item):
     def runtest(self) -> None:
         run = self._file.run
         run.listener.starting(self.check)
-        result = run_check(self.check, run.programs, run.seed)
+        result = self._file.grader.verdict(self.check)
         run.results.append(result)
         run.listener.finished(result)
         if result.status is Status.UNAVAILABLE:

@@ -10,7 +10,7 @@ from autograder.build.bazel import Source, build
 from autograder.course import handing_in
 from autograder.errors import UsageError
 from autograder.model.lab import Check, Lab
-from autograder.model.results import Programs
+from autograder.model.results import NotBuilt, Programs
 from autograder.paths import cache_folder
 
 
@@ -20,13 +20,27 @@ def expect_gradable(lab: Lab, source: Source) -> None:
         raise UsageError("\n  ".join([heading, *obstacles]))
 
 
+class _Copies(dict[str, Path | NotBuilt]):
+    """Copies, so that a build in another terminal cannot change a program under its checks."""
+
+    def __init__(self, lab: Lab, source: Source, folder: Path) -> None:
+        self._lab, self._source, self._folder = lab, source, folder
+
+    def add(self, roles: Sequence[str]) -> None:
+        for role, program in build(self._lab, roles, self._source, partial_in=self._folder).items():
+            self[role] = program
+            if isinstance(program, Path):
+                self[role] = Path(shutil.copy(program, self._folder / role))
+
+    def __missing__(self, role: str) -> Path | NotBuilt:
+        """Exploring may call for a program that the chosen checks do not name."""
+        self.add([role])
+        return self[role]
+
+
 @contextmanager
 def built(lab: Lab, checks: Sequence[Check], source: Source) -> Iterator[Programs]:
-    """They are copies, so that a build in another terminal cannot change one under its checks."""
     with tempfile.TemporaryDirectory(prefix="lab-", dir=cache_folder()) as folder:
-        roles = sorted({role for check in checks for role in check.programs})
-        programs = build(lab, roles, source, partial_in=Path(folder))
-        for role, program in programs.items():
-            if isinstance(program, Path):
-                programs[role] = Path(shutil.copy(program, Path(folder) / role))
+        programs = _Copies(lab, source, Path(folder))
+        programs.add(sorted({role for check in checks for role in check.programs}))
         yield programs

@@ -10,4 +10,8 @@ lab(
         "unit_test",
     ],
     uses = ["02_nonblocking"],
+    wrap = [
+        "accept",
+        "accept4",
+    ],
 )

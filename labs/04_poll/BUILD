@@ -13,4 +13,8 @@ lab(
         "02_nonblocking",
         "03_select",
     ],
+    wrap = [
+        "poll",
+        "ppoll",
+    ],
 )

@@ -62,7 +62,7 @@ class Attempts:
         return [(secret, group) for secret, group in groups.items() if group]
 
     def _programs(self, checks: Sequence[Check], tree: Files) -> dict[str, recipe.Program]:
-        roles = sorted({role for check in checks for role in check.programs})
+        roles = self._snapshot.lab.programs_for(checks)
         programs = {role: recipe.program(self._snapshot.lab, role, tree) for role in roles}
         return {role: each.with_options(_LESS_DEBUGGING) for role, each in programs.items()}
 

@@ -1,12 +1,14 @@
-// doctest's main(), and a listener that gives the grader its evidence.
+// The unit tests' main(), and a listener that gives the grader its evidence.
 
-#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
+#define DOCTEST_CONFIG_IMPLEMENT
 #include <doctest/doctest.h>
 
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "labs/common/grading/receipt.h"
+#include "labs/common/testing/model.h"
 
 namespace {
 
@@ -56,3 +58,11 @@ class Witness : public doctest::IReporter {
 }  // namespace
 
 REGISTER_LISTENER("witness", 0, Witness);
+
+int main(int argc, char** argv) {
+  const std::string_view option = argc == 3 ? argv[1] : "";
+  if (option == "--grammar" || option.starts_with("--play")) {
+    return course::testing::run_models(option, argv[2], receipt);
+  }
+  return doctest::Context(argc, argv).run();
+}

@@ -2,8 +2,11 @@
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <random>
 #include <thread>
@@ -19,8 +22,7 @@ SocketPair make_pair(int flags) {
   std::array<int, 2> ends{};
   check("socketpair", ::socketpair(AF_UNIX, SOCK_STREAM | flags, 0, ends.data()));
   SocketPair pair{.server = Fd(ends[0]), .client = Fd(ends[1])};
-  const int small = 4096;
-  check("setsockopt", ::setsockopt(ends[0], SOL_SOCKET, SO_SNDBUF, &small, sizeof small));
+  set_send_buffer(ends[0], 4096);
   return pair;
 }
 
@@ -59,6 +61,29 @@ std::string take(const Fd& socket) {
     }
     bytes.append(chunk.data(), static_cast<std::size_t>(got));
   }
+}
+
+std::string take(const Fd& socket, std::size_t most) {
+  std::string bytes(std::min(most, unread(socket.get())), '\0');
+  if (!bytes.empty()) {
+    bytes.resize(check("recv", ::recv(socket.get(), bytes.data(), bytes.size(), MSG_DONTWAIT)));
+  }
+  return bytes;
+}
+
+std::size_t unread(int fd) {
+  int count = 0;
+  return ::ioctl(fd, FIONREAD, &count) < 0 ? 0 : count;
+}
+
+bool shows(int fd, int flags) {
+  pollfd entry{.fd = fd, .events = static_cast<short>(flags), .revents = 0};
+  check("poll", eintr::retry([&] { return ::poll(&entry, 1, 0); }));
+  return (entry.revents & flags) != 0;
+}
+
+void set_send_buffer(int fd, int bytes) {
+  check("setsockopt", ::setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &bytes, sizeof bytes));
 }
 
 void fill(const Fd& socket) {

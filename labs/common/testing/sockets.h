@@ -23,6 +23,15 @@ std::string pattern(std::size_t size);
 // These never block. They move what they can, and return how much that was.
 std::size_t put(const Fd& socket, std::string_view bytes);
 std::string take(const Fd& socket);
+std::string take(const Fd& socket, std::size_t most);
+
+// How many bytes a read could get now.
+std::size_t unread(int fd);
+
+// Whether the kernel has any of these poll() flags to report now.
+bool shows(int fd, int flags);
+
+void set_send_buffer(int fd, int bytes);
 
 // Writes until the socket is no longer writable.
 void fill(const Fd& socket);

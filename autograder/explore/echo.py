@@ -1,0 +1,147 @@
+"""The model of an echo server, seen from outside: labs/README.md's contract, for any clients."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from autograder.errors import Failure
+from autograder.explore.player import Found
+from autograder.explore.steps import Grammar, Place, Step, Steps, Verb
+from autograder.model.lab import ECHO_MODEL, Check
+from autograder.model.results import Diagnosis
+from autograder.rig import postmortem
+from autograder.rig.client import CHUNK, Client
+from autograder.rig.diagnosis import diagnose
+from autograder.rig.patience import PATIENCE
+from autograder.rig.rig import Rig
+
+_WHO = "a|b|c|d"
+_QUICK_SECONDS = 0.15
+_MOST_UNREAD = 2**21  # well past all that the kernel holds for a narrow client
+
+# A client connects when a step first names it, and again after it has left.
+_GRAMMAR = Grammar(
+    (
+        Verb.of("many_clients", Place.ANYWHERE, 4, f"send {_WHO} 0..300000"),
+        Verb.of("many_clients", Place.OUTSIDE, 2, f"read_all {_WHO}"),
+        Verb.of("many_clients", Place.OUTSIDE, 1, f"read_all_and_close {_WHO}"),
+        Verb.of("turnover", Place.OUTSIDE, 3, "together ..."),
+        Verb.of("slow_reader", Place.OUTSIDE, 2, f"back_up {_WHO}"),
+        Verb.of("slow_reader", Place.ANYWHERE, 2, f"read {_WHO} 1..300000"),
+        Verb.of("half_close", Place.ANYWHERE, 3, f"half_close {_WHO}"),
+        Verb.of("resets", Place.ANYWHERE, 2, f"reset {_WHO}"),
+        Verb.of("resets", Place.ANYWHERE, 1, f"close {_WHO}"),
+    ),
+    sequences=3,
+    longest=60,
+)
+
+
+class EchoPlayer:
+    model = ECHO_MODEL
+    tries = 60
+
+    def __init__(self, checks: Sequence[Check], program: Path, seed: int) -> None:
+        """Each verb belongs to a scenario, and so to whichever of `checks` has that."""
+        self._program, self._io_model, self._seed = program, checks[0].models[0], seed
+        owners = {each.name: check.id for check in checks for each in check.scenarios}
+        verbs = (replace(e, part=owners[e.part]) for e in _GRAMMAR.verbs if e.part in owners)
+        self.grammar = replace(_GRAMMAR, verbs=tuple(verbs))
+
+    def first_failure(
+        self, sequences: Sequence[Steps], parts: Sequence[str], *, quickly: bool = False
+    ) -> Found | None:
+        for index, steps in enumerate(sequences):
+            with Rig(self._program, self._io_model, self._seed) as rig:
+                try:
+                    _Clients(rig, _QUICK_SECONDS if quickly else PATIENCE).play(steps)
+                except Failure as failure:
+                    if quickly:
+                        return Found(index, Diagnosis(failure.seen, [], ""))
+                    return Found(index, replace(diagnose(rig, failure), no_first_echo=False))
+        return None
+
+
+class _Clients:
+    def __init__(self, rig: Rig, seconds: float) -> None:
+        self._rig, self._seconds = rig, seconds
+        self._server = rig.start()
+        self._waker = rig.first_client()
+        self._waker.name = "A client that had only sent single bytes"
+        self._named: dict[str, Client] = {}
+        self._half_closed: set[Client] = set()
+
+    def play(self, steps: Steps) -> None:
+        self._rig.step("took the steps below, and then read all that was owed.", "")
+        for step in steps:
+            self._take(step)
+            self._catch_up()
+        for client in self._named.values():
+            self._read_all(client)
+        staying = sum(not each.ended for each in self._named.values())
+        if not self._server.comes_to(
+            lambda: len(self._server.client_sockets()) <= staying + 1, self._seconds
+        ):
+            raise Failure("The server still holds the socket of a client that has left.")
+        self._waker.push(1)
+        self._read_all(self._waker)
+        self._server.expect_alive()
+        if postmortem.examine(self._server.process).conclusive:
+            raise Failure("They were served, but the server reported a fault.")
+
+    def _take(self, step: Step) -> None:
+        if step.verb == "together":
+            with self._server.held(lambda: self._waker.push(1)):
+                for inner in step.body:
+                    self._take(inner)
+            return
+        name = step.words[0]
+        if name not in self._named:
+            self._named[name] = self._rig.connect(narrow=name in "ab")
+            self._named[name].name = f"Client {name}"
+        client = self._named[name]
+        may_send = client not in self._half_closed
+        match step.verb:
+            case "send" if may_send:
+                goal = client.sent + int(step.words[1])
+                while client.sent < goal and client.push(goal - client.sent):
+                    pass
+            case "back_up" if may_send:
+                while client.owed < _MOST_UNREAD and client.push(CHUNK):
+                    client.acknowledge()
+                    self._catch_up()
+            case "read":
+                client.pull(int(step.words[1]))
+            case "read_all":
+                self._read_all(client)
+            case "half_close" if may_send:
+                client.half_close()
+                self._half_closed.add(client)
+            case "read_all_and_close":
+                self._read_all(client)
+                self._named.pop(name).close()
+            case "reset":
+                self._named.pop(name).reset()
+            case "close":
+                # With bytes unsent, the kernel would go on sending them, for as long as it likes.
+                self._named.pop(name)
+                (client.close if client.delivered() >= client.sent else client.reset)()
+
+    def _catch_up(self) -> None:
+        if self._rig.model.spins:
+            self._waker.push(1)
+            self._read_all(self._waker)
+        elif not self._server.rests():
+            raise Failure("The server spins.")
+
+    def _read_all(self, client: Client) -> None:
+        patience = self._server.patience(self._seconds)
+        while client.owed:
+            client.expect_progress(patience, client.pull())
+        if client not in self._half_closed:
+            if not client.pull() and client.ended:
+                raise client.shortfall()
+        elif not self._server.comes_to(
+            lambda: not client.pull() and bool(client.ended), self._seconds
+        ):
+            raise Failure(f"{client.name} got everything back, but was never closed.")

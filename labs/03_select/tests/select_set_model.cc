@@ -1,0 +1,111 @@
+// The contract of SelectSet. Each socket is named by its descriptor.
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/time.h>
+
+#include <csignal>
+#include <map>
+#include <memory>
+#include <set>
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+#include "labs/common/error.h"
+#include "labs/common/testing/model.h"
+#include "labs/common/testing/sockets.h"
+#include "select_set.h"
+
+#define SOCKET "100|127|128|700|1022|1023"
+
+namespace course::testing {
+namespace {
+
+volatile std::sig_atomic_t signals = 0;
+
+// From now on a signal comes every `microseconds`; or with 0, never.
+void signal_every(long microseconds) {
+  struct sigaction action{};
+  action.sa_handler = [](int) { signals = 1; };
+  ::sigaction(SIGALRM, &action, nullptr);
+  const timeval period{.tv_sec = 0, .tv_usec = microseconds};
+  const itimerval timer{.it_interval = period, .it_value = period};
+  ::setitimer(ITIMER_REAL, &timer, nullptr);
+}
+
+class SelectSetModel : public Model {
+ public:
+  SelectSetModel() {
+    effort(40);
+    part("select_set");
+    on("watch_read " SOCKET, kOutside, 4,
+       [this](const Step& s) { set_->watch_read(*reads_.insert(socket(s).server.get()).first); });
+    on("watch_write " SOCKET, kOutside, 3,
+       [this](const Step& s) { set_->watch_write(*writes_.insert(socket(s).server.get()).first); });
+    on("watch_misfit read|write -1|1024|1025|70000", kOutside, 1, [this](const Step& s) {
+      const int fd = static_cast<int>(s.number(1));
+      expect_truth("fits(" + s[1] + ")", SelectSet::fits(fd), false);
+      try {
+        s[0] == "read" ? set_->watch_read(fd) : set_->watch_write(fd);
+      } catch (const std::out_of_range&) {
+        return;
+      }
+      broke("watch_" + s[0] + "(" + s[1] + ") did not throw std::out_of_range.");
+    });
+    on("client_sends " SOCKET, kOutside, 2, [this](const Step& s) { put(socket(s).client, "x"); });
+    on("socket_fills " SOCKET, kOutside, 2, [this](const Step& s) { fill(socket(s).server); });
+    on("client_half_closes " SOCKET, kOutside, 1,
+       [this](const Step& s) { ::shutdown(socket(s).client.get(), SHUT_WR); });
+    // If nothing is ready, a signal ends it. A new set follows.
+    on("wait", kOutside, 3, [this](const Step&) { wait(); });
+  }
+
+ private:
+  SocketPair& socket(const Step& step) {
+    const int fd = static_cast<int>(step.number(0));
+    if (!sockets_.contains(fd)) {
+      SocketPair pair = nonblocking_pair();
+      pair.server = Fd(check("fcntl", ::fcntl(pair.server.get(), F_DUPFD, fd)));
+      sockets_[fd] = std::move(pair);
+    }
+    return sockets_[fd];
+  }
+
+  [[nodiscard]] bool readable(int fd) const { return reads_.contains(fd) && shows(fd, POLLIN); }
+  [[nodiscard]] bool writable(int fd) const { return writes_.contains(fd) && shows(fd, POLLOUT); }
+
+  void wait() {
+    std::set<int> asked{-1, 0, 1024, 70000};
+    bool any = false;
+    for (const auto& [name, pair] : sockets_) {
+      asked.insert(pair.server.get());
+      any = any || readable(pair.server.get()) || writable(pair.server.get());
+    }
+    signals = 0;
+    signal_every(any ? 0 : 300);
+    set_->wait();
+    const bool was_signalled = signals != 0;
+    signal_every(0);
+    expect(any || was_signalled, "wait() returned with nothing ready, and no signal.");
+    for (const int fd : asked) {
+      const std::string call = "able(" + std::to_string(fd) + ")";
+      expect_truth("After wait(), read" + call, set_->readable(fd), readable(fd));
+      expect_truth("After wait(), writ" + call, set_->writable(fd), writable(fd));
+    }
+    set_ = std::make_unique<SelectSet>();
+    reads_.clear();
+    writes_.clear();
+  }
+
+  std::unique_ptr<SelectSet> set_ = std::make_unique<SelectSet>();
+  std::map<int, SocketPair> sockets_;
+  std::set<int> reads_;
+  std::set<int> writes_;
+};
+
+const Registered<SelectSetModel> registered("SelectSet");
+
+}  // namespace
+}  // namespace course::testing

@@ -1,0 +1,337 @@
+// The contract of Gateway. Times are in milliseconds: 300 for the handshake, 200 for closing, and
+// 500 between heartbeats. Clients read all that comes. x and y are topics.
+
+#include <poll.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <exception>
+#include <map>
+#include <set>
+#include <string>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include "client_bytes.h"
+#include "gateway.h"
+#include "labs/common/testing/model.h"
+#include "labs/common/testing/sockets.h"
+#include "labs/common/testing/turned_loop.h"
+#include "transcript.h"
+
+#define NAME " a|b|c|d|e"
+
+namespace course::testing {
+namespace {
+
+using std::chrono::milliseconds;
+
+class GatewayModel : public Model, TurnedLoop {
+ public:
+  GatewayModel() {
+    effort(25);
+    part("routes");
+    on("connects_to" NAME " echo|page|page|other|plain_echo|plain_topic|upgraded_page|nothing",
+       kOutside, 2, [this](const Step& s) { connect(s[0], s[1], false); });
+    on("page_is_read text|empty|missing|fails", kOutside, 2,
+       [this](const Step& s) { end_read("index.html", s[0]); });
+    on("says" NAME " text|binary 0..3000", kOutside, 4,
+       [this](const Step& s) { say(named_[s[0]], s[1], s.size(2)); });
+    on("hangs_up" NAME, kOutside, 3, [this](const Step& s) { hang_up(named_[s[0]]); });
+    part("topics");
+    on("joins_with_no_snapshot" NAME " x|y", kOutside, 4, [this](const Step& s) {
+      connect(s[0], s[1], false);
+      verify();
+      end_read("topics/" + s[1], "missing");
+    });
+    on("crowd_joins 2..70 x|y", kOutside, 1, [this](const Step& s) {
+      for (std::size_t i = 0; i < s.size(0) && clients_.size() < 80; ++i) {
+        connect("number " + std::to_string(i), s[1], false);
+      }
+    });
+    on("hangs_up_as_another_speaks" NAME NAME, kOutside, 2, [this](const Step& s) {
+      hang_up(named_[s[0]]);
+      say(named_[s[1]], "text", 3);
+    });
+    on("sends_close" NAME, kOutside, 1, [this](const Step& s) {
+      if (Client* client = named_[s[0]]; client != nullptr && client->state == kOpen) {
+        put(client->socket, frame(kClose, big_endian(1000, 2)));
+        close(*client, CloseCode::kNormal);
+      }
+    });
+    part("snapshots");
+    on("asks_for" NAME " x|y alone|with_a_message", kOutside, 4,
+       [this](const Step& s) { connect(s[0], s[1], s[2] != "alone"); });
+    on("snapshot_is_read x|y text|text|binary|empty|missing|fails|fails_otherwise", kOutside, 4,
+       [this](const Step& s) { end_read("topics/" + s[0], s[1]); });
+    part("beats_and_shutdown");
+    on("sleep 100|200|300|500", kOutside, 3, [this](const Step& s) {
+      for (long left = s.number(0); left > 0; left -= 100) {
+        pass();
+      }
+    });
+    on("answers_pings" NAME, kOutside, 3, [this](const Step& s) {
+      if (Client* client = named_[s[0]]) {
+        client->answers = true;
+      }
+    });
+    on("shut_down", kOutside, 1, [this](const Step&) { shut_down(); });
+  }
+
+ private:
+  enum class State : std::uint8_t { kSilent, kAsking, kOpen, kClosing, kGone };
+  using enum State;
+
+  struct Client {
+    std::string name;
+    Fd socket;
+    Time deadline;
+    State state = kSilent;
+    std::string file{};  // that it has asked for
+    Transcript transcript{};
+    bool joined = false;
+    bool spoke_early = false;
+    bool answers = false;
+    bool pinged = false;
+  };
+
+  struct Read {
+    Time deadline;
+    Deliver deliver{};
+    std::vector<Client*> waiting{};
+  };
+
+  void connect(const std::string& name, const std::string& route, bool speaks) {
+    SocketPair pair = nonblocking_pair();
+    Client& client =
+        clients_.emplace_back("Client " + name, std::move(pair.client), clock.now() + kHandshake);
+    named_[name] = &client;
+    gateway_.admit(std::move(pair.server));
+    if (route == "echo") {
+      put(client.socket, upgrade("/echo"));
+      open(client);
+    } else if (route == "page" || route.size() == 1) {
+      client.file = route == "page" ? "index.html" : "topics/" + route;
+      put(client.socket,
+          route == "page" ? get("/")
+                          : upgrade("/topic/" + route) + (speaks ? frame(kText, client.name) : ""));
+      client.spoke_early = speaks;
+      client.state = kAsking;
+      reads_.try_emplace(client.file, client.deadline).first->second.waiting.push_back(&client);
+    } else if (route != "nothing") {
+      put(client.socket,
+          route == "plain_echo"
+              ? get("/echo")
+              : (route == "plain_topic" ? get("/topic/x")
+                                        : upgrade(route == "other" ? "/topic/.x" : "/")));
+      respond(client, 404, "");
+    }
+  }
+
+  static void open(Client& client) {
+    client.transcript.owe("the response with status 101", upgrade_response(kKey));
+    client.state = kOpen;
+  }
+
+  void last_words(Client& client, const std::string& name, const std::string& bytes) {
+    client.transcript.owe(name, bytes);
+    client.state = kClosing;
+    client.deadline = clock.now() + kClosingTime;
+  }
+
+  void respond(Client& client, int status, const std::string& body) {
+    last_words(client, "the response with status " + std::to_string(status),
+               http_response(status, body));
+  }
+
+  void close(Client& client, CloseCode code) {
+    last_words(client, "a Close frame with code " + std::to_string(std::to_underlying(code)),
+               encode_close(code));
+  }
+
+  void publish(const Client& sender, Opcode kind, const std::string& payload) {
+    for (Client& each : clients_) {
+      if (each.state == kOpen &&
+          (&each == &sender || (sender.joined && each.file == sender.file))) {
+        each.transcript.owe("a message from " + sender.name, encode_frame(kind, payload));
+      }
+    }
+  }
+
+  void say(Client* client, const std::string& kind, std::size_t size) {
+    if (client != nullptr && client->state == kOpen) {
+      const std::string payload = kind == "text" ? std::string(size, 't') : some_bytes(size);
+      put(client->socket, long_frame(kind == "text" ? kText : kBinary, payload));
+      client->pinged = false;
+      publish(*client, kind == "text" ? Opcode::kText : Opcode::kBinary, payload);
+    }
+  }
+
+  // One that is asking is paused, so the server finds out only when it answers.
+  static void hang_up(Client* client) {
+    if (client != nullptr && !(client->state == kAsking && client->spoke_early)) {
+      client->socket.close();
+      client->state = client->state == kAsking ? kAsking : kGone;
+    }
+  }
+
+  void end_read(const std::string& file, const std::string& how) {
+    auto found = reads_.extract(file);
+    if (found.empty()) {
+      return;
+    }
+    const bool exists = how == "text" || how == "binary" || how == "empty";
+    const std::string content = how == "empty" || !exists ? ""
+                                                          : (how == "text" ? "\u00e9 " : "\xff ") +
+                                                                std::to_string(++versions_);
+    for (Client* each : found.mapped().waiting) {
+      if (each->state != kAsking) {
+        continue;
+      }
+      if (how.starts_with("fails") || file == "index.html") {
+        respond(*each, exists ? 200 : (how == "missing" ? 404 : 503), content);
+      } else {
+        open(*each);
+        each->joined = true;
+        if (exists) {
+          each->transcript.owe(
+              "the snapshot",
+              encode_frame(how == "binary" ? Opcode::kBinary : Opcode::kText, content));
+        }
+      }
+      each->state = each->socket ? each->state : kGone;
+    }
+    for (const Client* each : found.mapped().waiting) {
+      if (each->state == kOpen && each->spoke_early) {
+        publish(*each, Opcode::kText, each->name);
+      }
+    }
+    const std::errc error =
+        how == "missing" ? std::errc::no_such_file_or_directory : std::errc::permission_denied;
+    found.mapped().deliver(exists ? Answer(content)
+                                  : std::unexpected(how == "fails_otherwise"
+                                                        ? std::make_exception_ptr(Thrown())
+                                                        : std::make_exception_ptr(std::system_error(
+                                                              std::make_error_code(error)))));
+  }
+
+  void pass() {
+    const Time then = clock.now() + milliseconds(100);
+    for (const auto& [file, read] : std::map(reads_)) {
+      // Which of two deadlines at one moment comes first is not promised, so no read times out
+      // with a client waiting that has not met its own.
+      if (read.deadline <= then && std::ranges::any_of(read.waiting, [&](const Client* each) {
+            return each != read.waiting.front() && each->state == kAsking;
+          })) {
+        end_read(file, "text");
+        verify();
+      } else if (read.deadline <= then) {
+        reads_.erase(file);
+      }
+    }
+    sleep(100);
+    for (Client& each : clients_) {
+      if (each.state != kOpen && each.deadline <= then) {
+        each.state = kGone;
+      } else if (each.state == kOpen && (then - start_) % kHeartbeat == Duration::zero()) {
+        each.state = std::exchange(each.pinged, !each.answers) ? kGone : kOpen;
+        if (each.state == kOpen) {
+          each.transcript.owe("a Ping", encode_frame(Opcode::kPing, ""));
+          put(each.socket, each.answers ? frame(kPong) : "");
+        }
+      }
+    }
+    verify();
+  }
+
+  void shut_down() {
+    for (Client& each : clients_) {
+      if (each.state == kOpen) {
+        close(each, CloseCode::kGoingAway);
+      } else if (each.state != kClosing) {
+        each.state = kGone;
+      }
+    }
+    gateway_.shut_down();
+  }
+
+  void loads(const std::string& file, Deliver deliver) {
+    if (!reads_.contains(file) || reads_.at(file).deliver) {
+      broke("It began to read " + file + ", which nobody has asked for, or which is being read.");
+    }
+    reads_.at(file).deliver = std::move(deliver);
+  }
+
+  void verify() override {
+    for (int quiet = 0; quiet < 3; ++quiet) {
+      turn();
+      for (Client& each : clients_) {
+        if (const std::string bytes = each.socket ? take(each.socket, SIZE_MAX) : "";
+            !bytes.empty()) {
+          each.transcript.receive(each.name, bytes);
+          quiet = 0;
+        }
+      }
+    }
+    long present = 0;
+    std::set<std::string> topics;
+    for (Client& each : clients_) {
+      if (each.socket) {
+        if (each.transcript.outstanding() > 0) {
+          broke(each.name + " did not get " + each.transcript.next() + ".");
+        }
+        if (const bool over = each.state >= kClosing; shows(each.socket.get(), POLLRDHUP) != over) {
+          broke(each.name + (over ? " should have been closed or dropped by now."
+                                  : " was closed or dropped, for no reason."));
+        }
+      }
+      if (each.state == kGone) {
+        each.socket.close();
+      }
+      present += each.state != kGone ? 1 : 0;
+      if (each.joined && each.state != kGone) {
+        topics.insert(each.file);
+      }
+    }
+    for (const auto& [file, read] : reads_) {
+      expect(static_cast<bool>(read.deliver),
+             ("A client has asked for " + file + ", and no read has begun.").c_str());
+    }
+    expect_number("clients()", gateway_.clients(), present);
+    expect_number("topics()", gateway_.topics(), topics.size());
+  }
+
+  void finish() override {
+    for (const auto& [file, read] : std::map(reads_)) {
+      end_read(file, "missing");
+      verify();
+    }
+    for (Client& each : clients_) {
+      hang_up(&each);
+    }
+    verify();
+    expect(!is_alive(), "With no client and no read, it keeps the loop alive.");
+  }
+
+  static constexpr milliseconds kHandshake{300};
+  static constexpr milliseconds kClosingTime{200};
+  static constexpr milliseconds kHeartbeat{500};
+
+  Time start_ = clock.now();
+  std::deque<Client> clients_;
+  std::map<std::string, Client*> named_;
+  std::map<std::string, Read> reads_;  // that are out
+  int versions_ = 0;
+  Gateway gateway_{
+      {.loop = loop, .handshake = kHandshake, .closing = kClosingTime, .heartbeat = kHeartbeat},
+      [this](const std::string& file, Deliver deliver) { loads(file, std::move(deliver)); }};
+};
+
+const Registered<GatewayModel> registered("Gateway");
+
+}  // namespace
+}  // namespace course::testing
