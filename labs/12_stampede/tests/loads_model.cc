@@ -143,6 +143,7 @@ class LoadsModel : public Model, protected TurnedLoop {
   }
 
   void run(long ms) {
+    const Time goal = clock.now() + milliseconds(ms);
     running_ = true;
     ms > 0 ? sleep(ms) : turn();
     running_ = false;
@@ -153,7 +154,7 @@ class LoadsModel : public Model, protected TurnedLoop {
             due_.front()->answer + ".");
     }
     expect_number("The number of exceptions that came out of run()", thrown, throws_);
-    timers_ran_ = clock.now();
+    timers_ran_ = goal;
   }
 
   void finish() override {

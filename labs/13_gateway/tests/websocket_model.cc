@@ -431,6 +431,7 @@ class WebSocketModel : public Model, TurnedLoop {
   void on_closed() {
     expect(!in_a_method_, "on_closed was called from inside one of its methods.");
     expect(::fcntl(fd_, F_GETFD) < 0, "on_closed was called with the socket still open.");
+    consumed_ = sent_;  // It may have read all of that, and can no longer be asked.
     advance();
     const bool is_overdue = state_ != kOpen && clock.now() >= deadline_;
     if (state_ != kDropped && !is_overdue && !may_close_ && client_) {

@@ -5,6 +5,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <condition_variable>
@@ -47,6 +48,40 @@ struct Listener {
 
   Fd socket{check("socket", ::socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0))};
   std::uint16_t port = 0;
+};
+
+// The socket at the other end of a connection that has both its ends in this process.
+class FarEnd {
+ public:
+  FarEnd() = default;
+  explicit FarEnd(const Fd& near) {
+    const int port = port_of(near.get(), ::getpeername);
+    for (int fd = 0; fd < 200 && fd_ < 0; ++fd) {
+      if (port_of(fd, ::getsockname) == port &&
+          port_of(fd, ::getpeername) == port_of(near.get(), ::getsockname)) {
+        fd_ = fd;
+        inode_ = inode_of(fd);
+      }
+    }
+  }
+
+  [[nodiscard]] bool is_open() const { return fd_ >= 0 && inode_of(fd_) == inode_; }
+
+ private:
+  static int port_of(int fd, int (*name)(int, sockaddr*, socklen_t*)) {
+    sockaddr_in address{};
+    socklen_t size = sizeof address;
+    name(fd, reinterpret_cast<sockaddr*>(&address), &size);
+    return address.sin_family == AF_INET ? address.sin_port : -1;
+  }
+
+  static ino_t inode_of(int fd) {
+    struct stat found{};
+    return ::fstat(fd, &found) == 0 ? found.st_ino : 0;
+  }
+
+  int fd_ = -1;
+  ino_t inode_ = 0;
 };
 
 class Lookups {

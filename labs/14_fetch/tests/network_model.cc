@@ -256,9 +256,14 @@ class NetworkModel : public Model, TurnedLoop {
     release(*fetch, oddity == "nonsense" ? "bad_response" : "end", oddity.empty());
   }
 
-  static void hang_up(Wire& wire, const std::string& how) {
+  void hang_up(Wire& wire, const std::string& how) {
     wire.doomed = true;
-    how == "resets" ? wire.socket.close() : void(::shutdown(wire.socket.get(), SHUT_WR));
+    if (how == "resets") {
+      reset_ = FarEnd(wire.socket);
+      wire.socket.close();
+    } else {
+      ::shutdown(wire.socket.get(), SHUT_WR);
+    }
   }
 
   void cut(Fetch* fetch, const std::string& how, bool may_be_sent_again) {
@@ -394,12 +399,16 @@ class NetworkModel : public Model, TurnedLoop {
       for (auto& [name, host] : hosts_) {
         while (Fd socket = host.listener.accept()) {
           host.wires.emplace_back(std::move(socket));
+          ++progress_;
         }
         for (Wire& each : host.wires) {
           serve(host, each);
         }
         host.wires.remove_if([](const Wire& each) { return !each.socket; });
       }
+    }
+    if (reset_.is_open()) {
+      return "A server has reset a connection, and it has not closed that.";
     }
     if (own_dials_ > 0) {
       return "A dial that fails has not ended.";
@@ -460,6 +469,7 @@ class NetworkModel : public Model, TurnedLoop {
   FetchId last_over_ = 0;
   long progress_ = 0;
   int own_dials_ = 0;
+  FarEnd reset_;
   SocketPair pair_ = nonblocking_pair();
   Lookups lookups_;
   ThreadPool pool_{loop, 3};
