@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from autograder.errors import Cause
+from autograder.errors import finding
 from autograder.explore.player import Found
 from autograder.explore.steps import Grammar, Steps, Verb, heading, lines_of
 from autograder.model.results import Diagnosis
@@ -23,7 +23,7 @@ class ClassPlayer:
         self._driver = Driver(program, seed)
         run = self._driver.run(["--grammar", model], _SECONDS)
         if run.fault or not run.results:
-            cause = Cause("fault_before_main", "Something fails before the first step is taken.")
+            cause = finding("fault_before_main", "Something fails before the first step is taken.")
             raise Diagnosed(_fault_in(run).diagnosis("did not start.", cause))
         effort, *lines = run.results
         fields = (line.split(maxsplit=3) for line in lines)

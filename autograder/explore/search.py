@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from autograder.errors import Cause
+from autograder.errors import finding
 from autograder.explore import generate
 from autograder.explore.player import Found, Player
 from autograder.explore.shrink import shrink
@@ -49,7 +49,7 @@ def shortest(player: Player, example: Counterexample) -> Counterexample:
 def explained(model: str, example: Counterexample) -> Diagnosis:
     diagnosis = example.diagnosis
     verbs = dict.fromkeys(f"`{e.verb}`" for e in walk(example.steps) if e.verb != REPEAT)
-    cause = Cause(
+    cause = finding(
         "sequence_of_steps",
         f"Your code mishandles this combination of steps: {', '.join(verbs) or 'none at all'}. "
         "Follow them by hand, and compare each result with what is promised.",

@@ -67,7 +67,8 @@ def test_every_doctest_suite_is_graded(lab):
 
 
 def test_every_test_file_ends_with_the_canary():
-    last_lines = {path.read_text().splitlines()[-1] for path in ROOT.glob("labs/*/tests/*.cc")}
+    tests = [path for path in ROOT.glob("labs/*/tests/*.cc") if not path.stem.endswith("_model")]
+    last_lines = {path.read_text().splitlines()[-1] for path in tests}
     assert last_lines == {'#include "labs/common/testing/canary.h"'}
 
 

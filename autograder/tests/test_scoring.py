@@ -1,7 +1,7 @@
 import pytest
 
 from autograder.course.labs import find_lab
-from autograder.model.results import CheckResult, LabResult, Listener, Status
+from autograder.model.results import CheckResult, LabResult, Listener, NotBuilt, Status
 from autograder.model.text import printable
 from autograder.report.wording import Wording
 from autograder.runner import one_check
@@ -39,7 +39,8 @@ def test_bug_in_the_grader_is_an_error_and_the_other_checks_still_run(monkeypatc
         return CheckResult(check, Status.PASSED)
 
     monkeypatch.setattr(one_check, "_run", run)
-    result = run_checks(LAB, LAB.checks, {}, 0, Listener())
+    programs = dict.fromkeys(LAB.programs_for(LAB.checks), NotBuilt("so nothing is explored"))
+    result = run_checks(LAB, LAB.checks, programs, 0, Listener())
     [broken] = [each for each in result.checks if each.status is not Status.PASSED]
     assert (broken.check.id, broken.status) == ("flood", Status.ERROR)
     assert "not your fault" in broken.remark
