@@ -7,7 +7,7 @@ the sanitizers see only the code that runs, so at least half of the scenarios mu
 from collections.abc import Sequence
 from dataclasses import replace
 
-from autograder.errors import Cause
+from autograder.errors import finding
 from autograder.model.results import Diagnosis
 
 
@@ -17,7 +17,7 @@ def saw_too_little(cut_short: int, scenarios: int) -> bool:
 
 def with_too_little_seen(first: Diagnosis, cut_short: Sequence[str]) -> Diagnosis:
     """`first` is that of the first scenario to be cut short."""
-    cause = Cause(
+    cause = finding(
         "sanitizers_saw_too_little",
         f"The sanitizers reported nothing, but most scenarios stopped early ({', '.join(cut_short)}"
         "), so much of your code never ran. Mend those first.",

@@ -144,10 +144,11 @@ def _failing(lab: Lab, result: CheckResult) -> Failing:
         return Failing(result.check.id, f"task {gap.task}", gap.lab)
     if fault := result.earlier:
         return Failing(result.check.id, fault.check, fault.lab, tuple(e.id for e in fault.causes))
+    found = result.diagnosis
     return Failing(
         result.check.id,
         "" if result.did_not_build else result.topic,
         lab.name,
         tuple(each.id for each in result.causes),
-        result.diagnosis.client if result.diagnosis and result.check.is_unit_test else "",
+        found.client if found and result.check.is_unit_test and not found.steps else "",
     )

@@ -2,7 +2,7 @@
 
 import re
 
-from autograder.errors import Cause, Likely
+from autograder.errors import Cause, Likely, finding
 from autograder.model.results import Diagnosis
 from autograder.rig.driver import Driver, Run
 from autograder.rig.postmortem import Postmortem
@@ -25,7 +25,7 @@ def run_suite(driver: Driver, suite: str, likely: Likely) -> Diagnosis | None:
     if listing.fault or not listing.results:
         fault = listing.fault or Postmortem(["It exited before any test had begun."])
         return fault.diagnosis(
-            "did not start.", Cause("fault_before_main", "Look at what runs before main().")
+            "did not start.", Cause("fault_before_main", "Code that runs before main() fails.")
         )
     for case in (line.removeprefix("listed ") for line in listing.results):
         ran = run(f"--test-suite={suite}", "--test-case=" + case.replace(",", r"\,"))
@@ -35,7 +35,7 @@ def run_suite(driver: Driver, suite: str, likely: Likely) -> Diagnosis | None:
         return Diagnosis(
             "asserted something false on purpose.",
             ["That assertion did not fail, so the others show nothing."],
-            Cause(
+            finding(
                 "doctest_changed", "One of your headers changes doctest's macros or its settings."
             ),
         )

@@ -14,7 +14,7 @@ from autograder.model import seeds
 from autograder.model.lab import Check, Lab
 from autograder.model.results import CheckResult, EarlierFault, Status
 from autograder.report import progress
-from autograder.runner.one_check import run_check
+from autograder.runner.grader import Grader
 from autograder.runner.programs import built
 
 
@@ -65,7 +65,8 @@ class EarlierLabs:
             return None
         # This only adds to a failure's explanation, so whatever keeps it from running is let be.
         with suppress(Unavailable, UsageError), built(lab, [suite], self._source) as programs:
-            result = run_check(suite, programs, seeds.of_lab(lab, reference=self._reference))
+            seed = seeds.of_lab(lab, reference=self._reference)
+            result = Grader(lab, programs, seed, shrinks=False).verdict(suite)
             progress.record_passes(lab, [result], sources)
             if result.diagnosis and not result.gap:
                 file = f"{lab.package(reference=self._reference)}/{suite.task.file}"
