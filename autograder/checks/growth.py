@@ -1,16 +1,20 @@
 """Scaling of a data structure: runs a lab's counter program at several sizes, and compares."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from autograder.errors import Cause, Likely, Unavailable
 from autograder.model.results import Diagnosis, Table
 from autograder.rig.driver import Diagnosed, Driver
-from autograder.system.machine import EMULATION_REMEDY
+from autograder.system import stepper
+from autograder.system.machine import EMULATION_REMEDY, raise_descriptor_limit
 
 _SECONDS = 20.0
 _MAX_AT_FIRST = 50_000
 # From 100 to 1,000,000, log n grows threefold and n ten thousandfold.
 _FACTOR, _SLACK = 5, 1000
+_MAX_CONSTANT, _CONSTANT_FACTOR = 200_000, 1.5  # With the slack, a balanced tree passes.
+_SPARE = 200  # descriptors
+_CALLS = "calls:"  # before an operation's name, on the figure for its system calls
 _MAX_GROWTH_KIB = 1024
 
 
@@ -39,27 +43,76 @@ def _counted(
     return figures
 
 
+def _costs(
+    driver: Driver, what: str, size: int, limit: int, did: str, likely: Likely
+) -> tuple[dict[str, int], dict[str, int]]:
+    """Each operation's instructions, which must be within the limit, and its system calls."""
+    figures = _counted(driver, [what, size, limit], did, likely)
+    costs = {name: figures[name] for name in figures if not name.startswith(_CALLS)}
+    dearest = max(costs, key=lambda name: costs[name])
+    if not costs[dearest]:
+        raise Unavailable(
+            "This processor does not stop after each instruction when it is asked to, as "
+            f"happens under emulation. {EMULATION_REMEDY}"
+        )
+    if costs[dearest] > limit:
+        seen = f"It took more than {limit:,} for one {dearest}."
+        raise Diagnosed(Diagnosis(did, [seen], likely))
+    return costs, {name: figures.get(_CALLS + name, 0) for name in costs}
+
+
+def _expect_growth(
+    driver: Driver,
+    what: str,
+    sizes: Sequence[int],
+    others: str,
+    likely: Likely,
+    limit: int,
+    factor: float,
+) -> dict[str, int]:
+    """`limit` is for the first size. Returns the system calls at the last."""
+    for size in sizes:
+        did = f"counted the instructions of single calls, beside {size:,} {others}."
+        costs, calls = _costs(driver, what, size, limit, did, likely)
+        if size == sizes[0]:
+            driver.tables.append(Table("Instructions for one call", (others, *costs)))
+            limit = int(factor * max(costs.values())) + _SLACK
+        driver.tables[-1].rows.append((size, *costs.values()))
+    return calls
+
+
 def expect_logarithmic(
     driver: Driver, what: str, sizes: Sequence[int], others: str, likely: Likely
 ) -> None:
     """No operation may cost much more at the later sizes than the dearest one does at the first."""
-    limit = _MAX_AT_FIRST
-    for size in sizes:
-        did = f"counted the instructions of single calls, beside {size:,} {others}."
-        costs = _counted(driver, [what, size, limit], did, likely)
-        dearest = max(costs, key=lambda name: costs[name])
-        if not costs[dearest]:
-            raise Unavailable(
-                "This processor does not stop after each instruction when it is asked to, as "
-                f"happens under emulation. {EMULATION_REMEDY}"
-            )
-        if costs[dearest] > limit:
-            seen = f"It took more than {limit:,} for one {dearest}."
-            raise Diagnosed(Diagnosis(did, [seen], likely))
-        if size == sizes[0]:
-            driver.tables.append(Table("Instructions for one call", (others, *costs)))
-            limit = _FACTOR * costs[dearest] + _SLACK
-        driver.tables[-1].rows.append((size, *costs.values()))
+    _expect_growth(driver, what, sizes, others, likely, _MAX_AT_FIRST, _FACTOR)
+
+
+def expect_constant(
+    driver: Driver, most: int, others: str, likely: Likely, descriptors_each: int = 1
+) -> dict[str, int]:
+    """The same, from 20 to `most`, and more strictly. Returns each operation's system calls."""
+    # Where the limit is lower than this, a check of the lab's server says so, and not this one too.
+    driver.descriptors = min(most * descriptors_each + _SPARE, raise_descriptor_limit())
+    driver.env = stepper.ENVIRONMENT | {"LAB_STACKS": "1"}
+    sizes = (20, (driver.descriptors - _SPARE) // descriptors_each)
+    return _expect_growth(driver, "cost", sizes, others, likely, _MAX_CONSTANT, _CONSTANT_FACTOR)
+
+
+def system_calls(driver: Driver, size: int, likely: Likely) -> dict[str, int]:
+    """Those of each operation, for a class whose instructions are not graded."""
+    did = "counted the instructions and system calls of single calls."
+    return _costs(driver, "cost", size, _MAX_CONSTANT, did, likely)[1]
+
+
+def expect_system_calls(
+    calls: Mapping[str, int], allowed: Mapping[str, int], likely: Likely
+) -> None:
+    """An operation that is not in `allowed` may make none."""
+    for name, count in calls.items():
+        if count > (most := allowed.get(name, 0)):
+            seen = f"One {name}() made {count}. It may make {most or 'none'}."
+            raise Diagnosed(Diagnosis("counted the system calls of single calls.", [seen], likely))
 
 
 def expect_level_memory(driver: Driver, rounds: Sequence[int], gone: str, likely: Likely) -> None:

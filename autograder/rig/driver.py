@@ -42,7 +42,8 @@ class Driver:
         self.tables: list[Table] = []
         self.program = program
         self.seed = seed
-        self._descriptors = descriptors
+        self.descriptors = descriptors
+        self.env: dict[str, str] = {}
 
     def run(
         self,
@@ -53,7 +54,7 @@ class Driver:
         for_each_result: bool = False,
     ) -> Run:
         """Runs it in a folder of its own, with `given` in input.txt, for `seconds` of its time."""
-        machine.require_descriptors(self._descriptors)
+        machine.require_descriptors(self.descriptors)
         secret = secrets.token_hex(16)
         with (
             tempfile.TemporaryDirectory(prefix="lab-") as name,
@@ -68,8 +69,8 @@ class Driver:
             process = Process(
                 [str(self.program), *map(str, arguments)],
                 Path(name),
-                self._descriptors,
-                postmortem.ENVIRONMENT | env,
+                self.descriptors,
+                postmortem.ENVIRONMENT | self.env | env,
                 inherits=[receipt.fileno()],
             )
             try:

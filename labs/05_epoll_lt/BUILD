@@ -4,7 +4,9 @@ load("//tools:lab.bzl", "lab")
 
 lab(
     name = "parts",
+    given = ["counter"],
     programs = [
+        "counter",
         "sanitized_server",
         "server",
         "unit_test",

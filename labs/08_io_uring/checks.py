@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from statistics import median_low
 
+from autograder.checks.growth import expect_system_calls, system_calls
 from autograder.checks.limits import overrun
 from autograder.checks.model import CLIENTS, foreign_waits, refuse_waits
 from autograder.errors import Cause, Failure
@@ -14,6 +15,7 @@ from autograder.model.syscalls import ACCEPTS, READS, RING_WAITS, WRITES
 from autograder.rig.backlog import Backlog
 from autograder.rig.call_text import brief
 from autograder.rig.client import Client, exchange
+from autograder.rig.driver import Driver
 from autograder.rig.far_end import in_flight
 from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
@@ -294,3 +296,14 @@ def _calls_for_a_round(rig: Rig, clients: list[Client]) -> int:
     exchange(server, dict.fromkeys(clients, 0))
     server.settle()
     return sum(not (call.name in _MEMORY or call.is_logging) for call in server.trace.calls(mark))
+
+
+@scenario("scaling")
+def ring_cost(driver: Driver) -> None:
+    """A request makes no system call while the queue has room, and `wait` makes one."""
+    likely = Cause(
+        "extra_ring_calls",
+        "The kernel is entered more often than the header allows. A request only fills in an "
+        "entry, and one call can both submit and wait.",
+    )
+    expect_system_calls(system_calls(driver, 4, likely), {"wait": 1}, likely)

@@ -57,7 +57,7 @@ def cache_cost(driver: Driver) -> None:
     expect_logarithmic(
         driver,
         "cache",
-        _SIZES,
+        (_SIZES[0], _SIZES[-1]),
         "of each",
         Cause(
             "linear_cache",

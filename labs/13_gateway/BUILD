@@ -4,8 +4,10 @@ load("//tools:lab.bzl", "lab")
 
 lab(
     name = "parts",
+    given = ["counter"],
     libraries = ["crypto"],
     programs = [
+        "counter",
         "sanitized_unit_test",
         "server",
     ],

@@ -3,9 +3,11 @@
 import os
 from pathlib import Path
 
+from autograder.checks.growth import expect_constant
 from autograder.errors import Cause, Failure
 from autograder.model.results import Table
 from autograder.rig.caller import Caller
+from autograder.rig.driver import Driver
 from autograder.rig.fifo import being_read
 from autograder.rig.rig import DESCRIPTORS, Rig
 from autograder.rig.websocket import WebSocket
@@ -301,3 +303,14 @@ def idle_10000(rig: Rig) -> None:
     crowd[-1].send(word := rig.word())
     for client in crowd:
         client.expect(word)
+
+
+@scenario("scaling")
+def leaving_cost(driver: Driver) -> None:
+    """Leaving a topic of 4,000 takes about as many instructions as leaving one of 20."""
+    likely = Cause(
+        "linear_leaving",
+        "When a client leaves, something goes through all of its topic's members, or all the "
+        "clients. A member can keep its own place in the list.",
+    )
+    expect_constant(driver, 4000, "members", likely, descriptors_each=2)

@@ -3,6 +3,7 @@
 //   counter cost COUNT LIMIT   the instructions for each operation, beside COUNT other timers
 //   counter memory ROUNDS      the bytes in use after ROUNDS timers have come and gone
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <random>
@@ -20,6 +21,38 @@ namespace course {
 using namespace std::chrono_literals;
 
 [[gnu::init_priority(101)]] const Receipt receipt;
+
+// Each method in turn, as a loop calls them. The `count` deadlines are `apart` from each other.
+bool count_in_turn(Counter& counter, std::size_t count, Duration apart) {
+  ManualClock clock;
+  Timers timers(clock);
+  std::vector<Timers::Id> ids(count + 2UL * Counter::kRounds);
+  for (long place = 0; Timers::Id& id : ids) {
+    id = timers.after(1h + place++ * apart, [] {});
+  }
+  bool is_right = true;
+  counter.report_rounds(count, [&](int round) {
+    const Timers::Id middle = ids[ids.size() / 2 + round];
+    Timers::Id newest{};
+    counter.measure("arm", [&] { newest = timers.every(1h, [] {}); });
+    counter.measure("timeout_ms", [&] { is_right &= timers.timeout_ms() >= 0; });
+    counter.measure("cancel", [&] { is_right &= timers.cancel(newest); });
+    counter.measure("cancel", [&] { is_right &= timers.cancel(middle); });
+    counter.measure("cancel", [&] { is_right &= !timers.cancel(middle); });
+    counter.measure("active", [&] { is_right &= !timers.active(middle); });
+  });
+  clock.advance(1h);
+  counter.report_rounds(count, [&](int) {
+    counter.measure("fire", [&] {
+      if (timers.due(clock.now())) {
+        timers.fire_next();
+      }
+    });
+    clock.advance(apart);
+    counter.measure("timeout_ms", [&] { is_right &= timers.timeout_ms() == 0; });
+  });
+  return is_right && timers.size() == count;
+}
 
 void count_costs(std::size_t count, long limit) {
   ManualClock clock;
@@ -52,7 +85,11 @@ void count_costs(std::size_t count, long limit) {
   clock.advance(2h);
   counter.report("fire", fire);
   // As many were cancelled as armed, and 5 fired.
-  finish(receipt, timers.size() == count - 5);
+  bool is_right = timers.size() == count - 5;
+  if (count <= 10'000) {  // That is enough to show a sweep, and more would be slow to make.
+    is_right &= count_in_turn(counter, count, 1ms) && count_in_turn(counter, count, 0ms);
+  }
+  finish(receipt, is_right);
 }
 
 // As a server uses timers: most are cancelled long before they are due, and a few fire.

@@ -51,7 +51,19 @@ void count_emitter(std::size_t count, long limit) {
     finish(receipt, false);
   }
   counter.report_samples("call", [&](int i) { return between[i]; });
-  finish(receipt, true);
+  bool is_right = true;
+  counter.report_rounds(count, [&](int round) {
+    const std::string name = "new" + std::to_string(round);
+    Emitter<>::Id& middle = ids[count / 2 + round % 20];
+    const auto remove_middle = [&] { is_right &= emitter.off("crowded", middle); };
+    counter.measure("off", remove_middle);
+    counter.measure("off", [&] { is_right &= !emitter.off("crowded", middle); });
+    counter.measure("add", [&] { middle = emitter.on("crowded", [] {}); });
+    counter.measure("add", [&] { emitter.once(name, remove_middle); });
+    counter.measure("call", [&] { is_right &= emitter.emit(name) == 1; });
+    middle = emitter.on("crowded", [] {});
+  });
+  finish(receipt, is_right);
 }
 
 void count_memory(std::size_t rounds) {
@@ -71,7 +83,7 @@ void count_cache(std::size_t count, long limit) {
   ManualClock clock;
   EventLoop loop(epoll_poller(), clock);
   std::vector<Deliver> flights;
-  flights.reserve(count + 6);
+  flights.reserve(count + Counter::kRounds);
   const auto loader = [&](const std::string& key, Deliver deliver) {
     if (key.starts_with("kept")) {
       deliver("value");
@@ -97,11 +109,18 @@ void count_cache(std::size_t count, long limit) {
   Counter counter(receipt, limit);
   counter.report("hit", [&](int i) { get("kept", count / 2 + i); });
   counter.report("join", [&](int) { get("flying", 0); });
-  counter.report("miss", [&](int i) { get("flying", count + i); });
   counter.report("deliver", [&](int i) { flights.at(count / 2 + i)("value"); });
   counter.report("invalidate", [&](int i) { cache.invalidate("kept" + std::to_string(i)); });
+  counter.report("invalidate", [&](int i) { cache.invalidate("flying" + std::to_string(i)); });
+  counter.report("invalidate", [&](int) { cache.invalidate("absent"); });
+  counter.report("size", [&](int) { static_cast<void>(cache.size()); });
+  counter.report_rounds(count, [&](int round) {
+    counter.measure("miss", [&] { get("passing", round); });
+    counter.measure("deliver", [&] { flights.back()("value"); });
+    counter.measure("invalidate", [&] { cache.invalidate("passing" + std::to_string(round)); });
+  });
   drain();
-  finish(receipt, answered == count + 10);
+  finish(receipt, answered == count + 10 + Counter::kRounds);
 }
 
 }  // namespace course

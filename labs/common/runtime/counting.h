@@ -3,16 +3,24 @@
 // For the programs that measure cost. They count, since a busy machine does not change a count.
 
 #include <malloc.h>
+#include <sys/eventfd.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
 
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <bit>
 #include <csignal>
+#include <cstddef>
 #include <cstdlib>
+#include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "labs/common/error.h"
+#include "labs/common/fd.h"
 #include "labs/common/grading/receipt.h"
 
 namespace course {
@@ -30,6 +38,15 @@ inline void report_bytes_in_use(const Receipt& receipt) {
   receipt.write(std::to_string(heap.uordblks + heap.hblkhd) + " bytes");
 }
 
+// That many descriptors, for a set to watch. None of them is readable.
+inline std::vector<Fd> quiet_descriptors(std::size_t count) {
+  std::vector<Fd> all;
+  while (all.size() < count) {
+    all.emplace_back(check("eventfd", ::eventfd(0, EFD_CLOEXEC)));
+  }
+  return all;
+}
+
 // While x86's trap flag is set, the kernel sends SIGTRAP after every instruction.
 class Counter {
  public:
@@ -44,6 +61,7 @@ class Counter {
 
   [[gnu::noinline]] static void start() {
     steps_ = 0;
+    system_calls_ = 0;
     __builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() | kTrapFlag);
   }
 
@@ -77,18 +95,96 @@ class Counter {
     });
   }
 
+  // Runs `round(0)` to `round(kRounds - 1)`, which each call measure() for the same operations in
+  // the same order. So work that one call leaves for another is seen. Reports each operation's
+  // third highest counts, after a warm-up.
+  //
+  // Counting is slow, so only 5 rounds are counted beside few `others`, where a sweep would not
+  // show. Beside many it is 16; and if a call is over the limit, enough to see whether that recurs.
+  template <typename Round>
+  void report_rounds(std::size_t others, Round round) {
+    const int least = others < 3000 ? 5 : 16;
+    series_.clear();
+    was_over_ = false;
+    for (int i = 0; i < kRounds; ++i) {
+      is_counting_ = i >= kWarmUp && (i < kWarmUp + least || was_over_);
+      place_ = 0;
+      round(i);
+    }
+    for (Series& each : series_) {
+      report_series(each);
+    }
+  }
+
+  template <typename Operation>
+  void measure(std::string_view name, Operation operation) {
+    if (!is_counting_) {
+      operation();
+      return;
+    }
+    start();
+    operation();
+    const long steps = stop();
+    was_over_ = was_over_ || steps > limit_;
+    if (place_ == series_.size()) {
+      series_.emplace_back().name = name;
+    }
+    Series& series = series_[place_++];
+    series.steps.push_back(steps);
+    series.system_calls.push_back(system_calls_);
+    if (std::ranges::count_if(series.steps, [](long each) { return each > limit_; }) > kExcused) {
+      report_series(series);
+      finish(receipt_, true);
+    }
+  }
+
+  static constexpr int kWarmUp = 100;
+  static constexpr int kRounds = kWarmUp + 48;
+
  private:
+  struct Series {
+    std::string name;
+    std::vector<long> steps;
+    std::vector<long> system_calls;
+  };
+
   static constexpr unsigned long long kTrapFlag = 0x100;
+  static constexpr int kExcused = 2;
+
+  void report_series(Series& series) const {
+    std::ranges::sort(series.steps, std::greater());
+    std::ranges::sort(series.system_calls, std::greater());
+    receipt_.write(std::to_string(series.steps[kExcused]) + " " + series.name);
+    receipt_.write(std::to_string(series.system_calls[kExcused]) + " calls:" + series.name);
+  }
+
+  // Getting memory is the allocator's business, and anyone may print.
+  static bool is_counted(greg_t call, greg_t first_argument) {
+    constexpr std::array kMemory{SYS_brk,    SYS_mmap,    SYS_munmap,
+                                 SYS_mremap, SYS_madvise, SYS_mprotect};
+    const bool prints = (call == SYS_write || call == SYS_writev) && first_argument <= 2;
+    return !prints && !std::ranges::contains(kMemory, call);
+  }
 
   static void on_step(int /*signal*/, siginfo_t* /*info*/, void* context) {
+    auto& registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
+    const auto* next = std::bit_cast<const unsigned char*>(registers[REG_RIP]);
+    if (next[0] == 0x0f && next[1] == 0x05 && is_counted(registers[REG_RAX], registers[REG_RDI])) {
+      ++system_calls_;  // Those two bytes are the instruction `syscall`.
+    }
     if (++steps_ > limit_) {
-      static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_EFL] &= ~greg_t{kTrapFlag};
+      registers[REG_EFL] &= ~greg_t{kTrapFlag};
     }
   }
 
   static inline std::atomic<long> steps_ = 0;
+  static inline std::atomic<long> system_calls_ = 0;
   static inline long limit_ = 0;
   const Receipt& receipt_;
+  std::vector<Series> series_;
+  std::size_t place_ = 0;  // in series_, of the next measure()
+  bool was_over_ = false;
+  bool is_counting_ = false;
 };
 
 }  // namespace course

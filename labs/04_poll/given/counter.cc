@@ -1,0 +1,47 @@
+// Measures your PollSet for the grader.
+//
+//   counter cost COUNT LIMIT   the work for each change, among COUNT descriptors
+
+#include <poll.h>
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "labs/common/fd.h"
+#include "labs/common/runtime/counting.h"
+#include "poll_set.h"
+
+namespace course {
+
+[[gnu::init_priority(101)]] const Receipt receipt;
+
+void count_costs(std::size_t count, long limit) {
+  const std::vector<Fd> descriptors = quiet_descriptors(count);
+  PollSet set;
+  for (const Fd& each : descriptors) {
+    set.add(each.get(), POLLIN);
+  }
+  Counter counter(receipt, limit);
+  counter.report_rounds(count, [&](int round) {
+    // A search finds one end early, and closing a gap is cheap at the other.
+    for (const std::size_t place : {round % count, count - 1}) {
+      const int fd = descriptors[place].get();
+      counter.measure("modify", [&] { set.modify(fd, POLLIN | POLLOUT); });
+      counter.measure("remove", [&] { set.remove(fd); });
+      counter.measure("add", [&] { set.add(fd, POLLIN); });
+    }
+  });
+  finish(receipt, true);  // The unit tests have shown that these calls work.
+}
+
+}  // namespace course
+
+int main(int argc, char** argv) {
+  const std::span arguments(argv, argv + argc);
+  if (argc == 4) {
+    course::count_costs(std::stoul(arguments[2]), std::stol(arguments[3]));
+  }
+  return 2;
+}
