@@ -4,9 +4,13 @@ import random
 import socket
 
 from autograder.errors import Cause, Failure, Unavailable
+from autograder.model.syscalls import SELECTS
 from autograder.rig.client import exchange
-from autograder.rig.rig import Rig
+from autograder.rig.rig import DESCRIPTORS, Rig
 from autograder.scenarios import scenario
+from autograder.system import machine
+
+_SPARE_DESCRIPTORS = 100
 
 
 @scenario("behaviour")
@@ -115,8 +119,10 @@ def many_clients(rig: Rig) -> None:
 
 @scenario("behaviour")
 def connection_burst(rig: Rig) -> None:
-    """Serves 150 clients that all connect before it can accept the first."""
-    server = rig.start()
+    """Serves a burst of clients that all connect before it can accept the first: over 1,024 if its
+    model can hold so many."""
+    size = _burst_size(rig)
+    server = rig.start(descriptors=max(DESCRIPTORS, size + _SPARE_DESCRIPTORS))
     rig.first_client().close()
     rig.step(
         "was one of a burst that connected and sent 32 bytes while the server was held still.",
@@ -128,11 +134,20 @@ def connection_burst(rig: Rig) -> None:
     )
     clients = []
     with server.held(lambda: clients.append(rig.connect())):
-        while len(clients) < 150 and (client := rig.try_connect()):
+        while len(clients) < size and (client := rig.try_connect()):
             clients.append(client)
         for client in clients:
             client.push(32)
     exchange(server, dict.fromkeys(clients, 0))
+
+
+def _burst_size(rig: Rig) -> int:
+    """More than any batch that a server might take at a time, if the lab allows that many."""
+    if not rig.model.waits_in:  # Each client costs it a thread, or a read in every sweep.
+        return 150
+    room = machine.raise_descriptor_limit() - _SPARE_DESCRIPTORS
+    least, most = (600, 900) if rig.model.waits_in == SELECTS else (1050, 1200)
+    return min(rig.lots.randint(least, most), room)
 
 
 @scenario("behaviour")

@@ -3,13 +3,14 @@
 from autograder.errors import Cause, Failure
 from autograder.model.syscalls import READS
 from autograder.rig.backlog import Backlog, bystander, half_closed_and_owed
-from autograder.rig.client import CHUNK
+from autograder.rig.client import CHUNK, Client
 from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
 from autograder.system import procfs
 
 MIB = 2**20
 _SLOW_BYTES = 768 * 1024  # more than the kernel holds for a narrow client
+_WIDENINGS, _PIECE = 4, 16 * 1024
 HOARD_LIMIT = 32 * MIB
 FLOOD_LIMIT = 16 * MIB
 
@@ -102,6 +103,9 @@ def half_close(rig: Rig) -> None:
     client.half_close()
     client.expect_close()
 
+    if other:
+        _end_behind_many_turns(rig, other)
+
     rig.step(
         "sent until the server's socket was full, shut down its sending side, and only then read.",
         Cause(
@@ -111,6 +115,35 @@ def half_close(rig: Rig) -> None:
         ),
     )
     half_closed_and_owed(rig, other).expect_close()
+
+
+def _end_behind_many_turns(rig: Rig, other: Client) -> None:
+    """The kernel widens a socket's window as it sees the server read much at a time. So the same
+    client fills it again and again, and ends its stream behind the largest backlog."""
+    client = rig.served_client()
+    for is_last in (*[False] * _WIDENINGS, True):
+        start = client.sent
+        with rig.server.held(lambda: other.push(1)):
+            while client.sent - start < 2 * MIB and client.delivered() == client.sent:
+                if not client.push(_PIECE):
+                    break
+            if is_last:
+                client.half_close()
+        size = client.sent - start
+        if is_last:
+            rig.step(
+                f"sent {size:,} bytes and shut down its sending side, before any were read.",
+                Cause(
+                    "hang_up_ends_the_read",
+                    "The connection is closed while bytes are still unread. A hang-up is reported "
+                    "as soon as it arrives; only a read of 0 says that all has been read.",
+                ),
+            )
+        else:
+            rig.step(f"sent {size:,} bytes at once, and then only read.")
+        client.collect()
+        other.collect()
+    client.expect_close()
 
 
 @scenario("behaviour")
