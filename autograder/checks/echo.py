@@ -5,7 +5,8 @@ import socket
 
 from autograder.errors import Cause, Failure, Unavailable
 from autograder.model.syscalls import SELECTS
-from autograder.rig.client import exchange
+from autograder.rig.backlog import bystander
+from autograder.rig.client import Client, exchange
 from autograder.rig.rig import DESCRIPTORS, Rig
 from autograder.scenarios import scenario
 from autograder.system import machine
@@ -123,7 +124,7 @@ def connection_burst(rig: Rig) -> None:
     model can hold so many."""
     size = _burst_size(rig)
     server = rig.start(descriptors=max(DESCRIPTORS, size + _SPARE_DESCRIPTORS))
-    rig.first_client().close()
+    other = bystander(rig)
     rig.step(
         "was one of a burst that connected and sent 32 bytes while the server was held still.",
         Cause(
@@ -132,8 +133,9 @@ def connection_burst(rig: Rig) -> None:
             "of them.",
         ),
     )
-    clients = []
-    with server.held(lambda: clients.append(rig.connect())):
+    clients: list[Client] = []
+    # If it is another client that wakes the server, the whole burst makes only one edge.
+    with server.held(lambda: other.push(1) if other else clients.append(rig.connect())):
         while len(clients) < size and (client := rig.try_connect()):
             clients.append(client)
         for client in clients:

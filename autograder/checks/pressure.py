@@ -1,5 +1,7 @@
 """Behaviour: clients that send faster than they read."""
 
+import select
+
 from autograder.errors import Cause, Failure
 from autograder.model.syscalls import READS
 from autograder.rig.backlog import Backlog, bystander, half_closed_and_owed
@@ -11,6 +13,7 @@ from autograder.system import procfs
 MIB = 2**20
 _SLOW_BYTES = 768 * 1024  # more than the kernel holds for a narrow client
 _WIDENINGS, _PIECE = 4, 16 * 1024
+_LATER = "hours_later"  # labs/common/grading/later.cc reads this file
 HOARD_LIMIT = 32 * MIB
 FLOOD_LIMIT = 16 * MIB
 
@@ -150,7 +153,7 @@ def _end_behind_many_turns(rig: Rig, other: Client) -> None:
 def absent_reader(rig: Rig) -> None:
     """Stops reading from a client that never reads, within 32 MiB of memory, without dropping it.
     Others are served meanwhile."""
-    server = rig.start()
+    server = rig.start(env={"LAB_LATER": _LATER})
     other = rig.first_client()
     rig.step(
         "was one of two. One sent without end and never read; the other kept sending a little.",
@@ -181,6 +184,27 @@ def absent_reader(rig: Rig) -> None:
                 ),
             )
     rig.expect_service()
+    _expect_kept_for_hours(rig, hog.client)
+
+
+def _expect_kept_for_hours(rig: Rig, backed_up: Client) -> None:
+    server = rig.server
+    for hours in (1, 2):  # The first look at the clock may only set a deadline.
+        rig.step(f"never read, and the server's clock was moved on by {hours} h.")
+        (server.process.folder / _LATER).write_bytes(bytes(hours))
+        rig.expect_service()
+        server.settle()
+    poller = select.poll()
+    poller.register(backed_up.socket, select.POLLRDHUP)
+    if poller.poll(0):
+        raise Failure(
+            "The server had dropped the first one.",
+            likely=Cause(
+                "slow_client_timed_out",
+                "A client that does not read is dropped after a delay. In this lab it may take as "
+                "long as it likes.",
+            ),
+        )
 
 
 @scenario("behaviour")

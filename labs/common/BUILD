@@ -29,7 +29,7 @@ course_library(
         deps = [":common"],
         alwayslink = True,
     )
-    for part in ("calm", "stacks")
+    for part in ("calm", "later", "stacks")
 ]
 
 course_library(

@@ -25,12 +25,14 @@ void count_costs(std::size_t count, long limit) {
   }
   Counter counter(receipt, limit);
   counter.report_rounds(count, [&](int round) {
-    // A search finds one end early, and closing a gap is cheap at the other.
-    for (const std::size_t place : {round % count, count - 1}) {
+    // A search finds one end early, and closing a gap is cheap at the other. add() is apt to put
+    // a descriptor at the far end.
+    for (const std::size_t place : {round % count, (count / 2 + round) % count}) {
       const int fd = descriptors[place].get();
       counter.measure("modify", [&] { set.modify(fd, POLLIN | POLLOUT); });
       counter.measure("remove", [&] { set.remove(fd); });
       counter.measure("add", [&] { set.add(fd, POLLIN); });
+      counter.measure("modify", [&] { set.modify(fd, POLLOUT); });
     }
   });
   finish(receipt, true);  // The unit tests have shown that these calls work.
