@@ -61,13 +61,18 @@ def no_descriptor_leak(rig: Rig) -> None:
 def no_memory_leak(rig: Rig) -> None:
     """Its memory stops growing while thousands of clients come and go, one at a time, however they
     leave."""
+    _expect_no_leak_on_usual_paths(rig)
     try:
         leak = _leak_on_rare_paths(rig)
     except Failure:
-        leak = None  # It cannot serve those clients, which has its own checks.
-    if leak:
-        raise leak
+        # It cannot serve those clients, which has its own checks. It may have ended, too.
+        rig.start(traced=False)
+    else:
+        if leak:
+            raise leak
 
+
+def _expect_no_leak_on_usual_paths(rig: Rig) -> None:
     rig.start(traced=False)
     rig.first_client().close()
     rig.step("was one of thousands that came, had an echo and left, one at a time.")
