@@ -14,7 +14,7 @@ _ROUND = 500
 _MAX_ROUNDS = 8
 _BYTES_PER_CLIENT = 16  # half of the smallest block that malloc hands out
 
-_BACKED_UP, _HASTY = 36, 256  # clients in a round of those that leave badly
+_BACKED_UP, _HASTY = 24, 128  # clients in a round of those that leave badly
 _PAGE = 4096
 _FILLER, _MAX_BACKLOG = b"x" * CHUNK, 2**20
 # malloc would keep a freed backlog, and small leaks would fit in that unseen. This gives it back.

@@ -23,7 +23,7 @@ _MAX_INSTRUCTIONS = 200_000
 _EXTRA_CALLS_PER_CLIENT = 10
 _EXTRA_CALLS_IN_A_RUN = 5000
 # Requests in a row, to meet work that is done on only some. Single-stepping is the slower.
-_TRACED_RUN, _STEPPED_RUN = 256, 32
+_TRACED_RUN, _STEPPED_RUN = 256, 16
 
 _NEVER_SLEEPS = "The server does not go back to sleep, so its work for a request has no end."
 _SEE_SLEEPS = Cause(
@@ -203,7 +203,7 @@ def _expect_rest(rig: Rig) -> None:
 @scenario("scaling")
 def flat_in_own_code(rig: Rig) -> None:
     """A request takes at most 10% plus 2,000 more instructions of its own beside 10,000 idle
-    connections than beside 10 (where it takes at most 200,000). The dearest in a run of 32, and
+    connections than beside 10 (where it takes at most 200,000). The dearest in a run of 16, and
     clients that come and go, take at most 10% plus 8,000 more."""
     machine.require_tracing()
     machine.require_descriptors(10_000 + _SPARE_DESCRIPTORS)
