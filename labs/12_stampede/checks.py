@@ -57,7 +57,7 @@ def cache_cost(driver: Driver) -> None:
     expect_logarithmic(
         driver,
         "cache",
-        (_SIZES[0], _SIZES[-1]),
+        _SIZES,
         "of each",
         Cause(
             "linear_cache",

@@ -99,11 +99,11 @@ class Counter {
   // the same order. So work that one call leaves for another is seen. Reports each operation's
   // third highest counts, after a warm-up.
   //
-  // Counting is slow, so only 5 rounds are counted beside few `others`, where a sweep would not
+  // Counting is slow, so only 3 rounds are counted beside few `others`, where a sweep would not
   // show. Beside many it is 16; and if a call is over the limit, enough to see whether that recurs.
   template <typename Round>
   void report_rounds(std::size_t others, Round round) {
-    const int least = others < 3000 ? 5 : 16;
+    const int least = others < 3000 ? 3 : 16;
     series_.clear();
     was_over_ = false;
     for (int i = 0; i < kRounds; ++i) {
