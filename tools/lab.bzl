@@ -48,7 +48,7 @@ checks_test = rule(
 
 def _program(rule, name, srcs, deps, copts = [], linkopts = [], grading = [], **kwargs):
     """Declares :NAME, which follows --config, and :plain_NAME, :sanitized_NAME and :tsan_NAME."""
-    graders_half = select({"//conditions:default": ["//labs/common:" + each for each in ["later", "stacks"] + grading], "//tools:bench": []})
+    graders_half = select({"//conditions:default": ["//labs/common:" + each for each in ["later", "roomy", "stacks"] + grading], "//tools:bench": []})
     rule(name = name, srcs = srcs, deps = deps + graders_half, copts = _LENIENT + SANITIZER_OPTIONS + copts, linkopts = linkopts + SANITIZER_OPTIONS, **kwargs)
     for kind in ("plain", "sanitized", "tsan"):
         variant(name = "%s_%s" % (kind, name), program = name, kind = kind, tags = ["manual"], testonly = rule == cc_test)
@@ -75,7 +75,7 @@ def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "
       wrap: Functions that the unit tests stand in front of, with the linker's --wrap.
       libraries: Those of tools/environment.bzl that it links.
       protocols: The folders of labs/common that it links.
-      grading: The parts of labs/common/grading that its programs have, besides later.cc and stacks.cc.
+      grading: The parts of labs/common/grading that its programs have, besides those that all have.
     """
     tree, folder = native.package_name().split("/")
     ours = "//labs/%s:" % folder

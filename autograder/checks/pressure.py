@@ -12,7 +12,7 @@ from autograder.system import procfs
 
 MIB = 2**20
 _SLOW_BYTES = 768 * 1024  # more than the kernel holds for a narrow client
-_WIDENINGS, _PIECE = 4, 16 * 1024
+_PIECE = 16 * 1024
 _LATER = "hours_later"  # labs/common/grading/later.cc reads this file
 HOARD_LIMIT = 32 * MIB
 FLOOD_LIMIT = 16 * MIB
@@ -106,9 +106,6 @@ def half_close(rig: Rig) -> None:
     client.half_close()
     client.expect_close()
 
-    if other:
-        _end_behind_many_turns(rig, other)
-
     rig.step(
         "sent until the server's socket was full, shut down its sending side, and only then read.",
         Cause(
@@ -119,33 +116,39 @@ def half_close(rig: Rig) -> None:
     )
     half_closed_and_owed(rig, other).expect_close()
 
+    if other:
+        server.expect_alive()
+        _end_behind_many_turns(rig)
 
-def _end_behind_many_turns(rig: Rig, other: Client) -> None:
-    """The kernel widens a socket's window as it sees the server read much at a time. So the same
-    client fills it again and again, and ends its stream behind the largest backlog."""
-    client = rig.served_client()
-    for is_last in (*[False] * _WIDENINGS, True):
+
+def _end_behind_many_turns(rig: Rig) -> None:
+    server = rig.start(env={"LAB_ROOMY": "1"})
+    other, client = rig.first_client(), rig.served_client()
+
+    def send_while_it_fits(most: int) -> int:
         start = client.sent
-        with rig.server.held(lambda: other.push(1)):
-            while client.sent - start < 2 * MIB and client.delivered() == client.sent:
-                if not client.push(_PIECE):
-                    break
-            if is_last:
-                client.half_close()
-        size = client.sent - start
-        if is_last:
-            rig.step(
-                f"sent {size:,} bytes and shut down its sending side, before any were read.",
-                Cause(
-                    "hang_up_ends_the_read",
-                    "The connection is closed while bytes are still unread. A hang-up is reported "
-                    "as soon as it arrives; only a read of 0 says that all has been read.",
-                ),
-            )
-        else:
-            rig.step(f"sent {size:,} bytes at once, and then only read.")
-        client.collect()
-        other.collect()
+        while client.delivered() == client.sent and (left := start + most - client.sent):
+            if not client.push(min(_PIECE, left)):
+                break
+        return client.delivered() - start
+
+    with server.held(lambda: other.push(1)):
+        room = send_while_it_fits(2 * MIB)
+    rig.step(f"sent {room:,} bytes at once, and then only read.")
+    client.collect()
+    other.collect()
+    # Less than before, so that the end of the stream reaches the server's socket too.
+    with server.held(lambda: other.push(1)):
+        size = send_while_it_fits(room * 3 // 4)
+        client.half_close()
+    rig.step(
+        f"sent {size:,} bytes and shut down its sending side, before any were read.",
+        Cause(
+            "hang_up_ends_the_read",
+            "The connection is closed while bytes are still unread. A hang-up is reported as soon "
+            "as it arrives; only a read of 0 says that all has been read.",
+        ),
+    )
     client.expect_close()
 
 

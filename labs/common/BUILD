@@ -29,7 +29,7 @@ course_library(
         deps = [":common"],
         alwayslink = True,
     )
-    for part in ("calm", "later", "stacks")
+    for part in ("calm", "later", "roomy", "stacks")
 ]
 
 course_library(
