@@ -120,6 +120,7 @@ def only_checks(lab, *ids):
     """For Workspace.changed: the lab has just these checks, each worth 10, so it grades quickly."""
     path = f"{find_lab(lab).package()}/lab.toml"
     head, *checks = (ROOT / path).read_text().split("[[checks]]")
+    head = head.partition("[[explorations]]")[0]  # They name the checks that are left out.
     kept = [each for each in checks if re.search(r'id = "(\w+)"', each)[1] in ids]
     assert len(kept) == len(ids)
     return {path: re.sub(r"points = \d+", "points = 10", "[[checks]]".join([head, *kept])).encode()}
