@@ -62,7 +62,7 @@ class Grader:
             sound = [
                 e for e in earlier if self.verdict(self._checks[e]).status is not Status.FAILED
             ]
-            if self._is_charged_elsewhere(each, earlier):
+            if self._is_charged_elsewhere(each, earlier) or self._is_charged_later(each, check):
                 continue
             if len(sound) < len(earlier):
                 example = self._search(player, each, [*sound, check.id])
@@ -79,6 +79,13 @@ class Grader:
         return any(each and each.status is Status.FAILED for each in known) or any(
             each and each.diagnosis and each.diagnosis.steps for each in verdicts
         )
+
+    def _is_charged_later(self, exploration: Exploration, check: Check) -> bool:
+        """It may be the same fault. If it is another, having both must not score more than one."""
+        later = exploration.checks[exploration.checks.index(check.id) + 1 :]
+        dearer = (e for e in map(self._checks.__getitem__, later) if e.points >= check.points)
+        results = map(self.by_examples, dearer)
+        return any(each.status is Status.FAILED and not each.gap for each in results)
 
     def _search(
         self, player: Player, exploration: Exploration, names: Sequence[str]

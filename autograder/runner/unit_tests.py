@@ -1,4 +1,4 @@
-"""Runs one doctest suite, each case in a process of its own so that a crash spoils only that."""
+"""Runs one doctest suite. If that fails, it runs each case alone, to name the one at fault."""
 
 import re
 
@@ -19,7 +19,8 @@ def run_suite(driver: Driver, suite: str, likely: Likely) -> Diagnosis | None:
     """Returns the diagnosis of the first case that fails."""
 
     def run(*options: str) -> Run:
-        return driver.run([*options, "--no-colors", "--no-intro"], CASE_SECONDS)
+        arguments = [*options, "--no-colors", "--no-intro"]
+        return driver.run(arguments, CASE_SECONDS, for_each_result=True)
 
     listing = run(f"--test-suite={suite}", "--list-test-cases")
     if listing.fault or not listing.results:
@@ -27,7 +28,10 @@ def run_suite(driver: Driver, suite: str, likely: Likely) -> Diagnosis | None:
         return fault.diagnosis(
             "did not start.", Cause("fault_before_main", "Code that runs before main() fails.")
         )
-    for case in (line.removeprefix("listed ") for line in listing.results):
+    cases = [line.removeprefix("listed ") for line in listing.results]
+    whole = run(f"--test-suite={suite}", "--abort-after=1")
+    left = [each for each in cases if f"passed {each}" not in whole.results]
+    for case in left or cases * bool(whole.fault):
         ran = run(f"--test-suite={suite}", "--test-case=" + case.replace(",", r"\,"))
         if ran.fault or ran.results != [f"passed {case}"]:
             return _fault_in(ran).diagnosis(f'"{case}"', ran.likely or likely)

@@ -192,3 +192,35 @@ def interrupted_calls(rig: Rig) -> None:
         f"--inject={others}:error=EINTR:when={first}+2",
     ]
     echo_through_eintr(rig, inject, early + 4)
+
+
+@scenario("behaviour")
+def machine_runs_short(rig: Rig) -> None:
+    """Carries on when accept fails with ENFILE, and when a thread or process cannot be started."""
+    first = rig.lots.randint(2, 4)
+    server = rig.start(
+        strace=[
+            f"--inject={','.join(sorted(ACCEPTS))}:error=ENFILE:when={first}",
+            f"--inject=clone,clone3,fork:error=EAGAIN:when={first + 1}..{first + 2}",
+        ]
+    )
+    staying = rig.first_client()
+    rig.step(
+        "connected and sent 64 bytes, while the machine was short of files and of processes.",
+        Cause(
+            "shortage_is_fatal",
+            f"The server does not carry on after ENFILE, or when a {rig.model.name} cannot be "
+            "started. It should wait a little after the first, and close that client after the "
+            "second.",
+        ),
+        fatal=True,
+    )
+    for _ in range(first + 2):
+        client = rig.connect()
+        client.push(64)
+        if not client.await_answer():
+            raise client.shortfall()
+        client.reset()
+    staying.echo()
+    server.expect_open_sockets(1)
+    rig.expect_service()

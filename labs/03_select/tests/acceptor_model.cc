@@ -19,14 +19,15 @@
 
 namespace course::testing {
 
-long aborted_accepts = 0;  // still to come
+long failures = 0;  // still to come
+int failure = 0;
 
 int real_accept4(int, sockaddr*, socklen_t*, int) asm("__real_accept4");
 int our_accept4(int, sockaddr*, socklen_t*, int) asm("__wrap_accept4");
 int our_accept4(int fd, sockaddr* address, socklen_t* size, int flags) {
-  if (aborted_accepts > 0) {
-    --aborted_accepts;
-    errno = ECONNABORTED;
+  if (failures > 0) {
+    --failures;
+    errno = failure;
     return -1;
   }
   return real_accept4(fd, address, size, flags);
@@ -57,10 +58,14 @@ class AcceptorModel : public Model {
     on("client_connects", kOutside, 5, [this](const Step&) { connect(1); });
     on("clients_connect 2..520", kOutside, 1, [this](const Step& s) { connect(s.size(0)); });
     on("accept", kOutside, 4, [this](const Step&) { accept(); });
-    on("accept_after_econnaborted 1..1100", kOutside, 2, [this](const Step& s) {
-      aborted_accepts = s.number(0);
-      accept();
-      aborted_accepts = 0;
+    on("accept_after_econnaborted 1..1100", kOutside, 2,
+       [this](const Step& s) { accept_after(s.number(0), ECONNABORTED); });
+    on("accept_after_enfile", kOutside, 1, [this](const Step&) {
+      is_short_ = true;
+      if (!accept_after(1, ENFILE)) {
+        expect_turned_away();
+      }
+      is_short_ = false;
     });
     on("accept_all_with_free_descriptors 0..2", kOutside, 4,
        [this](const Step& s) { accept_in_a_shortage(s.size(0)); });
@@ -92,6 +97,14 @@ class AcceptorModel : public Model {
     return client;
   }
 
+  Fd accept_after(long count, int error) {
+    failures = count;
+    failure = error;
+    Fd client = accept();
+    failures = 0;
+    return client;
+  }
+
   // As in a server, whatever is freed meanwhile is taken by something else afterwards.
   void accept_in_a_shortage(std::size_t free) {
     rlimit usual{};
@@ -111,6 +124,10 @@ class AcceptorModel : public Model {
            "accept() gave up its spare descriptor, and did not take it back.");
     is_short_ = false;
     ::setrlimit(RLIMIT_NOFILE, &usual);
+    expect_turned_away();
+  }
+
+  void expect_turned_away() {
     for (; !waiting_.empty(); waiting_.pop_front()) {
       await([this] {
         return at_end(waiting_.front()) ? "" : "A client that was turned away is still open.";

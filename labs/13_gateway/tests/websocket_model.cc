@@ -18,6 +18,7 @@
 #include <utility>
 
 #include "client_bytes.h"
+#include "labs/common/testing/heap.h"
 #include "labs/common/testing/model.h"
 #include "labs/common/testing/sockets.h"
 #include "labs/common/testing/turned_loop.h"
@@ -91,6 +92,7 @@ class WebSocketModel : public Model, TurnedLoop {
       const std::string payload = s[0] == "no_code" ? "" : big_endian(s.number(0), 2) + "bye";
       say(frame(kClose, payload), {.effect = kEnd, .code = answer_to_close(payload)}, s[1]);
     });
+    on("client_floods_it_while_closing", kOutside, 1, [this](const Step&) { flood(); });
     part("slow_clients");
     on("send_until_queued 65535|65536|4194303|4194304|4194305", kAnywhere, 1,
        [this](const Step& s) { send_until_queued(s.size(0)); });
@@ -222,6 +224,22 @@ class WebSocketModel : public Model, TurnedLoop {
     const bool too_big = how == "one_byte_too_long" || how == "huge";
     say(headers.at(how),
         {.effect = kEnd, .code = too_big ? CloseCode::kTooBig : CloseCode::kProtocolError}, when);
+  }
+
+  void flood() {
+    if (state_ != kClosing || has_hung_up_ || std::exchange(was_large_, true)) {
+      return;
+    }
+    const std::string bytes = some_bytes(100'000);
+    const long before = bytes_in_use();
+    for (int i = 0; i < 5; ++i) {
+      put(client_, bytes);
+      for (int turns = 0; turns < 1000 && unread(fd_) > 0; ++turns) {
+        turn();
+      }
+    }
+    expect(bytes_in_use() - before < 250'000,
+           "It keeps the bytes that come after its last words, and should ignore them.");
   }
 
   std::size_t read(std::size_t most) {

@@ -86,9 +86,12 @@ class FarEnd {
 
 class Lookups {
  public:
-  // For a Dialer.
+  // For a Dialer. A name that begins with "gone" fails at once.
   std::string look_up(const std::string& host) {
     expect(std::this_thread::get_id() != loops_, "A name was looked up on the loop's thread.");
+    if (host.starts_with("gone")) {
+      throw std::runtime_error("unknown");
+    }
     std::unique_lock lock(mutex_);
     ++begun_[host];
     changed_.wait(lock, [&] { return over_ || !answers_[host].empty(); });

@@ -18,6 +18,8 @@
 #include <string>
 #include <utility>
 
+#include "labs/common/grading/calm.h"
+#include "labs/common/testing/heap.h"
 #include "labs/common/testing/model.h"
 #include "labs/common/testing/sockets.h"
 #include "labs/common/testing/turned_loop.h"
@@ -67,6 +69,9 @@ class NetworkModel : public Model, TurnedLoop {
         start(s[0]);
       }
     });
+    part("flat_descriptors");
+    on("measure_memory_over_many_hosts that_are_unknown|aborted_while_dialling|with_bad_urls",
+       kFirst, 1, [this](const Step& s) { measure(s[0]); });
     part("backpressure");
     on("server_sends_until_uncredited" WHICH " 262143..262145", kOutside, 2, [this](const Step& s) {
       if (Fetch* fetch = pick(s);
@@ -332,10 +337,41 @@ class NetworkModel : public Model, TurnedLoop {
     }
   }
 
+  // The first round makes the tables as large as they need be.
+  void measure(const std::string& how) {
+    constexpr long kHosts = 20;
+    if (!fetches_.empty()) {
+      return;
+    }
+    long before = 0;
+    for (int round = 0; round < 2; ++round) {
+      before = bytes_in_use();
+      for (long i = 0; i < kHosts; ++i) {
+        const std::string url =
+            (how == "with_bad_urls" ? "ftp://gone" : "http://gone") + std::to_string(++last_id_);
+        renderer_.send({.kind = kStart, .id = last_id_, .text = url});
+        if (how == "aborted_while_dialling") {
+          renderer_.send({.kind = kAbort, .id = last_id_});
+        }
+      }
+      unheeded_up_to_ = last_id_;
+      verify();
+      grading::Calm().let_others_rest();
+      verify();
+    }
+    if (const long each = (bytes_in_use() - before) / kHosts; each >= 64) {
+      broke("It keeps " + std::to_string(each) +
+            " bytes for each host or fetch that it has finished with.");
+    }
+  }
+
   // What Network does
 
   void hear(const Message& message) {
     ++progress_;
+    if (message.id <= unheeded_up_to_) {
+      return;
+    }
     const std::string name = "fetch " + std::to_string(message.id);
     if (!fetches_.contains(message.id) || fetches_[message.id].over) {
       broke("It sent a message about " + name +
@@ -467,6 +503,7 @@ class NetworkModel : public Model, TurnedLoop {
   std::map<FetchId, Fetch> fetches_;
   FetchId last_id_ = 0;
   FetchId last_over_ = 0;
+  FetchId unheeded_up_to_ = 0;
   long progress_ = 0;
   int own_dials_ = 0;
   FarEnd reset_;

@@ -74,8 +74,9 @@ class WatchSetModel : public Model {
         crowd_.erase(one);
       }
     });
-    on("wait_with_no_timeout", kOutside, 5, [this](const Step&) { wait(-1, true); });
+    on("look", kOutside, 5, [this](const Step&) { wait(0, false, false); });  // wait(0)
     part(waits);
+    on("wait_with_no_timeout", kOutside, 2, [this](const Step&) { wait(-1, true); });
     on("wait 0..100000", kOutside, 4, [this](const Step& s) { wait(s.number(0), false); });
     on("wait_until_a_signal 1..100000", kOutside, 1,
        [this](const Step& s) { wait(s.number(0), true); });
@@ -157,7 +158,7 @@ class WatchSetModel : public Model {
     return entry.revents;
   }
 
-  void wait(long timeout_ms, bool interrupts) {
+  void wait(long timeout_ms, bool interrupts, bool judges_the_sleep = true) {
     std::map<int, std::uint32_t> ready;
     std::map<int, std::uint32_t> owed;
     for (auto& [fd, each] : watched_) {
@@ -205,7 +206,7 @@ class WatchSetModel : public Model {
     for (const auto& [fd, events] : owed) {
       expect_text("What wait() reports for " + watched_[fd].name, "", names_of(events));
     }
-    if (is_quiet) {
+    if (is_quiet && judges_the_sleep) {
       expect_number("The timeout that wait(" + std::to_string(timeout_ms) + ") gives the kernel",
                     PretendSleep::slept.value_or(0), timeout_ms);
     }
