@@ -30,6 +30,9 @@ class ClassPlayer:
         verbs = (Verb.of(part, int(place), int(n), form) for part, place, n, form in fields)
         self.grammar = Grammar(tuple(verbs), *map(int, effort.split()))
 
+    def sweeps(self, parts: Sequence[str]) -> list[Steps]:
+        return []
+
     def first_failure(
         self, sequences: Sequence[Steps], parts: Sequence[str], *, quickly: bool = False
     ) -> Found | None:

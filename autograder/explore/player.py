@@ -20,6 +20,9 @@ class Player(Protocol):
     grammar: Grammar
     tries: int  # how many sequences shrinking may play
 
+    def sweeps(self, parts: Sequence[str]) -> list[Steps]:
+        """Sequences that are not left to chance, for the last of `parts`."""
+
     def first_failure(
         self, sequences: Sequence[Steps], parts: Sequence[str], *, quickly: bool = False
     ) -> Found | None:

@@ -30,10 +30,13 @@ def search(
     fixed = count - count // _FRESH_SHARE
     sources = [random.Random(f"{player.model} {parts[-1]}")] * fixed
     sources += [random.Random(f"{seed} {parts[-1]}")] * (count - fixed)
-    sequences = [generate.sequence(player.grammar, parts, parts[-1], each) for each in sources]
+    sweeps = player.sweeps(parts)
+    made_up = (generate.sequence(player.grammar, parts, parts[-1], each) for each in sources)
+    sequences = [*sweeps, *made_up]
     if not (found := player.first_failure(sequences, parts)):
         return None
-    return Counterexample(sequences[found.index], parts, found.diagnosis, found.index >= fixed)
+    seeded = found.index >= len(sweeps) + fixed
+    return Counterexample(sequences[found.index], parts, found.diagnosis, seeded)
 
 
 def shortest(player: Player, example: Counterexample) -> Counterexample:
@@ -41,8 +44,15 @@ def shortest(player: Player, example: Counterexample) -> Counterexample:
         return player.first_failure(candidates, example.parts, quickly=True)
 
     steps = shrink(example.steps, player.grammar, quick_search, player.tries)
-    if found := player.first_failure([steps], example.parts):
-        return replace(example, steps=steps, diagnosis=found.diagnosis)
+    # A later check may come upon a fault that an earlier one's sequences missed.
+    used = {verb.part for each in walk(steps) if (verb := player.grammar.verb(each.verb))}
+    fewest = max((i + 1 for i, part in enumerate(example.parts) if part in used), default=1)
+    for count in range(fewest, len(example.parts) + 1):
+        parts = example.parts[:count]
+        if found := player.first_failure([steps], parts):
+            about = parts[-1] if count < len(example.parts) else ""
+            diagnosis = replace(found.diagnosis, about=about)
+            return replace(example, steps=steps, parts=parts, diagnosis=diagnosis)
     return example
 
 

@@ -49,6 +49,7 @@ class Diagnosis:
     stopped_in: str = ""  # the student's file in which a server crashed or threw
     no_first_echo: bool = False  # the check's first client got no echo
     steps: tuple[str, ...] = ()  # the lines of a file for `./lab replay`
+    about: str = ""  # an earlier check, if it is that one's promise which those steps break
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,8 @@ class CheckResult:
     @property
     def topic(self) -> str:
         """What to give hints about: of several scenarios, the one that failed."""
+        if self.diagnosis and self.diagnosis.about:
+            return self.diagnosis.about
         several = len(self.check.scenarios) > 1 and self.check.program == "server"
         return self.scenario if several and self.scenario else self.check.id
 

@@ -91,8 +91,10 @@ class Wording:
             hint = f"./lab hint {theirs.lab.number} -k {fault.check}"
             return [theirs._reading(task, ""), hint, theirs.command("-k", fault.check)]
         replay = ("--seed", str(self.seed)) if result.seeded else ()
+        about = result.diagnosis.about if result.diagnosis else ""
+        check = next((each for each in self.lab.checks if each.id == about), result.check)
         return [
-            self._reading(result.check.task, stopped_in),
+            self._reading(check.task, stopped_in),
             f"./lab hint {self.lab.number} -k {result.topic}",
             self.command("-k", result.check.id, *replay),
         ]

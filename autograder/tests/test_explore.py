@@ -40,6 +40,9 @@ class Pretend:
     grammar = GRAMMAR
     tries = 5000
 
+    def sweeps(self, parts):
+        return []
+
     def first_failure(self, sequences, parts, *, quickly=False):
         for index, steps in enumerate(sequences):
             self.played.append(steps)
@@ -149,3 +152,9 @@ def test_one_fault_is_charged_once_whichever_checks_are_run(monkeypatch, fault, 
 def test_reaching_a_later_tasks_gap_costs_an_earlier_check_nothing(monkeypatch):
     player = Pretend(has("push"), Gap("labs/09_timers/timers.cc", 1, 4))
     assert failing(monkeypatch, player) == set()
+
+
+def test_fault_that_a_later_check_comes_upon_points_to_the_earlier_one():
+    player = Pretend(has("later", "push"))
+    example = search.shortest(player, search.search(player, PARTS, seed=1))
+    assert (example.parts, example.diagnosis.about) == (PARTS[:2], "busy_callbacks")

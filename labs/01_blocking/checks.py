@@ -196,11 +196,11 @@ def interrupted_calls(rig: Rig) -> None:
 
 @scenario("behaviour")
 def machine_runs_short(rig: Rig) -> None:
-    """Carries on when accept fails with ENFILE, and when a thread or process cannot be started."""
+    """Carries on when accept keeps failing with ENFILE, or a thread or process cannot start."""
     first = rig.lots.randint(2, 4)
     server = rig.start(
         strace=[
-            f"--inject={','.join(sorted(ACCEPTS))}:error=ENFILE:when={first}",
+            f"--inject={','.join(sorted(ACCEPTS))}:error=ENFILE:when={first}..{first + 8}",
             f"--inject=clone,clone3,fork:error=EAGAIN:when={first + 1}..{first + 2}",
         ]
     )
@@ -210,7 +210,7 @@ def machine_runs_short(rig: Rig) -> None:
         Cause(
             "shortage_is_fatal",
             f"The server does not carry on after ENFILE, or when a {rig.model.name} cannot be "
-            "started. It should wait a little after the first, and close that client after the "
+            "started. It should wait up to 100 ms after the first, and close that client after the "
             "second.",
         ),
         fatal=True,

@@ -2,7 +2,7 @@
 
 import resource
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from statistics import median_low
 
@@ -245,6 +245,53 @@ def late_emfile(rig: Rig) -> None:
     server.expect_open_sockets(1)
     server.settle()
     rig.served_client()
+
+
+@scenario("behaviour")
+def room_made_any_way(rig: Rig) -> None:
+    """Takes a client that was waiting whenever a session ends, however it does so."""
+    server = rig.start(descriptors=32)
+    other = rig.first_client()
+    rig.step("sent without reading until the server's socket was full.")
+    backlogs = [Backlog(rig, other) for _ in range(2)]
+    for backlog in backlogs:
+        backlog.fill()
+    full, finishing = (each.client for each in backlogs)
+    owed, idle = Backlog(rig, other).leave_owing(), rig.served_client()
+    crowd = [rig.connect() for _ in range(32)]
+    for client in crowd:
+        client.push(1)
+
+    def unanswered() -> int:
+        for client in crowd:
+            client.pull()
+        return sum(bool(client.owed) and not client.ended for client in crowd)
+
+    def expect_one_taken(leave: Callable[[], None]) -> None:
+        server.settle()
+        before = unanswered()
+        leave()
+        server.wait_until(lambda: unanswered() < max(before, 1), "No waiting client was taken.")
+
+    def finish() -> None:
+        finishing.half_close()
+        finishing.expect_close()
+
+    for how, leave in (
+        ("reset while it was backed up", full.reset),
+        ("half-closed while it was backed up, and read the rest", finish),
+        ("reset with a send and a receive in flight", owed.reset),
+        ("closed", idle.close),
+    ):
+        rig.step(
+            f"was waiting for a descriptor, when another client {how}.",
+            Cause(
+                "accept_not_renewed",
+                "After -EMFILE, some way in which a session ends does not ask for an accept. Its "
+                "last completion may be a send's or a receive's.",
+            ),
+        )
+        expect_one_taken(leave)
 
 
 @scenario("scaling")

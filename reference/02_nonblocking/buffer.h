@@ -6,8 +6,8 @@
 
 namespace course {
 
-// A queue of bytes: in at the back, out at the front. Its memory follows what it holds now, not
-// what has passed through it.
+// A queue of bytes: in at the back, out at the front. Its memory follows the most that it has held
+// at once, and not how much has passed through it.
 class Buffer {
  public:
   void append(std::string_view bytes);
