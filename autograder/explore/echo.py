@@ -51,7 +51,7 @@ _MEANWHILE = {
     "resets": [("reset c", "send d 1")],
     "full_signal_queue": [("send d 1", "read_all d")],
 }
-_MOMENTS = 24  # more calls than two turns take, with a buffer of 16 KiB
+_MOMENTS = 26  # more calls than two turns take, with a buffer of 16 KiB
 
 
 class EchoPlayer:

@@ -1,5 +1,6 @@
 """A client of lab 13's gateway. The protocol is the `websockets` package's; the I/O is here."""
 
+import select
 import socket
 from collections import deque
 from collections.abc import Callable
@@ -50,6 +51,20 @@ class WebSocket:
         else:
             self.protocol.send_binary(message)
         self.flush()
+
+    def await_sent(self) -> None:
+        """Reads nothing meanwhile."""
+        patience = self._server.patience()
+        while self._unsent:
+            if self.flush():
+                patience.renew()
+            elif not patience.wait():
+                raise Failure("The server stopped reading in the middle of a message.")
+
+    def has_bytes_to_read(self) -> bool:
+        poller = select.poll()
+        poller.register(self._client.socket, select.POLLIN)
+        return bool(poller.poll(0))
 
     def expect(self, wanted: Message) -> None:
         if not self._comes_to(lambda: bool(self._messages)):

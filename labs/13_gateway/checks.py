@@ -1,6 +1,7 @@
 """Lab 13's own checks: the whole gateway, as real clients meet it."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from autograder.checks.growth import expect_constant
@@ -10,6 +11,7 @@ from autograder.rig.caller import Caller
 from autograder.rig.driver import Driver
 from autograder.rig.fifo import being_read
 from autograder.rig.rig import DESCRIPTORS, Rig
+from autograder.rig.server import Ended
 from autograder.rig.websocket import WebSocket
 from autograder.scenarios import scenario
 from autograder.system import procfs
@@ -203,6 +205,51 @@ def silent_clients(rig: Rig) -> None:
     rig.server.expect_open_sockets(0)
 
 
+def _shut_down_with_one_client(rig: Rig, state: str) -> None:
+    """Returns once that client has had all that it is owed, and has left."""
+    site = _start(rig)
+    _first_client(rig).leave()
+    server = rig.server
+    server.expect_open_sockets(0)
+    rig.step(
+        f"was the only client, and {state}, when the server got SIGTERM.",
+        Cause(
+            "shutdown_misses_a_state",
+            "The server ends too soon, or never, with a client in this state. After shut_down(), "
+            "let the loop run until every client has gone.",
+        ),
+        fatal=True,
+    )
+    if "echoes" in state:
+        client = WebSocket(rig, "/echo", narrow=True).await_open()
+        client.send(message := rig.lots.randbytes(_MIB))
+        client.await_sent()
+        server.wait_until(client.has_bytes_to_read, "It got no echo.")
+        server.settle()
+        server.ask_to_end()
+        server.wait_until(lambda: not server.own_descriptors(), "It is still listening.")
+        client.mute = True
+        client.expect(message)
+        client.expect_close(1001)
+        server.settle()
+        client.leave()
+    elif "refused" in state:
+        caller = Caller(rig)
+        caller.say("GET /nothing HTTP/1.1\r", *_GET[1:])
+        server.wait_until(caller.has_heard, "It got no answer.")
+        server.ask_to_end()
+        server.wait_until(lambda: not server.own_descriptors(), "It is still listening.")
+        server.settle()
+        caller.leave()
+    else:
+        os.mkfifo(site / "index.html")
+        caller = _asking_for_the_page(rig)
+        with being_read(server, site / "index.html", b"late"):
+            server.ask_to_end()
+            with suppress(Ended):  # With no client left, it need not wait for the read.
+                caller.until_the_end()
+
+
 @scenario("behaviour")
 def clean_shutdown(rig: Rig) -> None:
     """At SIGTERM it stops listening, closes each client with 1001, and exits with status 0 when
@@ -243,6 +290,10 @@ def clean_shutdown(rig: Rig) -> None:
     for client in clients:
         client.leave()
     expect_exit()
+
+    for state in ("had echoes still to read", "had been refused", "was waiting for a file"):
+        _shut_down_with_one_client(rig, state)
+        expect_exit()
 
     _start(rig, closing=50)
     _first_client(rig)

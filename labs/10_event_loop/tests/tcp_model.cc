@@ -53,6 +53,8 @@ class TcpStreamModel : public Model, TurnedLoop {
       const std::string bytes = some_bytes(s.size(0));
       incoming_ += bytes.substr(0, put(peer_, bytes));
     });
+    on("in_a_tick ...", kInside, 2,
+       [this](const Step& s) { loop.next_tick([this, &s] { play_body(s); }); });
     part("stream_lifetime");
     on("leave_out on_data|on_end|on_drain|on_close", kFirst, 2,
        [this](const Step& s) { left_out_ = stream_ ? left_out_ : s[0]; });

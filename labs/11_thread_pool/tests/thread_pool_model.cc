@@ -42,6 +42,8 @@ class ThreadPoolModel : public Model, TurnedLoop {
     on("let_go oldest|newest", kAnywhere, 3, [this](const Step& s) { let_go(s[0] == "oldest"); });
     on("run_one_iteration", kOutside, 2, [this](const Step&) { iterate(); });
     on("run_until_quiet", kOutside, 2, [this](const Step&) { settle(); });
+    on("in_a_tick ...", kInside, 2,
+       [this](const Step& s) { loop.next_tick([this, &s] { play_body(s); }); });
     part("errors");
     on("submit_one_that_throws" NAME " runtime_error|int ...", kAnywhere, 2,
        [this](const Step& s) { submit(s, s[1], 1); });
@@ -58,7 +60,7 @@ class ThreadPoolModel : public Model, TurnedLoop {
        [this](const Step&) { cancel(queued_.empty() ? nullptr : queued_.front()); });
     part("shutdown");
     // The jobs that are running are let go once the destructor is waiting. A new pool follows.
-    on("destroy_the_pool", kAnywhere, 1, [this](const Step&) { destroy(); });
+    on("destroy_the_pool", kAnywhere, 3, [this](const Step&) { destroy(); });
   }
 
  private:

@@ -67,6 +67,8 @@ class LoadsModel : public Model, protected TurnedLoop {
       throws_ += roles_.back() == 'L' ? 0 : 1;
       throw Thrown();
     });
+    on("in_a_tick ...", kInside, 2,
+       [this](const Step& s) { loop.next_tick([this, &s] { play_as('W', &s); }); });
     // A new one follows.
     on("destroy_it", kAnywhere, 1, [this](const Step&) { destroy(); });
   }

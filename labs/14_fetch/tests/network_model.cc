@@ -37,7 +37,7 @@ constexpr std::chrono::milliseconds kKeepIdle{100};
 class NetworkModel : public Model, TurnedLoop {
  public:
   NetworkModel() {
-    effort(14);
+    effort(20);
     part("bodies");
     on("fetch x|y", kOutside, 6, [this](const Step& s) { start(s[0]); });
     on("dials_succeed", kOutside, 6, [this](const Step&) { end_dials("accepts"); });
@@ -62,6 +62,8 @@ class NetworkModel : public Model, TurnedLoop {
        [this](const Step& s) { complete(pick(s), 5, "Connection: close\r\n"); });
     on("on_an_idle_connection_server sends|closes|resets", kOutside, 2,
        [this](const Step& s) { disturb_idle(s[0]); });
+    on("idle_connections_to x|y 1..6", kFirst, 3,
+       [this](const Step& s) { warm(s[0], s.number(1)); });
     on("sleep 1|50|99|100", kOutside, 2, [this](const Step& s) { pass(s.number(0)); });
     part("six_per_host");
     on("fetch_many x|y 2..14", kOutside, 3, [this](const Step& s) {
@@ -85,9 +87,11 @@ class NetworkModel : public Model, TurnedLoop {
        [this](const Step& s) { tell_of_old(kCredit, s.size(0)); });
     part("aborts");
     on("abort" WHICH, kOutside, 2, [this](const Step& s) { abort(pick(s)); });
-    on("abort_one_that_waits x|y first|last", kOutside, 2, [this](const Step& s) {
-      if (const std::set<FetchId>& queue = hosts_[s[0]].queue; !queue.empty()) {
-        abort(&fetches_[s[1] == "first" ? *queue.begin() : *queue.rbegin()]);
+    on("abort_one_that_waits first|last", kOutside, 3, [this](const Step& s) {
+      for (auto& [name, host] : hosts_) {
+        if (!host.queue.empty()) {
+          return abort(&fetches_[s[0] == "first" ? *host.queue.begin() : *host.queue.rbegin()]);
+        }
       }
     });
     on("abort_one_that_is_over", kOutside, 1, [this](const Step&) { tell_of_old(kAbort, 0); });
@@ -175,6 +179,19 @@ class NetworkModel : public Model, TurnedLoop {
     const std::string url = "http://" + name + ":" + std::to_string(host.listener.port) + "/" +
                             std::to_string(fetch.id);
     renderer_.send({.kind = kStart, .id = fetch.id, .text = url});
+  }
+
+  void warm(const std::string& name, long count) {
+    const FetchId first = last_id_ + 1;
+    for (long i = 0; i < count; ++i) {
+      start(name);
+    }
+    verify();
+    end_dials("accepts");
+    verify();
+    for (auto next = fetches_.find(first); next != fetches_.end(); ++next) {
+      complete(next->second.wire != nullptr ? &next->second : nullptr, 0, "");
+    }
   }
 
   void end_dials(const std::string& kind) {
@@ -340,7 +357,7 @@ class NetworkModel : public Model, TurnedLoop {
   // The first round makes the tables as large as they need be.
   void measure(const std::string& how) {
     constexpr long kHosts = 20;
-    if (!fetches_.empty()) {
+    if (std::ranges::any_of(fetches_, [](const auto& each) { return !each.second.over; })) {
       return;
     }
     long before = 0;
