@@ -52,8 +52,8 @@ class Grader:
             earlier = each.checks[: each.checks.index(check.id)]
             if self._is_charged_elsewhere(each, earlier):
                 continue
-            if not isinstance(program := self._programs[each.program], Path):
-                continue  # The checks of that program have failed for it.
+            if not (program := self._program_for(each, check)):
+                continue  # Other checks have failed for the build error.
             player = player_for(self._lab, each, program, self._seed)
             if not (example := self._search(player, each, [*earlier, check.id])):
                 continue
@@ -71,6 +71,12 @@ class Grader:
                 example = search.shortest(player, example) if self._shrinks else example
                 diagnosis = search.explained(player.model, example)
                 yield CheckResult(check, Status.FAILED, diagnosis, seeded=example.seeded)
+
+    def _program_for(self, exploration: Exploration, check: Check) -> Path | None:
+        program = self._programs[exploration.program]
+        if isinstance(program, Path):
+            return program
+        return program.partial if check.id in program.partial_for else None
 
     def _is_charged_elsewhere(self, exploration: Exploration, earlier: Sequence[str]) -> bool:
         """As far as is known by now."""

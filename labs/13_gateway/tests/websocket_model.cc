@@ -471,7 +471,7 @@ class WebSocketModel : public Model, TurnedLoop {
                    ? put(client_, std::string_view(said_).substr(sent_, released_ - sent_))
                    : 0;
       const std::size_t before = consumed();
-      const bool was_paused = must_pause_ && state_ == kOpen;
+      const bool was_paused = must_pause_ && state_ == kOpen && client_;
       const bool was_behind = subject_ && client_ && queued() > 0;
       const std::size_t in_socket = unread(client_.get());
       turn();

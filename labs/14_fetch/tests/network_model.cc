@@ -354,39 +354,46 @@ class NetworkModel : public Model, TurnedLoop {
     }
   }
 
-  // The first round makes the tables as large as they need be.
+  // Tables and queues grow now and then. What is kept for good grows in every round.
   void measure(const std::string& how) {
-    constexpr long kHosts = 20;
-    if (std::ranges::any_of(fetches_, [](const auto& each) { return !each.second.over; })) {
-      return;
-    }
-    long before = 0;
-    for (int round = 0; round < 2; ++round) {
-      before = bytes_in_use();
+    constexpr long kHosts = 12;
+    constexpr long kSmallestBlock = 24;
+    long each = 0;
+    for (int round = 0; round < 12; ++round) {
+      const long before = bytes_in_use();
       for (long i = 0; i < kHosts; ++i) {
-        const std::string url =
-            (how == "with_bad_urls" ? "ftp://gone" : "http://gone") + std::to_string(++last_id_);
-        renderer_.send({.kind = kStart, .id = last_id_, .text = url});
+        start_unheeded(how == "with_bad_urls" ? "ftp" : "http");
         if (how == "aborted_while_dialling") {
           renderer_.send({.kind = kAbort, .id = last_id_});
         }
       }
-      unheeded_up_to_ = last_id_;
-      verify();
+      start_unheeded("http");
+      await([this] {
+        turn();
+        return last_unheeded_ == last_id_ ? "" : "A fetch from an unknown host has not failed.";
+      });
       grading::Calm().let_others_rest();
       verify();
+      each = (bytes_in_use() - before) / kHosts;
+      if (each < kSmallestBlock) {
+        return;
+      }
     }
-    if (const long each = (bytes_in_use() - before) / kHosts; each >= 64) {
-      broke("It keeps " + std::to_string(each) +
-            " bytes for each host or fetch that it has finished with.");
-    }
+    broke("It keeps " + std::to_string(each) +
+          " bytes for each host or fetch that it has finished with.");
+  }
+
+  void start_unheeded(const std::string& scheme) {
+    const std::string url = scheme + "://gone" + std::to_string(++last_id_);
+    renderer_.send({.kind = kStart, .id = last_id_, .text = url});
   }
 
   // What Network does
 
   void hear(const Message& message) {
     ++progress_;
-    if (message.id <= unheeded_up_to_) {
+    if (message.id <= last_id_ && !fetches_.contains(message.id)) {
+      last_unheeded_ = std::max(last_unheeded_, message.id);
       return;
     }
     const std::string name = "fetch " + std::to_string(message.id);
@@ -520,7 +527,7 @@ class NetworkModel : public Model, TurnedLoop {
   std::map<FetchId, Fetch> fetches_;
   FetchId last_id_ = 0;
   FetchId last_over_ = 0;
-  FetchId unheeded_up_to_ = 0;
+  FetchId last_unheeded_ = 0;
   long progress_ = 0;
   int own_dials_ = 0;
   FarEnd reset_;
