@@ -38,14 +38,22 @@ class ClassPlayer:
     ) -> Found | None:
         texts = ("".join(f"{line}\n" for line in lines_of(steps)) + "\n" for steps in sequences)
         given = heading(self.model, parts) + "\n" + "".join(texts)
+        # Most code passes. Only one process, though, can say which sequence is the first to fail.
+        if not quickly and len(sequences) > 1:
+            run = self._run("--play-in-parallel", _SECONDS, given)
+            if run.results.count("played") == len(sequences):
+                return None
         option, seconds = ("--play-quickly", _QUICK_SECONDS) if quickly else ("--play", _SECONDS)
-        run = self._driver.run([option, "input.txt"], seconds, given, for_each_result=True)
+        run = self._run(option, seconds, given)
         if (played := run.results.count("played")) == len(sequences):
             return None
         story = f"took the steps below, on your {self.model}."
         if run.results[played:]:
             return Found(played, Diagnosis(story, [run.results[played].removeprefix("broke ")], ""))
         return Found(played, _fault_in(run).diagnosis(story), hung=run.status is None)
+
+    def _run(self, option: str, seconds: float, given: str) -> Run:
+        return self._driver.run([option, "input.txt"], seconds, given, for_each_result=True)
 
 
 def _fault_in(run: Run) -> Postmortem:

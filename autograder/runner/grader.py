@@ -25,6 +25,7 @@ class Grader:
         self._checks = {each.id: each for each in lab.checks}
         self._lab, self._programs, self._seed = lab, programs, seed
         self._examples: dict[str, CheckResult] = {}
+        self._players: dict[Exploration, Player] = {}
         self._verdicts: dict[str, CheckResult] = {}
 
     def verdict(self, check: Check) -> CheckResult:
@@ -54,7 +55,9 @@ class Grader:
                 continue
             if not (program := self._program_for(each, check)):
                 continue  # Other checks have failed for the build error.
-            player = player_for(self._lab, each, program, self._seed)
+            if each not in self._players:
+                self._players[each] = player_for(self._lab, each, program, self._seed)
+            player = self._players[each]
             if not (example := self._search(player, each, [*earlier, check.id])):
                 continue
             for name in each.needs:

@@ -16,7 +16,9 @@ from autograder.system import kernel, machine, procfs
 
 # LeakSanitizer cannot run under a tracer, and never runs in a process that a signal ends.
 SANITIZER_OPTIONS = {
-    "ASAN_OPTIONS": "detect_leaks=0:detect_stack_use_after_return=1:handle_abort=1:color=never",
+    # By default 256 MiB of freed memory is kept from reuse, and each fresh page costs a fault.
+    "ASAN_OPTIONS": "detect_leaks=0:detect_stack_use_after_return=1:handle_abort=1:color=never"
+    ":quarantine_size_mb=32",
     "UBSAN_OPTIONS": "print_stacktrace=1:color=never",
     "TSAN_OPTIONS": "halt_on_error=1:color=never",
 }

@@ -58,7 +58,9 @@ class EmitterModel : public Model {
     std::size_t called = 0;
 
     Listener* next() {
-      std::erase_if(left, [](const Listener* each) { return each->removed; });
+      while (!left.empty() && left.front()->removed) {
+        left.pop_front();
+      }
       return left.empty() ? nullptr : left.front();
     }
   };

@@ -263,7 +263,7 @@ class LoadsModel : public Model, protected TurnedLoop {
 class CoalescerModel : public LoadsModel {
  public:
   CoalescerModel() {
-    effort(80, 1100);
+    effort(70, 300);
     part("one_load");
     declare_loads();
     part("unruly_callers");
@@ -317,7 +317,7 @@ class CoalescerModel : public LoadsModel {
 class CacheModel : public LoadsModel {
  public:
   CacheModel() {
-    effort(100, 1100);
+    effort(90, 300);
     part("caching");
     declare_loads();
     declare_unruly_callers();

@@ -122,7 +122,7 @@ class RendererModel : public Model, protected TurnedLoop {
 class BodyModel : public RendererModel {
  public:
   BodyModel() {
-    effort(60, 300);
+    effort(25, 300);
     part("body");
     on("read ...", kAnywhere | kRepeated, 4, [this](const Step& s) {
       read(body_, history_, s);
@@ -167,7 +167,7 @@ class BodyModel : public RendererModel {
 class FetcherModel : public RendererModel {
  public:
   FetcherModel() {
-    effort(80, 130);
+    effort(60, 130);
     part("fetcher");
     on("fetch" NAME " ...", kAnywhere | kRepeated, 4,
        [this](const Step& s) { fetch(s, 3'600'000, "none"); });
