@@ -9,9 +9,11 @@ from autograder.explore.steps import Grammar, Steps, Verb, heading, lines_of
 from autograder.model.results import Diagnosis
 from autograder.rig.driver import Diagnosed, Driver, Run
 from autograder.rig.postmortem import Postmortem
+from autograder.system.process import SANITIZER_OPTIONS
 
 _SECONDS = 5.0  # for one sequence. It is more than `await` in model.h waits.
 _QUICK_SECONDS = 0.3
+_FASTER = "detect_stack_use_after_return=0"  # by a quarter. The examples run with it on.
 
 
 class ClassPlayer:
@@ -20,7 +22,8 @@ class ClassPlayer:
     def __init__(self, model: str, program: Path, seed: int) -> None:
         """Raises Diagnosed if the program does not get as far as its models."""
         self.model = model
-        self._driver = Driver(program, seed)
+        self._driver, self._scout = Driver(program, seed), Driver(program, seed)
+        self._scout.env = {"ASAN_OPTIONS": f"{SANITIZER_OPTIONS['ASAN_OPTIONS']}:{_FASTER}"}
         run = self._driver.run(["--grammar", model], _SECONDS)
         if run.fault or not run.results:
             cause = finding("fault_before_main", "Something fails before the first step is taken.")
@@ -40,11 +43,11 @@ class ClassPlayer:
         given = heading(self.model, parts) + "\n" + "".join(texts)
         # Most code passes. Only one process, though, can say which sequence is the first to fail.
         if not quickly and len(sequences) > 1:
-            run = self._run("--play-in-parallel", _SECONDS, given)
+            run = self._run(self._scout, "--play-in-parallel", _SECONDS, given)
             if run.results.count("played") == len(sequences):
                 return None
         option, seconds = ("--play-quickly", _QUICK_SECONDS) if quickly else ("--play", _SECONDS)
-        run = self._run(option, seconds, given)
+        run = self._run(self._driver, option, seconds, given)
         if (played := run.results.count("played")) == len(sequences):
             return None
         story = f"took the steps below, on your {self.model}."
@@ -52,8 +55,9 @@ class ClassPlayer:
             return Found(played, Diagnosis(story, [run.results[played].removeprefix("broke ")], ""))
         return Found(played, _fault_in(run).diagnosis(story), hung=run.status is None)
 
-    def _run(self, option: str, seconds: float, given: str) -> Run:
-        return self._driver.run([option, "input.txt"], seconds, given, for_each_result=True)
+    @staticmethod
+    def _run(driver: Driver, option: str, seconds: float, given: str) -> Run:
+        return driver.run([option, "input.txt"], seconds, given, for_each_result=True)
 
 
 def _fault_in(run: Run) -> Postmortem:
