@@ -102,6 +102,8 @@ def _survivors(lab: Lab, folder: Path, numbers: Sequence[int]) -> Iterator[int]:
                 raise Unavailable(f"with no mutant switched on, {lab.name} fails {killer}.")
             if job.number and not killer:
                 yield job.number
+        pool.close()
+        pool.join()  # Or they would be ended by a signal, and say so.
     show_progress(console, "")
 
 

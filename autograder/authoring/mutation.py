@@ -14,6 +14,9 @@ from autograder.paths import ROOT
 
 _SWITCH = """#ifndef COURSE_MUTANT
 #define COURSE_MUTANT
+#pragma GCC diagnostic ignored "-Wimplicit-fallthrough"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wtype-limits"
 #include <cerrno>
 inline const int course_mutant = [] {  // N, in a path that ends with /N/program
   int last = 0, before = 0;

@@ -10,7 +10,8 @@ from collections.abc import Collection
 from autograder.explore.steps import REPEAT, Argument, Grammar, Place, Step, Steps, Verb
 
 _ESSENTIAL = 3  # a weight
-_BODY_CHANCES = (0.55, 0.4, 0.25, 0.0)  # by depth
+_BODY_CHANCES = (0.7, 0.45, 0.25, 0.0)  # by depth
+_FAVOURITES, _FAVOUR = 3, 30  # So many verbs fill most bodies, so that each pair of them meets.
 
 
 def sequence(grammar: Grammar, parts: Collection[str], own: str, source: random.Random) -> Steps:
@@ -48,7 +49,10 @@ class _Swarm:
             and source.random()
             < (0.92 if verb.weight >= _ESSENTIAL else max(share, 0.6 * (verb.part == own)))
         ]
-        self._repeats = 0.12 if grammar.repeats and source.random() < 0.15 else 0.0
+        inside = [e for e in grammar.verbs if e.part in parts and Place.INSIDE in e.place]
+        favourites = source.sample(inside, min(len(inside), source.randint(0, _FAVOURITES)))
+        self._favourites = [(verb, _FAVOUR) for verb in favourites]
+        self._repeats = 0.12 if grammar.repeats and source.random() < 0.12 else 0.0
 
     def sequence(self) -> Steps:
         first = (self._step(verb, 0) for verb, _ in self._verbs if verb.place & Place.FIRST)
@@ -56,7 +60,8 @@ class _Swarm:
         return (*first, *self._steps(Place.OUTSIDE, length, 0))
 
     def _steps(self, place: Place, count: int, depth: int) -> Steps:
-        fitting = [each for each in self._verbs if place in each[0].place]
+        offered = self._verbs + self._favourites * (place is Place.INSIDE)
+        fitting = [each for each in offered if place in each[0].place]
         if not fitting:
             return ()
         verbs, weights = zip(*fitting, strict=True)
@@ -78,7 +83,8 @@ class _Swarm:
         if not verb.has_body or self._source.random() >= _BODY_CHANCES[depth]:
             return Step(verb.name, words)
         length = self._source.randint(1, 3)
-        return Step(verb.name, words, self._steps(Place.INSIDE, length, depth + 1))
+        body = self._steps(Place.INSIDE, length, depth + 1)
+        return Step(verb.name, words, tuple(sorted(body, key=lambda each: each.verb == "throw")))
 
     def _word(self, argument: Argument) -> str:
         if isinstance(argument, range):

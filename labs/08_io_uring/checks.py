@@ -205,9 +205,11 @@ def accepts_stay_few(rig: Rig) -> None:
         return (in_flight(server.trace.tail()[1]) or Counter())["accept"]
 
     before = accepts()
-    rig.step("was one of 20 that came and went, after the server had been out of descriptors.")
+    rig.step("was one of 40 that came and went, after the server had been out of descriptors.")
     for _ in range(20):
         rig.served_client().close()
+    for client in [rig.served_client() for _ in range(20)]:
+        client.close()
     if (after := accepts()) >= before + 10:
         raise Failure(
             f"The accepts in flight went up from {before} to {after}.",

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <array>
 #include <cerrno>
@@ -76,6 +77,7 @@ class RingModel : public Model {
 
   Ring& ring() {
     if (!ring_) {
+      ring_fd_ = Fd(::dup(listener_.get())).get();  // the lowest that is free
       ring_ = std::make_unique<Ring>(entries_);
     }
     return *ring_;
@@ -189,6 +191,8 @@ class RingModel : public Model {
       cancel(key.first, key.second);
     }
     wait();
+    ring_.reset();
+    expect(ring_fd_ < 0 || ::fcntl(ring_fd_, F_GETFD) < 0, "The destructor left the ring open.");
   }
 
   Fd listener_ = listen_on_loopback(0);
@@ -198,6 +202,7 @@ class RingModel : public Model {
   std::map<Key, bool> in_flight_;  // and whether each has been cancelled
   std::size_t entries_ = 256;
   std::size_t queued_ = 0;  // since the last wait
+  int ring_fd_ = -1;
   std::unique_ptr<Ring> ring_;
 };
 

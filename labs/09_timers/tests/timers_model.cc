@@ -26,7 +26,7 @@ struct Thrown {};
 class TimersModel : public Model {
  public:
   TimersModel() {
-    effort(80, 300);
+    effort(100, 300);
     constexpr int kOften = kAnywhere | kRepeated;
     part("deadlines");
     on("after " NAME DELAY, kOften, 5, [this](const Step& s) { arm(s, false, false); });

@@ -31,7 +31,7 @@ namespace {
 class ThreadPoolModel : public Model, TurnedLoop {
  public:
   ThreadPoolModel() {
-    effort(12);
+    effort(16);
     part("completions");
     on("threads 1..3", kFirst, 3,
        [this](const Step& s) { threads_ = begun_ ? threads_ : s.size(0); });
@@ -59,6 +59,8 @@ class ThreadPoolModel : public Model, TurnedLoop {
     on("cancel_oldest_queued", kAnywhere, 1,
        [this](const Step&) { cancel(queued_.empty() ? nullptr : queued_.front()); });
     part("shutdown");
+    on("destroy_the_pool_in_a_tick", kInside, 1,
+       [this](const Step&) { loop.next_tick([this] { destroy(); }); });
     // The jobs that are running are let go once the destructor is waiting. A new pool follows.
     on("destroy_the_pool", kAnywhere, 3, [this](const Step&) { destroy(); });
   }
@@ -167,6 +169,7 @@ class ThreadPoolModel : public Model, TurnedLoop {
       std::erase(running_, job);
       job->state = kFinished;
       job->gate.set_value();
+      calm_.let_others_rest();
       let_workers_work();
     }
   }
@@ -181,7 +184,9 @@ class ThreadPoolModel : public Model, TurnedLoop {
         running_.push_back(job);
       }
     }
-    calm_.let_others_rest();
+    if (!starting.empty()) {
+      calm_.let_others_rest();
+    }
     for (long last = 0; const Job* job : starting) {
       await([job] {
         return job->started != 0 ? ""

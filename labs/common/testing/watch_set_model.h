@@ -12,6 +12,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <system_error>
 #include <utility>
 #include <vector>
 
@@ -30,6 +31,10 @@ struct PretendSleep {
       return call(timeout_ms);
     }
     expect(!slept, "wait() went back to sleep, after its timeout or a signal.");
+    if (std::exchange(fails, false)) {
+      errno = ENOMEM;
+      return -1;
+    }
     const int count = call(0);
     if (count != 0 || timeout_ms == 0) {
       return count;
@@ -41,6 +46,7 @@ struct PretendSleep {
 
   static inline bool active = false;
   static inline bool interrupts = false;
+  static inline bool fails = false;
   static inline std::optional<int> slept;  // what it would have
 };
 
@@ -80,6 +86,7 @@ class WatchSetModel : public Model {
     on("wait 0..100000", kOutside, 4, [this](const Step& s) { wait(s.number(0), false); });
     on("wait_until_a_signal 1..100000", kOutside, 1,
        [this](const Step& s) { wait(s.number(0), true); });
+    on("wait_fails_with_enomem", kOutside, 1, [this](const Step&) { fail_to_wait(); });
     on("read_all a|b|c|d|e", kOutside, 2, [this](const Step& s) { take(socket(s).server); });
     on("socket_fills a|b|c|d|e", kOutside, 1, [this](const Step& s) { fill(socket(s).server); });
     on("client_half_closes a|b|c|d|e", kOutside, 1, [this](const Step& s) {
@@ -156,6 +163,19 @@ class WatchSetModel : public Model {
     pollfd entry{.fd = fd, .events = static_cast<short>(events & ~kEdge), .revents = 0};
     ::poll(&entry, 1, 0);
     return entry.revents;
+  }
+
+  void fail_to_wait() {
+    PretendSleep::slept.reset();
+    PretendSleep::active = PretendSleep::fails = true;
+    try {
+      set_.wait(0);
+      // With nothing watched, it need not have asked.
+      expect(PretendSleep::fails, "The kernel refused a wait, and wait() did not throw.");
+    } catch (const std::system_error& error) {
+      expect_number("The errno that wait() throws", error.code().value(), ENOMEM);
+    }
+    PretendSleep::active = PretendSleep::fails = false;
   }
 
   void wait(long timeout_ms, bool interrupts, bool judges_the_sleep = true) {
