@@ -95,6 +95,27 @@ def real_client(rig: Rig) -> None:
     rig.server.expect_open_sockets(0)
 
 
+def _expect_files_as_they_are(rig: Rig, page: Path) -> None:
+    rig.step(
+        "asked for the page and joined a topic, after their files had been changed or removed.",
+        Cause("file_remembered", "The result of an earlier read is used. Each read must be new."),
+    )
+    snapshot = page.parent / "topics" / "news"
+    for content in (rig.word(), None, rig.word(), rig.word()):
+        for path in (page, snapshot):
+            path.unlink(missing_ok=True)
+            if content:
+                path.write_text(content)
+        member = WebSocket(rig, "/topic/news").await_open()
+        member.send(word := rig.word())
+        if content:
+            member.expect(content)
+            _expect_page(_asking_for_the_page(rig), content.encode())
+        elif not _asking_for_the_page(rig).until_the_end().startswith(b"HTTP/1.1 404 "):
+            raise Failure("It did not get status 404.")
+        member.expect(word)
+
+
 @scenario("model")
 def page_from_the_pool(rig: Rig) -> None:
     """Serves its page. While a read of that is held up, it goes on serving WebSockets."""
@@ -110,6 +131,7 @@ def page_from_the_pool(rig: Rig) -> None:
     )
     page.write_bytes(content := rig.word().encode() * 20_000)
     _expect_page(_asking_for_the_page(rig), content)
+    _expect_files_as_they_are(rig, page)
     rig.step("sent a word on /echo, while the page was being read for another.", _ON_THE_LOOP)
     page.unlink()
     os.mkfifo(page)

@@ -96,6 +96,10 @@ class WebSocketModel : public Model, TurnedLoop {
     part("slow_clients");
     on("send_until_queued 65535|65536|4194303|4194304|4194305", kAnywhere, 1,
        [this](const Step& s) { send_until_queued(s.size(0)); });
+    on("client_falls_behind_and_is_paused", kOutside, 3, [this](const Step&) {
+      send_until_queued(70'000);
+      say(frame(kPong), {}, "now");
+    });
     part("heartbeat");
     on("heartbeat", kAnywhere, 4, [this](const Step&) { heartbeat(); });
   }
@@ -497,6 +501,10 @@ class WebSocketModel : public Model, TurnedLoop {
 
   void verify() override {
     settle();
+    if (state_ == kClosing && !std::exchange(has_spoken_last_, true)) {
+      say(frame(kPong), {}, "now");  // It must go on reading.
+      settle();
+    }
     if (!subject_) {
       return;
     }
@@ -556,6 +564,7 @@ class WebSocketModel : public Model, TurnedLoop {
   std::size_t progress_ = 0;
   bool has_sent_head_ = false;
   bool has_hung_up_ = false;
+  bool has_spoken_last_ = false;
   bool was_large_ = false;  // One step of megabytes is enough for a sequence.
   bool in_a_method_ = false;
   bool took_a_frame_ = false;
