@@ -72,7 +72,14 @@ def echo_through_eintr(rig: Rig, options: Sequence[str], rounds: int) -> None:
 @scenario("behaviour")
 def failed_accepts(rig: Rig) -> None:
     """Serves every client when several accepts in a row fail with ECONNABORTED."""
-    server = rig.start(strace=[_burst(rig, ACCEPTS, "ECONNABORTED")])
+    # A server that polls makes its first accepts before any client comes, so its failures recur.
+    recurring = f"--inject={','.join(sorted(ACCEPTS))}:error=ECONNABORTED:when=2+7"
+    for option in [_burst(rig, ACCEPTS, "ECONNABORTED"), *[recurring] * rig.model.spins]:
+        _connect_through_aborts(rig, option)
+
+
+def _connect_through_aborts(rig: Rig, option: str) -> None:
+    server = rig.start(strace=[option])
     rig.step(
         "connected and sent 64 bytes, behind others that had given up in the queue.",
         Cause(
@@ -81,8 +88,10 @@ def failed_accepts(rig: Rig) -> None:
             "client that has gone: accept the next.",
         ),
     )
-    for _ in range(_PAST_A_BURST):
-        rig.served_client().close()
+    for i in range(_PAST_A_BURST):
+        client = rig.served_client()
+        if i % 2 or not rig.model.concurrent:  # So some failures come with others connected.
+            client.close()
         server.settle()
 
 

@@ -298,7 +298,15 @@ def clean_shutdown(rig: Rig) -> None:
     rig.server.ask_to_end()
     for client in clients:
         client.expect_close(1001)
-    rig.server.settle()  # It must not end while they are still there.
+    if not rig.server.rests():  # Nor must it end while they are still there.
+        raise Failure(
+            "The server spins while it waits for its clients to hang up.",
+            likely=Cause(
+                "signalfd_still_watched",
+                "A signalfd stays readable until it is read. Close its watcher.",
+            ),
+            guessed=True,
+        )
     rig.server.wait_until(lambda: not rig.server.own_descriptors(), "It is still listening.")
     rig.step(
         "answered the Close frame and left, as did all the others.",

@@ -75,13 +75,15 @@ class NetworkModel : public Model, TurnedLoop {
     on("measure_memory_over_many_hosts that_are_unknown|aborted_while_dialling|with_bad_urls",
        kFirst, 1, [this](const Step& s) { measure(s[0]); });
     part("backpressure");
-    on("server_sends_until_uncredited" WHICH " 262143..262145", kOutside, 2, [this](const Step& s) {
+    on("server_sends_until_uncredited" WHICH " 262143..262146", kOutside, 3, [this](const Step& s) {
       if (Fetch* fetch = pick(s);
           fetch != nullptr && fetch->body.size() - fetch->credited < s.size(1)) {
         send_body(fetch, s.size(1) - (fetch->body.size() - fetch->credited));
       }
     });
     on("credit" WHICH " 1..300000", kOutside, 3,
+       [this](const Step& s) { credit(pick(s), s.size(1)); });
+    on("credit_a_little" WHICH " 1..2", kOutside, 3,
        [this](const Step& s) { credit(pick(s), s.size(1)); });
     on("credit_one_that_is_over 1..1000", kOutside, 1,
        [this](const Step& s) { tell_of_old(kCredit, s.size(0)); });
@@ -392,7 +394,7 @@ class NetworkModel : public Model, TurnedLoop {
 
   void hear(const Message& message) {
     ++progress_;
-    if (message.id <= last_id_ && !fetches_.contains(message.id)) {
+    if (message.id != 0 && message.id <= last_id_ && !fetches_.contains(message.id)) {
       last_unheeded_ = std::max(last_unheeded_, message.id);
       return;
     }
@@ -514,6 +516,10 @@ class NetworkModel : public Model, TurnedLoop {
     }
     for (auto& [id, each] : fetches_) {
       each.paused = each.is_held_back();
+      if (each.paused && each.wire != nullptr && each.forwarded == each.body.size()) {
+        send_body(&each, 1);  // It must not be passed on.
+        await([this] { return unmet(); });
+      }
     }
   }
 
