@@ -192,6 +192,13 @@ class FetcherModel : public RendererModel {
     part("giving_up");
     on("fetch_with" NAME " 0|50|100|3600000 s|t|none ...", kAnywhere | kRepeated, 5,
        [this](const Step& s) { fetch(s, s.number(1), s[2]); });
+    on("fetch_and_get_a_head_and_data" NAME " 50|100 s|none", kOutside, 3, [this](const Step& s) {
+      fetch(s, s.number(1), s[2]);
+      verify();
+      const Step now{.verb = "", .words = {s[0], "now"}, .body = {}};
+      say(now, kHead, 200);
+      say(now, kData, 10);
+    });
     on("request_stop s|t", kAnywhere, 2, [this](const Step& s) { stop(s[0]); });
     on("new_signal s|t", kAnywhere, 1,
        [this](const Step& s) { signals_[s[0]] = std::stop_source(); });
