@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "connection.h"
+#include "labs/common/error.h"
 #include "labs/common/testing/model.h"
 #include "labs/common/testing/sockets.h"
 
@@ -38,7 +39,8 @@ class ConnectionModel : public Model {
     // Every call then fails, and not with ECONNRESET or EPIPE.
     on("socket_breaks", kOutside, 1, [this](const Step&) {
       close_client();
-      ::dup2(Fd(::socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0)).get(), fd_);
+      const Fd unconnected(check("socket", ::socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0)));
+      ::dup2(unconnected.get(), fd_);
       broken_ = true;
     });
   }
@@ -107,7 +109,7 @@ class ConnectionModel : public Model {
   void verify() override {
     const auto when = [this](const char* call) {
       const char* state = failed_ ? "a failed call" : (ended_ ? "the end of the stream" : nullptr);
-      return "With " + std::to_string(owed()) + " bytes owed" +
+      return "With " + std::to_string(owed()) + (owed() == 1 ? " byte owed" : " bytes owed") +
              (state ? std::string(", after ") + state : "") + ", " + call;
     };
     expect_truth(when("wants_read()"), connection_.wants_read(), would_read());

@@ -116,10 +116,11 @@ class AcceptorModel : public Model {
       taken.push_back(std::move(filler));
     }
     taken.resize(taken.size() - free);
-    for (is_short_ = free == 0; Fd client = accept(); is_short_ = free == 0) {
-      taken.push_back(std::move(client));
+    do {
+      is_short_ = free == 0;
+      taken.push_back(accept());
       free -= free > 0 ? 1 : 0;
-    }
+    } while (taken.back());
     expect(!is_short_ || !Fd(::open("/dev/null", O_RDONLY)),
            "accept() gave up its spare descriptor, and did not take it back.");
     is_short_ = false;

@@ -3,9 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/socket.h>
-#include <sys/time.h>
 
-#include <csignal>
 #include <map>
 #include <memory>
 #include <set>
@@ -14,6 +12,7 @@
 #include <utility>
 
 #include "labs/common/error.h"
+#include "labs/common/testing/alarm.h"
 #include "labs/common/testing/model.h"
 #include "labs/common/testing/sockets.h"
 #include "select_set.h"
@@ -22,18 +21,6 @@
 
 namespace course::testing {
 namespace {
-
-volatile std::sig_atomic_t signals = 0;
-
-// From now on a signal comes every `microseconds`; or with 0, never.
-void signal_every(long microseconds) {
-  struct sigaction action{};
-  action.sa_handler = [](int) { signals = 1; };
-  ::sigaction(SIGALRM, &action, nullptr);
-  const timeval period{.tv_sec = 0, .tv_usec = microseconds};
-  const itimerval timer{.it_interval = period, .it_value = period};
-  ::setitimer(ITIMER_REAL, &timer, nullptr);
-}
 
 class SelectSetModel : public Model {
  public:
@@ -83,11 +70,7 @@ class SelectSetModel : public Model {
       asked.insert(pair.server.get());
       any = any || readable(pair.server.get()) || writable(pair.server.get());
     }
-    signals = 0;
-    signal_every(any ? 0 : 300);
-    set_->wait();
-    const bool was_signalled = signals != 0;
-    signal_every(0);
+    const bool was_signalled = under_alarms(!any, [this] { set_->wait(); });
     expect(any || was_signalled, "wait() returned with nothing ready, and no signal.");
     for (const int fd : asked) {
       const std::string call = "able(" + std::to_string(fd) + ")";

@@ -2,34 +2,22 @@
 
 #include <fcntl.h>
 #include <sys/resource.h>
-#include <sys/time.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstddef>
-#include <ctime>
 #include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "labs/common/testing/alarm.h"
 #include "labs/common/testing/model.h"
 #include "labs/common/testing/sockets.h"
 #include "signal_queue.h"
 
 namespace course::testing {
 namespace {
-
-volatile std::sig_atomic_t alarms = 0;
-
-void alarm_every(long microseconds) {
-  struct sigaction action{};
-  action.sa_handler = [](int) { alarms = 1; };
-  ::sigaction(SIGALRM, &action, nullptr);
-  const timeval period{.tv_sec = 0, .tv_usec = microseconds};
-  const itimerval timer{.it_interval = period, .it_value = period};
-  ::setitimer(ITIMER_REAL, &timer, nullptr);
-}
 
 class SignalQueueModel : public Model {
  public:
@@ -105,11 +93,8 @@ class SignalQueueModel : public Model {
     const bool will_sleep = may_sleep && named_.empty() && !sigio_;
     const bool ran_out = !sigio_ && has_sigio();
     queue();
-    alarms = 0;
-    alarm_every(will_sleep ? 300 : 0);
-    const SignalQueue::Batch batch = queue().wait(may_sleep);
-    const bool was_interrupted = alarms != 0;
-    alarm_every(0);
+    SignalQueue::Batch batch;
+    const bool was_interrupted = under_alarms(will_sleep, [&] { batch = queue().wait(may_sleep); });
     expect(!will_sleep || was_interrupted, "wait(true) did not sleep, with no signal waiting.");
     expect_truth("The batch's `overflowed`", batch.overflowed, sigio_ || ran_out);
     // After an overflow, every socket is tried anyway.

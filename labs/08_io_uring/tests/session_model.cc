@@ -129,7 +129,7 @@ class SessionModel : public Model, Requests {
     }
     if (covers("buffer_lifetime")) {
       std::string(inbox_.size(), '?').copy(inbox_.data(), inbox_.size());  // as the kernel may
-      expect(outbox_ == owed().substr(0, outbox_.size()), "The bytes of a send changed in flight.");
+      expect(owed().starts_with(outbox_), "The bytes of a send changed in flight.");
     }
     if (covers("ending")) {
       expect_truth("finished()", session_.finished(), !in_flight && (failed_ || ended_));

@@ -54,12 +54,12 @@ struct Item {
   bool destroyed = false;
   Handle handle{};
   long order = 0;
-  Time deadline{};
+  Time deadline{};  // NOLINT(*-redundant-member-init): so that it may be left out
   long period = 0;
   Events events = 0;  // wanted
   Events ready = 0;   // at the latest wait
   int fd = -1;
-  Fd peer{};
+  Fd peer{};                // NOLINT(*-redundant-member-init): so that it may be left out
   Item* watcher = nullptr;  // of which this is the closing
 };
 

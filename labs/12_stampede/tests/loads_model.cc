@@ -30,7 +30,7 @@ class LoadsModel : public Model, protected TurnedLoop {
  protected:
   struct Caller {
     std::string label;
-    std::string answer{};
+    std::string answer;
     bool destroyed = false;
   };
 
@@ -38,7 +38,7 @@ class LoadsModel : public Model, protected TurnedLoop {
     std::string key;
     Time deadline;
     std::vector<Caller*> callers;
-    Deliver deliver{};
+    Deliver deliver;
     bool forgotten = false;
     bool over = false;
   };
@@ -380,7 +380,7 @@ class CacheModel : public LoadsModel {
       fresh += kept_value(key) != nullptr ? 1 : 0;
       lingering += timers_ran_ - each.second < keep_for_ ? 1 : 0;
     }
-    const long found = subject().size();
+    const auto found = static_cast<long>(subject().size());
     expect_number("size()", found, std::clamp(found, fresh, lingering));
   }
 

@@ -91,7 +91,7 @@ class GatewayModel : public Model, TurnedLoop {
     Fd socket;
     Time deadline;
     State state = kSilent;
-    std::string file{};  // that it has asked for
+    std::string file;  // that it has asked for
     Transcript transcript{};
     bool joined = false;
     bool spoke_early = false;
@@ -101,8 +101,8 @@ class GatewayModel : public Model, TurnedLoop {
 
   struct Read {
     Time deadline;
-    Deliver deliver{};
-    std::vector<Client*> waiting{};
+    Deliver deliver;
+    std::vector<Client*> waiting;
   };
 
   void connect(const std::string& name, const std::string& route, bool speaks) {
@@ -173,7 +173,7 @@ class GatewayModel : public Model, TurnedLoop {
 
   // One that is asking is paused, so the server finds out only when it answers.
   static void hang_up(Client* client) {
-    if (client != nullptr && !(client->state == kAsking && client->spoke_early)) {
+    if (client != nullptr && (client->state != kAsking || !client->spoke_early)) {
       client->socket.close();
       client->state = client->state == kAsking ? kAsking : kGone;
     }
@@ -224,9 +224,9 @@ class GatewayModel : public Model, TurnedLoop {
     for (const auto& [file, read] : std::map(reads_)) {
       // Which of two deadlines at one moment comes first is not promised, so no read times out
       // with a client waiting that has not met its own.
-      if (read.deadline <= then && std::ranges::any_of(read.waiting, [&](const Client* each) {
-            return each != read.waiting.front() && each->state == kAsking;
-          })) {
+      const auto is_asking = [](const Client* each) { return each->state == kAsking; };
+      if (read.deadline <= then &&
+          std::any_of(read.waiting.begin() + 1, read.waiting.end(), is_asking)) {
         end_read(file, "text");
         verify();
       } else if (read.deadline <= then) {

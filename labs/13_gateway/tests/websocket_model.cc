@@ -113,7 +113,7 @@ class WebSocketModel : public Model, TurnedLoop {
   // What follows once the server has read so far.
   struct Consequence {
     Effect effect = kNothing;
-    std::string payload{};
+    std::string payload{};  // NOLINT(*-redundant-member-init): so that it may be left out
     Opcode kind = Opcode::kBinary;
     CloseCode code = CloseCode::kNormal;
     std::size_t after = 0;

@@ -47,7 +47,7 @@ class DialerModel : public Model, TurnedLoop {
   struct Dial {
     std::string label;
     std::size_t port;
-    std::string wanted{};
+    std::string wanted;
     bool done = false;
   };
 
@@ -104,7 +104,9 @@ class DialerModel : public Model, TurnedLoop {
   void verify() override {
     turn();
     turn();
-    for (const auto& [host, wanted] : wanted_lookups_) {
+    for (const auto& entry : wanted_lookups_) {
+      const std::string& host = entry.first;
+      const int wanted = entry.second;
       await([&] {
         return lookups_.begun(host) >= wanted
                    ? ""

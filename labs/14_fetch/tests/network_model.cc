@@ -111,11 +111,11 @@ class NetworkModel : public Model, TurnedLoop {
  private:
   struct Wire {
     Fd socket;
-    std::string inbox{};
-    std::string outbox{};
+    std::string inbox;
+    std::string outbox;
     FetchId fetch = 0;
-    std::optional<Time> idle_since{};  // It has a value once it has been idle.
-    bool doomed = false;               // Network should close it.
+    std::optional<Time> idle_since;  // It has a value once it has been idle.
+    bool doomed = false;             // Network should close it.
   };
 
   struct Host {

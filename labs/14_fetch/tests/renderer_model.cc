@@ -30,8 +30,8 @@ struct Owed {
   std::string label;
   bool known = false;
   bool heard = false;
-  std::string bytes{};
-  std::string error{};
+  std::string bytes;
+  std::string error;
 
   void fulfil(std::string with, std::string problem) {
     if (!std::exchange(known, true)) {
@@ -225,8 +225,8 @@ class FetcherModel : public RendererModel {
     std::stop_token signal;
     FetchId id = 0;
     History history{};
-    std::shared_ptr<Body> body{};
-    std::vector<std::size_t> credits{};  // that have come
+    std::shared_ptr<Body> body;
+    std::vector<std::size_t> credits;  // that have come
     int aborts_owed = 0;
     bool out = true;
     bool said_head = false;

@@ -110,12 +110,6 @@ void expect_text(std::string_view what, std::string_view found, std::string_view
   }
 }
 
-void expect_number(std::string_view what, long found, long wanted) {
-  if (found != wanted) {
-    expect_text(what, std::to_string(found), std::to_string(wanted));
-  }
-}
-
 void expect_truth(std::string_view what, bool found, bool wanted) {
   expect_text(what, found ? "true" : "false", wanted ? "true" : "false");
 }

@@ -4,6 +4,7 @@
 // take, carries each out on your class, and says whether the outcome is one that the header allows.
 // The grader makes up the sequences of steps. docs/exploring.md explains them.
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -13,6 +14,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace course {
@@ -51,10 +53,14 @@ inline void expect(bool kept, const char* otherwise) {
 }
 
 // "`what` is `found`, and should be `wanted`", unless they are equal.
-void expect_number(std::string_view what, long found, long wanted);
 void expect_truth(std::string_view what, bool found, bool wanted);
 void expect_text(std::string_view what, std::string_view found, std::string_view wanted);
 void expect_bytes(std::string_view what, std::string_view found, std::string_view wanted);
+void expect_number(std::string_view what, std::integral auto found, std::integral auto wanted) {
+  if (std::cmp_not_equal(found, wanted)) {
+    expect_text(what, std::to_string(found), std::to_string(wanted));
+  }
+}
 
 // For what another thread or TCP will do. It calls `unmet` until that returns "", and gives up with
 // its last sentence after two seconds of sleep.
@@ -129,7 +135,8 @@ struct Registered {
   }
 };
 
-// What the unit tests' program does with `--grammar MODEL`, `--play FILE` or `--play-quickly FILE`.
+// What the unit tests' program does with `--grammar MODEL`, or with `--play`, `--play-quickly` or
+// `--play-in-parallel` and a file.
 int run_models(std::string_view option, const char* argument, const Receipt& receipt);
 
 }  // namespace course::testing
