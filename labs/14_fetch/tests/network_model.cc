@@ -139,6 +139,7 @@ class NetworkModel : public Model, TurnedLoop {
     std::string ending;  // that the renderer is owed
     std::size_t forwarded = 0;
     std::size_t credited = 0;
+    bool was_sent = false;
     bool has_head = false;
     bool over = false;
     bool paused = false;  // since before this step
@@ -295,7 +296,10 @@ class NetworkModel : public Model, TurnedLoop {
       return;
     }
     const bool again = fetch->wire->idle_since && fetch->began.empty();
-    if (again && !may_be_sent_again) {
+    // The handout does not say which of two fetches that have been put back goes first.
+    const bool has_rival = std::ranges::any_of(
+        hosts_[fetch->host].queue, [this](FetchId id) { return fetches_[id].was_sent; });
+    if (again && (!may_be_sent_again || has_rival)) {
       return;
     }
     hang_up(*fetch->wire, how);
@@ -445,6 +449,7 @@ class NetworkModel : public Model, TurnedLoop {
       }
       wire.fetch = id;
       fetches_[id].wire = &wire;
+      fetches_[id].was_sent = true;
     }
     if (wire.socket && shows(wire.socket.get(), POLLRDHUP | POLLERR | POLLHUP)) {
       expect(wire.doomed, wire.fetch != 0 ? "It closed a connection that was carrying a fetch."
