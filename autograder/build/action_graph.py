@@ -39,7 +39,8 @@ class Graph:
 
     def linking(self, package: str, role: str) -> Action:
         """`role` is a check's `program`."""
-        label = f"//{package}:{target_of(role)}"
+        # :unit_test itself is in the graph three times, since each variant builds it in its way.
+        label = f"//{package}:{'plain_unit_test' if role == 'unit_test' else target_of(role)}"
         for action in self.by_output.values():
             if action.label == label and action.mnemonic in {"CppLink", "ExecutableSymlink"}:
                 return action if action.command else self.before(action)[0]

@@ -26,6 +26,7 @@ class Grader:
         self._lab, self._programs, self._seed = lab, programs, seed
         self._examples: dict[str, CheckResult] = {}
         self._players: dict[Exploration, Player] = {}
+        self._found_a_fault: set[str] = set()  # the checks whose exploring has, charged or not
         self._verdicts: dict[str, CheckResult] = {}
 
     def verdict(self, check: Check) -> CheckResult:
@@ -65,12 +66,16 @@ class Grader:
             sound = [
                 e for e in earlier if self.verdict(self._checks[e]).status is not Status.FAILED
             ]
-            if self._is_charged_elsewhere(each, earlier) or self._is_charged_later(each, check):
+            if self._is_charged_elsewhere(each, earlier):
+                continue
+            if self._is_charged_later(each, check):
+                self._found_a_fault.add(check.id)
                 continue
             if len(sound) < len(earlier):
                 example = self._search(player, each, [*sound, check.id])
             # Code may call on a later task's, and that is the later task's to answer for.
             if example and not example.diagnosis.gap:
+                self._found_a_fault.add(check.id)
                 example = search.shortest(player, example) if self._shrinks else example
                 diagnosis = search.explained(player.model, example)
                 yield CheckResult(check, Status.FAILED, diagnosis, seeded=example.seeded)
@@ -84,10 +89,8 @@ class Grader:
     def _is_charged_elsewhere(self, exploration: Exploration, earlier: Sequence[str]) -> bool:
         """As far as is known by now."""
         known = (self._examples.get(name) for name in (*exploration.needs, *earlier[:1]))
-        verdicts = (self._verdicts.get(name) for name in earlier)
-        return any(each and each.status is Status.FAILED for each in known) or any(
-            each and each.diagnosis and each.diagnosis.steps for each in verdicts
-        )
+        has_failed = any(each and each.status is Status.FAILED for each in known)
+        return has_failed or not self._found_a_fault.isdisjoint(earlier)
 
     def _is_charged_later(self, exploration: Exploration, check: Check) -> bool:
         """It may be the same fault. If it is another, having both must not score more than one."""

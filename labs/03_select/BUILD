@@ -10,8 +10,4 @@ lab(
         "unit_test",
     ],
     uses = ["02_nonblocking"],
-    wrap = [
-        "accept",
-        "accept4",
-    ],
 )

@@ -32,7 +32,7 @@ class TcpStream : public std::enable_shared_from_this<TcpStream> {
     std::move_only_function<void(TcpStream&, std::string_view)> on_data = nullptr;
     // The peer has finished sending, but may still be reading. If left out, end() is called.
     std::move_only_function<void(TcpStream&)> on_end = nullptr;
-    // write() said "enough", and the queue has since emptied. Pending phase.
+    // write() said "enough", and the queue has since emptied, even after end(). Pending phase.
     std::move_only_function<void(TcpStream&)> on_drain = nullptr;
     // The socket is closed, with the error of the read or write that failed, if one did. It comes
     // once, in the close phase, after the `done` of every write that was made before the closing.

@@ -298,6 +298,7 @@ def clean_shutdown(rig: Rig) -> None:
     rig.server.ask_to_end()
     for client in clients:
         client.expect_close(1001)
+    rig.server.ask_to_end()  # A second one is left pending.
     if not rig.server.rests():  # Nor must it end while they are still there.
         raise Failure(
             "The server spins while it waits for its clients to hang up.",

@@ -15,8 +15,4 @@ lab(
         "02_nonblocking",
         "03_select",
     ],
-    wrap = [
-        "epoll_pwait",
-        "epoll_wait",
-    ],
 )

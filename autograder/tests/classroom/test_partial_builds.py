@@ -2,6 +2,8 @@
 
 import pytest
 
+from autograder.build import recipe
+from autograder.course.labs import all_labs
 from autograder.course.sources import write_tree
 from autograder.tests.classroom.making import grade, only_checks, right
 
@@ -38,3 +40,10 @@ def test_checks_that_do_not_need_the_broken_code_keep_their_points(workspace, tm
     for name, (_, _, failing) in ERRORS.items():
         checks = grades.details(name)["checks"]
         assert {each["id"] for each in checks if each["status"] != "passed"} == failing
+
+
+@pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
+def test_plain_unit_tests_are_built_with_no_sanitizer(lab):
+    linking = recipe.program(lab, "unit_test", []).linking
+    assert linking
+    assert [word for word in linking[-1] if "sanitize" in word] == []

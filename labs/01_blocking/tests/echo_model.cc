@@ -33,6 +33,12 @@ class EchoModel : public Model {
        [this](const Step& s) { when_asleep([&] { read(s.size(0)); }); });
     on("signal", kInside, 3,
        [this](const Step&) { when_asleep([this] { ::tgkill(::getpid(), caller_, SIGUSR1); }); });
+    on("signals_between_reads 2..9", kInside, 3, [this](const Step& s) {
+      for (long left = s.number(0); left > 0; --left) {
+        when_asleep([this] { read(SIZE_MAX); });
+        when_asleep([this] { ::tgkill(::getpid(), caller_, SIGUSR1); });
+      }
+    });
     on("peer_closes", kInside, 3,
        [this](const Step&) { when_asleep([this] { pair_.client.close(); }); });
     part("echo_until_closed");

@@ -1,9 +1,11 @@
-// The contract of Acceptor. The linker sends your calls of accept() here first.
+// The contract of Acceptor. In the unit tests, the accept() here stands in for the C library's.
 
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstddef>
@@ -22,18 +24,17 @@ namespace course::testing {
 long failures = 0;  // still to come
 int failure = 0;
 
-int real_accept4(int, sockaddr*, socklen_t*, int) asm("__real_accept4");
-int our_accept4(int, sockaddr*, socklen_t*, int) asm("__wrap_accept4");
+int our_accept4(int, sockaddr*, socklen_t*, int) asm("accept4");
 int our_accept4(int fd, sockaddr* address, socklen_t* size, int flags) {
   if (failures > 0) {
     --failures;
     errno = failure;
     return -1;
   }
-  return real_accept4(fd, address, size, flags);
+  return static_cast<int>(::syscall(SYS_accept4, fd, address, size, flags));
 }
 
-int our_accept(int, sockaddr*, socklen_t*) asm("__wrap_accept");
+int our_accept(int, sockaddr*, socklen_t*) asm("accept");
 int our_accept(int fd, sockaddr* address, socklen_t* size) {
   return our_accept4(fd, address, size, 0);
 }

@@ -1,6 +1,8 @@
-// The contract of PollSet. The linker sends your calls of poll() here first.
+// The contract of PollSet. In the unit tests, the poll() here stands in for the C library's.
 
 #include <poll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
@@ -11,13 +13,16 @@
 
 namespace course::testing {
 
-int real_poll(pollfd*, nfds_t, int) asm("__real_poll");
-int our_poll(pollfd*, nfds_t, int) asm("__wrap_poll");
+int our_poll(pollfd*, nfds_t, int) asm("poll");
 int our_poll(pollfd* entries, nfds_t count, int timeout_ms) {
-  return PretendSleep::wait(timeout_ms, [&](int ms) { return real_poll(entries, count, ms); });
+  return PretendSleep::wait(timeout_ms, [&](int ms) {
+    timespec limit{.tv_sec = ms / 1000, .tv_nsec = ms % 1000 * 1'000'000L};
+    return static_cast<int>(
+        ::syscall(SYS_ppoll, entries, count, ms < 0 ? nullptr : &limit, nullptr, 0));
+  });
 }
 
-int our_ppoll(pollfd*, nfds_t, const timespec*, const sigset_t*) asm("__wrap_ppoll");
+int our_ppoll(pollfd*, nfds_t, const timespec*, const sigset_t*) asm("ppoll");
 int our_ppoll(pollfd* entries, nfds_t count, const timespec* limit, const sigset_t* /*mask*/) {
   if (limit != nullptr &&
       (limit->tv_sec < 0 || limit->tv_nsec < 0 || limit->tv_nsec > 999'999'999)) {

@@ -1,7 +1,9 @@
-// The contract of EpollSet. The linker sends your calls of epoll_wait() here first.
+// The contract of EpollSet. In the unit tests, the epoll_wait() here stands in for the C library's.
 
 #include <fcntl.h>
 #include <sys/epoll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
@@ -13,13 +15,14 @@
 
 namespace course::testing {
 
-int real_wait(int, epoll_event*, int, int) asm("__real_epoll_wait");
-int our_wait(int, epoll_event*, int, int) asm("__wrap_epoll_wait");
+int our_wait(int, epoll_event*, int, int) asm("epoll_wait");
 int our_wait(int epoll, epoll_event* events, int room, int timeout_ms) {
-  return PretendSleep::wait(timeout_ms, [&](int ms) { return real_wait(epoll, events, room, ms); });
+  return PretendSleep::wait(timeout_ms, [&](int ms) {
+    return static_cast<int>(::syscall(SYS_epoll_pwait, epoll, events, room, ms, nullptr, 0));
+  });
 }
 
-int our_pwait(int, epoll_event*, int, int, const sigset_t*) asm("__wrap_epoll_pwait");
+int our_pwait(int, epoll_event*, int, int, const sigset_t*) asm("epoll_pwait");
 int our_pwait(int epoll, epoll_event* events, int room, int timeout_ms, const sigset_t* /*mask*/) {
   return our_wait(epoll, events, room, timeout_ms);
 }

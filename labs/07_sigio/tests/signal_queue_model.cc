@@ -91,10 +91,11 @@ class SignalQueueModel : public Model {
 
   void wait(bool may_sleep) {
     const bool will_sleep = may_sleep && named_.empty() && !sigio_;
-    const bool ran_out = !sigio_ && has_sigio();
+    bool ran_out = !sigio_ && has_sigio();
     queue();
     SignalQueue::Batch batch;
     const bool was_interrupted = under_alarms(will_sleep, [&] { batch = queue().wait(may_sleep); });
+    ran_out = ran_out || (batch.overflowed && named_.size() > 64);  // A handler's array is fixed.
     expect(!will_sleep || was_interrupted, "wait(true) did not sleep, with no signal waiting.");
     expect_truth("The batch's `overflowed`", batch.overflowed, sigio_ || ran_out);
     // After an overflow, every socket is tried anyway.

@@ -49,7 +49,7 @@ class RingModel : public Model {
     });
     on("client_closes a|b|c", kOutside, 1,
        [this](const Step& s) { socket(s[0]).pair.client.close(); });
-    // As many times as it takes, while the clients read.
+    // As many times as it takes.
     on("wait_for_all_that_can_complete", kOutside, 3, [this](const Step&) { wait(); });
     part("full_queue");
     on("entries 1..8", kFirst, 3,
@@ -103,6 +103,7 @@ class RingModel : public Model {
   void send(Socket& each, std::size_t count) {
     if (begin(each.pair.server.get(), kSend)) {
       take(each.pair.client);
+      set_send_buffer(each.pair.server.get(), 200'000);  // So that even all of it fits.
       each.outbox = some_bytes(count);
       ring().send(each.pair.server.get(), each.outbox);
       expect(queued_ >= entries_ || unread(each.pair.client.get()) == 0,

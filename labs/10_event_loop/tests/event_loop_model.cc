@@ -121,6 +121,9 @@ class EventLoopModel : public Model {
     on("watch " NAME EVENTS " ...", kAnywhere, 2,
        [this](const Step& s) { watch(s, events_in(s[1]), false); });
     on("modify " NAME EVENTS, kAnywhere, 2, [this](const Step& s) {
+      if (!inside_.empty() && !find(s[0]).peer) {
+        return;  // A hang-up that is in this batch may or may not bring the new events.
+      }
       find(s[0]).events = events_in(s[1]);
       loop().modify(find(s[0]).handle, events_in(s[1]));
     });

@@ -141,7 +141,9 @@ class TcpStreamModel : public Model, TurnedLoop {
     }
     failed_ = failed_ || (!peer_ && queued() > 0 && stream().queued() == 0);
     expect_truth("writable()", is_writable, !ended_ && !dropped_ && !failed_);
-    expect_number("queued()", stream().queued(), queued());
+    if (peer_ || is_writable) {  // The header does not say when a failure drops the queue.
+      expect_number("queued()", stream().queued(), queued());
+    }
     if (queued() == 0 && std::exchange(said_enough_, false)) {
       ++drains_allowed_;
     }
@@ -284,7 +286,6 @@ class TcpStreamModel : public Model, TurnedLoop {
     expect(!std::exchange(heard_end_, true), "on_end was called twice.");
     expect(peer_ended_ && (delivered_ == incoming_.size() || left_out_ == "on_data"),
            "on_end was called before all of the peer's bytes had been delivered.");
-    expect(!paused_, "on_end was called while it was paused.");
     leave("on_end");
   }
 

@@ -242,8 +242,11 @@ class LoadsModel : public Model, protected TurnedLoop {
     }
     due_.pop_front();
     expect_text("What " + caller.label + " is given", heard, caller.answer);
-    verify();
-    play_as('W', &step);
+    // Flights with one deadline may all end before any of their waiters hears, or one by one.
+    if (!any_overdue_by(clock.now())) {
+      verify();
+      play_as('W', &step);
+    }
   }
 
   std::deque<Caller> callers_;

@@ -93,6 +93,7 @@ class GatewayModel : public Model, TurnedLoop {
     State state = kSilent;
     std::string file;  // that it has asked for
     Transcript transcript{};
+    int far_end = -1;
     bool joined = false;
     bool spoke_early = false;
     bool answers = false;
@@ -106,10 +107,14 @@ class GatewayModel : public Model, TurnedLoop {
   };
 
   void connect(const std::string& name, const std::string& route, bool speaks) {
+    if (has_shut_down_) {
+      return;  // Nothing is promised of a client that comes after that.
+    }
     SocketPair pair = nonblocking_pair();
     Client& client =
         clients_.emplace_back("Client " + name, std::move(pair.client), clock.now() + kHandshake);
     named_[name] = &client;
+    client.far_end = pair.server.get();
     gateway_.admit(std::move(pair.server));
     if (route == "echo") {
       put(client.socket, upgrade("/echo"));
@@ -137,20 +142,21 @@ class GatewayModel : public Model, TurnedLoop {
     client.state = kOpen;
   }
 
-  void last_words(Client& client, const std::string& name, const std::string& bytes) {
-    client.transcript.owe(name, bytes);
+  void begin_closing(Client& client) {
     client.state = kClosing;
     client.deadline = clock.now() + kClosingTime;
   }
 
   void respond(Client& client, int status, const std::string& body) {
-    last_words(client, "the response with status " + std::to_string(status),
-               http_response(status, body));
+    status == 200 ? client.transcript.owe("the page", http_response(status, body))
+                  : client.transcript.owe_refusal(status);
+    begin_closing(client);
   }
 
   void close(Client& client, CloseCode code) {
-    last_words(client, "a Close frame with code " + std::to_string(std::to_underlying(code)),
-               encode_close(code));
+    client.transcript.owe("a Close frame with code " + std::to_string(std::to_underlying(code)),
+                          encode_close(code));
+    begin_closing(client);
   }
 
   void publish(const Client& sender, Opcode kind, const std::string& payload) {
@@ -249,6 +255,7 @@ class GatewayModel : public Model, TurnedLoop {
   }
 
   void shut_down() {
+    has_shut_down_ = true;
     for (Client& each : clients_) {
       if (each.state == kOpen) {
         close(each, CloseCode::kGoingAway);
@@ -266,9 +273,21 @@ class GatewayModel : public Model, TurnedLoop {
     reads_.at(file).deliver = std::move(deliver);
   }
 
+  [[nodiscard]] std::size_t unread_by_the_server() const {
+    std::size_t count = 0;
+    for (const auto& [name, client] : named_) {
+      count += client != nullptr && client->state == kOpen && name.size() == 1
+                   ? unread(client->far_end)
+                   : 0;
+    }
+    return count;
+  }
+
   void verify() override {
     for (int quiet = 0; quiet < 3; ++quiet) {
+      const std::size_t before = unread_by_the_server();
       turn();
+      quiet = unread_by_the_server() == before ? quiet : 0;
       for (Client& each : clients_) {
         if (const std::string bytes = each.socket ? take(each.socket, SIZE_MAX) : "";
             !bytes.empty()) {
@@ -326,6 +345,7 @@ class GatewayModel : public Model, TurnedLoop {
   std::map<std::string, Client*> named_;
   std::map<std::string, Read> reads_;  // that are out
   int versions_ = 0;
+  bool has_shut_down_ = false;
   Gateway gateway_{
       {.loop = loop, .handshake = kHandshake, .closing = kClosingTime, .heartbeat = kHeartbeat},
       [this](const std::string& file, Deliver deliver) { loads(file, std::move(deliver)); }};

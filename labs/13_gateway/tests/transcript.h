@@ -18,9 +18,14 @@ class Transcript {
     parts_.emplace_back(std::move(name), std::move(bytes));
   }
 
+  // A refusal's status is promised, and its fields and its body are not.
+  void owe_refusal(int status) {
+    owe("the response with status " + std::to_string(status), "HTTP/1.1 " + std::to_string(status));
+    rest_is_free_ = true;
+  }
+
   void receive(const std::string& who, std::string_view bytes) {
-    received_ += bytes.size();
-    while (!bytes.empty()) {
+    while (!bytes.empty() && (!parts_.empty() || !rest_is_free_)) {
       if (parts_.empty()) {
         broke(who + " got " + describe(bytes) + ", when it should get nothing more.");
       }
@@ -31,6 +36,7 @@ class Transcript {
               next() + ".");
       }
       bytes.remove_prefix(wanted.size());
+      received_ += wanted.size();
       if (place_ += wanted.size(); place_ == parts_.front().second.size()) {
         parts_.pop_front();
         place_ = 0;
@@ -68,6 +74,7 @@ class Transcript {
   std::size_t place_ = 0;  // in the first of them
   std::size_t total_ = 0;
   std::size_t received_ = 0;
+  bool rest_is_free_ = false;
 };
 
 }  // namespace course::testing

@@ -285,6 +285,10 @@ class WebSocketModel : public Model, TurnedLoop {
 
   void last_words(const std::string& name, const std::string& bytes) {
     transcript_.owe(name, bytes);
+    begin_closing();
+  }
+
+  void begin_closing() {
     state_ = kClosing;
     deadline_ = clock.now() + setting_.closing;
     may_be_spared_ = false;
@@ -369,7 +373,7 @@ class WebSocketModel : public Model, TurnedLoop {
       pinged_ = true;
       heard_up_to_ = consumed();
       may_be_spared_ = must_pause_ = false;
-      must_read_ = unread(fd_) > 0 || sent_ < released_;
+      must_read_ = !in_a_hook_ && (unread(fd_) > 0 || sent_ < released_);
     }
     call([](WebSocket& it) { it.heartbeat(); });
   }
@@ -378,7 +382,7 @@ class WebSocketModel : public Model, TurnedLoop {
     sleep(ms);
     if (state_ != kOpen && clock.now() >= deadline_ && subject_) {
       if (state_ == kClosing && std::exchange(may_be_spared_, false)) {
-        deadline_ = clock.now() + setting_.closing;
+        deadline_ = clock.now() + 2 * setting_.closing;  // Its periods need not end when ours do.
         may_close_ = true;
       } else {
         state_ = kDropped;
@@ -404,7 +408,8 @@ class WebSocketModel : public Model, TurnedLoop {
         return &next;
       }
       if (next.effect == kRefuse) {
-        last_words("the response with status " + next.payload.substr(9, 3), next.payload);
+        transcript_.owe_refusal(std::stoi(next.payload.substr(9, 3)));
+        begin_closing();
       } else if (next.effect == kAnswer) {
         owe_frame("the Pong for a Ping of " + std::to_string(next.payload.size()) + " bytes",
                   encode_frame(Opcode::kPong, next.payload));
@@ -431,7 +436,9 @@ class WebSocketModel : public Model, TurnedLoop {
 
   void play_hook(const std::string& hook) {
     if (const Step* step = std::exchange(bodies_[hook], nullptr)) {
+      in_a_hook_ = true;
       play_body(*step);
+      in_a_hook_ = false;
     }
   }
 
@@ -567,6 +574,7 @@ class WebSocketModel : public Model, TurnedLoop {
   bool has_spoken_last_ = false;
   bool was_large_ = false;  // One step of megabytes is enough for a sequence.
   bool in_a_method_ = false;
+  bool in_a_hook_ = false;
   bool took_a_frame_ = false;
   bool pinged_ = false;
   bool may_pause_ = false;

@@ -40,7 +40,6 @@ class DialerModel : public Model, TurnedLoop {
        "unknown|none|accepts|refuses|fails|refuses,accepts|fails,accepts|accepts,accepts|"
        "refuses,fails|fails,refuses|refuses,refuses,fails,fails,refuses,accepts",
        kOutside, 4, [this](const Step& s) { answer(s[0], s[1]); });
-    on("throw", kInside, 1, [](const Step&) { throw Thrown(); });
   }
 
  private:

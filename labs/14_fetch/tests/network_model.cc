@@ -57,6 +57,13 @@ class NetworkModel : public Model, TurnedLoop {
        [this](const Step& s) { complete(pick(s), 0, "nonsense"); });
     on("server_cuts_short" WHICH " closes|resets", kOutside, 2,
        [this](const Step& s) { cut(pick(s), s[1], false); });
+    on("server_begins_and_cuts_short" WHICH
+       " head_of_chunks|head_with_no_length|half_a_head closes|resets",
+       kOutside, 3, [this](const Step& s) {
+         begin(pick(s), s[1]);
+         verify();
+         cut(pick(s), s[2], false);
+       });
     part("keep_alive");
     on("server_finishes_with_connection_close" WHICH, kOutside, 1,
        [this](const Step& s) { complete(pick(s), 5, "Connection: close\r\n"); });

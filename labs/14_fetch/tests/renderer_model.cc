@@ -172,7 +172,7 @@ class FetcherModel : public RendererModel {
     on("fetch" NAME " ...", kAnywhere | kRepeated, 4,
        [this](const Step& s) { fetch(s, 3'600'000, "none"); });
     on("read" NAME " ...", kAnywhere, 4, [this](const Step& s) {
-      if (Fetch* found = named_[s[0]]; found != nullptr && found->body) {
+      if (Fetch* found = named_[s[0]]; found != nullptr && found->body && !found->just_stopped) {
         read(*found->body, found->history, s);
       }
     });
@@ -229,6 +229,7 @@ class FetcherModel : public RendererModel {
     std::vector<std::size_t> credits;  // that have come
     int aborts_owed = 0;
     bool out = true;
+    bool just_stopped = false;  // The abort may take effect at once, or in a tick.
     bool said_head = false;
     bool said_all = false;
   };
@@ -284,6 +285,7 @@ class FetcherModel : public RendererModel {
   void stop(const std::string& signal) {
     for (Fetch& each : fetches_) {
       if (each.signal == signals_[signal].get_token()) {
+        each.just_stopped = each.out;
         give_up(each, "aborted");
       }
     }
@@ -370,7 +372,8 @@ class FetcherModel : public RendererModel {
     }
     expect_all_heard();
     expect(starting_.empty(), "It sent no kStart for a fetch.");
-    for (const Fetch& each : fetches_) {
+    for (Fetch& each : fetches_) {
+      each.just_stopped = false;
       expect(each.aborts_owed <= 0, "A fetch was aborted or timed out, and no kAbort was sent.");
       expect(each.aborts_owed >= 0,
              "It sent a kAbort twice, or for a fetch that had not been given up.");

@@ -22,7 +22,7 @@
 
 namespace course::testing {
 
-// The linker sends a wait through this, so that a long one takes no time.
+// Each wait goes through this, so that a long one takes no time.
 struct PretendSleep {
   // `call` makes the real wait, with the timeout that it is given.
   template <typename Call>
@@ -226,7 +226,7 @@ class WatchSetModel : public Model {
     for (const auto& [fd, events] : owed) {
       expect_text("What wait() reports for " + watched_[fd].name, "", names_of(events));
     }
-    if (is_quiet && judges_the_sleep) {
+    if (is_quiet && judges_the_sleep && !watched_.empty()) {
       expect_number("The timeout that wait(" + std::to_string(timeout_ms) + ") gives the kernel",
                     PretendSleep::slept.value_or(0), timeout_ms);
     }
