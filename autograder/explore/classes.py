@@ -13,7 +13,8 @@ from autograder.system.process import SANITIZER_OPTIONS
 
 _SECONDS = 5.0  # for one sequence. It is more than `await` in model.h waits.
 _QUICK_SECONDS = 0.3
-_FASTER = "detect_stack_use_after_return=0"  # by a quarter. The examples run with it on.
+# For a search. The examples, and the steps that a student is shown, run without these.
+_FASTER = "detect_stack_use_after_return=0:malloc_context_size=0:quarantine_size_mb=8"
 
 
 class ClassPlayer:
@@ -41,23 +42,15 @@ class ClassPlayer:
     ) -> Found | None:
         texts = ("".join(f"{line}\n" for line in lines_of(steps)) + "\n" for steps in sequences)
         given = heading(self.model, parts) + "\n" + "".join(texts)
-        # Most code passes. Only one process, though, can say which sequence is the first to fail.
-        if not quickly and len(sequences) > 1:
-            run = self._run(self._scout, "--play-in-parallel", _SECONDS, given)
-            if run.results.count("played") == len(sequences):
-                return None
         option, seconds = ("--play-quickly", _QUICK_SECONDS) if quickly else ("--play", _SECONDS)
-        run = self._run(self._driver, option, seconds, given)
+        driver = self._driver if len(sequences) == 1 or quickly else self._scout
+        run = driver.run([option, "input.txt"], seconds, given, for_each_result=True)
         if (played := run.results.count("played")) == len(sequences):
             return None
         story = f"took the steps below, on your {self.model}."
         if run.results[played:]:
             return Found(played, Diagnosis(story, [run.results[played].removeprefix("broke ")], ""))
         return Found(played, _fault_in(run).diagnosis(story), hung=run.status is None)
-
-    @staticmethod
-    def _run(driver: Driver, option: str, seconds: float, given: str) -> Run:
-        return driver.run([option, "input.txt"], seconds, given, for_each_result=True)
 
 
 def _fault_in(run: Run) -> Postmortem:

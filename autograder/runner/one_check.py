@@ -23,10 +23,14 @@ def run_check(check: Check, programs: Programs, seed: int) -> CheckResult:
     try:
         return _run(check, programs, seed)
     except Exception as error:  # noqa: BLE001 - the grader's fault must not become a zero
-        return graders_fault(check, error)
+        return result_of_error(check, error)
 
 
-def graders_fault(check: Check, error: Exception) -> CheckResult:
+def result_of_error(check: Check, error: Exception) -> CheckResult:
+    if isinstance(error, Diagnosed):
+        return CheckResult(check, Status.FAILED, error.diagnosis)
+    if isinstance(error, Unavailable):
+        return CheckResult(check, Status.UNAVAILABLE, remark=str(error))
     where = traceback.extract_tb(error.__traceback__)[-1]
     remark = (
         f"The grader broke, which is not your fault: {type(error).__name__}: {error} "

@@ -32,6 +32,7 @@ class Run:
     seed: int
     listener: Listener = field(default_factory=Listener)
     wording: Wording | None = None  # for pytest's own report, if that is wanted
+    processes: int = 1  # how many checks may run at once
     results: list[CheckResult] = field(default_factory=list)
 
 
@@ -67,6 +68,9 @@ class LabFile(pytest.File):
         except (UsageError, Unavailable) as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         self.grader = Grader(self._lab, self.run.programs, self.run.seed)
+        stack = ExitStack()
+        self.addfinalizer(stack.close)
+        stack.enter_context(self.grader.working_ahead(self.run.checks, self.run.processes))
 
     @cached_property
     def _lab(self) -> Lab:

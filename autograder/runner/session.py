@@ -12,20 +12,31 @@ from autograder.errors import Unavailable
 from autograder.model.lab import Check, Lab
 from autograder.model.results import CheckResult, LabResult, Listener, Programs, Status
 from autograder.paths import ROOT
+from autograder.rig.patience import MEMORY_BYTES
 from autograder.runner import plugin
 from autograder.runner.plugin import GIVEN_RUN, Run
 from autograder.runner.programs import built
+from autograder.system import limits
+
+_MAX_PROCESSES = 4
 
 
 def build_and_run(
     lab: Lab, checks: Sequence[Check], source: Source, seed: int, listener: Listener
 ) -> LabResult:
+    """For somebody who is waiting, so checks run side by side."""
     with ExitStack() as stack:
         try:
             programs = stack.enter_context(built(lab, checks, source))
         except Unavailable as reason:
             return _finished(lab, Run(checks, {}, seed, listener), str(reason))
-        return run_checks(lab, checks, programs, seed, listener)
+        return run_pytest(lab, Run(checks, programs, seed, listener, processes=_room()))
+
+
+def _room() -> int:
+    """For how many checks at once. A check often waits, so it does not need a whole core."""
+    cores = len(os.sched_getaffinity(0))
+    return min(cores + 1, limits.free_bytes() // MEMORY_BYTES, _MAX_PROCESSES)
 
 
 def run_checks(

@@ -12,7 +12,7 @@ from autograder.explore import generate, search
 from autograder.explore.player import Found
 from autograder.explore.steps import Grammar, Place, Verb, lines_of, parse, walk
 from autograder.model.results import CheckResult, Diagnosis, Gap, Status
-from autograder.runner import grader
+from autograder.runner import grader, jobs
 
 GRAMMAR = Grammar(
     (
@@ -117,18 +117,19 @@ def test_any_indentation_will_do():
     assert parse(["      later a", "\t\tthrow  ", "", "      run"], GRAMMAR) == tidy
 
 
-def failing(monkeypatch, player, examples=(), only=None):
+def failing(monkeypatch, player, examples=(), only=None, processes=1):
     """The checks of lab 09 that fail, when the examples of `examples` do."""
 
     def run_check(check, programs, seed):
         return CheckResult(check, Status.FAILED if check.id in examples else Status.PASSED)
 
-    monkeypatch.setattr(grader, "run_check", run_check)
-    monkeypatch.setattr(grader, "player_for", lambda *_: player)
+    monkeypatch.setattr(jobs, "run_check", run_check)
+    monkeypatch.setattr(jobs, "player_for", lambda *_: player)
     lab = find_lab("09")
     judge = grader.Grader(lab, dict.fromkeys(lab.programs_for(lab.checks), Path()), seed=1)
     checks = [each for each in lab.checks if only in {None, each.id}]
-    return {each.id for each in checks if judge.verdict(each).status is Status.FAILED}
+    with judge.working_ahead(checks, processes):
+        return {each.id for each in checks if judge.verdict(each).status is Status.FAILED}
 
 
 @pytest.mark.parametrize(
@@ -145,6 +146,7 @@ def failing(monkeypatch, player, examples=(), only=None):
 )
 def test_one_fault_is_charged_once_whichever_checks_are_run(monkeypatch, fault, examples, charged):
     assert failing(monkeypatch, Pretend(fault), examples) == charged
+    assert failing(monkeypatch, Pretend(fault), examples, processes=3) == charged
     for name in PARTS:
         assert failing(monkeypatch, Pretend(fault), examples, only=name) == charged & {name}
 

@@ -1,22 +1,17 @@
 #include "buffer.h"
 
 #include <doctest/doctest.h>
-#include <malloc.h>
 
 #include <cstddef>
 #include <string>
 
+#include "labs/common/grading/heap.h"
 #include "labs/common/testing/likely.h"
 #include "labs/common/testing/seed.h"
 #include "labs/common/testing/sockets.h"
 
 namespace course::testing {
 namespace {
-
-std::size_t heap_in_use() {
-  const struct mallinfo2 info = ::mallinfo2();
-  return info.uordblks + info.hblkhd;
-}
 
 TEST_SUITE("buffer") {
   TEST_CASE("is first in first out") {
@@ -60,7 +55,7 @@ TEST_SUITE("buffer") {
   TEST_CASE("reuses or frees consumed space even if it is never quite empty") {
     likely("Consumed space is given back only when the buffer is empty, or never.");
     const std::string chunk = pattern(16384);
-    const std::size_t before = heap_in_use();
+    const long before = bytes_in_use();
     Buffer buffer;
     buffer.append("x");
     for (int round = 0; round < 1024; ++round) {
@@ -69,8 +64,8 @@ TEST_SUITE("buffer") {
     }
     INFO("16 MiB has passed through the buffer, and it holds one byte");
     REQUIRE(buffer.size() == 1);
-    const std::size_t one_mib_more = before + 1048576;
-    REQUIRE(heap_in_use() < one_mib_more);
+    const long one_mib_more = before + 1048576;
+    REQUIRE(bytes_in_use() < one_mib_more);
   }
 }
 

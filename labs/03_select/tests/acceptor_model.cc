@@ -44,13 +44,6 @@ namespace {
 constexpr int kLimit = 48;  // on descriptors, in a shortage. The clients' own are above it.
 constexpr std::size_t kMaxWaiting = 600;
 
-int port_of(int fd, int (*name)(int, sockaddr*, socklen_t*)) {
-  sockaddr_in address{};
-  socklen_t size = sizeof address;
-  name(fd, reinterpret_cast<sockaddr*>(&address), &size);
-  return address.sin_port;
-}
-
 class AcceptorModel : public Model {
  public:
   AcceptorModel() {
@@ -90,8 +83,7 @@ class AcceptorModel : public Model {
       expect(waiting_.empty() || is_short_, "accept() turned clients away, with descriptors free.");
       return client;
     }
-    expect(!waiting_.empty() && port_of(client.get(), ::getpeername) ==
-                                    port_of(waiting_.front().get(), ::getsockname),
+    expect(!waiting_.empty() && peer_port(client.get()) == own_port(waiting_.front().get()),
            "accept() returned something other than the next client.");
     expect((::fcntl(client.get(), F_GETFL) & O_NONBLOCK) != 0, "accept() gave a blocking socket.");
     waiting_.pop_front();

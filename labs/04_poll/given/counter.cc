@@ -5,10 +5,6 @@
 #include <poll.h>
 
 #include <cstddef>
-#include <cstdio>
-#include <exception>
-#include <span>
-#include <string>
 #include <vector>
 
 #include "labs/common/fd.h"
@@ -42,13 +38,4 @@ void count_costs(std::size_t count, long limit) {
 
 }  // namespace course
 
-int main(int argc, char** argv) try {
-  const std::span arguments(argv, argv + argc);
-  if (argc == 4) {
-    course::count_costs(std::stoul(arguments[2]), std::stol(arguments[3]));
-  }
-  return 2;
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "counter: %s\n", error.what());
-  return 1;
-}
+int main(int argc, char** argv) { return course::run_counter(argc, argv, course::count_costs); }

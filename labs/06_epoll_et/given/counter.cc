@@ -3,8 +3,6 @@
 //   counter cost COUNT LIMIT   the work for one push, behind COUNT descriptors
 
 #include <cstddef>
-#include <span>
-#include <string>
 
 #include "labs/common/runtime/counting.h"
 #include "run_queue.h"
@@ -30,10 +28,4 @@ void count_costs(std::size_t count, long limit) {
 
 }  // namespace course
 
-int main(int argc, char** argv) {
-  const std::span arguments(argv, argv + argc);
-  if (argc == 4) {
-    course::count_costs(std::stoul(arguments[2]), std::stol(arguments[3]));
-  }
-  return 2;
-}
+int main(int argc, char** argv) { return course::run_counter(argc, argv, course::count_costs); }

@@ -18,7 +18,7 @@
 #include <utility>
 
 #include "client_bytes.h"
-#include "labs/common/testing/heap.h"
+#include "labs/common/grading/heap.h"
 #include "labs/common/testing/model.h"
 #include "labs/common/testing/sockets.h"
 #include "labs/common/testing/turned_loop.h"

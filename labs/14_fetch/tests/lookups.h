@@ -22,6 +22,7 @@
 #include "labs/common/fd.h"
 #include "labs/common/http/names.h"
 #include "labs/common/testing/model.h"
+#include "labs/common/testing/sockets.h"
 
 namespace course::testing {
 
@@ -55,10 +56,9 @@ class FarEnd {
  public:
   FarEnd() = default;
   explicit FarEnd(const Fd& near) {
-    const int port = port_of(near.get(), ::getpeername);
+    const int port = peer_port(near.get());
     for (int fd = 0; fd < 200 && fd_ < 0; ++fd) {
-      if (port_of(fd, ::getsockname) == port &&
-          port_of(fd, ::getpeername) == port_of(near.get(), ::getsockname)) {
+      if (own_port(fd) == port && peer_port(fd) == own_port(near.get())) {
         fd_ = fd;
         inode_ = inode_of(fd);
       }
@@ -68,13 +68,6 @@ class FarEnd {
   [[nodiscard]] bool is_open() const { return fd_ >= 0 && inode_of(fd_) == inode_; }
 
  private:
-  static int port_of(int fd, int (*name)(int, sockaddr*, socklen_t*)) {
-    sockaddr_in address{};
-    socklen_t size = sizeof address;
-    name(fd, reinterpret_cast<sockaddr*>(&address), &size);
-    return address.sin_family == AF_INET ? address.sin_port : -1;
-  }
-
   static ino_t inode_of(int fd) {
     struct stat found{};
     return ::fstat(fd, &found) == 0 ? found.st_ino : 0;

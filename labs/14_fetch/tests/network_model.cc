@@ -19,7 +19,7 @@
 #include <utility>
 
 #include "labs/common/grading/calm.h"
-#include "labs/common/testing/heap.h"
+#include "labs/common/grading/heap.h"
 #include "labs/common/testing/model.h"
 #include "labs/common/testing/sockets.h"
 #include "labs/common/testing/turned_loop.h"

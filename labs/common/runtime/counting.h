@@ -2,7 +2,6 @@
 
 // For the programs that measure cost. They count, since a busy machine does not change a count.
 
-#include <malloc.h>
 #include <sys/eventfd.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
@@ -13,14 +12,18 @@
 #include <bit>
 #include <csignal>
 #include <cstddef>
+#include <cstdio>
 #include <cstdlib>
+#include <exception>
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "labs/common/error.h"
 #include "labs/common/fd.h"
+#include "labs/common/grading/heap.h"
 #include "labs/common/grading/receipt.h"
 
 namespace course {
@@ -34,8 +37,19 @@ namespace course {
 }
 
 inline void report_bytes_in_use(const Receipt& receipt) {
-  const struct mallinfo2 heap = ::mallinfo2();
-  receipt.write(std::to_string(heap.uordblks + heap.hblkhd) + " bytes");
+  receipt.write(std::to_string(bytes_in_use()) + " bytes");
+}
+
+// The main() of a program that is run as `counter cost COUNT LIMIT`.
+inline int run_counter(int argc, char** argv, void (*count_costs)(std::size_t, long)) try {
+  const std::span arguments(argv, argv + argc);
+  if (argc == 4) {
+    count_costs(std::stoul(arguments[2]), std::stol(arguments[3]));
+  }
+  return 2;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "counter: %s\n", error.what());
+  return 1;
 }
 
 // That many descriptors, for a set to watch. None of them is readable.

@@ -1,8 +1,5 @@
 #include "labs/common/testing/model.h"
 
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
@@ -14,7 +11,6 @@
 #include <thread>
 #include <utility>
 
-#include "labs/common/error.h"
 #include "labs/common/grading/receipt.h"
 #include "labs/common/testing/sockets.h"
 
@@ -51,43 +47,22 @@ void add_step(std::vector<Step>& steps, const std::string& line) {
   level->push_back({.verb = words.at(0), .words = {words.begin() + 1, words.end()}, .body = {}});
 }
 
-// The first line is `model NAME CHECK...`. An empty line ends each sequence. Of each `shares`
-// sequences, it plays one.
-void play_file(const char* path, int share = 0, int shares = 1) {
+// The first line is `model NAME CHECK...`. An empty line ends each sequence.
+void play_file(const char* path) {
   std::ifstream file(path);
   std::string line;
   std::getline(file, line);
   const std::vector<std::string> heading = words_of(line);
   expect(heading.size() > 2, "The file does not begin with `model NAME CHECK`.");
   const std::set<std::string> checks(heading.begin() + 2, heading.end());
-  for (int number = 0; file.peek() != EOF; ++number) {
-    const bool is_ours = number % shares == share;
+  while (file.peek() != EOF) {
     std::vector<Step> steps;
     while (std::getline(file, line) && !line.empty()) {
-      if (is_ours) {
-        add_step(steps, line);
-      }
+      add_step(steps, line);
     }
-    if (is_ours) {
-      make_model(heading[1])->play(steps, checks);
-      witness->write("played");
-    }
+    make_model(heading[1])->play(steps, checks);
+    witness->write("played");
   }
-}
-
-// It ends as soon as any of its processes fails.
-int play_on_several_cores(const char* path) {
-  const int shares = std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, 4);
-  for (int share = 0; share < shares; ++share) {
-    if (check("fork", ::fork()) == 0) {
-      play_file(path, share, shares);
-      std::_Exit(EXIT_SUCCESS);
-    }
-  }
-  int status = 0;
-  while (status == 0 && ::wait(&status) > 0) {
-  }
-  return status == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 }  // namespace
@@ -217,9 +192,6 @@ int run_models(std::string_view option, const char* argument, const Receipt& rec
       receipt.write(line);
     }
     return 0;
-  }
-  if (option == "--play-in-parallel") {
-    return play_on_several_cores(argument);
   }
   most_naps = option == "--play-quickly" ? 30 : most_naps;
   play_file(argument);

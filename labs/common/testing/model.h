@@ -135,8 +135,8 @@ struct Registered {
   }
 };
 
-// What the unit tests' program does with `--grammar MODEL`, or with `--play`, `--play-quickly` or
-// `--play-in-parallel` and a file.
+// What the unit tests' program does with `--grammar MODEL`, or with `--play` or `--play-quickly`
+// and a file.
 int run_models(std::string_view option, const char* argument, const Receipt& receipt);
 
 }  // namespace course::testing

@@ -26,6 +26,13 @@ SocketPair make_pair(int flags) {
   return pair;
 }
 
+int port_of(int fd, int (*name)(int, sockaddr*, socklen_t*)) {
+  sockaddr_in address{};
+  socklen_t size = sizeof address;
+  name(fd, reinterpret_cast<sockaddr*>(&address), &size);
+  return address.sin_family == AF_INET ? ntohs(address.sin_port) : -1;
+}
+
 }  // namespace
 
 SocketPair blocking_pair() { return make_pair(0); }
@@ -99,6 +106,10 @@ bool at_end(const Fd& socket) {
 }
 
 // For a listening socket, Linux reports the length of the accept queue as tcpi_unacked.
+int own_port(int fd) { return port_of(fd, ::getsockname); }
+
+int peer_port(int fd) { return port_of(fd, ::getpeername); }
+
 unsigned clients_waiting(int listener) {
   tcp_info info{};
   socklen_t length = sizeof info;

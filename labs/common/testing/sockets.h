@@ -39,6 +39,10 @@ void fill(const Fd& socket);
 // Whether the other end has closed, with nothing left to read.
 bool at_end(const Fd& socket);
 
+// The port of this end of an IPv4 socket, and of the other. Each gives -1 if there is none.
+int own_port(int fd);
+int peer_port(int fd);
+
 // How many connections are ready to be accepted.
 unsigned clients_waiting(int listener);
 

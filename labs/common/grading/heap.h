@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-namespace course::testing {
+namespace course {
 
 [[gnu::weak]] std::size_t sanitizers_bytes() asm("__sanitizer_get_current_allocated_bytes");
 
@@ -15,4 +15,4 @@ inline long bytes_in_use() {
                                                        : heap.uordblks + heap.hblkhd);
 }
 
-}  // namespace course::testing
+}  // namespace course

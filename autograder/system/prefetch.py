@@ -1,0 +1,100 @@
+"""Does jobs ahead of need, in forked processes.
+
+concurrent.futures will not do: it starts a thread, which is unsafe beside `Process`, and it cannot
+end a job that has begun.
+"""
+
+import io
+import multiprocessing
+import pickle
+import signal
+import sys
+from collections.abc import Callable, Hashable, Iterable
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+
+from autograder.system import kernel
+
+
+class Prefetcher[Job: Hashable, Result]:
+    """Each job is done at most once. Jobs and results must pickle, and `work` must not raise."""
+
+    def __init__(self, work: Callable[[Job], Result], shared: Iterable[object] = ()) -> None:
+        """A result may refer to the `shared` objects, which need not pickle."""
+        self._shared = {id(each): each for each in shared}  # A fork keeps addresses.
+        self.done: dict[Job, Result] = {}
+        self._work = work
+        self._workers: dict[Connection, BaseProcess] = {}
+        self._busy: dict[Connection, Job] = {}
+
+    def start(self, workers: int) -> None:
+        """Each has a copy of this process as it is now."""
+        forking = multiprocessing.get_context("fork")
+        for _ in range(workers):
+            ours, theirs = forking.Pipe()
+            self._workers[ours] = forking.Process(target=self._serve, args=(theirs,))
+            self._workers[ours].start()
+            theirs.close()
+
+    def stop(self) -> None:
+        for worker in self._workers.values():
+            worker.terminate()
+        for pipe in list(self._workers):
+            self._dismiss(pipe)
+
+    def result(self, job: Job, upcoming: Callable[[], Iterable[Job]]) -> Result:
+        """Workers take the `upcoming` jobs in order. Any other job is done in this process."""
+        while job not in self.done:
+            running = self._busy.values()
+            waiting = [e for e in upcoming() if e not in self.done and e not in running]
+            if job not in running and not (self._workers and job in waiting):
+                self.done[job] = self._work(job)
+                break
+            waiting.sort(key=lambda each: each != job)
+            for pipe, each in zip(self._workers.keys() - self._busy, waiting, strict=False):
+                pipe.send(each)
+                self._busy[pipe] = each
+            self._collect()
+        return self.done[job]
+
+    def _collect(self) -> None:
+        for pipe in wait(list(self._busy)):
+            assert isinstance(pipe, Connection)
+            try:
+                self.done[self._busy[pipe]] = self._load(pipe.recv_bytes())
+            except EOFError:
+                self._dismiss(pipe)
+                raise ChildProcessError("one of its processes was killed") from None
+            del self._busy[pipe]
+
+    def _dismiss(self, pipe: Connection) -> None:
+        self._workers.pop(pipe).join()
+        self._busy.pop(pipe, None)
+        pipe.close()
+
+    def _serve(self, pipe: Connection) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears Ctrl-C, and calls stop().
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # So a job ends what it has started.
+        kernel.prctl(kernel.PR_SET_PDEATHSIG, signal.SIGTERM)
+        while True:
+            pipe.send_bytes(self._dump(self._work(pipe.recv())))
+
+    def _dump(self, result: Result) -> bytes:
+        shared, file = self._shared, io.BytesIO()
+
+        class Pickler(pickle.Pickler):
+            def persistent_id(self, obj: object) -> int | None:
+                return id(obj) if id(obj) in shared else None
+
+        Pickler(file).dump(result)
+        return file.getvalue()
+
+    def _load(self, data: bytes) -> Result:
+        shared = self._shared
+
+        class Unpickler(pickle.Unpickler):
+            def persistent_load(self, pid: int) -> object:
+                return shared[pid]
+
+        result: Result = Unpickler(io.BytesIO(data)).load()
+        return result

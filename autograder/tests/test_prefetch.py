@@ -1,0 +1,70 @@
+"""Jobs that are done ahead of need, in other processes."""
+
+import multiprocessing
+import os
+import signal
+from contextlib import contextmanager
+
+import pytest
+
+from autograder.system.prefetch import Prefetcher
+
+FORKING = multiprocessing.get_context("fork")
+
+
+@contextmanager
+def started(work, shared=()):
+    prefetcher = Prefetcher(work, shared)
+    prefetcher.start(2)
+    try:
+        yield prefetcher
+    finally:
+        prefetcher.stop()
+
+
+def test_upcoming_jobs_run_side_by_side_and_any_other_runs_here():
+    both = FORKING.Barrier(2)
+
+    def work(job):
+        if job != "other":
+            both.wait(timeout=60)
+        return os.getpid()
+
+    with started(work) as prefetcher:
+        a, b, other = (prefetcher.result(job, lambda: "ab") for job in ("a", "b", "other"))
+    assert len({a, b, other}) == 3
+    assert other == os.getpid()
+
+
+def test_result_may_hold_a_shared_object_that_does_not_pickle():
+    shared = (lambda: None,)
+    with started(lambda job: [job, shared], [shared]) as prefetcher:
+        assert prefetcher.result("a", lambda: "a")[1] is shared
+
+
+def test_job_that_is_never_asked_for_is_ended_and_cleans_up(tmp_path):
+    begun = FORKING.Event()
+
+    def work(job):
+        if job == "wanted":
+            return begun.wait(timeout=60)
+        try:
+            begun.set()
+            return FORKING.Event().wait()
+        finally:
+            (tmp_path / "cleaned").touch()
+
+    with started(work) as prefetcher:
+        assert prefetcher.result("wanted", lambda: ["wanted", "endless"])
+    assert (tmp_path / "cleaned").exists()
+    assert not multiprocessing.active_children()
+
+
+def test_killed_worker_is_an_error_and_the_other_jobs_go_on():
+    def work(job):
+        return os.kill(os.getpid(), signal.SIGKILL) if job == "a" else job
+
+    with started(work) as prefetcher:
+        with pytest.raises(ChildProcessError):
+            prefetcher.result("a", lambda: "a")
+        assert prefetcher.result("b", lambda: "b") == "b"
