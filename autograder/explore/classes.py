@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from autograder.errors import finding
+from autograder.explore import siblings
 from autograder.explore.player import Found
 from autograder.explore.steps import Grammar, Steps, Verb, heading, lines_of
 from autograder.model.results import Diagnosis
@@ -35,7 +36,7 @@ class ClassPlayer:
         self.grammar = Grammar(tuple(verbs), *map(int, effort.split()))
 
     def sweeps(self, parts: Sequence[str]) -> list[Steps]:
-        return []
+        return list(siblings.sequences(self.grammar, parts, parts[-1]))
 
     def first_failure(
         self, sequences: Sequence[Steps], parts: Sequence[str], *, quickly: bool = False

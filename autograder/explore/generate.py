@@ -7,9 +7,8 @@ state, such as a full queue, needs a long run of the steps that lead to it and n
 import random
 from collections.abc import Collection
 
-from autograder.explore.steps import REPEAT, Argument, Grammar, Place, Step, Steps, Verb
+from autograder.explore.steps import ESSENTIAL, REPEAT, Argument, Grammar, Place, Step, Steps, Verb
 
-_ESSENTIAL = 3  # a weight
 _BODY_CHANCES = (0.7, 0.45, 0.25, 0.0)  # by depth
 _FAVOURITES, _FAVOUR = 3, 30  # So many verbs fill most bodies, so that each pair of them meets.
 
@@ -47,7 +46,7 @@ class _Swarm:
             for verb in grammar.verbs
             if verb.part in parts
             and source.random()
-            < (0.92 if verb.weight >= _ESSENTIAL else max(share, 0.6 * (verb.part == own)))
+            < (0.92 if verb.weight >= ESSENTIAL else max(share, 0.6 * (verb.part == own)))
         ]
         inside = [e for e in grammar.verbs if e.part in parts and Place.INSIDE in e.place]
         favourites = source.sample(inside, min(len(inside), source.randint(0, _FAVOURITES)))

@@ -7,6 +7,7 @@ from enum import IntFlag
 from autograder.errors import UsageError
 
 REPEAT = "repeat"
+ESSENTIAL = 3  # A verb of this weight is in nearly every sequence.
 _MAX_DEPTH = 20
 
 

@@ -15,6 +15,8 @@ from multiprocessing.process import BaseProcess
 
 from autograder.system import kernel
 
+_FROM_THE_TERMINAL = (signal.SIGINT, signal.SIGHUP)  # The parent hears them too, and calls stop().
+
 
 class Prefetcher[Job: Hashable, Result]:
     """Each job is done at most once. Jobs and results must pickle, and `work` must not raise."""
@@ -30,11 +32,17 @@ class Prefetcher[Job: Hashable, Result]:
     def start(self, workers: int) -> None:
         """Each has a copy of this process as it is now."""
         forking = multiprocessing.get_context("fork")
-        for _ in range(workers):
-            ours, theirs = forking.Pipe()
-            self._workers[ours] = forking.Process(target=self._serve, args=(theirs,))
-            self._workers[ours].start()
-            theirs.close()
+        # Until a worker has handlers of its own, it must not hear these.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [*_FROM_THE_TERMINAL, signal.SIGTERM])
+        try:
+            for _ in range(workers):
+                ours, theirs = forking.Pipe()
+                with theirs:
+                    worker = forking.Process(target=self._serve, args=(theirs,))
+                    worker.start()
+                self._workers[ours] = worker
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def stop(self) -> None:
         for worker in self._workers.values():
@@ -73,9 +81,11 @@ class Prefetcher[Job: Hashable, Result]:
         pipe.close()
 
     def _serve(self, pipe: Connection) -> None:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears Ctrl-C, and calls stop().
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # So a job ends what it has started.
+        for number in _FROM_THE_TERMINAL:
+            signal.signal(number, signal.SIG_IGN)
+        signal.signal(signal.SIGTERM, _unwind)
         kernel.prctl(kernel.PR_SET_PDEATHSIG, signal.SIGTERM)
+        signal.pthread_sigmask(signal.SIG_SETMASK, [])
         while True:
             pipe.send_bytes(self._dump(self._work(pipe.recv())))
 
@@ -98,3 +108,9 @@ class Prefetcher[Job: Hashable, Result]:
 
         result: Result = Unpickler(io.BytesIO(data)).load()
         return result
+
+
+def _unwind(*_: object) -> None:
+    """So that a job ends what it has started."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    sys.exit()

@@ -8,7 +8,7 @@ import pytest
 
 from autograder.course.labs import find_lab
 from autograder.errors import UsageError
-from autograder.explore import generate, search
+from autograder.explore import generate, search, siblings
 from autograder.explore.player import Found
 from autograder.explore.steps import Grammar, Place, Verb, lines_of, parse, walk
 from autograder.model.results import CheckResult, Diagnosis, Gap, Status
@@ -160,3 +160,14 @@ def test_fault_that_a_later_check_comes_upon_points_to_the_earlier_one():
     player = Pretend(has("later", "push"))
     example = search.shortest(player, search.search(player, PARTS, seed=1))
     assert (example.parts, example.diagnosis.about) == (PARTS[:2], "busy_callbacks")
+
+
+def test_each_kind_of_callback_acts_on_itself_and_on_each_neighbour():
+    hook = Verb.of("hooks", Place.OUTSIDE, 1, "hook a|b|c|d ...")
+    clear = Verb.of("clearing", Place.ANYWHERE, 1, "clear a|b|c|d")
+    grammar = Grammar((hook, clear, Verb.of("hooks", Place.OUTSIDE, 3, "run 1..9")), 0)
+    assert not list(siblings.sequences(grammar, ["hooks"], "hooks"))
+    found = siblings.sequences(grammar, ["hooks", "clearing"], "clearing")
+    assert [list(lines_of(each)) for each in found] == [
+        ["hook a", "hook b", f"  clear {name}", "hook c", "hook d", "run 1"] for name in "abc"
+    ]

@@ -150,9 +150,23 @@ class RingModel : public Model {
       for (const Completion& each : completions) {
         complete(each);
       }
+      await([this] { return unsubmitted(); });
       idle = completions.empty() ? idle + 1 : 0;
       expect(idle < 5000, "wait() keeps returning nothing, though an operation can complete.");
     }
+  }
+
+  // A send has room for all its bytes, so they arrive once the kernel has been given it.
+  std::string unsubmitted() {
+    for (const auto& [key, cancelled] : in_flight_) {
+      if (key.second == kSend && !cancelled) {
+        if (const Fd& client = by_fd_.at(key.first)->pair.client;
+            client && unread(client.get()) == 0) {
+          return "wait() returned, and had not submitted a send that was queued.";
+        }
+      }
+    }
+    return "";
   }
 
   void complete(const Completion& done) {

@@ -74,6 +74,13 @@ class GatewayModel : public Model, TurnedLoop {
         pass();
       }
     });
+    on("idles_and_then_asks_for" NAME " x|y", kOutside, 3, [this](const Step& s) {
+      if (Client* client = admit(s[0])) {
+        pass();
+        pass();
+        request(*client, s[1], false);
+      }
+    });
     on("answers_pings" NAME, kOutside, 3, [this](const Step& s) {
       if (Client* client = named_[s[0]]) {
         client->answers = true;
@@ -106,9 +113,9 @@ class GatewayModel : public Model, TurnedLoop {
     std::vector<Client*> waiting;
   };
 
-  void connect(const std::string& name, const std::string& route, bool speaks) {
+  Client* admit(const std::string& name) {
     if (has_shut_down_) {
-      return;  // Nothing is promised of a client that comes after that.
+      return nullptr;  // Nothing is promised of a client that comes after that.
     }
     SocketPair pair = nonblocking_pair();
     Client& client =
@@ -116,6 +123,16 @@ class GatewayModel : public Model, TurnedLoop {
     named_[name] = &client;
     client.far_end = pair.server.get();
     gateway_.admit(std::move(pair.server));
+    return &client;
+  }
+
+  void connect(const std::string& name, const std::string& route, bool speaks) {
+    if (Client* client = admit(name)) {
+      request(*client, route, speaks);
+    }
+  }
+
+  void request(Client& client, const std::string& route, bool speaks) {
     if (route == "echo") {
       put(client.socket, upgrade("/echo"));
       open(client);
@@ -126,7 +143,8 @@ class GatewayModel : public Model, TurnedLoop {
                           : upgrade("/topic/" + route) + (speaks ? frame(kText, client.name) : ""));
       client.spoke_early = speaks;
       client.state = kAsking;
-      reads_.try_emplace(client.file, client.deadline).first->second.waiting.push_back(&client);
+      Read& read = reads_.try_emplace(client.file, clock.now() + kHandshake).first->second;
+      read.waiting.push_back(&client);
     } else if (route != "nothing") {
       put(client.socket,
           route == "plain_echo"
@@ -225,12 +243,13 @@ class GatewayModel : public Model, TurnedLoop {
                                                               std::make_error_code(error)))));
   }
 
+  static bool is_asking(const Client* client) { return client->state == kAsking; }
+
   void pass() {
     const Time then = clock.now() + milliseconds(100);
     for (const auto& [file, read] : std::map(reads_)) {
       // Which of two deadlines at one moment comes first is not promised, so no read times out
       // with a client waiting that has not met its own.
-      const auto is_asking = [](const Client* each) { return each->state == kAsking; };
       if (read.deadline <= then &&
           std::any_of(read.waiting.begin() + 1, read.waiting.end(), is_asking)) {
         end_read(file, "text");
@@ -252,6 +271,13 @@ class GatewayModel : public Model, TurnedLoop {
       }
     }
     verify();
+    for (const auto& [file, read] : std::map(reads_)) {
+      // Nor is it promised whether a read that nobody waits for any more is shared.
+      if (std::ranges::none_of(read.waiting, is_asking)) {
+        end_read(file, "text");
+        verify();
+      }
+    }
   }
 
   void shut_down() {
