@@ -6,9 +6,9 @@ seldom brings that about, so each kind of callback meets each step that can be t
 
 from collections.abc import Collection, Iterator
 
-from autograder.explore.steps import ESSENTIAL, Grammar, Place, Step, Steps, Verb
+from autograder.explore.steps import ESSENTIAL, Argument, Grammar, Place, Step, Steps, Verb
 
-_NAMES = ("a", "b", "c", "d")
+_TARGETS = ("a", "b", "c")  # The callback is b's. A choice that begins with these is a name.
 
 
 def sequences(grammar: Grammar, parts: Collection[str], own: str) -> Iterator[Steps]:
@@ -17,16 +17,17 @@ def sequences(grammar: Grammar, parts: Collection[str], own: str) -> Iterator[St
     outside = [each for each in verbs if Place.OUTSIDE in each.place]
     afterwards = [_step(e, "") for e in outside if e.weight >= ESSENTIAL and not _takes_a_name(e)]
     for maker in (each for each in outside if each.has_body and _takes_a_name(each)):
+        names = next(filter(_is_a_name, maker.arguments))[:4]
         for inner in (e for e in verbs if Place.INSIDE in e.place and own in {maker.part, e.part}):
             is_aimed = _takes_a_name(inner)
-            for target in _NAMES[:3] if is_aimed and inner is not maker else _NAMES[:1]:
+            for target in _TARGETS if is_aimed and inner is not maker else _TARGETS[:1]:
                 body = (_step(inner, target),)
-                made = (_step(maker, name, body * (name == "b")) for name in _NAMES)
+                made = (_step(maker, str(name), body * (name == "b")) for name in names)
                 yield (*made, *afterwards)
 
 
-def _is_a_name(argument: Collection[object]) -> bool:
-    return tuple(argument)[: len(_NAMES)] == _NAMES if isinstance(argument, tuple) else False
+def _is_a_name(argument: Argument) -> bool:
+    return argument[: len(_TARGETS)] == _TARGETS
 
 
 def _takes_a_name(verb: Verb) -> bool:
@@ -34,7 +35,7 @@ def _takes_a_name(verb: Verb) -> bool:
 
 
 def _step(verb: Verb, name: str, body: Steps = ()) -> Step:
-    """Its other words are the first that are offered, so that the steps are about the same thing."""
+    """Its other words are the first that are offered, so the steps are about the same thing."""
     return Step(
         verb.name, tuple(name if _is_a_name(e) else str(e[0]) for e in verb.arguments), body
     )
