@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from autograder.errors import finding
-from autograder.explore import siblings
+from autograder.explore import patterns, siblings
 from autograder.explore.player import Found
 from autograder.explore.steps import Grammar, Steps, Verb, heading, lines_of
 from autograder.model.results import Diagnosis
@@ -31,12 +31,17 @@ class ClassPlayer:
             cause = finding("fault_before_main", "Something fails before the first step is taken.")
             raise Diagnosed(_fault_in(run).diagnosis("did not start.", cause))
         effort, *lines = run.results
-        fields = (line.split(maxsplit=3) for line in lines)
+        self._patterns = [e.split(" ", 2)[1:] for e in lines if e.startswith("* ")]
+        fields = (line.split(maxsplit=3) for line in lines if not line.startswith("* "))
         verbs = (Verb.of(part, int(place), int(n), form) for part, place, n, form in fields)
         self.grammar = Grammar(tuple(verbs), *map(int, effort.split()))
 
     def sweeps(self, parts: Sequence[str]) -> list[Steps]:
-        return list(siblings.sequences(self.grammar, parts, parts[-1]))
+        found = list(siblings.sequences(self.grammar, parts, parts[-1]))
+        for part, pattern in self._patterns:
+            if part == parts[-1]:
+                found += patterns.sequences(pattern, self.grammar, parts)
+        return found
 
     def first_failure(
         self, sequences: Sequence[Steps], parts: Sequence[str], *, quickly: bool = False

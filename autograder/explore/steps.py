@@ -59,18 +59,19 @@ class Verb:
 class Grammar:
     verbs: tuple[Verb, ...]
     sequences: int  # that each check tries
-    repeats: int = 0  # the most that `repeat` asks for
+    repeats: int = 0  # the most that `repeat` asks for, in those that are made up
     longest: int = 40
 
     def verb(self, name: str) -> Verb | None:
-        repeat = Verb.of("", Place.ANYWHERE, 1, f"{REPEAT} 1..{self.repeats} ...")
-        known = (*self.verbs, repeat) if self.repeats else self.verbs
-        return next((each for each in known if each.name == name), None)
+        return next((each for each in (*self.verbs, _REPEAT) if each.name == name), None)
 
 
 def _argument(word: str) -> Argument:
     low, is_a_range, high = word.partition("..")
     return range(int(low), int(high) + 1) if is_a_range else tuple(word.split("|"))
+
+
+_REPEAT = Verb.of("", Place.ANYWHERE, 1, f"{REPEAT} 1..100000 ...")
 
 
 def _is_among(word: str, argument: Argument) -> bool:

@@ -8,7 +8,7 @@ import pytest
 
 from autograder.course.labs import find_lab
 from autograder.errors import UsageError
-from autograder.explore import generate, search, siblings
+from autograder.explore import generate, patterns, search, siblings
 from autograder.explore.player import Found
 from autograder.explore.steps import Grammar, Place, Verb, lines_of, parse, walk
 from autograder.model.results import CheckResult, Diagnosis, Gap, Status
@@ -171,3 +171,16 @@ def test_each_kind_of_callback_acts_on_itself_and_on_each_neighbour():
     assert [list(lines_of(each)) for each in found] == [
         ["hook a", "hook b", f"  clear {name}", "hook c", "hook d", "run 1"] for name in "abc"
     ]
+
+
+def test_a_pattern_gives_every_combination_and_the_same_braces_agree():
+    hook = Verb.of("hooks", Place.ANYWHERE, 1, "hook a|b ...")
+    grammar = Grammar((hook, Verb.of("clearing", Place.ANYWHERE, 1, "clear a|b")), 0)
+    pattern = ";  hook {a|b};    {|clear a};  repeat 5000;    hook {a|b}"
+
+    def texts(*parts):
+        return ["/".join(lines_of(each)) for each in patterns.sequences(pattern, grammar, parts)]
+
+    assert texts("hooks") == ["hook a/repeat 5000/  hook a", "hook b/repeat 5000/  hook b"]
+    assert texts("hooks", "clearing")[1] == "hook a/  clear a/repeat 5000/  hook a"
+    assert len(texts("hooks", "clearing")) == 4

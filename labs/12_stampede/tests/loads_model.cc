@@ -69,6 +69,12 @@ class LoadsModel : public Model, protected TurnedLoop {
     });
     on("in_a_tick ...", kInside, 2,
        [this](const Step& s) { loop.next_tick([this, &s] { play_as('W', &s); }); });
+    sweep(R"(
+        get_and_then x
+          {throw|get x|destroy_it}
+        repeat 5000
+          get x
+        deliver x latest value)");
     // A new one follows.
     on("destroy_it", kAnywhere, 1, [this](const Step&) { destroy(); });
   }

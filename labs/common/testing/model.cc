@@ -121,6 +121,9 @@ std::vector<std::string> Model::grammar() const {
   for (const auto& [name, verb] : verbs_) {
     lines.push_back(verb.description);
   }
+  for (const std::string& each : sweeps_) {
+    std::ranges::replace(lines.emplace_back(each), '\n', ';');
+  }
   return lines;
 }
 
@@ -130,6 +133,10 @@ void Model::on(const char* form, int place, int weight, Action action) {
       .description =
           part_ + " " + std::to_string(place) + " " + std::to_string(weight) + " " + form,
       .action = std::move(action)};
+}
+
+void Model::sweep(std::string_view pattern) {
+  sweeps_.push_back(("* " + part_ + " ").append(pattern));
 }
 
 void Model::effort(int sequences, int repeats) {
@@ -153,18 +160,26 @@ void Model::play(std::span<const Step> steps, const std::set<std::string>& check
 }
 
 void Model::play_body(const Step& step) {
+  if (step.body.empty()) {
+    return;
+  }
+  ++callbacks_;
+  const Token afterwards(nullptr, [this](void*) { --callbacks_; });
   for (const Step& inner : step.body) {
     if (fuel_ > 0) {
+      --fuel_;
       carry_out(inner);
     }
   }
 }
 
 void Model::carry_out(const Step& step) {
-  --fuel_;
   if (step.verb == "repeat") {
-    for (long left = step.number(0); left > 0; --left) {
-      play_body(step);
+    for (long left = step.number(0); left > 0 && (callbacks_ == 0 || fuel_ > 0); --left) {
+      fuel_ -= callbacks_ == 0 ? 0 : 1;
+      for (const Step& inner : step.body) {
+        carry_out(inner);
+      }
     }
   } else {
     verbs_.at(step.verb).action(step);

@@ -79,7 +79,7 @@ class Model {
   Model& operator=(const Model&) = delete;
   virtual ~Model() = default;
 
-  // One line for each kind of step: its check, place, weight and form.
+  // One line for each kind of step: its check, place, weight and form. Then one for each sweep.
   [[nodiscard]] std::vector<std::string> grammar() const;
 
   void play(std::span<const Step> steps, const std::set<std::string>& checks);
@@ -91,6 +91,11 @@ class Model {
   // Declares a step. In `form`, `1..9` is a number, `a|b` is a choice, and a last `...` is a body.
   // A step with a `weight` of 3 or more is in nearly every sequence.
   void on(const char* form, int place, int weight, Action action);
+
+  // Declares sequences that are not left to chance, one step to a line. `{x|y}` stands for x and
+  // for y, and every combination is played. Braces with the same text in them make the same choice.
+  // A choice may be empty, or have several lines, each ended by `;`.
+  void sweep(std::string_view pattern);
 
   // How many sequences each check tries, and the most that `repeat` may ask for.
   void effort(int sequences, int repeats = 0);
@@ -117,11 +122,13 @@ class Model {
   void carry_out(const Step& step);
 
   std::map<std::string, Verb> verbs_;
+  std::vector<std::string> sweeps_;
   std::string part_;
   std::string effort_;
   const std::set<std::string>* checks_ = nullptr;
   std::size_t position_ = 0;
-  int fuel_ = 3000;  // Bodies are left out once this many steps are taken, so every sequence ends.
+  int callbacks_ = 0;  // that are taking steps now
+  int fuel_ = 3000;    // Callbacks take this many steps in all, so every sequence ends.
 };
 
 using MakeModel = std::unique_ptr<Model> (*)();
