@@ -5,7 +5,7 @@ import socket
 
 from autograder.errors import Cause, Failure, Unavailable
 from autograder.model.syscalls import SELECTS
-from autograder.rig.backlog import bystander
+from autograder.rig.backlog import Backlog, bystander
 from autograder.rig.client import Client, exchange
 from autograder.rig.rig import DESCRIPTORS, Rig
 from autograder.scenarios import scenario
@@ -141,6 +141,42 @@ def connection_burst(rig: Rig) -> None:
         for client in clients:
             client.push(32)
     exchange(server, dict.fromkeys(clients, 0))
+    if other and rig.model.waits_in:
+        _crowd_acts_at_once(rig, other, clients)
+
+
+def _crowd_acts_at_once(rig: Rig, other: Client, clients: list[Client]) -> None:
+    server = rig.server
+    likely = Cause(
+        "crowd_outgrows_a_bound",
+        "What works for a few clients fails for a crowd. Look for a bound on descriptors, or on "
+        "the events, turns or closes of one wake-up, and at what becomes of those past it.",
+    )
+    rig.step(f"came after {len(clients):,} others, filled the server's socket, and read.", likely)
+    late = Backlog(rig, other).leave_owing()
+    late.collect()
+
+    rig.step(f"was one of {len(clients):,} that sent or left, all in the same instant.", likely)
+    staying = [*clients[::50], late]
+    leaving = [client for i, client in enumerate(clients) if i % 50]
+    finishing = leaving[::2]
+    with server.held(lambda: other.push(1)):
+        for i, client in enumerate(leaving):
+            if i % 2:
+                client.reset()
+            else:
+                client.push(i % 4 * 16)
+                client.half_close()
+        for client in staying:
+            client.push(32)
+    exchange(server, dict.fromkeys([other, *staying, *finishing], 0))
+    for client in finishing:
+        client.expect_close()
+    server.expect_open_sockets(len(staying) + 1)
+
+    rig.step("sent 64 bytes, after most of a crowd had left and a few others had come.", likely)
+    staying += [rig.served_client() for _ in range(5)]
+    exchange(server, dict.fromkeys([other, *staying], 64))
 
 
 def _burst_size(rig: Rig) -> int:

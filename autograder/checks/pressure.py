@@ -1,11 +1,12 @@
 """Behaviour: clients that send faster than they read."""
 
 import select
+from collections.abc import Sequence
 
 from autograder.errors import Cause, Failure
 from autograder.model.syscalls import READS
-from autograder.rig.backlog import Backlog, bystander, half_closed_and_owed
-from autograder.rig.client import CHUNK, Client
+from autograder.rig.backlog import Backlog, bystander, catch_up, half_closed_and_owed
+from autograder.rig.client import CHUNK, Client, exchange
 from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
 from autograder.system import procfs
@@ -13,6 +14,7 @@ from autograder.system import procfs
 MIB = 2**20
 _SLOW_BYTES = 768 * 1024  # more than the kernel holds for a narrow client
 _PIECE = 16 * 1024
+_SLOW_CROWD = 140  # Many more could use up the memory that a small machine allows TCP.
 _LATER = "hours_later"  # labs/common/grading/later.cc reads this file
 HOARD_LIMIT = 32 * MIB
 FLOOD_LIMIT = 16 * MIB
@@ -79,12 +81,52 @@ def slow_reader(rig: Rig) -> None:
             other.echo()
             moved = client.pull(8192)
         client.expect_progress(patience, moved)
+    if rig.model.single_threaded:
+        _many_slow_readers(rig)
+
+
+def back_up(rig: Rig, clients: Sequence[Client], other: Client) -> None:
+    """Each sends until the server takes no more from it. Unlike a Backlog, this needs no trace."""
+    filling = {client: rig.word().encode() * (CHUNK // 7) for client in clients}
+    while filling:
+        catch_up(rig, other)
+        filling = {
+            client: data
+            for client, data in filling.items()
+            if client.sent < _SLOW_BYTES and client.push(data)
+        }
+
+
+def _many_slow_readers(rig: Rig) -> None:
+    server = rig.start(traced=False)
+    other = rig.first_client()
+    count = _SLOW_CROWD // (2 if rig.model.spins else 1)
+    rig.step(
+        f"was there when {count} clients sent without reading. Then some reset, and the rest read.",
+        Cause(
+            "slow_clients_share_a_bound",
+            "Clients that are backed up use up something that all share, such as a pool of "
+            "buffers or a list of those that are owed bytes. Each needs a bound of its own.",
+        ),
+    )
+    clients = []
+    for _ in range(count):
+        clients.append(rig.connect(narrow=True))
+        clients[-1].echo()
+    back_up(rig, clients, other)
+    other.echo()
+    rig.expect_service()
+    for client in clients[::3]:
+        client.reset()
+    del clients[::3]
+    clients[-1].collect()  # while the others are still backed up
+    exchange(server, dict.fromkeys(clients, 64))
 
 
 @scenario("behaviour")
 def half_close(rig: Rig) -> None:
     """After a client's `shutdown(SHUT_WR)`, sends all that it still owes, and then closes."""
-    server = rig.start()
+    server = rig.start(env={"LAB_LATER": _LATER})
     other = bystander(rig)
     client = rig.served_client()
     rig.step(
@@ -114,7 +156,13 @@ def half_close(rig: Rig) -> None:
             "client has finished sending, not that it has finished reading.",
         ),
     )
-    half_closed_and_owed(rig, other).expect_close()
+    client = half_closed_and_owed(rig, other)
+    if other:  # It may take as long as it likes over that.
+        for hours in (1, 2):
+            _set_clock_on(rig, hours)
+            catch_up(rig, other)
+        rig.did += " Before it read, the server's clock was moved on by 2 h."
+    client.expect_close()
 
     if other:
         server.expect_alive()
@@ -188,13 +236,22 @@ def absent_reader(rig: Rig) -> None:
             )
     rig.expect_service()
     _expect_kept_for_hours(rig, hog.client)
+    rig.step(
+        "sent 64 bytes, after it had been silent while the server's clock was moved on by 2 h.",
+        Cause("idle_client_timed_out", "A silent client is dropped after a delay. It may stay."),
+    )
+    other.echo()
+
+
+def _set_clock_on(rig: Rig, hours: int) -> None:
+    (rig.server.process.folder / _LATER).write_bytes(bytes(hours))
 
 
 def _expect_kept_for_hours(rig: Rig, backed_up: Client) -> None:
     server = rig.server
     for hours in (1, 2):  # The first look at the clock may only set a deadline.
         rig.step(f"never read, and the server's clock was moved on by {hours} h.")
-        (server.process.folder / _LATER).write_bytes(bytes(hours))
+        _set_clock_on(rig, hours)
         rig.expect_service()
         server.settle()
     poller = select.poll()

@@ -5,6 +5,7 @@ from autograder.checks.model import take_sample
 from autograder.errors import Cause, Failure
 from autograder.model.results import Table
 from autograder.model.syscalls import ACCEPTS, READS, WRITES
+from autograder.rig.client import Client
 from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
 from autograder.system import procfs
@@ -147,17 +148,38 @@ def cost_per_client(rig: Rig) -> None:
 @scenario("scaling")
 def no_zombies(rig: Rig) -> None:
     """Reaps every child promptly, even when 20 end at once and no new client comes."""
-    server = rig.start()
+    rig.start()
     clients = [rig.first_client()]
+    for count in (20, 70):
+        _leave_together(rig, clients, count)
+        clients = []
+    rig.expect_service()
+
+    rig.start(strace=["--inject=clone,clone3,fork:error=EAGAIN:when=2..3"])
+    try:
+        clients = [rig.first_client()]
+        for _ in range(2):
+            clients.append(rig.connect())
+            clients[-1].push(64)
+            clients[-1].await_answer()
+        clients.append(rig.served_client())
+    except Failure:
+        rig.start()  # It does not outlive a failed fork, which has its own check.
+    else:
+        _leave_together(rig, clients, 6, " Earlier, two forks had failed.")
+
+
+def _leave_together(rig: Rig, clients: list[Client], count: int, note: str = "") -> None:
+    server = rig.server
     rig.step(
-        "was one of 20 that left in the same instant.",
+        f"was one of {count} that left in the same instant.{note}",
         Cause(
             "zombies",
             "Children that have exited are not all waited for, so they stay as zombies. One "
             "SIGCHLD may stand for many.",
         ),
     )
-    clients += [rig.served_client() for _ in range(19)]
+    clients += [rig.served_client() for _ in range(count - len(clients))]
     acceptors = (call.tid for call in server.trace.calls() if call.name in ACCEPTS)
     parent = procfs.process_of(next(acceptors, server.process.pid)) or server.process.pid
 
@@ -172,12 +194,11 @@ def no_zombies(rig: Rig) -> None:
         )
     server.settle()
     with server.stopped(parent):
-        for client in clients:
-            client.close()
+        for i, client in enumerate(clients):
+            (client.reset if i % 4 == 3 else client.close)()
         server.comes_to(lambda: not children("RSDt"))
     if not server.comes_to(lambda: not children("Z")):
         raise Failure(f"The server has {children('Z')} zombie children.")
-    rig.expect_service()
 
 
 @scenario("behaviour")
@@ -224,3 +245,9 @@ def machine_runs_short(rig: Rig) -> None:
     staying.echo()
     server.expect_open_sockets(1)
     rig.expect_service()
+    rig.step(
+        "had an echo after a shortage, and then the server was sent SIGTERM.",
+        Cause("sigterm_ignored", "SIGTERM is ignored, or a failure has left it blocked."),
+    )
+    if not server.terminate():
+        raise Failure("The server went on running.")

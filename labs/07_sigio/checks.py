@@ -4,6 +4,7 @@ import os
 import resource
 import signal
 from contextlib import suppress
+from itertools import islice
 
 from autograder.checks.echo import unused_port
 from autograder.checks.model import (
@@ -13,17 +14,19 @@ from autograder.checks.model import (
     refuse_waits,
     take_sample,
 )
+from autograder.checks.pressure import back_up
 from autograder.errors import Cause, Failure
 from autograder.model.syscalls import READS, SOCKET_CALLS, WAITS
 from autograder.rig.backlog import Backlog
-from autograder.rig.client import Client, exchange
+from autograder.rig.client import CHUNK, Client, exchange
+from autograder.rig.crowd import Crowd
 from autograder.rig.rig import Rig
 from autograder.rig.server import Server
 from autograder.scenarios import scenario
 from autograder.system import machine, procfs
 from autograder.system.trace import Call
 
-_ROOM, _CROWD = 8, 40
+_ROOM, _CROWD, _LARGE_CROWD = 8, 40, 1100
 _UNANNOUNCED = Cause(
     "data_before_arming",
     "What came before a socket was armed is never looked for. It raised no signal, so look once "
@@ -204,13 +207,8 @@ def full_signal_queue(rig: Rig) -> None:
     backlog = Backlog(rig, other)
     backlog.leave_owing()
 
-    def limit_signals(count: int) -> None:
-        server.settle()
-        with suppress(ProcessLookupError):
-            resource.prlimit(server.process.pid, resource.RLIMIT_SIGPENDING, (count, count))
-
     lost = "When the queue is full the kernel drops the signal, and sends one SIGIO instead."
-    limit_signals(_ROOM)
+    _limit_signals(server, _ROOM)
     for _ in range(2):
         rig.step(
             f"was one of {_CROWD} that sent at once, with room for only {_ROOM} signals.",
@@ -225,7 +223,7 @@ def full_signal_queue(rig: Rig) -> None:
                 client.push(64)
         exchange(server, dict.fromkeys([other, *clients], 0))
 
-    limit_signals(0)
+    _limit_signals(server, 0)
     rig.step(
         "connected and sent 64 bytes, with no room for any signal.",
         Cause(
@@ -253,3 +251,79 @@ def full_signal_queue(rig: Rig) -> None:
                 "The server goes on sweeping after a SIGIO. One sweep is enough.",
             ),
         )
+    _expect_sweeps_to_end(rig, other)
+    _overflow_in_a_crowd(rig)
+
+
+def _limit_signals(server: Server, count: int | None) -> None:
+    """None gives it back the room that it began with."""
+    server.settle()
+    usual, most = resource.getrlimit(resource.RLIMIT_SIGPENDING)
+    with suppress(ProcessLookupError):
+        limits = (usual if count is None else count, most)
+        resource.prlimit(server.process.pid, resource.RLIMIT_SIGPENDING, limits)
+
+
+def _expect_sweeps_to_end(rig: Rig, client: Client) -> None:
+    server = rig.server
+    _limit_signals(server, None)
+    rig.step(
+        "sent 64 bytes at a time, when there was room for signals again.",
+        Cause("sweeps_without_end", "Once it has had a SIGIO, the server sweeps for every signal."),
+    )
+
+    def sockets_tried() -> int:
+        mark = server.trace.mark()
+        client.echo()
+        server.settle()
+        return len({call.fd for call in server.trace.calls(mark) if call.name in SOCKET_CALLS})
+
+    if (tried := min(sockets_tried() for _ in range(5))) >= _CROWD:
+        raise Failure(f"For each request, the server tried {tried} sockets or more.")
+
+
+def _overflow_in_a_crowd(rig: Rig) -> None:
+    size = min(_LARGE_CROWD, machine.raise_descriptor_limit() - 500)
+    server = rig.start(descriptors=size + 500, traced=False)
+    crowd = Crowd(rig)
+    crowd.grow_to(size)
+    clients = crowd.idle
+    likely = Cause(
+        "recovery_is_partial",
+        "After a SIGIO, some sockets do not get all that they need. However many there are, any "
+        "may have more than a turn's worth to read, room to write, an end or an error.",
+    )
+    for room in (_ROOM, 0):
+        _limit_signals(server, None)
+        rig.step(f"was one of {size:,}, and sent without reading.")
+        owed, failing = (rig.connect(narrow=True) for _ in range(2))
+        back_up(rig, [owed, failing], crowd.active)
+        _limit_signals(server, room)
+        rig.step(
+            f"was one of {size:,} that sent, left or came at once, with room for {room} signals.",
+            likely,
+        )
+        ending, resetting, clients = clients[-3:], clients[-6:-3], clients[:-6]
+        with server.stopped(server.process.pid):
+            for client in clients:
+                client.push(64)
+            for _ in range(4):
+                clients[-1].push(CHUNK)
+            for client in ending:
+                client.half_close()
+            for client in (*resetting, failing):
+                client.reset()
+            newcomers = list(islice(iter(rig.try_connect, None), 70))
+            for client in newcomers:
+                client.push(64)
+        clients += newcomers
+        exchange(server, dict.fromkeys(clients, 0))
+        for client in ending:
+            client.expect_close()
+        server.expect_open_sockets(len(clients) + 2)
+        rig.step(
+            f"read what it was owed, beside {size:,} others, with room for {room} signals.", likely
+        )
+        owed.collect()
+        owed.reset()
+        server.expect_open_sockets(len(clients) + 1)

@@ -23,6 +23,22 @@ class BufferModel : public Model {
     on("consume_all_but 0..5000", kOutside, 2,
        [this](const Step& s) { consume(held().size() - std::min(held().size(), s.size(0))); });
     on("consume_half", kOutside, 1, [this](const Step&) { consume(held().size() / 2); });
+    sweep(R"(
+        append 200000
+        repeat {1|11000}
+          append_a_little 100
+        {consume 1|consume 65536|consume_half|consume_all_but 1|consume_all_but 0}
+        {append 0|append 200000}
+        consume_half
+        append 5000
+        consume_all_but 0
+        append 5)");
+    sweep(R"(
+        repeat 5000
+          append_a_little {1|100}
+        repeat 1100
+          consume {0|1|3}
+        append 5)");
   }
 
  private:
@@ -40,7 +56,11 @@ class BufferModel : public Model {
     gone_ += count;
   }
 
-  void verify() override { expect_bytes("bytes()", buffer_.bytes(), held()); }
+  void verify() override {
+    expect_bytes("bytes()", buffer_.bytes(), held());
+    expect_number("size()", buffer_.size(), held().size());
+    expect_truth("empty()", buffer_.empty(), held().empty());
+  }
 
   Buffer buffer_;
   std::string appended_;

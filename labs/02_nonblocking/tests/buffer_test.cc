@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <string>
+#include <utility>
 
 #include "labs/common/grading/heap.h"
 #include "labs/common/testing/likely.h"
@@ -66,6 +67,33 @@ TEST_SUITE("buffer") {
     REQUIRE(buffer.size() == 1);
     const long one_mib_more = before + 1048576;
     REQUIRE(bytes_in_use() < one_mib_more);
+  }
+
+  TEST_CASE("reuses or frees consumed space whatever it holds") {
+    likely("Consumed space is not given back when much is held, or when little is consumed.");
+    using Sizes = std::pair<std::size_t, std::size_t>;
+    for (const auto& [held, piece] : {Sizes{0, 100},
+                                      {100, 60},
+                                      {5000, 1000},
+                                      {70'000, 4000},
+                                      {300'000, 30'000},
+                                      {1'100'000, 200'000}}) {
+      const std::string backlog = pattern(held);
+      const std::string chunk = pattern(piece);
+      const std::size_t allowed = 16 * (held + piece) + 1048576;
+      const long before = bytes_in_use();
+      Buffer buffer;
+      buffer.append(backlog);
+      for (std::size_t passed = 0; passed < 2 * allowed; passed += piece) {
+        buffer.append(chunk);
+        buffer.consume(piece);
+      }
+      const std::size_t size = buffer.size();
+      REQUIRE(size == held);
+      INFO("it holds ", size, " bytes, and ", 2 * allowed, " have passed through it");
+      const long grown = bytes_in_use() - before;
+      REQUIRE(grown < static_cast<long>(allowed));
+    }
   }
 }
 

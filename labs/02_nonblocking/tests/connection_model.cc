@@ -29,8 +29,34 @@ class ConnectionModel : public Model {
        [this](const Step& s) { read(s.size(0)); });
     on("receive", kOutside | kRepeated, 5, [this](const Step&) { receive(); });
     on("flush", kOutside | kRepeated, 3, [this](const Step&) { flush(); });
-    on("receive_until_owed 65535..65537", kOutside, 1, [this](const Step& s) { owe(s.size(0)); });
+    on("receive_until_owed 65535..65537", kOutside | kRepeated, 1,
+       [this](const Step& s) { owe(s.size(0)); });
     on("socket_gains_room", kOutside, 1, [this](const Step&) { set_send_buffer(fd_, 100'000); });
+    on("byte_is_received", kOutside | kRepeated, 1, [this](const Step&) {
+      const std::string byte = some_bytes(1);
+      sent_ += byte.substr(0, put(client_, byte));
+      receive();
+    });
+    // Calls that move nothing, however many, change nothing.
+    sweep(R"(
+        {|client_sends 30000|receive_until_owed 65536}
+        repeat 4200
+          receive
+          flush
+        client_reads 150000
+        flush
+        byte_is_received)");
+    sweep(R"(
+        {|socket_gains_room}
+        repeat {70|1100}
+          byte_is_received
+        flush)");
+    // A slow reader keeps it near the high-water mark.
+    sweep(R"(
+        repeat 70
+          receive_until_owed 65537
+          flush
+          client_reads {3000|150000})");
     part("connection_end");
     on("client_half_closes", kOutside, 2,
        [this](const Step&) { ::shutdown(client_.get(), SHUT_WR); });
@@ -43,6 +69,19 @@ class ConnectionModel : public Model {
       ::dup2(unconnected.get(), fd_);
       broken_ = true;
     });
+    sweep(R"(
+        {byte_is_received|receive_until_owed 65535|receive_until_owed 65536}
+        {|flush}
+        {|client_half_closes}
+        receive
+        {|client_closes|socket_breaks}
+        repeat 70
+          receive
+          flush
+        repeat 40
+          client_reads 150000
+          flush
+          receive)");
   }
 
  private:

@@ -63,6 +63,15 @@ class AcceptorModel : public Model {
     });
     on("accept_all_with_free_descriptors 0..2", kOutside, 4,
        [this](const Step& s) { accept_in_a_shortage(s.size(0)); });
+    // One shortage after another, with few clients waiting, many or none.
+    sweep(R"(
+        {|clients_connect 3|clients_connect 270}
+        {accept_after_enfile|accept_all_with_free_descriptors 0|accept_all_with_free_descriptors 2}
+        clients_connect 2
+        {accept|accept_after_econnaborted 1100}
+        accept_all_with_free_descriptors 0
+        client_connects
+        accept)");
   }
 
  private:

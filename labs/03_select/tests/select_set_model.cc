@@ -27,7 +27,7 @@ class SelectSetModel : public Model {
   SelectSetModel() {
     effort(40);
     part("select_set");
-    on("watch_read " SOCKET, kOutside, 4,
+    on("watch_read " SOCKET, kOutside | kRepeated, 4,
        [this](const Step& s) { set_->watch_read(*reads_.insert(socket(s).server.get()).first); });
     on("watch_write " SOCKET, kOutside, 3,
        [this](const Step& s) { set_->watch_write(*writes_.insert(socket(s).server.get()).first); });
@@ -47,6 +47,14 @@ class SelectSetModel : public Model {
        [this](const Step& s) { ::shutdown(socket(s).client.get(), SHUT_WR); });
     // If nothing is ready, a signal ends it. A new set follows.
     on("wait", kOutside, 3, [this](const Step&) { wait(); });
+    sweep(R"(
+        repeat {1|1100}
+          watch_read {100|1023}
+        watch_write 700
+        {|socket_fills 700}
+        {|watch_misfit read 1024|watch_misfit write -1}
+        client_sends {100|1023}
+        wait)");
   }
 
  private:
@@ -65,9 +73,11 @@ class SelectSetModel : public Model {
 
   void wait() {
     std::set<int> asked{-1, 0, 1024, 70000};
+    expect_truth("fits(0)", SelectSet::fits(0), true);
     bool any = false;
     for (const auto& [name, pair] : sockets_) {
-      asked.insert(pair.server.get());
+      const int fd = pair.server.get();
+      asked.insert({fd, -fd, fd + 1024, fd + 65536});
       any = any || readable(pair.server.get()) || writable(pair.server.get());
     }
     const bool was_signalled = under_alarms(!any, [this] { set_->wait(); });

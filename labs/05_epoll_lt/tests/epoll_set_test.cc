@@ -53,6 +53,18 @@ TEST_SUITE("epoll_set_wait") {
 }
 
 TEST_SUITE("epoll_set_changes") {
+  TEST_CASE("passes on a flag that no lab uses") {
+    likely("`events` is changed on its way to the kernel. Pass it on as it is.");
+    const SocketPair pair = nonblocking_pair();
+    EpollSet set;
+    set.add(pair.server.get(), EPOLLOUT | EPOLLONESHOT);
+    REQUIRE(set.wait(0).size() == 1);
+    REQUIRE(set.wait(0).empty());
+    set.modify(pair.server.get(), EPOLLIN | EPOLLOUT | EPOLLONESHOT);
+    REQUIRE(set.wait(0).size() == 1);
+    REQUIRE(set.wait(0).empty());
+  }
+
   TEST_CASE("throws with the errno when the kernel refuses") {
     likely("The result of epoll_ctl() is not checked.");
     EpollSet set;

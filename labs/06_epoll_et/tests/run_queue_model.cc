@@ -16,14 +16,30 @@ class RunQueueModel : public Model {
   RunQueueModel() {
     effort(40);
     part("run_queue");
-    on("push 0..70000", kOutside, 5, [this](const Step& s) { push(s.number(0)); });
+    on("push 0..70000", kOutside | kRepeated, 5, [this](const Step& s) { push(s.number(0)); });
     on("push_the_last_again", kOutside, 2, [this](const Step&) { push(last_); });
-    on("push_all_up_to 1..2100", kOutside, 1, [this](const Step& s) {
+    on("push_all_up_to 1..5000", kOutside, 1, [this](const Step& s) {
       for (long fd = s.number(0); fd >= 0; --fd) {
         push(fd);
       }
     });
-    on("take_all", kOutside, 3, [this](const Step&) { take_all(); });
+    on("push_the_next", kOutside | kRepeated, 1, [this](const Step&) { push(++next_); });
+    on("take_all", kOutside | kRepeated, 3, [this](const Step&) { take_all(); });
+    sweep(R"(
+        push_all_up_to {70|1100|5000}
+        {|push_all_up_to 5000}
+        take_all
+        push 3
+        push_all_up_to 1100)");
+    // Descriptors come back after a long absence.
+    sweep(R"(
+        push_all_up_to 20
+        repeat {250|65530}
+          take_all
+          push 100
+        repeat 12
+          push_the_next
+          take_all)");
   }
 
  private:
@@ -50,6 +66,7 @@ class RunQueueModel : public Model {
   RunQueue queue_;
   std::map<int, std::size_t> places_;
   int last_ = 0;
+  int next_ = 0;
 };
 
 const Registered<RunQueueModel> registered("RunQueue");

@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <utility>
 
@@ -22,11 +23,25 @@ class TurnModel : public Model {
     on("client_sends 1..300000", kOutside, 4,
        [this](const Step& s) { put(client_, some_bytes(s.size(0))); });
     on("client_reads 1..300000", kOutside, 2, [this](const Step& s) { take(client_, s.size(0)); });
-    on("socket_gains_room", kOutside, 1, [this](const Step&) { set_send_buffer(fd(), 200'000); });
+    on("socket_gains_room", kOutside, 1, [this](const Step&) {
+      set_send_buffer(fd(), 200'000);
+      if (client_) {
+        set_send_buffer(client_.get(), 200'000);
+      }
+    });
     on("client_half_closes", kOutside, 1,
        [this](const Step&) { ::shutdown(client_.get(), SHUT_WR); });
     on("client_closes", kOutside, 1, [this](const Step&) { client_.close(); });
     on("take_turn 1..1048576", kOutside, 5, [this](const Step& s) { turn(s.size(0)); });
+    on("take_turn_with_no_limit", kOutside, 1, [this](const Step&) { turn(SIZE_MAX); });
+    // Long turns, and those whose budget ends just where the bytes do.
+    sweep(R"(
+        {|socket_gains_room}
+        client_sends {16384|65536|300000}
+        {|client_sends 65536|client_half_closes|client_closes}
+        {take_turn 16384|take_turn 65536|take_turn 1048576|take_turn_with_no_limit}
+        client_reads 300000
+        take_turn 1048576)");
   }
 
  private:
@@ -37,7 +52,7 @@ class TurnModel : public Model {
     const Turn result = take_turn(connection_, budget);
     const std::size_t received = waiting - unread(fd());
     const std::string spent = " after receiving " + std::to_string(received) + " bytes.";
-    if (received >= budget + Connection::kHighWater) {
+    if (received > budget && received - budget >= Connection::kHighWater) {
       broke("It went on receiving past its budget, and returned" + spent);
     }
     if (result == Turn::kFinished) {

@@ -36,6 +36,19 @@ class SignalQueueModel : public Model {
     on("wait_without_sleeping", kOutside, 2, [this](const Step&) { wait(false); });
     // If nothing is waiting, another signal ends it.
     on("wait", kOutside, 2, [this](const Step&) { wait(true); });
+    sweep(R"(
+        arm a real_time
+        arm b real_time
+        repeat {32|128|512|2100}
+          byte_arrives a
+          byte_arrives b
+        {|byte_arrives a|byte_arrives_with_the_queue_full b}
+        {wait|wait_without_sleeping}
+        byte_arrives b
+        wait
+        byte_arrives_with_the_queue_full a
+        wait
+        wait_without_sleeping)");
   }
 
  private:

@@ -54,16 +54,33 @@ class RingModel : public Model {
     part("full_queue");
     on("entries 1..8", kFirst, 3,
        [this](const Step& s) { entries_ = ring_ ? entries_ : s.size(0); });
-    on("on_many_sockets 2..300 receive|send|cancel", kOutside, 1, [this](const Step& s) {
-      for (std::size_t i = 0; i < s.size(0); ++i) {
-        Socket& each = socket(std::to_string(i));
-        if (s[1] == "cancel") {
-          cancel(each.pair.server.get(), kReceive);
-        } else {
-          s[1] == "send" ? send(each, 1) : receive(each);
-        }
-      }
-    });
+    on("on_many_sockets 2..300 receive|send|cancel|client_sends|client_closes", kOutside, 1,
+       [this](const Step& s) {
+         for (std::size_t i = 0; i < s.size(0); ++i) {
+           Socket& each = socket(std::to_string(i));
+           if (s[1] == "cancel") {
+             cancel(each.pair.server.get(), kReceive);
+           } else if (s[1] == "client_sends") {
+             each.incoming += std::string(put(each.pair.client, "x"), 'x');
+           } else if (s[1] == "client_closes") {
+             each.pair.client.close();
+           } else {
+             s[1] == "send" ? send(each, 1) : receive(each);
+           }
+         }
+       });
+    // More completes at once than the completion queue holds, and then the ring is used again.
+    sweep(R"(
+        {|entries 3}
+        accept
+        on_many_sockets 300 receive
+        {|send a 1}
+        wait_for_all_that_can_complete
+        on_many_sockets 300 {cancel|client_sends|client_closes}
+        on_many_sockets 300 send
+        {client_connects|cancel_accept}
+        wait_for_all_that_can_complete
+        on_many_sockets 20 receive)");
   }
 
  private:

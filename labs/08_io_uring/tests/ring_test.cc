@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
 #include <cstddef>
 #include <cstring>
 #include <string>
@@ -161,6 +162,60 @@ TEST_SUITE("ring") {
     REQUIRE(told(collect(1)) == "receive -ECANCELED");
     take(pair.client);
     REQUIRE(told(collect(1)) == "send 5");
+  }
+
+  TEST_CASE_FIXTURE(Roomy, "cancel() ends a send, and leaves the receive") {
+    likely("cancel_target", "The cancel does not name the operation that it was given.");
+    fill(pair.server);
+    ring.receive(fd, inbox);
+    ring.send(fd, "hello");
+    ring.cancel(fd, Operation::kSend);
+    REQUIRE(told(collect(1)) == "send -ECANCELED");
+    put(pair.client, "x");
+    REQUIRE(told(collect(1)) == "receive 1");
+  }
+
+  TEST_CASE_FIXTURE(Roomy, "requests keep their order, whatever their kind and size") {
+    likely("Requests or completions are sorted by kind, or a buffer's size is cut to 16 bits.");
+    std::vector<char> large(1048576);
+    put(pair.client, "abc");
+    ring.send(fd, "de");
+    ring.receive(fd, large);
+    REQUIRE(told(ring.wait()) == "send 2, receive 3");
+  }
+
+  TEST_CASE_FIXTURE(WithRing<512>, "hundreds of requests go in one wait(), and all come back") {
+    likely("Requests are submitted, or completions are taken, only so many at a time.");
+    const std::string sent = pattern(511);
+    std::string got(sent.size(), '?');
+    put(pair.client, sent);
+    std::vector<Fd> copies;
+    for (char& byte : got) {
+      ring.receive(copies.emplace_back(::dup(fd)).get(), {&byte, 1});
+    }
+    REQUIRE(unread(fd) == sent.size());
+    const std::vector<Completion> completions = ring.wait();
+    REQUIRE(completions.size() == sent.size());
+    for (std::size_t i = 0; i < copies.size(); ++i) {
+      REQUIRE(completions[i].fd == copies[i].get());
+    }
+    const bool reached_the_kernel_in_order = got == sent;
+    REQUIRE(reached_the_kernel_in_order);
+  }
+
+  TEST_CASE("wait() throws with the errno when the kernel refuses it") {
+    likely("The result of the call that waits is ignored, or is not the error that is thrown.");
+    const SocketPair pair = blocking_pair();
+    const int lowest_free = Fd(::dup(pair.client.get())).get();
+    Ring ring(4);
+    ring.send(pair.server.get(), "hello");
+    ::dup2(pair.client.get(), lowest_free);  // The ring's descriptor is no longer a ring.
+    try {
+      const std::size_t completions = ring.wait().size();
+      REQUIRE(completions == 1);  // A ring that has registered itself needs no descriptor.
+    } catch (const std::system_error& error) {
+      REQUIRE(error.code().value() == EOPNOTSUPP);
+    }
   }
 
   TEST_CASE("throws when the kernel refuses to make the ring") {

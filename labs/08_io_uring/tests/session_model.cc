@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstddef>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include "labs/common/grading/heap.h"
 #include "labs/common/testing/model.h"
 #include "labs/common/testing/sockets.h"
 #include "session.h"
@@ -30,10 +32,22 @@ class SessionModel : public Model, Requests {
     on("send_completes 1..70000", kOutside | kRepeated, 4,
        [this](const Step& s) { leave(s.size(0)); });
     on("receive_gives_0", kOutside, 1, [this](const Step&) { end_receive(0); });
+    sweep(R"(
+        repeat {70|1100|4200}
+          receive_completes {1|13}
+        {|receive_gives_0}
+        repeat 300
+          send_completes 1)");
+    // A client that is always behind.
+    sweep(R"(
+        {receive_completes 100|receives_complete_until_owed 65535}
+        repeat 1200
+          receive_completes 4000
+          send_completes {3000|4000|70000})");
     part("ending");
-    on("receive_fails ECONNRESET|ETIMEDOUT", kOutside, 1,
+    on("receive_fails ECONNRESET|ETIMEDOUT|EHOSTUNREACH|ENOMEM", kOutside, 1,
        [this](const Step& s) { end_receive(error(s[0])); });
-    on("send_fails EPIPE|ECONNRESET|ETIMEDOUT", kOutside, 1,
+    on("send_fails EPIPE|ECONNRESET|ETIMEDOUT|EHOSTUNREACH|ENOMEM", kOutside, 1,
        [this](const Step& s) { end_send(error(s[0])); });
     on("cancel_takes_effect", kOutside, 2, [this](const Step&) {
       if (failed_) {
@@ -41,11 +55,23 @@ class SessionModel : public Model, Requests {
         end_send(-ECANCELED);
       }
     });
+    // A failure in each state, and each way in which the other operation can then end.
+    sweep(R"(
+        {receive_completes 9|receives_complete_until_owed 65535|receives_complete_until_owed 65536}
+        {|send_completes 1|receive_gives_0}
+        {receive_fails ECONNRESET|send_fails EPIPE}
+        {receive_completes 9|receive_gives_0|send_completes 1|send_completes 70000|send_fails EPIPE}
+        cancel_takes_effect)");
   }
 
  private:
   static int error(const std::string& name) {
-    return name == "EPIPE" ? -EPIPE : (name == "ETIMEDOUT" ? -ETIMEDOUT : -ECONNRESET);
+    const std::map<std::string, int> numbers{{"EPIPE", EPIPE},
+                                             {"ECONNRESET", ECONNRESET},
+                                             {"ETIMEDOUT", ETIMEDOUT},
+                                             {"EHOSTUNREACH", EHOSTUNREACH},
+                                             {"ENOMEM", ENOMEM}};
+    return -numbers.at(name);
   }
 
   [[nodiscard]] std::string_view owed() const { return std::string_view(received_).substr(sent_); }
@@ -136,6 +162,16 @@ class SessionModel : public Model, Requests {
     }
   }
 
+  void finish() override {
+    const long kept = bytes_in_use() - before_ - static_cast<long>(received_.capacity());
+    expect(sent_ < 3'000'000 || kept < 2'500'000,
+           "It holds megabytes, and is owed little. Its memory follows what it has sent.");
+    while (!outbox_.empty()) {
+      leave(outbox_.size());
+    }
+  }
+
+  long before_ = bytes_in_use();
   SocketPair pair_ = nonblocking_pair();
   int fd_ = pair_.server.get();
   std::span<char> inbox_;    // of the receive in flight

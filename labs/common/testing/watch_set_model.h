@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <climits>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -52,6 +53,15 @@ struct PretendSleep {
 
 template <typename Set>
 class WatchSetModel : public Model {
+ public:
+  ~WatchSetModel() override {
+    sockets_.clear();
+    crowd_.clear();
+    if (input_) {
+      ::dup2(input_.get(), 0);
+    }
+  }
+
  protected:
   static constexpr std::uint32_t kEdge = 1U << 31;  // EPOLLET. The other flags are as for poll().
 
@@ -81,6 +91,35 @@ class WatchSetModel : public Model {
       }
     });
     on("look", kOutside, 5, [this](const Step&) { wait(0, false, false); });  // wait(0)
+    on("modify_ready_sockets in|out|none", kOutside, 1, [this](const Step& s) {
+      const std::uint32_t events = s[0] == "out" ? POLLOUT : (s[0] == "in" ? POLLIN : 0);
+      for (const Fd& each : crowd_) {
+        set_.modify(each.get(), events);
+        watched_[each.get()].events = events;
+      }
+    });
+    on("socket_a_is_descriptor_0", kFirst, 1, [this](const Step&) {
+      if (sockets_.empty() && !input_) {
+        input_ = Fd(::dup(0));
+        ::close(0);
+        sockets_["a"] = nonblocking_pair();
+      }
+    });
+    // A crowd comes and goes, around two that stay.
+    sweep(R"(
+        socket_a_is_descriptor_0
+        watch a in
+        add_ready_sockets {70|700}
+        watch b out
+        {look|modify_ready_sockets in}
+        remove_ready_sockets {60|690|700} {oldest|newest}
+        watch a out
+        watch b none
+        look
+        remove a
+        add_ready_sockets 70
+        watch b both
+        look)");
     part(waits);
     on("wait_with_no_timeout", kOutside, 2, [this](const Step&) { wait(-1, true); });
     on("wait 0..100000", kOutside, 4, [this](const Step& s) { wait(s.number(0), false); });
@@ -97,6 +136,17 @@ class WatchSetModel : public Model {
       socket(s).client.close();
       touch(s, 0);
     });
+    on("wait_for_weeks", kOutside, 1, [this](const Step&) { wait(INT_MAX, false); });
+    // What follows a busy moment.
+    sweep(R"(
+        add_ready_sockets {64|256|700}
+        watch a in
+        look
+        {wait_fails_with_enomem|client_closes a}
+        modify_ready_sockets in
+        {wait 50|wait_until_a_signal 50|wait_for_weeks}
+        client_sends a
+        wait_with_no_timeout)");
   }
 
   void watch(const Step& step, std::uint32_t more) {
@@ -233,6 +283,7 @@ class WatchSetModel : public Model {
   }
 
   bool may_report_some_;
+  Fd input_;  // what descriptor 0 was
   std::map<std::string, SocketPair> sockets_;
   SocketPair idle_ = nonblocking_pair();
   std::vector<Fd> crowd_;
