@@ -48,8 +48,9 @@ class Browser:
     def step(self, did: str, likely: Likely, *, stall: bool = False) -> None:
         self.did, self.likely, self.looks_for_a_stall = did, likely, stall
 
-    def origin(self) -> Origin:
-        self.origins.append(Origin(string.ascii_uppercase[len(self.origins)], self.events.append))
+    def origin(self, address: str = "127.0.0.1") -> Origin:
+        name = string.ascii_uppercase[len(self.origins)]
+        self.origins.append(Origin(name, self.events.append, address))
         return self.origins[-1]
 
     def close_origins(self) -> None:

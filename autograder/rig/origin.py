@@ -54,9 +54,10 @@ class Request:
 
 
 class Origin:
-    def __init__(self, name: str, log: Callable[[str], None]) -> None:
+    def __init__(self, name: str, log: Callable[[str], None], address: str = "127.0.0.1") -> None:
         """Until listen(), it refuses connections."""
         self.name = name
+        self.address = address
         self.requests: list[Request] = []  # as they came
         self.connections: list[Connection] = []  # the closed ones too
         self.on_request: Callable[[Request], None] = lambda _: None
@@ -65,11 +66,11 @@ class Origin:
         self._fillers: list[socket.socket] = []
         self._listener = socket.socket(socket.AF_INET, socket.SOCK_STREAM | socket.SOCK_NONBLOCK)
         self._listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self._listener.bind(("127.0.0.1", 0))
+        self._listener.bind((address, 0))
         self.port: int = self._listener.getsockname()[1]
 
-    def url(self, path: str, host: str = "127.0.0.1") -> str:
-        return f"http://{host}:{self.port}{path}"
+    def url(self, path: str, host: str = "") -> str:
+        return f"http://{host or self.address}:{self.port}{path}"
 
     def listen(self) -> "Origin":
         self._listener.listen(_MAX_OPEN)
@@ -79,7 +80,7 @@ class Origin:
     def go_deaf(self) -> "Origin":
         """With its listen queue full, the kernel ignores each SYN, as a distant firewall would."""
         self._listener.listen(0)
-        self._fillers.append(socket.create_connection(("127.0.0.1", self.port)))
+        self._fillers.append(socket.create_connection((self.address, self.port)))
         return self
 
     def open(self) -> list[Connection]:

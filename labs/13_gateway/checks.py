@@ -1,7 +1,7 @@
 """Lab 13's own checks: the whole gateway, as real clients meet it."""
 
 import os
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from autograder.checks.growth import expect_constant
@@ -33,12 +33,14 @@ _ON_THE_LOOP = Cause(
 )
 
 
-def _start(rig: Rig, descriptors: int = DESCRIPTORS, *, traced: bool = False, **ms: int) -> Path:
+def _start(rig: Rig, descriptors: int = DESCRIPTORS, *, threads: int = 4, **ms: int) -> Path:
     """Returns the site's folder."""
     times = {"handshake": _NEVER, "closing": _NEVER, "heartbeat": _NEVER} | ms
     arguments = [word for name in times for word in (f"--{name}-ms", str(times[name]))]
     server = rig.start(
-        arguments=["--site", ".", *arguments], descriptors=descriptors, traced=traced
+        arguments=["--site", ".", "--threads", str(threads), *arguments],
+        descriptors=descriptors,
+        traced=False,
     )
     (server.process.folder / "topics").mkdir()
     return server.process.folder
@@ -116,6 +118,48 @@ def _expect_files_as_they_are(rig: Rig, page: Path) -> None:
         member.expect(word)
 
 
+def _expect_odd_files(rig: Rig, page: Path) -> None:
+    rig.step(
+        "asked for the page and joined a topic, whose files could not be opened, and then could.",
+        Cause(
+            "loader_alters_the_answer",
+            "The loader does not pass on just what read_file() gives: every byte, or the error.",
+        ),
+    )
+    snapshot = page.parent / "topics" / "odd"
+    page.unlink()
+    page.symlink_to(page.name)  # Unlike a lack of permission, this stops root too.
+    if not _asking_for_the_page(rig).until_the_end().startswith(b"HTTP/1.1 503 "):
+        raise Failure("It did not get status 503.")
+    page.unlink()
+    for content in (b"", b"\0" + rig.lots.randbytes(2 * _MIB) + b"\xff"):
+        for path in (page, snapshot):
+            path.write_bytes(content)
+        _expect_page(_asking_for_the_page(rig), content)
+        WebSocket(rig, "/topic/odd").await_open().expect(content or "")
+
+
+def _hold_every_worker(rig: Rig, count: int) -> None:
+    topics = _start(rig, threads=count) / "topics"
+    client = _first_client(rig)
+    rig.step(
+        f"sent a word on /echo, while {count} snapshots were being read, with --threads {count}.",
+        Cause("pool_size", "The pool does not have options.threads workers, or the loop waits."),
+    )
+    members = {}
+    with ExitStack() as reads:
+        for name in (f"held{i}" for i in range(count)):
+            os.mkfifo(topics / name)
+            members[name] = WebSocket(rig, f"/topic/{name}")
+            reads.enter_context(being_read(rig.server, topics / name, name.encode()))
+        latecomer = WebSocket(rig, "/topic/none")
+        rig.server.settle()
+        client.echo(rig.word())
+    for name, member in members.items():
+        member.await_open().expect(name)
+    latecomer.await_open().echo(rig.word())
+
+
 @scenario("model")
 def page_from_the_pool(rig: Rig) -> None:
     """Serves its page. While a read of that is held up, it goes on serving WebSockets."""
@@ -132,6 +176,7 @@ def page_from_the_pool(rig: Rig) -> None:
     page.write_bytes(content := rig.word().encode() * 20_000)
     _expect_page(_asking_for_the_page(rig), content)
     _expect_files_as_they_are(rig, page)
+    _expect_odd_files(rig, page)
     rig.step("sent a word on /echo, while the page was being read for another.", _ON_THE_LOOP)
     page.unlink()
     os.mkfifo(page)
@@ -139,6 +184,7 @@ def page_from_the_pool(rig: Rig) -> None:
     with being_read(rig.server, page, content := rig.word().encode()):
         client.echo(rig.word())
     _expect_page(caller, content)
+    _hold_every_worker(rig, 6)
 
 
 @scenario("scaling")
@@ -272,6 +318,60 @@ def _shut_down_with_one_client(rig: Rig, state: str) -> None:
                 caller.until_the_end()
 
 
+def _shut_down_as_clients_come(rig: Rig, *, signal_first: bool) -> None:
+    """They may be turned away, dropped or closed. Returns once they have been, and have left."""
+    _start(rig)
+    _first_client(rig).leave()
+    server = rig.server
+    server.expect_open_sockets(0)
+    rig.step(
+        f"connected just {'after' if signal_first else 'before'} SIGTERM, while the server was "
+        "held still.",
+        Cause(
+            "admitted_after_shut_down",
+            "A client is admitted after shut_down(), and so is never closed. Close the listener "
+            "at once, in the same callback.",
+        ),
+        fatal=True,
+    )
+    server.settle()
+    with server.stopped(server.process.pid):
+        if signal_first:
+            server.ask_to_end()
+        newcomers = [WebSocket(rig, "/echo"), WebSocket(rig, "/topic/late")]
+        silent = Caller(rig)
+        if not signal_first:
+            server.ask_to_end()
+    with suppress(Ended):
+        silent.until_the_end()
+        for each in newcomers:
+            each.expect_end()
+            each.leave()
+
+
+def _shut_down_with_a_crowd(rig: Rig, size: int) -> None:
+    _start(rig, size + 200)
+    _first_client(rig).leave()
+    rig.step(
+        f"was one of {size:,} when the server got SIGTERM.",
+        Cause(
+            "shutdown_misses_clients",
+            "shut_down() does not reach every client, or the server ends before all have gone.",
+        ),
+        fatal=True,
+    )
+    crowd: list[WebSocket] = []
+    while len(crowd) < size:
+        batch = [WebSocket(rig, path) for path in ("/echo", "/topic/last") * 50]
+        crowd += [each.await_open() for each in batch]
+    rig.server.ask_to_end()
+    for client in crowd:
+        client.mute = True
+        client.expect_close(1001)
+    for client in crowd:
+        client.leave()
+
+
 @scenario("behaviour")
 def clean_shutdown(rig: Rig) -> None:
     """At SIGTERM it stops listening, closes each client with 1001, and exits with status 0 when
@@ -325,6 +425,11 @@ def clean_shutdown(rig: Rig) -> None:
     for state in ("had echoes still to read", "had been refused", "was waiting for a file"):
         _shut_down_with_one_client(rig, state)
         expect_exit()
+    for signal_first in (True, False):
+        _shut_down_as_clients_come(rig, signal_first=signal_first)
+        expect_exit()
+    _shut_down_with_a_crowd(rig, 1100)
+    expect_exit()
 
     _start(rig, closing=50)
     _first_client(rig)

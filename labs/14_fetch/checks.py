@@ -20,6 +20,8 @@ _MIB = 2**20
 _SIX = 6
 _CHUNKED = head("Transfer-Encoding: chunked")
 _HOARD_LIMIT = 16 * _MIB
+# Under WSL2's mirrored networking, a closed port of 127.0.0.1 hangs where it should refuse.
+_REFUSING = "127.0.0.2"
 
 
 def _crowd(browser: Browser, origin: Origin, count: int, host: str = "127.0.0.1") -> list[str]:
@@ -109,13 +111,29 @@ def bodies(driver: Driver) -> None:
         browser.ask(origin, "rest").connection.send(head() + body, then_close=True)
         browser.expect_body("rest", body)
 
+        browser.step(
+            "fetched one URL twice at once.",
+            Cause(
+                "fetches_merged",
+                "A fetch is known by its URL, or its request is altered. Each has its own id, and "
+                "sends its own Url::request().",
+            ),
+        )
+        target = "twin?Q=q"
+        for name in ("twin1", "twin2"):
+            browser.fetch(name, origin.url(f"/{target}#part"))
+        for number in (1, 2):
+            browser.request(origin, target, number).connection.send(response(b"\0"))
+        for name in ("twin1", "twin2"):
+            browser.expect_body(name, b"\0")
+
 
 @scenario("behaviour")
 def failures(driver: Driver) -> None:
     """A bad URL, an unknown host, a refused connection, and a response that is malformed or cut
     short each reject the promise with their own Problem. The host can be used afterwards."""
     with browsing(driver) as browser:
-        origin = browser.origin()
+        origin = browser.origin(_REFUSING)
         browser.step(
             "fetched `nonsense`.",
             Cause("bad_url", "No kFailed is sent when parse_url() gives nothing."),
@@ -130,7 +148,7 @@ def failures(driver: Driver) -> None:
                 "the six, or is not followed by dispatch().",
             ),
         )
-        for host, problem in (("missing.test", "unknown_host"), ("127.0.0.1", "cannot_connect")):
+        for host, problem in (("missing.test", "unknown_host"), (_REFUSING, "cannot_connect")):
             for name in _crowd(browser, origin, 20, host):
                 browser.expect_failure(name, problem)
         browser.step("fetched from that port again, now that it listens.", browser.likely)
@@ -143,6 +161,7 @@ def failures(driver: Driver) -> None:
                 "the oldest, and the rest dial again.",
             ),
         )
+        origin = browser.origin().listen()
         names = _crowd(browser, origin, _SIX + 2, "slow.test")
         with _slow_lookup(browser, b""):
             pass
@@ -450,6 +469,19 @@ def backpressure(driver: Driver) -> None:
         )
         browser.tell("read window")
         browser.expect_body("window", piece)
+        browser.step(
+            "read a body of twice kWindow and no length, only after the origin had closed.",
+            Cause(
+                "closed_while_paused",
+                "What a paused connection has yet to read is lost when the origin closes.",
+            ),
+        )
+        connection = browser.ask(origin, "closed", reads=False).connection
+        connection.send(head() + piece * 2, then_close=True)
+        browser.expect_status("closed")
+        browser.settle()
+        browser.tell("read closed")
+        browser.expect_body("closed", piece * 2)
 
 
 @scenario("behaviour")
@@ -593,6 +625,19 @@ def stale_connections(driver: Driver) -> None:
         browser.complete(browser.request(origin, names[_SIX], 2))
         browser.complete(browser.request(origin, names[-1]))
 
+        browser.step(
+            "fetched 20 at once from an origin that closed right after each answer, unannounced.",
+            Cause(
+                "close_behind_response",
+                "A close that comes together with the end of a response fails that fetch, or the "
+                "next, which met a stale connection.",
+            ),
+        )
+        origin = browser.origin().listen()
+        origin.on_request = lambda each: each.connection.send(response(b"ok"), then_close=True)
+        for name in _crowd(browser, origin, 20):
+            browser.expect_body(name, b"ok")
+
 
 @scenario("behaviour")
 def network_dies(driver: Driver) -> None:
@@ -633,7 +678,7 @@ def flat_descriptors(driver: Driver) -> None:
     """Over 1,000 fetches that succeed, are refused and are cut short, the two processes hold no
     descriptor but those of their idle connections."""
     with browsing(driver) as browser:
-        origin, refusing = browser.origin().listen(), browser.origin()
+        origin, refusing = browser.origin().listen(), browser.origin(_REFUSING)
         origin.on_request = _answer_by_name
         browser.settle()
         before = browser.server.descriptor_count()

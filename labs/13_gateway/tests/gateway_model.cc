@@ -37,37 +37,97 @@ class GatewayModel : public Model, TurnedLoop {
     part("routes");
     on("connects_to" NAME " echo|page|page|other|plain_echo|plain_topic|upgraded_page|nothing",
        kOutside, 2, [this](const Step& s) { connect(s[0], s[1], false); });
-    on("page_is_read text|empty|missing|fails", kOutside, 2,
+    on("page_is_read text|nul_and_binary|empty|missing|fails", kOutside, 2,
        [this](const Step& s) { end_read("index.html", s[0]); });
-    on("says" NAME " text|binary 0..3000", kOutside, 4,
+    on("long_page_is_read 1..1100000", kOutside, 1,
+       [this](const Step& s) { end_read("index.html", "text", s.size(0)); });
+    on("says" NAME " text|binary|letters_as_binary 0..3000", kOutside, 4,
        [this](const Step& s) { say(named_[s[0]], s[1], s.size(2)); });
+    on("says_much" NAME " text|binary 3000..1048576", kOutside, 1, [this](const Step& s) {
+      if (can_afford(s.size(2), clients_.size())) {
+        say(named_[s[0]], s[1], s.size(2));
+      }
+    });
     on("hangs_up" NAME, kOutside, 3, [this](const Step& s) { hang_up(named_[s[0]]); });
+    sweep(R"(
+        connects_to a page
+        connects_to b page
+        long_page_is_read {70000|1100000})");
     part("topics");
+    on("topics_are_named in_two_cases|as_a_prefix|at_length|like_routes", kFirst, 2,
+       [this](const Step& s) { name_topics(s[0]); });
     on("joins_with_no_snapshot" NAME " x|y", kOutside, 4, [this](const Step& s) {
       connect(s[0], s[1], false);
       verify();
-      end_read("topics/" + s[1], "missing");
+      end_read(file_of(s[1]), "missing");
     });
-    on("crowd_joins 2..70 x|y", kOutside, 1, [this](const Step& s) {
-      for (std::size_t i = 0; i < s.size(0) && clients_.size() < 80; ++i) {
+    on("crowd_joins 2..300 x|y", kOutside, 1, [this](const Step& s) {
+      for (std::size_t i = 0; i < s.size(0) && clients_.size() < 380; ++i) {
         connect("number " + std::to_string(i), s[1], false);
+      }
+    });
+    on("of_all_clients_one_hangs_up_in_every 1..3", kOutside, 1, [this](const Step& s) {
+      for (std::size_t i = 0; i < clients_.size(); i += s.size(0)) {
+        hang_up(&clients_[i]);
       }
     });
     on("hangs_up_as_another_speaks" NAME NAME, kOutside, 2, [this](const Step& s) {
       hang_up(named_[s[0]]);
       say(named_[s[1]], "text", 3);
     });
-    on("sends_close" NAME, kOutside, 1, [this](const Step& s) {
+    on("sends_close" NAME " alone|behind_a_message", kOutside, 1, [this](const Step& s) {
       if (Client* client = named_[s[0]]; client != nullptr && client->state == kOpen) {
-        put(client->socket, frame(kClose, big_endian(1000, 2)));
+        say(s[1] == "alone" ? nullptr : client, "text", 3);
+        client->unsent += frame(kClose, big_endian(1000, 2));
         close(*client, CloseCode::kNormal);
       }
     });
+    sweep(R"(
+        topics_are_named {in_two_cases|as_a_prefix|at_length|like_routes}
+        connects_to c page
+        connects_to d echo
+        joins_with_no_snapshot a x
+        joins_with_no_snapshot b y
+        says a text 3
+        says a letters_as_binary 3
+        says b text 3
+        says d text 3
+        hangs_up a
+        says b text 3)");
+    sweep(R"(
+        joins_with_no_snapshot a x
+        joins_with_no_snapshot b x
+        {says_much a text 70000|says_much b binary 1048576|sends_close a behind_a_message}
+        says b text 3)");
+    sweep(R"(
+        crowd_joins 300 x
+        joins_with_no_snapshot a x
+        says a text 3
+        of_all_clients_one_hangs_up_in_every {1|2}
+        joins_with_no_snapshot b x
+        says b text 3)");
     part("snapshots");
     on("asks_for" NAME " x|y alone|with_a_message", kOutside, 4,
        [this](const Step& s) { connect(s[0], s[1], s[2] != "alone"); });
-    on("snapshot_is_read x|y text|text|binary|empty|missing|fails|fails_otherwise", kOutside, 4,
-       [this](const Step& s) { end_read("topics/" + s[0], s[1]); });
+    on("snapshot_is_read x|y text|text|binary|empty|missing|fails|fails_otherwise|unchanged|"
+       "nul_and_text|nul_and_binary|half_a_letter",
+       kOutside, 4, [this](const Step& s) { end_read(file_of(s[0]), s[1]); });
+    // That many bytes of text come first.
+    on("long_snapshot_is_read x|y text|binary|half_a_letter 1..1100000", kOutside, 1,
+       [this](const Step& s) { end_read(file_of(s[0]), s[1], s.size(2)); });
+    sweep(R"(
+        asks_for a x with_a_message
+        long_snapshot_is_read x {text|binary|half_a_letter} {70000|1100000})");
+    sweep(R"(
+        asks_for a x alone
+        snapshot_is_read x {unchanged|nul_and_text|nul_and_binary|fails}
+        asks_for b x with_a_message
+        snapshot_is_read x {unchanged|binary|missing})");
+    sweep(R"(
+        crowd_joins 300 x
+        {of_all_clients_one_hangs_up_in_every 2|}
+        asks_for a x with_a_message
+        snapshot_is_read x {text|fails})");
     part("beats_and_shutdown");
     on("sleep 100|200|300|500", kOutside, 3, [this](const Step& s) {
       for (long left = s.number(0); left > 0; left -= 100) {
@@ -87,6 +147,11 @@ class GatewayModel : public Model, TurnedLoop {
       }
     });
     on("shut_down", kOutside, 1, [this](const Step&) { shut_down(); });
+    sweep(R"(
+        crowd_joins 300 x
+        {joins_with_no_snapshot a x;        answers_pings a|}
+        {shut_down|sleep 500}
+        sleep 500)");
   }
 
  private:
@@ -99,6 +164,7 @@ class GatewayModel : public Model, TurnedLoop {
     Time deadline;
     State state = kSilent;
     std::string file;  // that it has asked for
+    std::string unsent;
     Transcript transcript{};
     int far_end = -1;
     bool joined = false;
@@ -112,6 +178,31 @@ class GatewayModel : public Model, TurnedLoop {
     Deliver deliver;
     std::vector<Client*> waiting;
   };
+
+  void name_topics(const std::string& how) {
+    const std::string stem(99, 'n');
+    const std::map<std::string, std::pair<std::string, std::string>> names{
+        {"in_two_cases", {"news", "News"}},
+        {"as_a_prefix", {"news", "news.1"}},
+        {"at_length", {stem + "1", stem + "2"}},
+        {"like_routes", {"index.html", "echo"}}};
+    topics_ = clients_.empty() ? names.at(how) : topics_;
+  }
+
+  [[nodiscard]] std::string topic_of(const std::string& letter) const {
+    return letter == "x" ? topics_.first : topics_.second;
+  }
+
+  [[nodiscard]] std::string file_of(const std::string& letter) const {
+    return "topics/" + topic_of(letter);
+  }
+
+  // A few megabytes are enough for a sequence.
+  bool can_afford(std::size_t size, std::size_t copies) {
+    const bool can = size * copies <= allowance_;
+    allowance_ -= can ? size * copies : 0;
+    return can;
+  }
 
   Client* admit(const std::string& name) {
     if (has_shut_down_) {
@@ -137,10 +228,9 @@ class GatewayModel : public Model, TurnedLoop {
       put(client.socket, upgrade("/echo"));
       open(client);
     } else if (route == "page" || route.size() == 1) {
-      client.file = route == "page" ? "index.html" : "topics/" + route;
-      put(client.socket,
-          route == "page" ? get("/")
-                          : upgrade("/topic/" + route) + (speaks ? frame(kText, client.name) : ""));
+      client.file = route == "page" ? "index.html" : file_of(route);
+      const std::string head = route == "page" ? get("/") : upgrade("/topic/" + topic_of(route));
+      put(client.socket, head + (speaks ? frame(kText, client.name) : ""));
       client.spoke_early = speaks;
       client.state = kAsking;
       Read& read = reads_.try_emplace(client.file, clock.now() + kHandshake).first->second;
@@ -188,8 +278,8 @@ class GatewayModel : public Model, TurnedLoop {
 
   void say(Client* client, const std::string& kind, std::size_t size) {
     if (client != nullptr && client->state == kOpen) {
-      const std::string payload = kind == "text" ? std::string(size, 't') : some_bytes(size);
-      put(client->socket, long_frame(kind == "text" ? kText : kBinary, payload));
+      const std::string payload = kind == "binary" ? some_bytes(size) : std::string(size, 't');
+      client->unsent += long_frame(kind == "text" ? kText : kBinary, payload);
       client->pinged = false;
       publish(*client, kind == "text" ? Opcode::kText : Opcode::kBinary, payload);
     }
@@ -203,15 +293,31 @@ class GatewayModel : public Model, TurnedLoop {
     }
   }
 
-  void end_read(const std::string& file, const std::string& how) {
+  // Its letters have three bytes, so one lies across each power of two.
+  std::string content_of(const std::string& how, std::size_t padding) {
+    std::string content = "\u20ac";
+    while (content.size() < padding) {
+      content += content;
+    }
+    content.resize(padding - padding % 3);
+    if (how == "empty" || how == "unchanged") {
+      return how == "empty" ? "" : "the same";
+    }
+    content += std::to_string(++versions_);
+    content.append(how.starts_with("nul") ? 1 : 0, '\0');
+    return content +
+           (how.ends_with("text") ? "\u00e9" : (how.ends_with("binary") ? "\xff" : "\xc3"));
+  }
+
+  void end_read(const std::string& file, const std::string& how, std::size_t padding = 0) {
     auto found = reads_.extract(file);
     if (found.empty()) {
       return;
     }
-    const bool exists = how == "text" || how == "binary" || how == "empty";
-    const std::string content = how == "empty" || !exists ? ""
-                                                          : (how == "text" ? "\u00e9 " : "\xff ") +
-                                                                std::to_string(++versions_);
+    const bool exists = how != "missing" && !how.starts_with("fails");
+    const bool is_binary = how.ends_with("binary") || how == "half_a_letter";
+    const std::string content =
+        content_of(how, can_afford(padding, found.mapped().waiting.size()) ? padding : 0);
     for (Client* each : found.mapped().waiting) {
       if (each->state != kAsking) {
         continue;
@@ -222,9 +328,8 @@ class GatewayModel : public Model, TurnedLoop {
         open(*each);
         each->joined = true;
         if (exists) {
-          each->transcript.owe(
-              "the snapshot",
-              encode_frame(how == "binary" ? Opcode::kBinary : Opcode::kText, content));
+          each->transcript.owe("the snapshot",
+                               encode_frame(is_binary ? Opcode::kBinary : Opcode::kText, content));
         }
       }
       each->state = each->socket ? each->state : kGone;
@@ -310,7 +415,16 @@ class GatewayModel : public Model, TurnedLoop {
   }
 
   void verify() override {
+    for (std::size_t i = 0; i < clients_.size() / 8; ++i) {
+      turn();  // One iteration need not serve all who are ready.
+    }
     for (int quiet = 0; quiet < 3; ++quiet) {
+      for (Client& each : clients_) {
+        if (const std::size_t sent = each.unsent.empty() ? 0 : put(each.socket, each.unsent)) {
+          each.unsent.erase(0, sent);
+          quiet = 0;
+        }
+      }
       const std::size_t before = unread_by_the_server();
       turn();
       quiet = unread_by_the_server() == before ? quiet : 0;
@@ -370,6 +484,8 @@ class GatewayModel : public Model, TurnedLoop {
   std::deque<Client> clients_;
   std::map<std::string, Client*> named_;
   std::map<std::string, Read> reads_;  // that are out
+  std::pair<std::string, std::string> topics_{"x", "y"};
+  std::size_t allowance_ = 2'300'000;
   int versions_ = 0;
   bool has_shut_down_ = false;
   Gateway gateway_{

@@ -24,6 +24,7 @@
 #include "labs/common/testing/turned_loop.h"
 #include "transcript.h"
 #include "websocket.h"
+#include "websocket_sweeps.h"
 
 #define WHEN " now|held"
 
@@ -75,6 +76,10 @@ class WebSocketModel : public Model, TurnedLoop {
        [this](const Step& s) { send_data(s[0], s.size(1), false, s[2]); });
     on("client_sends_last_fragment 0..300" WHEN, kOutside, 3,
        [this](const Step& s) { send_data("", s.size(0), true, s[1]); });
+    on("client_sends_tiny message|fragment|empty_fragment" WHEN, kOutside | kRepeated, 1,
+       [this](const Step& s) {
+         send_data("binary", s[0] == "empty_fragment" ? 0 : 1, s[0] == "message", s[1]);
+       });
     part("bad_frames");
     on("client_sends_bad_frame "
        "out_of_order|out_of_order_and_empty|unmasked|reserved_bit|unknown_opcode|long_ping|"
@@ -102,6 +107,10 @@ class WebSocketModel : public Model, TurnedLoop {
     });
     part("heartbeat");
     on("heartbeat", kAnywhere, 4, [this](const Step&) { heartbeat(); });
+    for (const auto& [check, pattern] : kWebSocketSweeps) {
+      part(check);
+      sweep(pattern);
+    }
   }
 
  private:

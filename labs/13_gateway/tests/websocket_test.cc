@@ -350,6 +350,25 @@ TEST_SUITE("bad_frames") {
     expect_refusal("a byte that begins no letter", frame(kText, "\xff"), "1007");
     expect_refusal("a surrogate", frame(kText, "\xed\xa0\x80"), "1007");
     expect_refusal("half a letter", frame(kText & kMore, "a") + frame(kRest, "\xe2"), "1007");
+    expect_refusal("a bad byte behind a NUL", frame(kText, std::string("a\0\xff", 3)), "1007");
+    expect_refusal("a bad first fragment", frame(kText & kMore, "\xff") + frame(kRest, "a"),
+                   "1007");
+    const std::string letters(70'000, 'a');
+    expect_refusal("a bad byte at the end", long_frame(kText, letters + "\xff"), "1007");
+    expect_refusal("a bad byte in the middle of long fragments",
+                   long_frame(kText & kMore, letters) + frame(kRest & kMore, "\xff") +
+                       long_frame(kRest, letters),
+                   "1007");
+  }
+
+  TEST_CASE_FIXTURE(Open, "long text has a NUL, and letters of three and four bytes") {
+    likely("Text is checked in pieces, which may end inside a letter. Check the whole message.");
+    std::string text(1, '\0');
+    while (text.size() < 140'000) {
+      text += "\u20ac\U0001f600";
+    }
+    client.say(frame(kText, text));
+    REQUIRE(log == "text:" + shown(text));
   }
 
   TEST_CASE("a message that will be too long gets 1009, before its payload has come") {

@@ -35,11 +35,30 @@ class DialerModel : public Model, TurnedLoop {
     effort(12);
     part("dialer");
     // A host, and one of two ports.
-    on("dial x|y 0|1 ...", kAnywhere, 5, [this](const Step& s) { dial(s); });
+    on("dial x|y 0|1 ...", kAnywhere | kRepeated, 5, [this](const Step& s) { dial(s); });
     on("lookup_gives x|y "
        "unknown|none|accepts|refuses|fails|refuses,accepts|fails,accepts|accepts,accepts|"
        "refuses,fails|fails,refuses|refuses,refuses,fails,fails,refuses,accepts",
        kOutside, 4, [this](const Step& s) { answer(s[0], s[1]); });
+    on("lookup_gives_many x|y 2..70", kOutside, 1, [this](const Step& s) {
+      std::string kinds;
+      for (long i = 0; i < s.number(1); ++i) {
+        kinds += i % 8 == 0 ? "refuses," : "fails,";
+      }
+      answer(s[0], kinds + "accepts");
+    });
+    on("ten_minutes_pass", kOutside, 1, [this](const Step&) {
+      if (!std::exchange(has_slept_, true)) {  // At fifteen, a lookup may time out.
+        sleep(600'000);
+      }
+    });
+    sweep(R"(
+        repeat 70
+          dial x 0
+        lookup_gives x {unknown|refuses,accepts}
+        dial x 1
+        ten_minutes_pass
+        lookup_gives_many x 70)");
   }
 
  private:
@@ -136,6 +155,7 @@ class DialerModel : public Model, TurnedLoop {
   std::map<std::string, int> wanted_lookups_;
   int connections_ = 0;
   bool in_dial_ = false;
+  bool has_slept_ = false;
   std::array<Listener, 2> listeners_;
   Lookups lookups_;
   ThreadPool pool_{loop, 3};

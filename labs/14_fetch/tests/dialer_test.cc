@@ -3,9 +3,11 @@
 #include <doctest/doctest.h>
 #include <fcntl.h>
 #include <netinet/in.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <expected>
 #include <filesystem>
@@ -14,6 +16,7 @@
 #include <string>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "labs/common/error.h"
 #include "labs/common/testing/likely.h"
@@ -53,6 +56,27 @@ auto open_descriptors() {
   return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
 }
 
+// While it lasts, the process can open only `spare` more descriptors.
+class Shortage {
+ public:
+  explicit Shortage(std::size_t spare) {
+    check("getrlimit", ::getrlimit(RLIMIT_NOFILE, &before_));
+    const rlimit low{.rlim_cur = 128, .rlim_max = before_.rlim_max};
+    check("setrlimit", ::setrlimit(RLIMIT_NOFILE, &low));
+    while (Fd another{::socket(AF_UNIX, SOCK_STREAM, 0)}) {
+      held_.push_back(std::move(another));
+    }
+    held_.resize(held_.size() - spare);
+  }
+  Shortage(const Shortage&) = delete;
+  Shortage& operator=(const Shortage&) = delete;
+  ~Shortage() { ::setrlimit(RLIMIT_NOFILE, &before_); }
+
+ private:
+  rlimit before_{};
+  std::vector<Fd> held_;
+};
+
 // Here a host's name is the list of its addresses. The story has how each dial ended.
 struct Dialling : Story {
   void dial(const std::string& host, const Port& port) {
@@ -71,7 +95,8 @@ struct Dialling : Story {
                   return host == "nowhere" ? throw std::runtime_error("unknown") : host;
                 }};
   Port open{true};
-  Port shut{false};
+  // Under WSL2's mirrored networking, a closed port of 127.0.0.1 hangs where it should refuse.
+  Port shut{false, "127.0.0.2"};
 };
 
 TEST_SUITE("dialer") {
@@ -100,9 +125,29 @@ TEST_SUITE("dialer") {
     likely("so_error_unread",
            "A writable socket is taken for a connected one. It becomes writable when connect() has "
            "failed, too: SO_ERROR says which.");
-    dial("127.0.0.1", shut);
+    dial("127.0.0.2", shut);
     loop.run();
     REQUIRE(log == "cannot_connect");
+  }
+
+  TEST_CASE_FIXTURE(Dialling, "descriptors run out, and come back") {
+    likely("An error in socket(), or in copying the socket, is not that address's failure.");
+    dial("127.0.0.1", open);
+    loop.run();
+    const auto before = open_descriptors();
+    for (const std::size_t spare : {0U, 1U}) {
+      const Shortage shortage(spare);
+      log.clear();
+      dial("127.0.0.1", open);
+      loop.run();
+      INFO("with ", spare, " to spare: ", log);
+      REQUIRE((log == "cannot_connect" || (spare == 1 && log == "connected")));
+    }
+    log.clear();
+    dial("127.0.0.1", open);
+    loop.run();
+    REQUIRE(log == "connected");
+    REQUIRE(open_descriptors() == before);
   }
 
   TEST_CASE_FIXTURE(Dialling, "two addresses fail, and the next two would work") {

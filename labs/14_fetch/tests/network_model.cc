@@ -25,6 +25,7 @@
 #include "labs/common/testing/turned_loop.h"
 #include "lookups.h"
 #include "network.h"
+#include "network_sweeps.h"
 
 #define WHICH " oldest|newest"
 
@@ -39,7 +40,7 @@ class NetworkModel : public Model, TurnedLoop {
   NetworkModel() {
     effort(20);
     part("bodies");
-    on("fetch x|y", kOutside, 6, [this](const Step& s) { start(s[0]); });
+    on("fetch x|y", kOutside | kRepeated, 6, [this](const Step& s) { start(s[0]); });
     on("dials_succeed", kOutside, 6, [this](const Step&) { end_dials("accepts"); });
     on("server_begins" WHICH " head_of_chunks|head_with_no_length|half_a_head", kOutside, 3,
        [this](const Step& s) { begin(pick(s), s[1]); });
@@ -96,7 +97,7 @@ class NetworkModel : public Model, TurnedLoop {
        [this](const Step& s) { tell_of_old(kCredit, s.size(0)); });
     part("aborts");
     on("abort" WHICH, kOutside, 2, [this](const Step& s) { abort(pick(s)); });
-    on("abort_one_that_waits first|last", kOutside, 3, [this](const Step& s) {
+    on("abort_one_that_waits first|last", kOutside | kRepeated, 3, [this](const Step& s) {
       for (auto& [name, host] : hosts_) {
         if (!host.queue.empty()) {
           return abort(&fetches_[s[0] == "first" ? *host.queue.begin() : *host.queue.rbegin()]);
@@ -113,6 +114,10 @@ class NetworkModel : public Model, TurnedLoop {
     part("stale_connections");
     on("server_hangs_up_on" WHICH " closes|resets", kOutside, 5,
        [this](const Step& s) { cut(pick(s), s[1], true); });
+    for (const auto& [check, pattern] : kNetworkSweeps) {
+      part(check);
+      sweep(pattern);
+    }
   }
 
  private:
@@ -468,8 +473,9 @@ class NetworkModel : public Model, TurnedLoop {
   // The first thing that should have happened by now, and has not.
   std::string unmet() {
     for (long before = -1; std::exchange(before, progress_) != progress_;) {
-      turn();
-      turn();
+      for (int quiet = 0; quiet < 2; quiet = unread(networks_end_) > 0 ? 0 : quiet + 1) {
+        turn();
+      }
       for (auto& [name, host] : hosts_) {
         while (Fd socket = host.listener.accept()) {
           host.wires.emplace_back(std::move(socket));
@@ -550,6 +556,7 @@ class NetworkModel : public Model, TurnedLoop {
   int own_dials_ = 0;
   FarEnd reset_;
   SocketPair pair_ = nonblocking_pair();
+  int networks_end_ = pair_.client.get();
   Lookups lookups_;
   ThreadPool pool_{loop, 3};
   Dialer dialer_{loop, pool_, [this](const std::string& host) { return lookups_.look_up(host); }};

@@ -139,6 +139,20 @@ class BodyModel : public RendererModel {
       body_.fail(std::make_exception_ptr(std::runtime_error(s[0])));
     });
     on("run_the_microtasks", kOutside, 2, [this](const Step&) { finish(); });
+    sweep(R"(
+        repeat 1100
+          {read|push_a_little 1}
+        {end|fail aborted|push 1}
+        read)");
+    sweep(R"(
+        push 300000
+        push 300000
+        push 300000
+        push 300000
+        {end|fail aborted|}
+        read
+        push 1
+        read)");
   }
 
  private:
@@ -177,10 +191,15 @@ class FetcherModel : public RendererModel {
       }
     });
     // The network process says these. What it has `held` comes with the next that it says `now`.
-    on("head" NAME " 200|404 now|held", kOutside, 4,
+    on("head" NAME " 200|204|404|503 now|held", kOutside, 4,
        [this](const Step& s) { say(s, kHead, s.size(1)); });
     on("data" NAME " 1..100 now|held", kOutside, 4,
        [this](const Step& s) { say(s, kData, s.size(1)); });
+    on("much_data" NAME " 1..300000", kOutside, 1, [this](const Step& s) {
+      send_held();
+      verify();
+      say({.verb = "", .words = {s[0], "now"}, .body = {}}, kData, s.size(1));
+    });
     on("end" NAME " now|held", kOutside, 2, [this](const Step& s) { say(s, kEnd, 0); });
     on("failed" NAME " 0..3 now|held", kOutside, 1,
        [this](const Step& s) { say(s, kFailed, s.size(1)); });
@@ -189,8 +208,16 @@ class FetcherModel : public RendererModel {
         found->body.reset();
       }
     });
+    sweep(R"(
+        fetch a
+        head a 200 now
+        much_data a 300000
+        {read a|end a now}
+        data a 1 now
+        read a)");
     part("giving_up");
-    on("fetch_with" NAME " 0|50|100|3600000 s|t|none ...", kAnywhere | kRepeated, 5,
+    // The last is 50 more than 32 bits can count.
+    on("fetch_with" NAME " 0|50|100|3600000|4294967346 s|t|none ...", kAnywhere | kRepeated, 5,
        [this](const Step& s) { fetch(s, s.number(1), s[2]); });
     on("fetch_and_get_a_head_and_data" NAME " 50|100 s|none", kOutside, 3, [this](const Step& s) {
       fetch(s, s.number(1), s[2]);
@@ -215,6 +242,13 @@ class FetcherModel : public RendererModel {
         end(each, "network_died");
       }
     });
+    sweep(R"(
+        repeat 300
+          fetch_with a 50 s
+        head a 200 now
+        read a
+        {request_stop s|sleep 50|network_dies}
+        fetch b)");
   }
 
  private:
@@ -368,6 +402,7 @@ class FetcherModel : public RendererModel {
     for (long before = -1; std::exchange(before, messages_) != messages_;) {
       for (int i = 0; i < (network_ ? 2 : 4); ++i) {
         turn();
+        messages_ += network_ && unread(fetchers_end_) > 0 ? 1 : 0;  // One is on its way.
       }
     }
     expect_all_heard();
@@ -415,6 +450,7 @@ class FetcherModel : public RendererModel {
   Step last_read_{.verb = "a read after the Fetcher has gone", .words = {}, .body = {}};
   long messages_ = 0;
   SocketPair pair_ = nonblocking_pair();
+  int fetchers_end_ = pair_.server.get();
   std::unique_ptr<Fetcher> fetcher_ = std::make_unique<Fetcher>(loop, std::move(pair_.server));
   std::unique_ptr<Channel> network_ = [this] {
     auto channel = std::make_unique<Channel>(
