@@ -13,6 +13,8 @@ from autograder.scenarios import scenario
 from autograder.system.trace import Call
 
 _HOUR = 3600
+_CROWD = 300
+_LONGEST_MS = 2**31 - 1
 
 
 @scenario("scaling")
@@ -120,6 +122,19 @@ def rings_while_busy(rig: Rig) -> None:
     caller.say(f"after 1 {soon}", *["cancel " + "x" * 900] * 25)
     if soon not in [caller.next_line() for _ in range(26)]:
         raise Failure("Every command was answered before the alarm rang.")
+    caller.next_line()  # the last answer
+    rig.step(
+        f"set {_CROWD} alarms for 1 ms, and sent commands that take several ms more to read.",
+        Cause(
+            "pass_cut_short",
+            "A pass ends while timers are still due. Fire them all before the next wait.",
+        ),
+    )
+    # The last command is at least three reads, of 1 ms each, behind the last alarm.
+    commands = [*(f"after 1 {name}" for name in range(_CROWD)), *["cancel " + "x" * 900] * 14]
+    caller.say(*commands)
+    if [caller.next_line() for _ in range(len(commands) + _CROWD)][-1] != "ok":
+        raise Failure("Every command was answered before the last alarm rang.")
 
 
 def _waits(rig: Rig, since: int) -> list[Call]:
@@ -148,17 +163,29 @@ def sleeps_until_due(rig: Rig) -> None:
         "The wait's timeout is not the time to the nearest alarm. Ask timers.timeout_ms() afresh "
         "before each wait.",
     )
-    rig.step("set no alarm, and stayed silent.", likely)
-    if (timeout := _timeout_of_its_sleep(rig, caller)) is not None:
-        raise Failure(f"The server slept with a timeout of {timeout * 1000:,.0f} ms.")
-    for hours in (2, 1):
-        rig.step(f"set its nearest alarm for {hours * _HOUR * 1000:,} ms from now.", likely)
-        began = time.monotonic()
-        _command(caller, f"after {hours * _HOUR * 1000} in{hours}")
+
+    def expect_sleep(ms: int | None = None, set_at: float = 0) -> None:
         timeout = _timeout_of_its_sleep(rig, caller)
-        if timeout is None or not -0.002 < hours * _HOUR - timeout <= time.monotonic() - began:
-            given = "no timeout" if timeout is None else f"a timeout of {timeout * 1000:,.0f} ms"
-            raise Failure(f"The server slept with {given}.")
+        if timeout is None:
+            if ms is not None:
+                raise Failure("The server slept with no timeout.")
+        elif ms is None or not -0.002 < ms / 1000 - timeout <= time.monotonic() - set_at:
+            raise Failure(f"The server slept with a timeout of {timeout * 1000:,.0f} ms.")
+
+    rig.step("set no alarm, and stayed silent.", likely)
+    expect_sleep()
+    set_at: dict[int, float] = {}
+    for ms in (_LONGEST_MS, 2 * _HOUR * 1000, _HOUR * 1000):
+        rig.step(f"set its nearest alarm for {ms:,} ms from now.", likely)
+        set_at[ms] = time.monotonic()
+        _command(caller, f"after {ms} in{ms}")
+        expect_sleep(ms, set_at[ms])
+    for ms in sorted(set_at):
+        rig.step(f"cancelled any alarm before the one that it had set for {ms:,} ms.", likely)
+        expect_sleep(ms, set_at[ms])
+        _command(caller, f"cancel in{ms}")
+    rig.step("cancelled its last alarm, and stayed silent.", likely)
+    expect_sleep()
 
 
 @scenario("behaviour")
@@ -194,3 +221,16 @@ def waits_the_remainder(rig: Rig) -> None:
             )
         if interrupted.timeout == following.timeout:
             raise Failure("The next wait had the same timeout as the interrupted one.")
+    rig.start(strace=[f"--inject={waits}:error=EINTR:delay_exit=1ms:when=20+"])
+    caller = _first_caller(rig)
+    rig.step(
+        "sent `every 1 beat`, and listened. From the 20th on, every wait was interrupted.",
+        Cause(
+            "no_pass_after_eintr",
+            "No pass follows a wait that ends with EINTR, or several in a row end the server. "
+            "Treat EINTR like a timeout.",
+        ),
+    )
+    _command(caller, "every 1 beat")
+    for _ in range(50):
+        caller.next_line()

@@ -8,7 +8,6 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <utility>
 
@@ -55,6 +54,13 @@ class TimersModel : public Model {
     on("every " NAME DELAY " ...", kAnywhere, 4, [this](const Step& s) { arm(s, true, false); });
     on("every_with_destructor " NAME DELAY " ...", kAnywhere, 1,
        [this](const Step& s) { arm(s, true, true); });
+    part("poll_timeout");
+    on("arm_one_and_cancel_it", kOften, 1, [this](const Step&) {
+      const Timers::Id id = timers_->after(std::chrono::hours(1), [] {});
+      expect(!ids_.contains(id), "It gave out Id{}, or an id that it had given out before.");
+      timers_->cancel(id);
+    });
+    sweep_crowds();
   }
 
  private:
@@ -69,6 +75,68 @@ class TimersModel : public Model {
     bool destroyed = false;
   };
 
+  void sweep_crowds() {
+    // A crowd goes, all but one or to the last, and another comes.
+    sweep(R"(
+        after b 1000
+        repeat 4200
+          after a 1000
+        {|every e 20000}
+        advance 1000
+        repeat 4201
+          {fire_one_due|cancel_next_due}
+        repeat 1100
+          after c 2000
+        cancel b
+        cancel a)");
+    // More come and go than 16 bits can count.
+    sweep(R"(
+        after e 1000
+        after a 1000
+        cancel a
+        repeat 65000
+          arm_one_and_cancel_it
+        cancel e
+        after b 1000
+        repeat 1000
+          arm_one_and_cancel_it
+        after c 1000)");
+    // A crowd comes or goes during one callback, or one destructor.
+    sweep(R"(
+        repeat 300
+          after a 2000
+        {after_and_then|every|every_with_destructor} b 1000
+          repeat 300
+            {cancel_next_due|after c 1000}
+          {|cancel b}
+          {|throw}
+        advance 1000
+        fire_all_due
+        cancel b
+        after d 1000)");
+    sweep(R"(
+        repeat 1100
+          after a 2000
+        every b 1000
+          repeat 1100
+            {cancel_next_due|after c 1000}
+          throw
+        advance 1000
+        fire_all_due)");
+    // A crowd is due together, and the first disturbs the rest.
+    sweep(R"(
+        every b 1000
+          advance 400
+          cancel_next_due
+          cancel a
+          after c 0
+          throw
+        repeat 1100
+          {after|every} a 1000
+        advance 1000
+        fire_all_due)");
+  }
+
   static Duration delay_in(const std::string& word) {
     if (word == "longest") {
       return Duration::max();
@@ -77,6 +145,8 @@ class TimersModel : public Model {
   }
 
   [[nodiscard]] bool is_active(const Timer& timer) const { return active_.contains(timer.number); }
+
+  static std::pair<Time, long> turn_of(const Timer& timer) { return {timer.deadline, timer.order}; }
 
   void arm(const Step& step, bool repeats, bool in_destructor) {
     const Duration delay = delay_in(step[1]);
@@ -91,10 +161,10 @@ class TimersModel : public Model {
       called(timer, in_destructor ? nullptr : &step);
       expect(kept != nullptr, "A callback was moved while it was running.");
     };
-    active_[timer.number] = named_[step[0]] = &timer;
+    waiting_[turn_of(timer)] = active_[timer.number] = named_[step[0]] = &timer;
     timer.id = repeats ? timers_->every(delay, std::move(callback))
                        : timers_->after(delay, std::move(callback));
-    expect(ids_.insert(timer.id).second,
+    expect(ids_.emplace(timer.id, &timer).second,
            "It gave out Id{}, or an id that it had given out before.");
   }
 
@@ -125,7 +195,11 @@ class TimersModel : public Model {
       timer.running = false;
       timer.deadline = start + timer.period.value_or(Duration());
       timer.order = ++order_;
+      if (is_active(timer)) {
+        waiting_[turn_of(timer)] = &timer;
+      }
     });
+    waiting_.erase(turn_of(timer));
     timer.running = true;
     if (!timer.period) {
       active_.erase(timer.number);
@@ -137,16 +211,7 @@ class TimersModel : public Model {
     }
   }
 
-  Timer* next() {
-    Timer* first = nullptr;
-    for (const auto& [number, each] : active_) {
-      if (!each->running && (first == nullptr || each->deadline < first->deadline ||
-                             (each->deadline == first->deadline && each->order < first->order))) {
-        first = each;
-      }
-    }
-    return first;
-  }
+  Timer* next() { return waiting_.empty() ? nullptr : waiting_.begin()->second; }
 
   // Without the check of ties, any of the earliest will do.
   Timer* due(Time now) {
@@ -156,18 +221,19 @@ class TimersModel : public Model {
       expect(!found, "due() names a timer, and none is due.");
       return nullptr;
     }
-    expect(found.has_value(), ("due() names no timer, and " + wanted->name + " is due.").c_str());
-    for (const auto& [number, each] : active_) {
-      if (found == each->id) {
-        if (each != wanted && (each->deadline != wanted->deadline || covers("stable_ties"))) {
-          broke("due() names " + each->name + ", but " + wanted->name + " has " +
-                (each->deadline == wanted->deadline ? "the same deadline, and was armed earlier."
-                                                    : "an earlier deadline."));
-        }
-        return each;
-      }
+    if (!found) {
+      broke("due() names no timer, and " + wanted->name + " is due.");
     }
-    broke("due() gives an id that no active timer has.");
+    Timer* named = ids_.contains(*found) ? ids_.at(*found) : nullptr;
+    if (named == nullptr || !is_active(*named)) {
+      broke("due() gives an id that no active timer has.");
+    }
+    if (named != wanted && (named->deadline != wanted->deadline || covers("stable_ties"))) {
+      broke("due() names " + named->name + ", but " + wanted->name + " has " +
+            (named->deadline == wanted->deadline ? "the same deadline, and was armed earlier."
+                                                 : "an earlier deadline."));
+    }
+    return named;
   }
 
   void fire(int most) {
@@ -190,6 +256,9 @@ class TimersModel : public Model {
 
   void cancel(Timer* timer) {
     const bool was_active = timer != nullptr && active_.erase(timer->number) > 0;
+    if (was_active) {
+      waiting_.erase(turn_of(*timer));
+    }
     expect_truth("The result of cancel()",
                  timers_->cancel(timer != nullptr ? timer->id : Timers::Id{}), was_active);
     expect(!was_active || timer->running || timer->destroyed,
@@ -232,7 +301,8 @@ class TimersModel : public Model {
   std::deque<Timer> all_;
   std::map<std::size_t, Timer*> active_;  // oldest first
   std::map<std::string, Timer*> named_;
-  std::set<Timers::Id> ids_{Timers::Id{}};
+  std::map<std::pair<Time, long>, Timer*> waiting_;  // active and not running, in order of firing
+  std::map<Timers::Id, Timer*> ids_{{Timers::Id{}, nullptr}};
   Timer* firing_ = nullptr;
   long order_ = 0;
   int destructors_ = 0;

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <map>
 #include <memory>
+#include <ranges>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -88,6 +89,32 @@ TEST_SUITE("deadlines") {
     REQUIRE(log == "zero negative");
     pass(Timers::kLongest);
     REQUIRE(log == "zero negative longest");
+  }
+
+  TEST_CASE_FIXTURE(Bench, "a delay within the limits is exact, however long") {
+    likely("A deadline is rounded, or is kept or compared in a type that is too narrow.");
+    const Time start = clock.now();
+    const std::vector<Duration> delays{1ms + 1ns,
+                                       1ms + 2ns,
+                                       5s,
+                                       72min,
+                                       25 * 24h,
+                                       50 * 24h + 1ns,
+                                       50 * 24h + 2ns,
+                                       Timers::kLongest - 1ns,
+                                       Timers::kLongest};
+    for (const Duration delay : std::views::reverse(delays)) {
+      timers.after(delay == Timers::kLongest ? delay + 1ns : delay, [] {});
+    }
+    timers.after(Duration::min(), [] {});
+    pass(1ms);
+    for (std::size_t left = delays.size(); const Duration delay : delays) {
+      pass(start + delay - 1ns - clock.now());
+      REQUIRE(timers.size() == left);
+      pass(1ns);
+      --left;
+      REQUIRE(timers.size() == left);
+    }
   }
 }
 
@@ -389,6 +416,24 @@ TEST_SUITE("poll_timeout") {
     likely("The timeout overflows an int. Clamp it before narrowing.");
     timers.after(30 * 24h, [] {});
     REQUIRE(timers.timeout_ms() == INT_MAX);
+  }
+
+  TEST_CASE_FIXTURE(Bench, "it is right all the way from 60 days early to 60 days late") {
+    likely("The timeout overflows an int. Round up, and clamp at both ends, before narrowing.");
+    const Time deadline = clock.now() + 60 * 24h;
+    timers.after(60 * 24h, [] {});
+    constexpr Duration kMost = INT_MAX * 1ms;
+    const std::vector<std::pair<Duration, int>> cases{{2 * kMost + 7ms, INT_MAX},
+                                                      {kMost + 1ns, INT_MAX},
+                                                      {kMost - 1ms, INT_MAX - 1},
+                                                      {24h + 1ns, 86'400'001},
+                                                      {-1ms, 0},
+                                                      {-30 * 24h, 0},
+                                                      {-60 * 24h, 0}};
+    for (const auto& [left, wanted] : cases) {
+      clock.advance(deadline - left - clock.now());
+      REQUIRE(timers.timeout_ms() == wanted);
+    }
   }
 }
 

@@ -21,6 +21,8 @@
 #include <vector>
 
 #include "event_loop.h"
+#include "labs/10_event_loop/tests/event_loop_sweeps.h"
+#include "labs/10_event_loop/tests/spy_poller.h"
 #include "labs/common/testing/model.h"
 #include "labs/common/testing/sockets.h"
 
@@ -134,51 +136,20 @@ class EventLoopModel : public Model {
       thrown_.push_back(++count_);
       throw Thrown(count_);
     });
+    for (const char* each : kEventLoopSweeps) {
+      sweep(each);
+    }
   }
 
  private:
-  struct Spy final : Poller {
-    Spy(EventLoopModel& model, std::unique_ptr<Poller> real)
-        : model(model), real(std::move(real)) {}
-
-    void add(int fd, Events events) override { real->add(checked(fd, events), events); }
-    void modify(int fd, Events events) override { real->modify(checked(fd, events), events); }
-    void remove(int fd) override { real->remove(checked(fd, kReadable)); }
-
-    // A real wait may report only some. Here all come, highest first.
-    std::vector<Ready> wait(int timeout_ms) override {
-      model.waits(timeout_ms);
-      std::map<int, Events, std::greater<>> all;
-      for (std::size_t before = SIZE_MAX; before != all.size();) {
-        before = all.size();
-        for (const Ready& each : real->wait(0)) {
-          all[each.fd] = each.events;
-        }
-      }
-      std::vector<Ready> ready;
-      ready.reserve(all.size());
-      for (const auto& [fd, events] : all) {
-        ready.push_back({.fd = fd, .events = events});
-      }
-      return ready;
-    }
-
-    static int checked(int fd, Events events) {
-      expect(events != 0, "The poller was given no events.");
-      expect(::fcntl(fd, F_GETFD) >= 0, "The poller was told of a descriptor that is closed.");
-      return fd;
-    }
-
-    EventLoopModel& model;
-    std::unique_ptr<Poller> real;
-  };
-
   // The steps
 
   EventLoop& loop() {
     if (!loop_) {
       loop_ = std::make_unique<EventLoop>(
-          std::make_unique<Spy>(*this, on_poll_ ? poll_poller() : epoll_poller()), clock_);
+          std::make_unique<Spy>(on_poll_ ? poll_poller() : epoll_poller(),
+                                [this](int timeout_ms) { waits(timeout_ms); }),
+          clock_);
     }
     return *loop_;
   }
@@ -382,8 +353,11 @@ class EventLoopModel : public Model {
         expect_truth("active() for " + item->label, !item->active, item->active);
       }
     }
+    if (phase() == kClosed || !covers("closing")) {
+      return;
+    }
     for (const auto& [order, each] : active_[kClosed]) {
-      expect(!covers("closing") || phase() == kClosed || !each->watcher->destroyed,
+      expect(!each->watcher->destroyed,
              "A closed watcher's handler was destroyed before the close phase.");
     }
   }
@@ -392,6 +366,9 @@ class EventLoopModel : public Model {
     do {
       run(6);
     } while (!thrown_.empty() && ++last_runs_ < 10);
+    for (std::size_t kept = thrown_.size(); kept > 0; --kept) {
+      run(1);
+    }
     for (const Item& each : items_) {
       expect(!covers("closing") || each.kind != kClosed || each.active || each.watcher->destroyed,
              "A closed watcher's handler was kept after the close phase.");

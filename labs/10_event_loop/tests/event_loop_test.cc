@@ -10,6 +10,7 @@
 #include <array>
 #include <chrono>
 #include <cstddef>
+#include <exception>
 #include <functional>
 #include <stdexcept>
 #include <string>
@@ -99,6 +100,18 @@ TEST_SUITE("liveness") {
     loop.set_timeout(12ms, [] {});
     loop.run();
     REQUIRE(timeouts() == "10 0");
+  }
+
+  LOOP_CASE("delays and periods are lab 09's, to the nanosecond and beyond an int") {
+    likely("A delay is rounded or narrowed on its way to Timers. Pass it on as it is.");
+    const Handle longest = loop.set_interval(Duration::max(), notes("longest"));
+    loop.set_timeout(30 * 24h, notes_after("month", [&] { loop.clear(longest); }));
+    loop.set_timeout(1ms + 2ns, notes("third"));
+    loop.set_timeout(1ms + 1ns, notes("second"));
+    loop.set_timeout(Duration::min(), notes("first"));
+    loop.run();
+    REQUIRE(log == "first second third month");
+    REQUIRE(timeouts() == "1 1 2147483647 444516351");
   }
 
   LOOP_CASE("after a signal it sleeps only for the remainder") {
@@ -216,6 +229,26 @@ TEST_SUITE("phases") {
     loop.unref(loop.on_prepare(ticks("f")));
     loop.run();
     REQUIRE(log == "a tick b tick c tick d tick e tick f tick");
+  }
+
+  LOOP_CASE("a chain of 5,000 ticks, or of microtasks, keeps everything else waiting") {
+    likely("The drain gives way to other work after some number of callbacks. See rule 3.");
+    for (const bool of_ticks : {true, false}) {
+      const auto queue = [&](bool tick, Callback callback) {
+        tick ? loop.next_tick(std::move(callback)) : loop.queue_microtask(std::move(callback));
+      };
+      int left = 5000;
+      std::function<void()> link = [&] { --left > 0 ? queue(of_ticks, link) : note("chain"); };
+      loop.set_timeout(1ms, notes("timer"));
+      loop.set_immediate(notes("check"));
+      loop.defer([&] {
+        clock.advance(1s);
+        queue(of_ticks, [&] { link(), queue(!of_ticks, notes("other")); });
+      });
+      loop.defer(notes("pending"));
+      loop.run();
+      REQUIRE(std::exchange(log, "") == "chain other pending check timer");
+    }
   }
 
   LOOP_CASE("pending runs once before poll, and at most 8 more times after it") {
@@ -441,6 +474,10 @@ TEST_SUITE("watchers") {
     REQUIRE(closed);
     loop.run();
     REQUIRE(timeouts() == "");
+    Handle self;  // Its descriptor gets the same number.
+    self = loop.watch(readable(), kReadable, notes_after("next", [&] { loop.clear(self); }));
+    loop.run();
+    REQUIRE(log == "next");
   }
 }
 
@@ -599,6 +636,18 @@ TEST_SUITE("exceptions") {
     REQUIRE(thrown_by([&] { loop.run(); }) == "first");
     REQUIRE(thrown_by([&] { loop.run(); }) == "second");
     REQUIRE(log == "");
+  }
+
+  LOOP_CASE("the same exception, thrown again, is kept again") {
+    likely("An exception is dropped because it is like another. Keep every one.");
+    const std::exception_ptr same = std::make_exception_ptr(std::runtime_error("same"));
+    for (int round = 0; round < 2; ++round) {
+      loop.set_immediate([&] { std::rethrow_exception(same); });
+      loop.set_immediate([&] { std::rethrow_exception(same); });
+      for (const std::string wanted : {"same", "same", "(nothing)"}) {
+        REQUIRE(thrown_by([&] { loop.run(); }) == wanted);
+      }
+    }
   }
 
   LOOP_CASE("what is thrown need not be a std::exception") {

@@ -50,6 +50,36 @@ class PromiseModel : public Model {
        [this](const Step& s) { chain(s, "error"); });
     on("forget" NAME, kAnywhere, 2, [this](const Step& s) { named_.erase(s[0]); });
     on("run", kOutside, 3, [this](const Step&) { run(); });
+    // The first of a crowd adds to it.
+    sweep(R"(
+        when_settled c
+        {|resolve a|reject a}
+        when_settled a
+          when_settled a
+          resolve c
+        repeat 1100
+          {when_settled a|recover a b value}
+        {reject|resolve} a
+        run
+        when_settled a)");
+    // Two long chains take turns.
+    sweep(R"(
+        then d a value
+        then d b value
+        repeat 300
+          {then a a value|recover a a value|then a a c}
+          then b b value
+          when_settled b
+        {resolve|reject} d
+        resolve c)");
+    // Nobody heeds a crowd of rejections, but for the last.
+    sweep(R"(
+        repeat 1100
+          then a b value
+        when_settled b
+        reject a
+        run
+        reject c)");
   }
 
  private:

@@ -55,6 +55,39 @@ TEST_SUITE("promises") {
     REQUIRE(log == "1 1");
   }
 
+  LOOP_CASE("a value that is empty, or the same again, counts like any other") {
+    likely("Whether it is settled is judged from the value. Only the first outcome counts.");
+    const Promise<std::string> promise(loop);
+    promise.then([&](const std::string& value) { note("[" + value + "]"); });
+    promise.resolve("");
+    promise.resolve("");
+    promise.resolve("late");
+    promise.reject(error("late"));
+    promise.then([&](const std::string& value) { note("[" + value + "]"); });
+    loop.run();
+    REQUIRE(log == "[] []");
+  }
+
+  LOOP_CASE("a continuation that throws harms no other, among 3 or 5,000") {
+    likely("Continuations share a microtask, or their exceptions are caught. Give each its own.");
+    for (const int count : {3, 5000}) {
+      const Promise<int> promise(loop);
+      int called = 0;
+      for (int i = 0; i < count; ++i) {
+        promise.when_settled([&, i](const Outcome<int>&) {
+          ++called;
+          if (i == 0 || i == count - 2) {
+            throw std::runtime_error(i == 0 ? "early" : "late");
+          }
+        });
+      }
+      promise.resolve(1);
+      REQUIRE(thrown_by([&] { loop.run(); }) == "early");
+      REQUIRE(called == count);
+      REQUIRE(thrown_by([&] { loop.run(); }) == "late");
+    }
+  }
+
   LOOP_CASE("each link of a chain is one microtask, so two chains take turns") {
     likely("A link of a chain takes more or less than one microtask.");
     const Promise<int> promise(loop);
@@ -129,6 +162,38 @@ TEST_SUITE("promises") {
     REQUIRE(thrown_by([&] { loop.run(); }) == "unheeded");
     REQUIRE(thrown_by([&] { loop.run(); }) == "(nothing)");
     REQUIRE(log == "");
+  }
+
+  LOOP_CASE("promises that are rejected with the same exception are judged one by one") {
+    likely("A rejection is dropped because another promise had the same exception.");
+    const std::exception_ptr same = error("same");
+    for (int round = 0; round < 2; ++round) {
+      const Promise<int> heeded(loop);
+      Promise<int>(loop).reject(same);
+      heeded.reject(same);
+      Promise<int>(loop).reject(same);
+      heeded.when_settled([](const Outcome<int>&) {});
+      for (const std::string wanted : {"same", "same", "(nothing)"}) {
+        REQUIRE(thrown_by([&] { loop.run(); }) == wanted);
+      }
+    }
+  }
+
+  LOOP_CASE("what then() throws need not be a std::exception, and may be heeded until pending") {
+    likely("A rejection is judged before the next pending phase, or its exception is replaced.");
+    struct Odd {};
+    const Promise<int> first(loop);
+    const Promise<int> second = first.then([](int) -> int { throw Odd(); });
+    loop.set_immediate([&] { first.resolve(1); });
+    loop.set_immediate([&] {
+      second.recover([&](const std::exception_ptr& thrown) -> int {
+        note("heeded");
+        std::rethrow_exception(thrown);
+      });
+    });
+    REQUIRE_THROWS_AS(loop.run(), Odd);
+    REQUIRE(log == "heeded");
+    REQUIRE_NOTHROW(loop.run());
   }
 
   LOOP_CASE("a continuation given in a later microtask is in time to heed it, but not in a hook") {

@@ -14,6 +14,7 @@
 #include <system_error>
 #include <utility>
 
+#include "labs/10_event_loop/tests/tcp_sweeps.h"
 #include "labs/common/testing/model.h"
 #include "labs/common/testing/sockets.h"
 #include "labs/common/testing/turned_loop.h"
@@ -64,8 +65,13 @@ class TcpStreamModel : public Model, TurnedLoop {
        [this](const Step&) { call([this] { paused_ = false, stream().resume(); }); });
     on("end", kAnywhere, 2,
        [this](const Step&) { call([this] { ended_ = true, stream().end(); }); });
-    on("close", kAnywhere, 1,
-       [this](const Step&) { call([this] { dropped_ = true, stream().close(); }); });
+    on("close", kAnywhere, 1, [this](const Step&) {
+      call([this] {
+        closed_while_sound_ = closed_while_sound_ || stream().writable();
+        dropped_ = true;
+        stream().close();
+      });
+    });
     on("unref", kAnywhere, 1, [this](const Step&) { referenced_ = false, stream().unref(); });
     on("ref", kAnywhere, 1, [this](const Step&) { referenced_ = true, stream().ref(); });
     on("peer_half_closes", kAnywhere, 2, [this](const Step&) {
@@ -74,11 +80,20 @@ class TcpStreamModel : public Model, TurnedLoop {
     });
     // If the peer has bytes unread, this is a reset.
     on("peer_closes", kAnywhere, 1, [this](const Step&) {
+      reset_ = reset_ || (!peer_ended_ && unread(peer_.get()) > 0);
       taken_at_last_ = taken();
       peer_.close();
       peer_ended_ = true;
     });
     on("throw", kInside, 1, [](const Step&) { throw Thrown(); });
+    on("socket_takes_more_at_once", kFirst, 1, [this](const Step&) {
+      if (!stream_) {
+        set_send_buffer(fd_, 100'000);
+      }
+    });
+    for (const char* each : kTcpSweeps) {
+      sweep(each);
+    }
   }
 
  private:
@@ -93,19 +108,18 @@ class TcpStreamModel : public Model, TurnedLoop {
       return *stream_;
     }
     TcpStream::Handlers handlers;
+    const Token kept = token(handlers_gone_);
     if (left_out_ != "on_data") {
-      handlers.on_data = [this, kept = token(handlers_gone_)](TcpStream&, std::string_view bytes) {
-        on_data(bytes);
-      };
+      handlers.on_data = [this, kept](TcpStream&, std::string_view bytes) { on_data(bytes); };
     }
     if (left_out_ != "on_end") {
-      handlers.on_end = [this](TcpStream&) { on_end(); };
+      handlers.on_end = [this, kept](TcpStream&) { on_end(); };
     }
     if (left_out_ != "on_drain") {
-      handlers.on_drain = [this](TcpStream&) { on_drain(); };
+      handlers.on_drain = [this, kept](TcpStream&) { on_drain(); };
     }
     if (left_out_ != "on_close") {
-      handlers.on_close = [this](TcpStream&, std::error_code error) { on_close(error); };
+      handlers.on_close = [this, kept](TcpStream&, std::error_code error) { on_close(error); };
     }
     stream_ = TcpStream::open(loop, std::move(pair_.server), std::move(handlers));
     // These tell the phases apart. The watcher is newer than the stream's, so it comes after that.
@@ -223,8 +237,9 @@ class TcpStreamModel : public Model, TurnedLoop {
       expect(is_over || !peer_, "It closed its socket, though it had neither failed nor ended.");
       expect(has_socket() || heard_close_ || left_out_ == "on_close",
              "It has closed, and on_close was not called.");
-      expect(has_socket() || handlers_gone_ || left_out_ == "on_data",
-             "It has closed, and kept its handlers.");
+      expect(has_socket() || handlers_gone_, "It has closed, and kept its handlers.");
+      expect(has_socket() || stream_.use_count() == 1,
+             "It has closed, and something still keeps it alive.");
     } else {
       expect(queued() == 0 || (peer_ && !shows(fd_, POLLOUT)),
              "The loop is quiet, with bytes queued that a send would take or fail on.");
@@ -284,6 +299,7 @@ class TcpStreamModel : public Model, TurnedLoop {
   void on_end() {
     enter("on_end", phase_);
     expect(!std::exchange(heard_end_, true), "on_end was called twice.");
+    expect(!reset_, "on_end was called for a reset, which is a read that fails.");
     expect(peer_ended_ && (delivered_ == incoming_.size() || left_out_ == "on_data"),
            "on_end was called before all of the peer's bytes had been delivered.");
     leave("on_end");
@@ -314,8 +330,12 @@ class TcpStreamModel : public Model, TurnedLoop {
     enter("on_close", "close");
     heard_close_ = true;
     expect(!has_socket(), "on_close was called with the socket still open.");
-    expect(!error || !peer_, "on_close got an error, and no read or write had failed.");
-    expect(error || !failed_, "on_close got no error, though a read or write had failed.");
+    expect(!error || (!peer_ && !closed_while_sound_),
+           "on_close got an error, and no read or write had failed.");
+    expect(error || (!failed_ && (!reset_ || dropped_)),
+           "on_close got no error, though a read or write had failed.");
+    expect(!error || error == std::errc::connection_reset || error == std::errc::broken_pipe,
+           "on_close got another error than that of the read or write that failed.");
     expect(error || dropped_ || both_have_ended(), "It closed before both sides had ended.");
     expect(error || dropped_ || left_out_ == "on_data" || delivered_ == incoming_.size(),
            "It closed with some of the peer's bytes undelivered.");
@@ -360,7 +380,9 @@ class TcpStreamModel : public Model, TurnedLoop {
   bool referenced_ = true;
   bool ended_ = false;    // by end()
   bool dropped_ = false;  // by close()
+  bool closed_while_sound_ = false;
   bool failed_ = false;
+  bool reset_ = false;  // by the peer, before it had ended
   bool peer_ended_ = false;
   bool heard_end_ = false;
   bool heard_close_ = false;

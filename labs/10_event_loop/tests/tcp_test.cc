@@ -1,8 +1,10 @@
 #include "tcp.h"
 
 #include <doctest/doctest.h>
+#include <poll.h>
 #include <sys/socket.h>
 
+#include <cerrno>
 #include <chrono>
 #include <cstddef>
 #include <functional>
@@ -12,6 +14,9 @@
 #include <system_error>
 #include <utility>
 
+#include "labs/common/eintr.h"
+#include "labs/common/error.h"
+#include "labs/common/listener.h"
 #include "labs/common/testing/likely.h"
 #include "labs/common/testing/loop_case.h"
 #include "labs/common/testing/sockets.h"
@@ -23,8 +28,8 @@ using namespace std::chrono_literals;
 
 // A stream whose handlers note their calls, and the socket at its other end.
 struct Wire {
-  explicit Wire(VirtualLoop& world, bool with_on_end = true) : world(world) {
-    SocketPair pair = nonblocking_pair();
+  explicit Wire(VirtualLoop& world, bool with_on_end = true, SocketPair pair = nonblocking_pair())
+      : world(world) {
     peer = std::move(pair.client);
     TcpStream::Handlers handlers{
         .on_data = [&world](TcpStream&,
@@ -95,6 +100,24 @@ TEST_SUITE("stream_writes") {
     REQUIRE(all_bytes_in_order);
     REQUIRE(log == "first:ok second:ok empty:ok last:ok");
     REQUIRE(wire.stream->queued() == 0);
+  }
+
+  LOOP_CASE("one write of 2.5 MB is taken whole, and its done waits for the last byte") {
+    likely("A very large write is cut short, refused, or reported before all of it is sent.");
+    SocketPair pair = nonblocking_pair();
+    set_send_buffer(pair.server.get(), 100'000);
+    Wire wire(*this, true, std::move(pair));
+    std::string big = pattern(4999);
+    while (big.size() < 2'500'000) {
+      big += big;
+    }
+    REQUIRE_FALSE(wire.stream->write(big, [&](std::error_code error) {
+      note(error || wire.stream->queued() > 0 ? "done:wrongly" : "done");
+    }));
+    const bool all_bytes_in_order = wire.read_all() == big;
+    REQUIRE(all_bytes_in_order);
+    const bool each_came_once = log == "done drain" || log == "drain done";
+    REQUIRE(each_came_once);
   }
 
   LOOP_CASE("write() says enough at kHighWater, and on_drain follows once") {
@@ -244,6 +267,32 @@ TEST_SUITE("stream_lifetime") {
     wire.peer.close();  // With bytes unread, this is a reset.
     loop.run();
     REQUIRE(log == "close:error");
+  }
+
+  LOOP_CASE("on_close gets ECONNRESET from TCP, whether a read or a write meets it") {
+    likely(
+        "on_close does not get the errno of the call that failed, or a reset is taken for an end.");
+    const Fd listener = listen_on_loopback(0);
+    for (const bool writes : {false, true}) {
+      Fd peer = connect_to(listener.get());
+      const int fd = check("accept", ::accept4(listener.get(), nullptr, nullptr, SOCK_NONBLOCK));
+      std::error_code heard;
+      const auto on_close = [&](TcpStream&, std::error_code error) { heard = error; };
+      const auto stream = TcpStream::open(loop, Fd(fd), {.on_close = on_close});
+      const linger at_once{.l_onoff = 1, .l_linger = 0};
+      check("setsockopt",
+            ::setsockopt(peer.get(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once));
+      peer.close();
+      pollfd reset{.fd = fd, .events = POLLIN, .revents = 0};
+      REQUIRE(eintr::retry([&] { return ::poll(&reset, 1, 5000); }) == 1);
+      if (writes) {
+        stream->write("x");
+        stream->write("y");
+        stream->close();
+      }
+      loop.run();
+      REQUIRE(heard.value() == ECONNRESET);
+    }
   }
 
   LOOP_CASE("once a write has failed, it reads no more, even for the same event") {
