@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -14,6 +15,7 @@
 #include <set>
 #include <stdexcept>
 #include <string>
+#include <system_error>
 #include <thread>
 #include <utility>
 
@@ -37,20 +39,45 @@ class ThreadPoolModel : public Model, TurnedLoop {
        [this](const Step& s) { threads_ = begun_ ? threads_ : s.size(0); });
     on("submit" NAME " returns|blocks ...", kAnywhere, 5,
        [this](const Step& s) { submit(s, s[1], 1); });
-    on("submit_at_once" NAME " 2..1100 ...", kOutside, 1,
+    on("submit_at_once" NAME " 2..1100 ...", kOutside | kRepeated, 1,
        [this](const Step& s) { submit(s, "returns", s.size(1)); });
     on("let_go oldest|newest", kAnywhere, 3, [this](const Step& s) { let_go(s[0] == "oldest"); });
     on("run_one_iteration", kOutside, 2, [this](const Step&) { iterate(); });
     on("run_until_quiet", kOutside, 2, [this](const Step&) { settle(); });
     on("in_a_tick ...", kInside, 2,
        [this](const Step& s) { loop.next_tick([this, &s] { play_body(s); }); });
+    // A crowd waits for the worker, in a queue that has been filled and emptied before.
+    sweep(R"(
+        threads 1
+        submit_at_once a 100
+        run_until_quiet
+        submit b blocks
+        repeat 5
+          submit_at_once c 1000)");
     part("errors");
-    on("submit_one_that_throws" NAME " runtime_error|int ...", kAnywhere, 2,
+    on("submit_one_that_throws" NAME " runtime_error|int|system_error|Cancelled ...", kAnywhere, 2,
        [this](const Step& s) { submit(s, s[1], 1); });
     on("throw", kInside, 1, [this](const Step&) {
       ++throws_;
       throw Thrown();
     });
+    sweep(R"(
+        threads 1
+        submit a blocks
+        repeat 300
+          submit_one_that_throws b runtime_error
+            {|throw}
+        submit c returns)");
+    part("kept_alive");
+    on("run_with_nothing_else", kOutside | kRepeated, 2,
+       [this](const Step&) { iterate_unaided(); });
+    sweep(R"(
+        threads 1
+        submit a returns
+          {throw|submit b returns|submit b blocks}
+        submit_at_once c {2|300}
+        repeat 3
+          run_with_nothing_else)");
     part("parallelism");
     on("submit_blockers_at_once" NAME " 2..5", kAnywhere, 2,
        [this](const Step& s) { submit(s, "blocks", s.size(1)); });
@@ -58,11 +85,49 @@ class ThreadPoolModel : public Model, TurnedLoop {
     on("cancel" NAME, kAnywhere, 4, [this](const Step& s) { cancel(named_[s[0]]); });
     on("cancel_oldest_queued", kAnywhere, 1,
        [this](const Step&) { cancel(queued_.empty() ? nullptr : queued_.front()); });
+    on("cancel_all_queued", kAnywhere, 1, [this](const Step&) {
+      while (!queued_.empty()) {
+        cancel(queued_.front());
+      }
+    });
+    // In a done, while the worker is held: of a job that is done, running, or queued.
+    sweep(R"(
+        threads 1
+        submit a returns
+          cancel {a|b|c|d}
+          {|throw}
+        submit b blocks
+        submit c returns
+          cancel d
+        submit d returns
+        run_with_nothing_else
+        run_with_nothing_else)");
+    // An old id, one in the midst of a crowd, and all of the crowd.
+    sweep(R"(
+        threads 1
+        submit a returns
+        run_until_quiet
+        submit b blocks
+        submit_at_once c 1100
+        submit d returns
+        submit_at_once c 70
+        cancel a
+        {cancel d;        cancel d;        cancel c|cancel_all_queued}
+        submit a returns)");
     part("shutdown");
     on("destroy_the_pool_in_a_tick", kInside, 1,
        [this](const Step&) { loop.next_tick([this] { destroy(); }); });
     // The jobs that are running are let go once the destructor is waiting. A new pool follows.
     on("destroy_the_pool", kAnywhere, 3, [this](const Step&) { destroy(); });
+    // With a crowd that has finished, and one that is queued.
+    sweep(R"(
+        threads 1
+        submit_at_once a 300
+        submit b returns
+          {destroy_the_pool|destroy_the_pool_in_a_tick}
+        submit_at_once a 70
+        submit c blocks
+        submit_at_once d 1100)");
   }
 
  private:
@@ -75,6 +140,7 @@ class ThreadPoolModel : public Model, TurnedLoop {
     State state = kQueued;
     ThreadPool::JobId id{};
     bool should_start = false;
+    long cancelled_in = -1;         // the number of the latest poll phase at that time
     std::atomic<long> started = 0;  // its place among all starts
     std::atomic<bool> returned = false;
     std::atomic<int> kept = 2;  // of its work and its done
@@ -86,7 +152,10 @@ class ThreadPoolModel : public Model, TurnedLoop {
       pool_ = std::make_unique<ThreadPool>(loop, threads_);
       ids_ = {ThreadPool::JobId{}};
       if (!std::exchange(begun_, true)) {
-        loop.unref(loop.on_prepare([this] { in_poll_ = true; }));
+        loop.unref(loop.on_prepare([this] {
+          in_poll_ = true;
+          ++polls_;
+        }));
       }
     }
     return *pool_;
@@ -127,6 +196,12 @@ class ThreadPoolModel : public Model, TurnedLoop {
     if (job.way == "runtime_error") {
       throw std::runtime_error("from " + job.name);
     }
+    if (job.way == "system_error") {
+      throw std::system_error(std::make_error_code(std::errc::interrupted));
+    }
+    if (job.way == "Cancelled") {
+      throw Cancelled();
+    }
   }
 
   static std::string kind_of(const std::exception_ptr& error) {
@@ -134,8 +209,10 @@ class ThreadPoolModel : public Model, TurnedLoop {
       return error ? (std::rethrow_exception(error), "") : "no error";
     } catch (const Cancelled&) {
       return "Cancelled";
-    } catch (const std::runtime_error&) {
-      return "runtime_error";
+    } catch (const std::system_error&) {
+      return "system_error";
+    } catch (const std::runtime_error& thrown) {
+      return std::string("runtime_error ") + thrown.what();
     } catch (int) {
       return "int";
     }
@@ -153,9 +230,12 @@ class ThreadPoolModel : public Model, TurnedLoop {
                                 : (job.state == kAbandoned ? "after its pool was destroyed."
                                                            : "before its work had ended.")));
     }
+    expect(job.cancelled_in < polls_,
+           "A job was cancelled in a poll phase, and its done was called in that same one.");
     const bool throws = job.way != "returns" && job.way != "blocks";
+    const std::string origin = job.way == "runtime_error" ? " from " + job.name : "";
     expect_text("What " + job.name + "'s done is given", kind_of(error),
-                job.state == kCancelled ? "Cancelled" : (throws ? job.way : "no error"));
+                job.state == kCancelled ? "Cancelled" : (throws ? job.way + origin : "no error"));
     job.state = kDone;
     ++dones_;
     if (body != nullptr) {
@@ -210,15 +290,16 @@ class ThreadPoolModel : public Model, TurnedLoop {
   }
 
   void cancel(Job* job) {
-    const bool is_queued = job != nullptr && std::erase(queued_, job) > 0;
+    const bool is_queued = job != nullptr && job->state == kQueued;
     in_a_method_ = true;
     const bool result = pool().cancel(job != nullptr ? job->id : ThreadPool::JobId{});
     in_a_method_ = false;
     expect_truth("The result of cancel()", result, is_queued);
     if (is_queued) {
+      queued_.erase(std::ranges::find(queued_, job));
       job->state = kCancelled;
+      job->cancelled_in = polls_;
     }
-    let_workers_work();
   }
 
   void destroy() {
@@ -252,6 +333,30 @@ class ThreadPoolModel : public Model, TurnedLoop {
     loop.set_immediate([this] { in_poll_ = false; });
     turn();
   }
+
+  // The same, but only if the pool keeps the loop alive.
+  void iterate_unaided() {
+    const bool is_owed = std::ranges::any_of(
+        jobs_, [](const Job& job) { return job.state != kDone && job.state != kAbandoned; });
+    const long before = polls_;
+    const Handle last = loop.on_prepare([this] { loop.stop(); });
+    loop.unref(last);
+    for (bool threw = true; std::exchange(threw, false);) {
+      try {
+        loop.run();
+      } catch (const Thrown&) {
+        threw = true;
+        ++thrown;
+        loop.stop();  // So that it only throws the next that it has kept.
+      }
+    }
+    loop.clear(last);
+    in_poll_ = false;
+    expect(!is_owed || polls_ > before,
+           "A done is still to be called, and the pool does not keep the loop alive.");
+  }
+
+  void verify() override { expect_no_other_started(); }
 
   void settle() {
     for (long before = -1; std::exchange(before, dones_) != dones_;) {
@@ -292,6 +397,7 @@ class ThreadPoolModel : public Model, TurnedLoop {
   std::set<ThreadPool::JobId> ids_;
   std::atomic<long> starts_ = 0;
   std::size_t threads_ = 2;
+  long polls_ = 0;
   long dones_ = 0;
   long throws_ = 0;
   bool begun_ = false;

@@ -15,6 +15,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -228,6 +229,21 @@ TEST_SUITE("parallelism") {
     REQUIRE(finished == 20);
   }
 
+  TEST_CASE_FIXTURE(PoolBench, "a pool of 70 threads runs 70 jobs at once") {
+    likely("The pool has a limit of its own on its threads, or on how many it wakes.");
+    ThreadPool pool(loop, 70);
+    int finished = 0;
+    for (int i = 0; i < 70; ++i) {
+      pool.submit([&] { gate.pass(); }, [&](const std::exception_ptr&) { ++finished; });
+    }
+    spin_until(
+        [&] { return gate.arrived() == 70; },
+        [&] { return "70 jobs to start, but only " + std::to_string(gate.arrived()) + " had"; });
+    gate.open();
+    loop.run();
+    REQUIRE(finished == 70);
+  }
+
   TEST_CASE_FIXTURE(PoolBench, "while one job blocks, the other worker takes all the rest") {
     ThreadPool pool(loop, 2);
     occupy(pool, "slow");
@@ -360,7 +376,7 @@ TEST_SUITE("read_file") {
     ThreadPool pool(loop, 4);
     std::vector<Fd> files;
     int right = 0;
-    for (const std::size_t size : {0, 1, 65'536, 300'000, 300'001}) {
+    for (const std::size_t size : {0, 1, 65'536, 300'000, 300'001, 4'200'000}) {
       files.emplace_back(check("memfd_create", ::memfd_create("file", 0)));
       check("write", ::write(files.back().get(), pattern(size).data(), size));
       read_file(pool, path_of(files.back()), [&right, size](const Outcome<std::string>& bytes) {
@@ -369,7 +385,7 @@ TEST_SUITE("read_file") {
     }
     REQUIRE(right == 0);
     loop.run();
-    REQUIRE(right == 5);
+    REQUIRE(right == 6);
   }
 
   TEST_CASE_FIXTURE(PoolBench, "errors and cancelling reach done, and the path is copied") {
@@ -388,6 +404,70 @@ TEST_SUITE("read_file") {
     note(pool.cancel(id) ? "true" : "false");
     loop.run();
     REQUIRE(log == "true (cancelled) first (open: No such file or directory)");
+  }
+
+  TEST_CASE_FIXTURE(PoolBench, "each read of one path is a job of its own") {
+    likely("Reads of one path share a job or its bytes, or an earlier result is remembered.");
+    const Fd file(check("memfd_create", ::memfd_create("file", 0)));
+    ThreadPool pool(loop, 1);
+    const auto read = [&] {
+      return read_file(pool, path_of(file), [&](const Outcome<std::string>& bytes) {
+        note(bytes ? "[" + *bytes + "]" : message_of(bytes.error()));
+        gate.open();
+      });
+    };
+    occupy(pool, "first");
+    const ThreadPool::JobId id = read();
+    read();
+    pool.submit([&] { check("write", ::write(file.get(), "old", 3)); }, reports("written"));
+    read();
+    pool.cancel(id);
+    loop.run();
+    check("pwrite", ::pwrite(file.get(), "new", 3, 0));
+    read();
+    loop.run();
+    REQUIRE(log == "cancelled first [] written [old] [new]");
+  }
+
+  TEST_CASE_FIXTURE(PoolBench, "a pipe is read to its end, though that comes in pieces") {
+    likely("A short read, or the size that the file claims, is taken for the end.");
+    std::array<int, 2> ends{};
+    check("pipe", ::pipe(ends.data()));
+    const Fd reading(ends[0]);
+    Fd writing(ends[1]);
+    ThreadPool pool(loop, 1);
+    read_file(pool, path_of(reading), [&](const Outcome<std::string>& bytes) {
+      note(bytes ? *bytes : message_of(bytes.error()));
+    });
+    for (const char* piece : {"one", "two"}) {
+      check("write", ::write(writing.get(), piece, 3));
+      spin_until(others_asleep, "the worker to go to sleep");
+    }
+    writing.close();
+    loop.run();
+    REQUIRE(log == "onetwo");
+  }
+
+  TEST_CASE_FIXTURE(PoolBench, "whatever happens, done is called once, later, and nothing leaks") {
+    likely(
+        "An error is reported at once or loses its type, a done that throws is called again, or "
+        "the file is left open.");
+    ThreadPool pool(loop, 1);
+    const int before = open_descriptors();
+    for (const char* path : {"", "/", "/dev/null"}) {
+      log.clear();
+      read_file(pool, path, [&](const Outcome<std::string>& bytes) {
+        note("done");
+        if (!bytes) {
+          std::rethrow_exception(bytes.error());
+        }
+        throw std::system_error(std::make_error_code(std::errc::io_error));
+      });
+      REQUIRE(log == "");
+      REQUIRE_THROWS_AS(loop.run(), std::system_error);
+      REQUIRE(log == "done");
+    }
+    REQUIRE(open_descriptors() == before);
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <exception>
 #include <span>
 #include <string>
 #include <string_view>
@@ -24,6 +25,45 @@ namespace course {
 using namespace std::chrono_literals;
 
 [[gnu::init_priority(101)]] const Receipt receipt;
+
+// Returns whether a listener threw an int.
+bool emit_throws(Emitter<>& emitter, const std::string& event) {
+  try {
+    emitter.emit(event);
+  } catch (int) {
+    return true;
+  }
+  return false;
+}
+
+// The costs inside an emit(), after an exception, and when all but one of a crowd have gone.
+bool count_unusual(Emitter<>& emitter, Counter& counter, std::size_t count) {
+  std::vector<Emitter<>::Id> ids;
+  std::vector<long> inside;
+  inside.reserve(5);
+  for (std::size_t i = 0; i < 5; ++i) {
+    emitter.once("thinned", [&, i] {
+      Counter::start();
+      emitter.off("thinned", ids[count / 2 + i]);
+      const long cost = Counter::stop();
+      inside.push_back(cost);
+    });
+  }
+  emitter.once("thinned", [] { throw 0; });
+  while (ids.size() < count) {
+    ids.push_back(emitter.on("thinned", [] {}));
+  }
+  if (!emit_throws(emitter, "thinned") || inside.size() != 5) {
+    return false;
+  }
+  counter.report_samples("off", [&](int i) { return inside[i]; });
+  counter.report("off", [&](int i) { emitter.off("thinned", ids[count / 4 + i]); });
+  for (std::size_t i = 0; i + 1 < count; ++i) {
+    emitter.off("thinned", ids[i]);
+  }
+  counter.report("call", [&](int) { emitter.emit("thinned"); });
+  return emitter.listener_count("thinned") == 1;
+}
 
 void count_emitter(std::size_t count, long limit) {
   Emitter<> emitter;
@@ -63,35 +103,67 @@ void count_emitter(std::size_t count, long limit) {
     counter.measure("call", [&] { is_right &= emitter.emit(name) == 1; });
     middle = emitter.on("crowded", [] {});
   });
-  finish(receipt, is_right);
+  finish(receipt, is_right && count_unusual(emitter, counter, count));
+}
+
+// The rarer ways for an event to lose its last listener. Returns whether it threw as it should.
+bool lose_listeners(Emitter<>& emitter, const std::string& event, std::size_t way) {
+  Emitter<>::Id id{};
+  const auto remove = [&] { emitter.off(event, id); };
+  switch (way % 5) {
+    case 0:
+      emitter.once(event, [] { throw 0; });
+      break;
+    case 1:
+      id = emitter.on(event, [&] {
+        remove();
+        throw 0;
+      });
+      break;
+    case 2:
+      id = emitter.on(event, remove);
+      break;
+    case 3:
+      emitter.once(event, remove);
+      id = emitter.on(event, [] {});
+      break;
+    default:
+      emitter.once(event, [&] { emitter.emit(event); });
+      emitter.once(event, [] {});
+  }
+  return emit_throws(emitter, event) == (way % 5 < 2);
 }
 
 void count_memory(std::size_t rounds) {
   Emitter<> emitter;
   std::size_t called = 0;
+  bool is_right = true;
   for (std::size_t round = 0; round < rounds; ++round) {
     const std::string name = std::to_string(round);
     emitter.once("emitted" + name, [] {});
     called += emitter.emit("emitted" + name) + emitter.emit("unheard" + name);
     emitter.off("removed" + name, emitter.on("removed" + name, [] {}));
+    is_right &= !emitter.off("absent" + name, {}) && emitter.listener_count("asked" + name) == 0;
+    is_right &= lose_listeners(emitter, "lost" + name, round);
   }
   report_bytes_in_use(receipt);
-  finish(receipt, called == rounds);
+  finish(receipt, is_right && called == rounds);
 }
 
 void count_cache(std::size_t count, long limit) {
   ManualClock clock;
   EventLoop loop(epoll_poller(), clock);
   std::vector<Deliver> flights;
-  flights.reserve(count + Counter::kRounds);
+  flights.reserve(count + Counter::kRounds + 5);
+  bool is_filling = true;
   const auto loader = [&](const std::string& key, Deliver deliver) {
-    if (key.starts_with("kept")) {
+    if (is_filling && key.starts_with("kept")) {
       deliver("value");
     } else {
       flights.push_back(std::move(deliver));
     }
   };
-  Cache cache(loop, loader, {.keep_for = 1h, .timeout = 1h});
+  Cache cache(loop, loader, {.keep_for = 1h, .timeout = 2h});
   std::size_t answered = 0;
   const auto get = [&](const char* kind, std::size_t number) {
     cache.get(kind + std::to_string(number), [&](const Answer&) { ++answered; });
@@ -106,6 +178,7 @@ void count_cache(std::size_t count, long limit) {
     get("flying", 0);
   }
   drain();
+  is_filling = false;
   Counter counter(receipt, limit);
   counter.report("hit", [&](int i) { get("kept", count / 2 + i); });
   counter.report("join", [&](int) { get("flying", 0); });
@@ -119,8 +192,22 @@ void count_cache(std::size_t count, long limit) {
     counter.measure("deliver", [&] { flights.back()("value"); });
     counter.measure("invalidate", [&] { cache.invalidate("passing" + std::to_string(round)); });
   });
+  // A flight fails, has ended already, or was forgotten; and a value has expired.
+  const Answer failure = std::unexpected(std::make_exception_ptr(TimedOut()));
+  counter.report("deliver", [&](int i) { flights.at(count / 4 + i)(failure); });
+  counter.report("deliver", [&](int i) { flights.at(count / 4 + i)("again"); });
+  for (std::size_t i = 0; i < 5; ++i) {
+    cache.invalidate("flying" + std::to_string(count / 3 + i));
+  }
+  counter.report("deliver", [&](int i) { flights.at(count / 3 + i)("stale"); });
+  clock.advance(61min);
+  const std::size_t earlier = flights.size();
+  counter.report("miss", [&](int i) { get("kept", count / 2 + i); });
+  if (flights.size() == earlier + 5) {  // If not, that is for the unit tests to report.
+    counter.report("deliver", [&](int i) { flights[earlier + i]("newer"); });
+  }
   drain();
-  finish(receipt, answered == count + 10 + Counter::kRounds);
+  finish(receipt, answered == count + 25 + Counter::kRounds);
 }
 
 }  // namespace course

@@ -160,6 +160,17 @@ TEST_SUITE("unruly_callers") {
     REQUIRE(log == "load:x a=1");
   }
 
+  TEST_CASE_FIXTURE(Flights, "whatever a listener throws comes after what the waiters throw") {
+    likely("The listener's exception is queued before the waiters, or is caught too narrowly.");
+    struct Odd {};
+    coalescer.events().on("loaded", [](const std::string&, const std::string&) { throw Odd(); });
+    coalescer.get("x", waiter("a"));
+    coalescer.get("x", waiter("b", [] { throw std::runtime_error("oops"); }));
+    deliver(0, "1");
+    REQUIRE(thrown_by([&] { drain(); }) == "oops");
+    REQUIRE_THROWS_AS(drain(), Odd);
+  }
+
   TEST_CASE_FIXTURE(Backend, "a waiter destroys the coalescer") {
     likely("tick_lifetime",
            "A tick, a timer or deliver uses the coalescer after it has gone. Each tick must own "
@@ -283,6 +294,24 @@ TEST_SUITE("timeouts") {
     deliver(1, "new");
     drain();
     REQUIRE(log == "load:x a=(timed out) load:x b=new");
+  }
+
+  TEST_CASE_FIXTURE(Backend, "a timeout may be 0, two months, or the longest that there is") {
+    likely("A timeout of 0 is taken for none, or a long one overflows.");
+    Coalescer hasty(loop, loader(), 0ms);
+    Coalescer patient(loop, loader(), 60 * 24h);
+    Coalescer endless(loop, loader(), Duration::max());
+    hasty.get("x", waiter("a"));
+    patient.get("y", waiter("b"));
+    endless.get("z", waiter("c"));
+    sleep(2ms);
+    REQUIRE(hasty.flights() == 0);
+    sleep(60 * 24h - 4ms);
+    REQUIRE(patient.flights() == 1);
+    sleep(4ms);
+    deliver(2, "1");
+    drain();
+    REQUIRE(log == "load:x load:y load:z a=(timed out) b=(timed out) c=1");
   }
 
   TEST_CASE_FIXTURE(Flights, "a flight that has ended leaves no timer behind") {
@@ -438,6 +467,32 @@ TEST_SUITE("expiry") {
     deliver(1, "2");
     sleep(500ms);
     REQUIRE(cache.size() == 1);
+  }
+
+  TEST_CASE_FIXTURE(Backend, "5,000 values, one of them 5 MB, are kept for two months") {
+    likely("The cache has a limit of its own: on its values, their size or their age.");
+    int loaded = 0;
+    int right = 0;
+    const auto value_of = [](const std::string& key) {
+      return std::string(key == "7" ? 5'000'000 : 0, 'v') + key;
+    };
+    const auto quick = [&](const std::string& key, const Deliver& deliver) {
+      ++loaded;
+      deliver(value_of(key));
+    };
+    Cache cache(loop, quick, {.keep_for = 60 * 24h, .timeout = 1s});
+    for (const Duration span : {Duration(60 * 24h - 2ms), Duration(4ms)}) {
+      for (int i = 0; i < 5000; ++i) {
+        cache.get(std::to_string(i), [&, i](const Answer& answer) {
+          right += answer && *answer == value_of(std::to_string(i)) ? 1 : 0;
+        });
+      }
+      REQUIRE(cache.size() == 5000);
+      sleep(span);
+    }
+    REQUIRE(loaded == 5000);
+    REQUIRE(right == 10'000);
+    REQUIRE(cache.size() == 0);
   }
 
   TEST_CASE_FIXTURE(Backend, "a destroyed cache leaves no timer, and still answers its hits") {

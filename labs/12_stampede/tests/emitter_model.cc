@@ -1,15 +1,16 @@
 // The contract of Emitter. A name stands for the latest listener to have it.
 
-#include <algorithm>
 #include <cstddef>
 #include <deque>
 #include <map>
+#include <ranges>
 #include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "emitter.h"
+#include "labs/12_stampede/tests/spelling.h"
 #include "labs/common/testing/model.h"
 
 #define EVENT " x|y"
@@ -25,19 +26,66 @@ class EmitterModel : public Model {
   EmitterModel() {
     effort(100, 300);
     part("emitter_basics");
+    on("spell_names " SPELLINGS, kFirst, 1,
+       [this](const Step& s) { spelling_ = all_.empty() ? s[0] : spelling_; });
     on("add on|once" EVENT NAME, kAnywhere | kRepeated, 4, [this](const Step& s) { add(s); });
     on("off" EVENT NAME, kAnywhere | kRepeated, 3,
        [this](const Step& s) { off(s[0], named_[s[1]]); });
     on("off_oldest" EVENT, kAnywhere | kRepeated, 1, [this](const Step& s) {
-      off(s[0], present_[s[0]].empty() ? nullptr : present_[s[0]].front());
+      off(s[0], present_[s[0]].empty() ? nullptr : present_[s[0]].begin()->second);
     });
     on("emit" EVENT, kAnywhere, 4, [this](const Step& s) { emit(s[0]); });
+    sweep(R"(
+        spell_names {)" SPELLINGS R"(}
+        add on x a
+        add once y b
+        off y a
+        emit x
+        emit y)");
+    // A crowd is thinned out or gone, and then comes another.
+    sweep(R"(
+        add on x a
+        repeat 1100
+          add once x b
+        {emit x|repeat 1000;          off_oldest x|repeat 1101;          off_oldest x}
+        repeat 300
+          add on x c
+        off x a
+        off x b)");
     part("emitter_reentry");
     on("add_with_body on|once" EVENT NAME " ...", kAnywhere, 5, [this](const Step& s) { add(s); });
     on("throw", kInside, 1, [this](const Step&) {
       threw_ = true;
       throw Thrown();
     });
+    // One listener acts in the midst of a crowd.
+    sweep(R"(
+        repeat 300
+          add {on|once} x a
+        add_with_body once x b
+          {off x a|off x c|emit x|add on x d}
+          {|throw}
+        repeat 300
+          add {on|once} x c
+        emit x)");
+    sweep(R"(
+        repeat 300
+          add on x a
+        add_with_body on x b
+          repeat {200|500|601}
+            {off_oldest x|add once x d}
+          add on x d
+          {|throw}
+        repeat 300
+          add on x c
+        emit x)");
+    sweep(R"(
+        add_with_body on x a
+          {off x b;          add on x c|throw}
+        repeat 4200
+          add once x b
+        emit x
+        off x a)");
   }
 
  private:
@@ -47,6 +95,7 @@ class EmitterModel : public Model {
     std::string name;
     std::string event;
     bool once;
+    std::size_t number;
     Subject::Id id{};
     bool removed = false;
     bool destroyed = false;
@@ -65,20 +114,24 @@ class EmitterModel : public Model {
     }
   };
 
+  [[nodiscard]] std::string real(const std::string& event) const {
+    return spelled(spelling_, event);
+  }
+
   void add(const Step& step) {
-    Listener& added = all_.emplace_back(step[2], step[1], step[0] == "once");
+    Listener& added = all_.emplace_back(step[2], step[1], step[0] == "once", all_.size());
     auto call = [this, &added, &step, kept = token(added.destroyed)](const std::string& argument) {
       called(added, step, argument);
     };
-    added.id = added.once ? emitter_.once(added.event, std::move(call))
-                          : emitter_.on(added.event, std::move(call));
+    added.id = added.once ? emitter_.once(real(added.event), std::move(call))
+                          : emitter_.on(real(added.event), std::move(call));
     expect(ids_.insert(added.id).second, "It gave out Id{}, or the same id twice.");
-    present_[added.event].push_back(named_[added.name] = &added);
+    present_[added.event][added.number] = named_[added.name] = &added;
   }
 
   void remove(Listener& listener) {
     listener.removed = true;
-    std::erase(present_[listener.event], &listener);
+    present_[listener.event].erase(listener.number);
   }
 
   void off(const std::string& event, Listener* listener) {
@@ -87,7 +140,8 @@ class EmitterModel : public Model {
       remove(*listener);
     }
     expect_truth("The result of off()",
-                 emitter_.off(event, listener != nullptr ? listener->id : Subject::Id{}), is_there);
+                 emitter_.off(real(event), listener != nullptr ? listener->id : Subject::Id{}),
+                 is_there);
   }
 
   void called(Listener& listener, const Step& step, const std::string& argument) {
@@ -103,7 +157,9 @@ class EmitterModel : public Model {
     if (listener.once) {
       remove(listener);
     }
-    count_listeners();
+    if (emit.called < 20 || !step.body.empty()) {  // Counting need not be quick.
+      count_listeners();
+    }
     play_body(step);
     expect(!listener.destroyed, "A listener was destroyed while it was running.");
   }
@@ -112,11 +168,12 @@ class EmitterModel : public Model {
     if (emits_.size() >= 4 || (!emits_.empty() && ++nested_ > 20)) {
       return;
     }
+    const auto listeners = std::views::values(present_[event]);
     Emit emit{.argument = "the argument of emit number " + std::to_string(emits_.size() + 1),
-              .left = {present_[event].begin(), present_[event].end()}};
+              .left = {listeners.begin(), listeners.end()}};
     emits_.push_back(&emit);
     try {
-      const std::size_t result = emitter_.emit(event, std::string(emit.argument));
+      const std::size_t result = emitter_.emit(real(event), std::string(emit.argument));
       if (const Listener* left = emit.next()) {
         broke("emit() returned, and had not called " + left->name + ".");
       }
@@ -130,7 +187,8 @@ class EmitterModel : public Model {
 
   void count_listeners() {
     for (const char* event : {"x", "y"}) {
-      expect_number("listener_count()", emitter_.listener_count(event), present_[event].size());
+      expect_number("listener_count()", emitter_.listener_count(real(event)),
+                    present_[event].size());
     }
   }
 
@@ -151,7 +209,8 @@ class EmitterModel : public Model {
   }
 
   std::deque<Listener> all_;
-  std::map<std::string, std::vector<Listener*>> present_;
+  std::map<std::string, std::map<std::size_t, Listener*>> present_;  // by event and number
+  std::string spelling_;
   std::map<std::string, Listener*> named_;
   std::set<Subject::Id> ids_{Subject::Id{}};
   std::vector<Emit*> emits_;  // that are under way

@@ -120,6 +120,23 @@ TEST_SUITE("emitter_reentry") {
     REQUIRE(log == "outer once on on");
   }
 
+  TEST_CASE_FIXTURE(Bench, "an exception passes through 300 emits, each inside the last") {
+    likely("emit() limits its depth, or does not put things in order when an exception passes.");
+    int depth = 0;
+    Id self{};
+    self = emitter.on("x", [&, kept = on_destruction([&] { note("destroyed"); })] {
+      if (++depth == 300) {
+        emitter.off("x", self);
+        throw std::runtime_error("oops");
+      }
+      emitter.emit("x");
+    });
+    emitter.once("x", notes("last"));
+    REQUIRE(thrown_by([&] { emitter.emit("x"); }) == "oops");
+    REQUIRE(log == "destroyed");
+    REQUIRE(emitter.emit("x") == 1);
+  }
+
   TEST_CASE_FIXTURE(Bench, "a once-listener that adds itself again is called once for each emit") {
     likely("emit() calls a listener that was added after it began.");
     std::function<void()> again = [&] {
