@@ -123,6 +123,7 @@ def connection_burst(rig: Rig) -> None:
     """Serves a burst of clients that all connect before it can accept the first: over 1,024 if its
     model can hold so many."""
     size = _burst_size(rig)
+    acts_at_once = bool(rig.model.waits_in) and rig.copes_with(lambda: _few_act_at_once(rig))
     server = rig.start(descriptors=max(DESCRIPTORS, size + _SPARE_DESCRIPTORS))
     other = bystander(rig)
     rig.step(
@@ -141,8 +142,13 @@ def connection_burst(rig: Rig) -> None:
         for client in clients:
             client.push(32)
     exchange(server, dict.fromkeys(clients, 0))
-    if other and rig.model.waits_in:
+    if other and acts_at_once:
         _crowd_acts_at_once(rig, other, clients)
+
+
+def _few_act_at_once(rig: Rig) -> None:
+    rig.start()
+    _crowd_acts_at_once(rig, rig.first_client(), [rig.served_client() for _ in range(5)])
 
 
 def _crowd_acts_at_once(rig: Rig, other: Client, clients: list[Client]) -> None:

@@ -81,8 +81,8 @@ def slow_reader(rig: Rig) -> None:
             other.echo()
             moved = client.pull(8192)
         client.expect_progress(patience, moved)
-    if rig.model.single_threaded:
-        _many_slow_readers(rig)
+    if rig.model.single_threaded and rig.copes_with(lambda: _many_slow_readers(rig, 3)):
+        _many_slow_readers(rig, _SLOW_CROWD // (2 if rig.model.spins else 1))
 
 
 def back_up(rig: Rig, clients: Sequence[Client], other: Client) -> None:
@@ -97,10 +97,9 @@ def back_up(rig: Rig, clients: Sequence[Client], other: Client) -> None:
         }
 
 
-def _many_slow_readers(rig: Rig) -> None:
+def _many_slow_readers(rig: Rig, count: int) -> None:
     server = rig.start(traced=False)
     other = rig.first_client()
-    count = _SLOW_CROWD // (2 if rig.model.spins else 1)
     rig.step(
         f"was there when {count} clients sent without reading. Then some reset, and the rest read.",
         Cause(
@@ -126,7 +125,7 @@ def _many_slow_readers(rig: Rig) -> None:
 @scenario("behaviour")
 def half_close(rig: Rig) -> None:
     """After a client's `shutdown(SHUT_WR)`, sends all that it still owes, and then closes."""
-    server = rig.start(env={"LAB_LATER": _LATER})
+    server = rig.start()
     other = bystander(rig)
     client = rig.served_client()
     rig.step(
@@ -156,13 +155,7 @@ def half_close(rig: Rig) -> None:
             "client has finished sending, not that it has finished reading.",
         ),
     )
-    client = half_closed_and_owed(rig, other)
-    if other:  # It may take as long as it likes over that.
-        for hours in (1, 2):
-            _set_clock_on(rig, hours)
-            catch_up(rig, other)
-        rig.did += " Before it read, the server's clock was moved on by 2 h."
-    client.expect_close()
+    half_closed_and_owed(rig, other).expect_close()
 
     if other:
         server.expect_alive()
@@ -241,6 +234,18 @@ def absent_reader(rig: Rig) -> None:
         Cause("idle_client_timed_out", "A silent client is dropped after a delay. It may stay."),
     )
     other.echo()
+    if rig.copes_with(lambda: half_closed_and_owed(rig, other).expect_close()):
+        rig.step(
+            "shut down its sending side while it was owed bytes, and read them 2 h later.",
+            Cause(
+                "closing_timed_out", "A client that is still owed bytes is dropped after a delay."
+            ),
+        )
+        client = half_closed_and_owed(rig, other)
+        for hours in (3, 4):
+            _set_clock_on(rig, hours)
+            catch_up(rig, other)
+        client.expect_close()
 
 
 def _set_clock_on(rig: Rig, hours: int) -> None:

@@ -169,6 +169,16 @@ class Rig:
         self.has_echoed = True
         return client
 
+    def copes_with(self, control: Callable[[], object]) -> bool:
+        """Tries the easy form of a hard case. If even that fails, the fault is another check's to
+        charge, and the hard case is left out. A new server then takes the place of this one."""
+        try:
+            control()
+        except Failure:
+            self.start(traced=False)
+            return False
+        return True
+
     def expect_service(self) -> None:
         """Ends a scenario: whatever happened, the server must still take a new client."""
         self.did += " Then a new client sent 64 bytes."

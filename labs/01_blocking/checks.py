@@ -156,16 +156,16 @@ def no_zombies(rig: Rig) -> None:
     rig.expect_service()
 
     rig.start(strace=["--inject=clone,clone3,fork:error=EAGAIN:when=2..3"])
-    try:
-        clients = [rig.first_client()]
+
+    def meet_failed_forks() -> None:  # Whether it outlives those has its own check.
+        clients.append(rig.first_client())
         for _ in range(2):
             clients.append(rig.connect())
             clients[-1].push(64)
             clients[-1].await_answer()
         clients.append(rig.served_client())
-    except Failure:
-        rig.start()  # It does not outlive a failed fork, which has its own check.
-    else:
+
+    if rig.copes_with(meet_failed_forks):
         _leave_together(rig, clients, 6, " Earlier, two forks had failed.")
 
 

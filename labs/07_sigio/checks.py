@@ -252,7 +252,9 @@ def full_signal_queue(rig: Rig) -> None:
             ),
         )
     _expect_sweeps_to_end(rig, other)
-    _overflow_in_a_crowd(rig)
+    if rig.copes_with(lambda: _overflow_in_a_crowd(rig, 10, [None])):
+        size = min(_LARGE_CROWD, machine.raise_descriptor_limit() - 500)
+        _overflow_in_a_crowd(rig, size, [_ROOM, 0])
 
 
 def _limit_signals(server: Server, count: int | None) -> None:
@@ -282,8 +284,7 @@ def _expect_sweeps_to_end(rig: Rig, client: Client) -> None:
         raise Failure(f"For each request, the server tried {tried} sockets or more.")
 
 
-def _overflow_in_a_crowd(rig: Rig) -> None:
-    size = min(_LARGE_CROWD, machine.raise_descriptor_limit() - 500)
+def _overflow_in_a_crowd(rig: Rig, size: int, rooms: list[int | None]) -> None:
     server = rig.start(descriptors=size + 500, traced=False)
     crowd = Crowd(rig)
     crowd.grow_to(size)
@@ -293,7 +294,7 @@ def _overflow_in_a_crowd(rig: Rig) -> None:
         "After a SIGIO, some sockets do not get all that they need. However many there are, any "
         "may have more than a turn's worth to read, room to write, an end or an error.",
     )
-    for room in (_ROOM, 0):
+    for room in rooms:
         _limit_signals(server, None)
         rig.step(f"was one of {size:,}, and sent without reading.")
         owed, failing = (rig.connect(narrow=True) for _ in range(2))
