@@ -9,7 +9,7 @@ from autograder.bench.findings import Case, Experiment, Measure
 from autograder.bench.programs import Broken, Rounds, Server, beside
 from autograder.bench.running import Run, Steps
 from autograder.bench.servers import EchoServer, echo_servers, hand_over, most_clients, under_load
-from autograder.system import counter, machine
+from autograder.system import counter, machine, processor
 
 CPU = Measure("cpu", "Server's CPU for an echo", "µs")
 MEDIAN = Measure("median", "Median latency", "µs")
@@ -129,8 +129,10 @@ def _one_client(
             run.record(WAKE_UPS, case, (server.wake_ups() - woken) / count)
             if calls := _calls(run, echo, server, clients, 1, 1):
                 run.record(CALLS, case, sum(calls.values()))
-                run.record(WAITS, case, sum(calls.get(each, 0) for each in counter.EPOLL_WAITS))
-                run.record(CHANGES, case, calls.get(counter.EPOLL_CTL, 0))
+                run.record(
+                    WAITS, case, sum(calls.get(each, 0) for each in processor.THIS.epoll_waits)
+                )
+                run.record(CHANGES, case, calls.get(processor.THIS.epoll_ctl, 0))
             yield
 
 

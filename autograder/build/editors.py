@@ -12,8 +12,9 @@ from autograder.build.recipe import options_of
 from autograder.course.labs import lab_names
 from autograder.errors import Unavailable
 from autograder.paths import ENVIRONMENT, ROOT
+from autograder.system import processor
 
-_TARGET = "x86_64-conda-linux-gnu"
+_TARGET = processor.THIS.triple
 _LANGUAGES = {".cc": "c++", ".h": "c++-header"}
 _FOR_CLANG = re.compile(r"-[DIU]|-std=|-W(?!no-error=changes-meaning)")
 # A starter has constants for code that is not written yet, and only clang's -Wall minds.

@@ -1,5 +1,6 @@
 """Scaling: what is left behind when clients have gone."""
 
+import mmap
 from collections.abc import Callable
 
 from autograder.errors import Cause, Failure, Unavailable
@@ -10,12 +11,12 @@ from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
 from autograder.system import procfs
 
-_ROUND = 500
+_PAGE = mmap.PAGESIZE  # 16 or 64 KiB on some Arm machines, where a leak takes longer to show
+_ROUND = 500 * _PAGE // 4096
 _MAX_ROUNDS = 8
 _BYTES_PER_CLIENT = 16  # half of the smallest block that malloc hands out
 
-_BACKED_UP, _HASTY = 24, 128  # clients in a round of those that leave badly
-_PAGE = 4096
+_BACKED_UP, _HASTY = 24, _PAGE // 32  # clients in a round of those that leave badly
 _FILLER, _MAX_BACKLOG = b"x" * CHUNK, 2**20
 # malloc would keep a freed backlog, and small leaks would fit in that unseen. This gives it back.
 _NO_HOLES = {"GLIBC_TUNABLES": "glibc.malloc.mmap_threshold=4096:glibc.malloc.top_pad=0"}

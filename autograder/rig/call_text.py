@@ -14,6 +14,8 @@ _LIBRARY_NAMES = {
     "recvfrom": "recv",
     "sendto": "send",
     "pselect6": "select",
+    "ppoll": "poll",
+    "epoll_pwait": "epoll_wait",
     "openat": "open",
     "rt_sigtimedwait": "sigtimedwait",
     "rt_sigsuspend": "sigsuspend",

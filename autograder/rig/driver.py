@@ -14,7 +14,7 @@ from autograder.rig import postmortem, stacks
 from autograder.rig.patience import Clock, Patience
 from autograder.rig.postmortem import Postmortem
 from autograder.rig.rig import DESCRIPTORS
-from autograder.system import machine
+from autograder.system import machine, slowness
 from autograder.system.process import Process
 
 _THREW = "THREW exception"  # doctest's words
@@ -66,6 +66,7 @@ class Driver:
             print(secret, end="", file=receipt, flush=True)
             receipt.seek(0)  # The program shares this position.
             env = {"LAB_RECEIPT": str(receipt.fileno()), "LAB_SEED": str(self.seed)}
+            env["LAB_SLOWNESS"] = str(round(slowness.measure()))
             process = Process(
                 [str(self.program), *map(str, arguments)],
                 Path(name),

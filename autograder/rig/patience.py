@@ -2,7 +2,8 @@
 
 The program is charged for the CPU time that it uses, and for time during which all of it is seen
 asleep. Time that it or the grader spends waiting for a CPU is free. So a check gives up on a
-program that is stuck, and never on one that is merely being starved.
+program that is stuck, and never on one that is merely being starved. On a slow machine the clock
+runs slower: see system/slowness.py.
 """
 
 import select
@@ -10,7 +11,7 @@ import time
 from collections.abc import Callable
 
 from autograder.errors import Cause, Failure, Unavailable
-from autograder.system import procfs
+from autograder.system import procfs, slowness
 from autograder.system.process import Process
 
 PATIENCE = 2.0  # charged seconds without progress
@@ -48,7 +49,9 @@ class Clock:
             asleep = all(
                 each.state not in ("RDT" if each.pid == self.held_by else "RD") for each in threads
             )
-            self._charged += max(used, min(elapsed, 2 * _SAMPLE_SECONDS) if asleep else 0)
+            # More than this at once is a pause of the grader, or of the whole machine.
+            spent = min(max(used, elapsed * asleep), 2 * _SAMPLE_SECONDS)
+            self._charged += spent / slowness.measure()
             self._sampled = time.monotonic()
             self._enforce_limits(threads)
         return self._charged

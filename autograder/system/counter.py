@@ -3,7 +3,6 @@
 strace would have to be there from the start, and would slow down the opening of every connection.
 """
 
-import errno
 import os
 import signal
 import time
@@ -11,12 +10,9 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from contextlib import ExitStack, suppress
 
-from autograder.system import procfs
+from autograder.system import processor, procfs
 from autograder.system.kernel import ptrace
-from autograder.system.stepper import INTERRUPT, ORIG_RAX, RAX, SEIZE, WALL, registers
-
-EPOLL_CTL = 233
-EPOLL_WAITS = {232, 281, 441}
+from autograder.system.stepper import INTERRUPT, SEIZE, WALL
 
 _DETACH, _SYSCALL, _MARK_SYSCALL_STOPS = 17, 24, 1
 _AT_A_CALL = signal.SIGTRAP | 0x80
@@ -31,6 +27,7 @@ class CallCounter:
     def __init__(self, tids: Collection[int]) -> None:
         self.calls: Counter[int] = Counter()  # those that have ended, by number
         self._tids = tids
+        self._registers: dict[int, processor.Registers] = {}
         self._undo = ExitStack()
 
     def __enter__(self) -> "CallCounter":
@@ -40,6 +37,7 @@ class CallCounter:
             for tid in self._tids:
                 ptrace(SEIZE, tid, 0, _MARK_SYSCALL_STOPS)
                 undo.callback(_release, tid)
+                self._registers[tid] = processor.THIS.registers(tid)
                 ptrace(_SYSCALL, tid, 0, _halt(tid))
             self._undo = undo.pop_all()
         return self
@@ -58,14 +56,17 @@ class CallCounter:
                 if stop.si_pid not in self._tids:
                     continue  # another child, which has been sent SIGSTOP
                 if stop.si_status == _AT_A_CALL:
-                    at = registers(stop.si_pid)
-                    self.calls[at[ORIG_RAX]] += at[RAX] != -errno.ENOSYS  # as it is on the way in
+                    self._count(stop.si_pid)
                 ptrace(_SYSCALL, stop.si_pid, 0, _signal_of(stop.si_status))
             elif signal.sigtimedwait([signal.SIGCHLD], 0.001):
                 continue
             if not (stop and to_rest) and done() and (not to_rest or _asleep(self._tids)):
                 return
         raise TimeoutError
+
+    def _count(self, tid: int) -> None:
+        if (number := self._registers[tid].finished_call()) is not None:
+            self.calls[number] += 1
 
 
 def _release(tid: int) -> None:

@@ -25,6 +25,11 @@ def installed(name: str) -> Path:
     return _install("environment_for", f"tools/{name}.yml")
 
 
+def installed_for_x86(name: str) -> Path:
+    """For programs that will run on another machine."""
+    return _install("x86_environment_for", f"tools/{name}.yml")
+
+
 def node_with(name: str) -> list[str | Path]:
     """The command for a Node that can require() the packages of tools/NAME.npm."""
     node = installed("peers")

@@ -11,10 +11,13 @@ PR_SET_PDEATHSIG = 1
 PR_SET_DUMPABLE = 4
 PR_SET_CHILD_SUBREAPER = 36
 PR_SET_NO_NEW_PRIVS = 38
+PR_SET_THP_DISABLE = 41
+
+_ADDR_NO_RANDOMIZE, _ASK_PERSONALITY = 0x40000, 0xFFFFFFFF
 
 _IO_URING_SETUP, _IO_URING_ENTER = 425, 426
 _IO_URING_PARAMS_BYTES, _FEATURES_AT, _FEAT_RSRC_TAGS = 120, 20, 1 << 10
-_MS_REC, _MS_PRIVATE = 0x4000, 0x40000
+_MS_REC, _MS_PRIVATE, _MS_NO_SUID_DEV_EXEC = 0x4000, 0x40000, 0xE
 
 
 def _checked(result: int) -> int:
@@ -26,6 +29,14 @@ def _checked(result: int) -> int:
 
 def prctl(option: int, value: int) -> None:
     _checked(_libc.prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0))))
+
+
+def fix_addresses() -> None:
+    """For the programs that this process will run, if it is allowed. Docker does not allow it.
+
+    GCC 14's ThreadSanitizer cannot start among addresses as random as Ubuntu's and Arch's.
+    """
+    _libc.personality(_libc.personality(ctypes.c_ulong(_ASK_PERSONALITY)) | _ADDR_NO_RANDOMIZE)
 
 
 def ptrace(request: int, tid: int, address: int = 0, data: int = 0) -> None:
@@ -57,3 +68,8 @@ def try_io_uring(entries: int) -> None:
 def make_mounts_private() -> None:
     """As `mount --make-rprivate /`. Only for a process with a mount namespace of its own."""
     _checked(_libc.mount(None, b"/", None, ctypes.c_ulong(_MS_REC | _MS_PRIVATE), None))
+
+
+def mount_procfs() -> None:
+    """Likewise, and in a PID namespace of its own."""
+    _checked(_libc.mount(b"proc", b"/proc", b"proc", ctypes.c_ulong(_MS_NO_SUID_DEV_EXEC), None))

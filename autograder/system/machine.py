@@ -20,10 +20,13 @@ PTRACE_REMEDY = (
     "kernel.yama.ptrace_scope` must be 0 or 1. It also fails under a debugger, another strace, or "
     "an emulator such as Rosetta."
 )
-EMULATION_REMEDY = "Use an x86-64 machine, with no emulation."
+EMULATION_REMEDY = (
+    "On a Mac with Apple Silicon, use an Arm container or VM, and not an x86-64 one. On Arm, "
+    "counting also needs ptrace."
+)
 SANITIZER_REMEDY = (
-    "Lift any `ulimit -v`, unset LD_PRELOAD, and if that is not it, run "
-    "`sudo sysctl vm.mmap_rnd_bits=28`."
+    "Lift any `ulimit -v`, and unset LD_PRELOAD. In Docker, add --security-opt seccomp=unconfined. "
+    "If that is not it, run `sudo sysctl vm.mmap_rnd_bits=28`."
 )
 COMPILER_REMEDY = (
     "See that the disk has room. If it has, delete the course's cache folder, and the next ./lab "
@@ -53,8 +56,8 @@ NAMESPACE_REMEDY = (
     "Ubuntu 24.04 restricts them with AppArmor: `sudo sysctl "
     "kernel.apparmor_restrict_unprivileged_userns=0` lifts that, for every program. Docker's "
     "default profiles forbid them: start the container with --security-opt seccomp=unconfined "
-    "--security-opt apparmor=unconfined. Elsewhere, `sysctl user.max_user_namespaces` must be "
-    "above 0."
+    "--security-opt apparmor=unconfined --security-opt systempaths=unconfined. Elsewhere, `sysctl "
+    "user.max_user_namespaces` must be above 0."
 )
 WINDOWS_DRIVE_REMEDY = "Clone the course again in your Linux home folder (`cd ~`)."
 

@@ -158,12 +158,15 @@ def explain_io_uring(status: int, *, disabled: int, filtered: bool) -> Lacking:
 def namespaces() -> None:
     def enter() -> None:
         user = os.geteuid()
-        os.unshare(os.CLONE_NEWUSER | os.CLONE_NEWNET | os.CLONE_NEWNS)
+        os.unshare(os.CLONE_NEWUSER | os.CLONE_NEWNET | os.CLONE_NEWNS | os.CLONE_NEWPID)
         # Ubuntu lets them be made, and refuses only their use.
         Path("/proc/self/uid_map").write_text(f"0 {user} 1")
         kernel.make_mounts_private()
         with socket.socket() as handle:
             fcntl.ioctl(handle, _SIOCSIFFLAGS, struct.pack("16sh22x", b"lo", _IFF_UP))
+        # Linux refuses a new /proc while parts of the old one are hidden, as they are in Docker.
+        if status := _in_child(kernel.mount_procfs):
+            raise OSError(status, "mount")
 
     if status := _in_child(enter):
         raise Lacking(f"A child that tried to use them {_ending(status)}", machine.NAMESPACE_REMEDY)
@@ -204,6 +207,7 @@ def _sanitizer(kinds: str, reports: Mapping[str, str]) -> None:
                     env=env,
                     capture_output=True,
                     timeout=_HUNG_SECONDS,
+                    preexec_fn=kernel.fix_addresses,
                     check=False,
                 )
             except subprocess.TimeoutExpired as error:

@@ -23,6 +23,8 @@ SANITIZER_OPTIONS = {
     "TSAN_OPTIONS": "halt_on_error=1:color=never",
 }
 
+ENGLISH = {"LC_ALL": "C"}  # The grader reads what strace and the C library say.
+
 _KEPT_BYTES = 32 * 1024
 _PIPE_BYTES = 1024 * 1024
 
@@ -91,6 +93,9 @@ class Process:
             with suppress(OSError):  # If memory runs out, it is not the grader that should go.
                 Path("/proc/self/oom_score_adj").write_text("1000")
             kernel.prctl(kernel.PR_SET_PDEATHSIG, signal.SIGKILL)
+            kernel.fix_addresses()
+            with suppress(OSError):  # With huge pages, a few bytes could count as 2 MiB.
+                kernel.prctl(kernel.PR_SET_THP_DISABLE, 1)
 
         machine.require_procfs()
         kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
@@ -98,7 +103,7 @@ class Process:
         self._child = subprocess.Popen(
             [*under, *command],
             cwd=folder,
-            env={**os.environ, **env},
+            env={**os.environ, **ENGLISH, **env},
             stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

@@ -4,33 +4,20 @@ That is slow (tens of thousands of steps a second), but needs no performance cou
 the same number however busy the machine is.
 """
 
-import ctypes
-import errno
 import os
 import signal
 from collections.abc import Callable
 
-from autograder.system import procfs
+from autograder.system import processor, procfs
 from autograder.system.kernel import ptrace
 
-_SINGLESTEP, _GETREGS, _SETREGS, SEIZE, INTERRUPT = 9, 12, 13, 0x4206, 0x4207
-RAX, ORIG_RAX, _RIP, _REGISTERS = 10, 15, 16, 27  # x86-64's user_regs_struct
-_ERESTARTNOHAND = 514
+_SINGLESTEP, SEIZE, INTERRUPT = 9, 0x4206, 0x4207
 WALL = 0x40000000
 
-# glibc fills and copies large blocks with `rep` instructions, which take one step for each byte.
 ENVIRONMENT = {
     "LAB_STACKS": "",  # Noting where each exception is thrown is not the program's own work.
-    "GLIBC_TUNABLES": "glibc.cpu.x86_rep_stosb_threshold=0x40000000"
-    ":glibc.cpu.x86_rep_movsb_threshold=0x40000000",
+    "GLIBC_TUNABLES": processor.THIS.tunables,
 }
-
-
-def registers(tid: int) -> ctypes.Array[ctypes.c_long]:
-    """Of a thread that is stopped under this process's ptrace."""
-    values = (ctypes.c_long * _REGISTERS)()
-    ptrace(_GETREGS, tid, 0, ctypes.addressof(values))
-    return values
 
 
 class Stepper:
@@ -42,9 +29,10 @@ class Stepper:
     def __init__(self, tid: int) -> None:
         self._tid = tid
         ptrace(SEIZE, tid)
+        self._registers = processor.THIS.registers(tid)
         ptrace(INTERRUPT, tid)
         os.waitid(os.P_PID, tid, os.WSTOPPED | os.WEXITED | os.WNOWAIT | WALL)
-        self._hide_interruption()
+        self._registers.hide_interruption()
 
     def run(self, limit: int, done: Callable[[], bool]) -> list[int]:
         """The address of each step, until the thread sleeps and done() holds, or until `limit`."""
@@ -53,7 +41,7 @@ class Stepper:
         try:
             while len(steps) < limit:
                 if (stop := self._next_stop()) is not None:
-                    steps.append(registers(self._tid)[_RIP])
+                    steps.append(self._registers.prepare_step())
                     ptrace(_SINGLESTEP, self._tid, 0, 0 if stop & 0xFF == signal.SIGTRAP else stop)
                 if signal.sigtimedwait([signal.SIGCHLD], 0.002):
                     continue
@@ -76,10 +64,3 @@ class Stepper:
         if states in ([], ["Z"]):
             raise ProcessLookupError
         return states[0]
-
-    def _hide_interruption(self) -> None:
-        """Stopping a thread makes its epoll_wait fail with EINTR. Have the kernel restart it."""
-        at = registers(self._tid)
-        if at[ORIG_RAX] >= 0 and at[RAX] == -errno.EINTR:
-            at[RAX] = -_ERESTARTNOHAND
-            ptrace(_SETREGS, self._tid, 0, ctypes.addressof(at))

@@ -11,6 +11,7 @@ from autograder.model.syscalls import (
     WRITES,
 )
 from autograder.paths import TOOLS
+from autograder.system import processor
 
 STRACE = TOOLS / "strace"
 
@@ -91,6 +92,13 @@ class Parser:
                 self.unfinished[tid] = Call(tid, name, text.removesuffix(_UNFINISHED))
 
 
+def _portable(option: str) -> str:
+    """strace refuses the name of a call that this processor lacks, unless it has `?` before it."""
+    return re.sub(
+        r"(?<=[=,])\w+", lambda name: "?" * (name[0] in processor.THIS.lacks) + name[0], option
+    )
+
+
 class Trace:
     """The log of one traced program, read as it grows."""
 
@@ -104,7 +112,7 @@ class Trace:
     def command(self, options: Iterable[str] = ()) -> list[str]:
         """What to put before a command to trace it. The program stays its starter's child."""
         fixed = ["--daemonize", "--kill-on-exit", "--follow-forks", "--quiet=all", "-s0"]
-        return [str(STRACE), *fixed, *options, f"--output={self._log}", "--"]
+        return [str(STRACE), *fixed, *map(_portable, options), f"--output={self._log}", "--"]
 
     def has_begun(self) -> bool:
         return self._log.exists()

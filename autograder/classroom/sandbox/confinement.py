@@ -7,10 +7,11 @@ from pathlib import Path
 
 from autograder.classroom.sandbox import landlock
 from autograder.rig.patience import THREADS
+from autograder.system import processor
 
 JOB_SECONDS = 3600
 # Not share/: Bazel's outputs are there, and so the compiled reference is.
-TOOL_FOLDERS = ("bin", "include", "lib", "libexec", "x86_64-conda-linux-gnu")
+TOOL_FOLDERS = ("bin", "include", "lib", "libexec", processor.THIS.triple)
 
 _SYSTEM = ("/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache")
 _DEVICES = [f"/dev/{name}" for name in ("null", "zero", "random", "urandom")]

@@ -3,14 +3,9 @@
 // For the programs that measure cost. They count, since a busy machine does not change a count.
 
 #include <sys/eventfd.h>
-#include <sys/syscall.h>
-#include <ucontext.h>
 
 #include <algorithm>
 #include <array>
-#include <atomic>
-#include <bit>
-#include <csignal>
 #include <cstddef>
 #include <cstdio>
 #include <cstdlib>
@@ -25,6 +20,7 @@
 #include "labs/common/fd.h"
 #include "labs/common/grading/heap.h"
 #include "labs/common/grading/receipt.h"
+#include "labs/common/grading/stepping.h"
 
 namespace course {
 
@@ -61,27 +57,24 @@ inline std::vector<Fd> quiet_descriptors(std::size_t count) {
   return all;
 }
 
-// While x86's trap flag is set, the kernel sends SIGTRAP after every instruction.
+// Counts the instructions and system calls of single operations.
 class Counter {
  public:
   // Counting is slow, so it ends once it has passed `limit`.
-  Counter(const Receipt& receipt, long limit) : receipt_(receipt) {
-    limit_ = limit;
-    struct sigaction action{};
-    action.sa_sigaction = on_step;
-    action.sa_flags = SA_SIGINFO;
-    ::sigaction(SIGTRAP, &action, nullptr);
+  Counter(const Receipt& receipt, long limit) : receipt_(receipt), limit_(limit) {
+    stepping::limit = limit;
+    stepping::prepare();
   }
 
-  [[gnu::noinline]] static void start() {
-    steps_ = 0;
-    system_calls_ = 0;
-    __builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() | kTrapFlag);
+  static void start() {
+    stepping::instructions = 0;
+    stepping::system_calls = 0;
+    stepping::begin();
   }
 
-  [[gnu::noinline]] static long stop() {
-    __builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() & ~kTrapFlag);
-    return steps_;
+  static long stop() {
+    stepping::end();
+    return stepping::instructions;
   }
 
   // Reports the median of what `sample(0)` to `sample(4)` return, which leaves out the rare call
@@ -145,8 +138,9 @@ class Counter {
     }
     Series& series = series_[place_++];
     series.steps.push_back(steps);
-    series.system_calls.push_back(system_calls_);
-    if (std::ranges::count_if(series.steps, [](long each) { return each > limit_; }) > kExcused) {
+    series.system_calls.push_back(stepping::system_calls);
+    if (std::ranges::count_if(series.steps, [this](long each) { return each > limit_; }) >
+        kExcused) {
       report_series(series);
       finish(receipt_, true);
     }
@@ -162,7 +156,6 @@ class Counter {
     std::vector<long> system_calls;
   };
 
-  static constexpr unsigned long long kTrapFlag = 0x100;
   static constexpr int kExcused = 2;
 
   void report_series(Series& series) const {
@@ -172,29 +165,8 @@ class Counter {
     receipt_.write(std::to_string(series.system_calls[kExcused]) + " calls:" + series.name);
   }
 
-  // Getting memory is the allocator's business, and anyone may print.
-  static bool is_counted(greg_t call, greg_t first_argument) {
-    constexpr std::array kMemory{SYS_brk,    SYS_mmap,    SYS_munmap,
-                                 SYS_mremap, SYS_madvise, SYS_mprotect};
-    const bool prints = (call == SYS_write || call == SYS_writev) && first_argument <= 2;
-    return !prints && !std::ranges::contains(kMemory, call);
-  }
-
-  static void on_step(int /*signal*/, siginfo_t* /*info*/, void* context) {
-    auto& registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
-    const auto* next = std::bit_cast<const unsigned char*>(registers[REG_RIP]);
-    if (next[0] == 0x0f && next[1] == 0x05 && is_counted(registers[REG_RAX], registers[REG_RDI])) {
-      ++system_calls_;  // Those two bytes are the instruction `syscall`.
-    }
-    if (++steps_ > limit_) {
-      registers[REG_EFL] &= ~greg_t{kTrapFlag};
-    }
-  }
-
-  static inline std::atomic<long> steps_ = 0;
-  static inline std::atomic<long> system_calls_ = 0;
-  static inline long limit_ = 0;
   const Receipt& receipt_;
+  long limit_;
   std::vector<Series> series_;
   std::size_t place_ = 0;  // in series_, of the next measure()
   bool was_over_ = false;
