@@ -17,10 +17,11 @@ class Unit:
     output: str
     options: Command
     headers: tuple[str, ...]  # all that it may include
+    compiler: str = "gcc"
 
     @property
     def command(self) -> Command:
-        return ("gcc", *self.options, "-c", self.source, "-o", self.output)
+        return (self.compiler, *self.options, "-c", self.source, "-o", self.output)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from autograder.authoring import mutants, repeatability, slides
+from autograder.authoring.emulation.command import emulate
+from autograder.authoring.emulation.machines import MACHINES
 from autograder.authoring.release import release
 from autograder.authoring.selftest import run_tests
 from autograder.cli import classroom
@@ -59,6 +61,14 @@ def add_commands(commands: Commands) -> None:
         "--at", action="append", default=[], metavar="FILE[:LINE]", help="only those that are there"
     )
     mutate.set_defaults(command=lambda o: mutants.grade_mutants(_labs(o.labs), o.sample, o.at))
+
+    elsewhere = commands.add_parser(
+        "emulate", help="maintainers: grade the solutions on Arm or on an older kernel, in QEMU"
+    )
+    elsewhere.add_argument("machine", choices=MACHINES)
+    elsewhere.add_argument("labs", nargs="*", metavar="LAB", help="by default, all")
+    add_selection(elsewhere)
+    elsewhere.set_defaults(command=lambda o: emulate(MACHINES[o.machine], _labs(o.labs), o.k))
 
     generate = commands.add_parser(
         "generate", help="maintainers: rewrite the starters from the reference"

@@ -1,0 +1,33 @@
+"""Builds a lab's programs for an emulated machine, by the commands that Bazel would run there."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from autograder.authoring.emulation.machines import Machine
+from autograder.build import objects, recipe
+from autograder.model.lab import Lab
+from autograder.paths import ENVIRONMENT
+from autograder.system import processor
+from autograder.system.extras import installed
+
+
+def built_for(machine: Machine, lab: Lab, role: str, tree: objects.Tree) -> Path:
+    # Line numbers are enough for a diagnosis, and every program must fit in the machine's memory.
+    program = recipe.program(lab, role, tree).with_options("-g1")
+    if machine.processor is processor.THIS:
+        return objects.linked(program, tree)
+    prefix = f"{installed('arm')}/bin/{machine.processor.triple}-"
+    usr, gnu = machine.root() / "usr", f"{machine.processor.name}-linux-gnu"
+    folders = (usr / "include", usr / "include" / gnu, ENVIRONMENT / "include")
+    program = program.with_options(*(f"-idirafter{each}" for each in folders))
+    debians = {f"-l{name}": str(usr / f"lib/{gnu}/lib{name}.so") for name in ("uring", "crypto")}
+    linking = (
+        (
+            prefix + tool,
+            *(debians.get(each, each) for each in words),
+            *["-Wl,--allow-shlib-undefined"] * (tool == "gcc"),  # Their C library is newer.
+        )
+        for tool, *words in program.linking
+    )
+    units = (replace(each, compiler=prefix + "gcc") for each in program.units)
+    return objects.linked(replace(program, units=tuple(units), linking=tuple(linking)), tree)

@@ -1,0 +1,7 @@
+# The cross compiler for `./lab emulate arm64`.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gxx_impl_linux-aarch64=14
+  - sysroot_linux-aarch64=2.34
