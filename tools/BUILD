@@ -1,8 +1,15 @@
+load("@rules_cc//cc:defs.bzl", "cc_binary")
 load(":sanitizers.bzl", "sanitizer_flag")
 
 package(default_visibility = ["//visibility:public"])
 
 exports_files(["launch.py"])
+
+cc_binary(
+    name = "sample_server",
+    srcs = ["sample_server.cc"],
+    deps = ["//labs/common"],
+)
 
 sanitizer_flag(
     name = "sanitizer",

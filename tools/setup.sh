@@ -10,14 +10,17 @@ give_up() {
   exit 3
 }
 
+is_ascii() { [[ $1 != *[![:ascii:]]* ]]; }
+
 choose_cache() {
   LAB_CACHE=${LAB_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/event-loop-labs}
   [[ $LAB_CACHE == /* ]] || give_up "LAB_CACHE must be an absolute path, not '$LAB_CACHE'."
   # GCC keeps its own path in a specs file, which has no quoting, so it cannot live under a space.
-  if [[ $LAB_CACHE == *[[:space:]]* ]]; then
+  # Bazel cannot start from a path that is not ASCII.
+  if [[ $LAB_CACHE == *[[:space:]]* ]] || ! is_ascii "$LAB_CACHE"; then
     LAB_CACHE=/var/tmp/event-loop-labs-$UID
     mkdir -m 700 "$LAB_CACHE" 2>/dev/null || [[ -O $LAB_CACHE && ! -L $LAB_CACHE ]] ||
-      give_up "$LAB_CACHE is not yours. Set LAB_CACHE to a path with no spaces."
+      give_up "$LAB_CACHE is not yours. Set LAB_CACHE to an ASCII path with no spaces."
   fi
   if ! mkdir -p "$LAB_CACHE" || [[ ! -w $LAB_CACHE ]]; then
     give_up "cannot write to $LAB_CACHE. Set LAB_CACHE to a folder with 5 GB free."
@@ -26,8 +29,9 @@ choose_cache() {
 }
 
 check_machine() {
-  [[ $(uname -sm) == "Linux x86_64" ]] ||
-    give_up "the course runs on x86-64 Linux, and this is $(uname -sm). Use a Linux machine or VM."
+  [[ $(uname -sm) =~ ^Linux\ (x86_64|aarch64)$ ]] ||
+    give_up "the course runs on Linux, on x86-64 or 64-bit Arm, and this is $(uname -sm).
+docs/machines.md shows a short way from a Mac or from Windows."
   local glibc
   glibc=$(getconf GNU_LIBC_VERSION 2>/dev/null) || glibc="no glibc"
   printf '%s\n' "glibc 2.34" "$glibc" | sort -C -V && [[ $glibc == glibc* ]] ||
@@ -48,9 +52,25 @@ once() {
   ) 9>"$folder.lock"
 }
 
-create_environment() {
-  local list=$1 prefix=$2 installer
-  check_machine
+# logged LOG COMMAND...: keeps its output in LOG. On a terminal, one line shows that it is going on.
+logged() {
+  local log=$1 began=$SECONDS line
+  shift
+  if ! "$@" 2>&1 | while IFS= read -r -t 1 line || (($? > 128)) || [[ -n $line ]]; do
+    [[ -z $line ]] || printf '%s\n' "$line"
+    [[ ! -t 2 ]] || printf '\r\e[Klab: working, %d s so far' $((SECONDS - began)) >&2
+  done >"$log"; then
+    [[ ! -t 2 ]] || printf '\r\e[K' >&2
+    give_up "the installation failed. It ended with this, and $log has the rest:
+$(tail -n 8 "$log")
+Run the same command to try again."
+  fi
+  [[ ! -t 2 ]] || printf '\r\e[K' >&2
+}
+
+# Runs micromamba, mamba or conda.
+conda_like() {
+  local installer
   # A shell that has run `micromamba shell init` knows the program only by these variables.
   installer=$(type -P micromamba mamba "${MAMBA_EXE:-}" conda "${CONDA_EXE:-}" | head -n 1) || true
   [[ -n $installer ]] || give_up "the course's tools come from conda-forge, which needs micromamba, mamba or conda.
@@ -58,70 +78,67 @@ micromamba is one file and needs no root:
   https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html
 Install it, then run this command again."
   say "installing the tools in ${list#"$LAB_ROOT"/} (once; up to 3 GB, in $prefix)"
-  "$installer" env create --yes --prefix "$prefix" --file "$list" ||
-    give_up "the installation failed, for the reason above. Run the same command to try again."
+  logged "$prefix.log" "$installer" "$@" --yes --prefix "$prefix"
 }
+
+create_environment() {
+  local list=$1 prefix=$2 text
+  check_machine
+  text=$(<"$list")
+  # The C library's package is named after the processor.
+  [[ $(uname -m) == x86_64 ]] || text=${text/sysroot_linux-64/sysroot_linux-aarch64}
+  printf '%s\n' "$text" >"$prefix.yml"
+  conda_like env create --file "$prefix.yml"
+}
+
+# add_packages LIST PREFIX STAMP
+add_packages() {
+  local list=$1 prefix=$2 packages
+  mapfile -t packages < <(grep -oP '^  - \K\S+=\S+' "$list")
+  conda_like install --override-channels --channel conda-forge "${packages[@]}"
+  mkdir "$3"
+}
+
+digest_of() { grep -v '^ *#' "$1" | sha256sum | cut -c 1-10; }
 
 # Sets REPLY to the environment that a package list describes, creating it if need be.
 environment_for() {
-  REPLY=$LAB_CACHE/env-$(grep -v '^ *#' "$1" | sha256sum | cut -c 1-10)
+  REPLY=$LAB_CACHE/env-$(digest_of "$1")
   once "$REPLY" create_environment "$1" "$REPLY"
+}
+
+# The same for x86-64, whichever processor this is.
+x86_environment_for() {
+  REPLY=$LAB_CACHE/env-$(digest_of "$1")
+  CONDA_SUBDIR=linux-64 once "$REPLY" create_environment "$1" "$REPLY"
 }
 
 install_from_npm() {
   local list=$1 prefix=$2 node=$3
   say "installing the packages in ${list#"$LAB_ROOT"/} (once, in $prefix)"
-  grep -v '^#' "$list" |
-    PATH=$node/bin:$PATH xargs npm install --prefix "$prefix" --cache "$LAB_CACHE/npm" \
-      --ignore-scripts --no-audit --no-fund --no-update-notifier --no-package-lock ||
-    give_up "the installation failed, for the reason above. Run the same command to try again."
+  grep -v '^#' "$list" | PATH=$node/bin:$PATH logged "$prefix.log" \
+    xargs npm install --prefix "$prefix" --cache "$LAB_CACHE/npm" \
+    --ignore-scripts --no-audit --no-fund --no-update-notifier --no-package-lock
 }
 
 # Sets REPLY to the node_modules that a list of npm's packages describes. $2 is Node's environment.
 node_modules_for() {
   local prefix
-  prefix=$LAB_CACHE/npm-$(grep -v '^#' "$1" | sha256sum | cut -c 1-10)
+  prefix=$LAB_CACHE/npm-$(digest_of "$1")
   once "$prefix" install_from_npm "$1" "$prefix" "$2"
   REPLY=$prefix/node_modules
-}
-
-# Unpacks Debian's copies of Bazel's rules into $1, with package lists of its own instead of root's.
-unpack_debian_rules() (
-  mkdir -p "$1/apt/lists/partial" && cd "$1/apt" || exit
-  local apt=(apt-get -qq -o "Dir::State::Lists=$PWD/lists" -o "Dir::Cache=$PWD"
-    -o APT::Sandbox::User="$(id -un)")
-  # One unreachable source fails `update`, yet the packages may come from another.
-  "${apt[@]}" update || true
-  "${apt[@]}" download bazel-rules-cc bazel-skylib || exit
-  for package in ./*.deb; do dpkg-deb --extract "$package" "$1" || exit; done
-)
-
-# Writes $1/bazelrc, which points Bazel at local copies of its rules where there are any.
-find_bazel_rules() {
-  local folder=$1 share=/usr/share/bazel
-  mkdir -p "$folder"
-  # Clones share compiled files, so a second one starts warm.
-  echo "build --disk_cache=$LAB_CACHE/compiled --experimental_disk_cache_gc_max_size=1G" \
-    >"$folder/bazelrc"
-  if [[ ! -d $share/rules/cc || ! -d $share/tools/skylib ]]; then
-    say "looking for Bazel's C++ rules"
-    share=$folder$share
-    if ! { type -P apt-get && unpack_debian_rules "$folder"; } &>"$folder/apt.log"; then
-      say "apt does not offer them (see $folder/apt.log), so Bazel will download its own"
-      return
-    fi
-    rm -rf "$folder/apt"
-  fi
-  cp -r "$LAB_ROOT/tools/rules_python_stub" "$folder/rules_python"
-  printf 'common --override_repository=%s\n' "rules_cc=$share/rules/cc" \
-    "bazel_skylib=$share/tools/skylib" "rules_python=$folder/rules_python" >>"$folder/bazelrc"
 }
 
 set_up_course() {
   choose_cache
   environment_for "$LAB_ROOT/environment.yml"
   export LAB_ENV=$REPLY
-  once "$LAB_CACHE/rules" find_bazel_rules "$LAB_CACHE/rules"
+  # The student edition has no such list.
+  local staff=$LAB_ROOT/tools/staff.yml
+  if [[ -e $staff ]]; then
+    REPLY=$LAB_ENV/.staff-$(digest_of "$staff")
+    once "$REPLY" add_packages "$staff" "$LAB_ENV" "$REPLY"
+  fi
 }
 
 set_up_maintainer_tools() {

@@ -103,6 +103,19 @@ def build(
     return programs
 
 
+def build_sample_server() -> Path:
+    """Raises Unavailable if it cannot."""
+    label, console = "//tools:sample_server", console_on(sys.stderr)
+    try:
+        events, log = _run_bazel(ROOT, [label], lambda step: show_progress(console, f"… {step}"))
+    finally:
+        show_progress(console, "")
+    if output := _output_of(label, events):
+        return output
+    errors = [line for line in log if line.startswith(("ERROR", "FATAL", "lab:"))] or log[-3:]
+    raise Unavailable(" ".join(["Bazel could not build a small server.", *errors[:3]]))
+
+
 def _with_partial(
     lab: Lab,
     role: str,

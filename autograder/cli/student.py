@@ -157,6 +157,7 @@ def _add_housekeeping(commands: Commands) -> None:
     examine = commands.add_parser("doctor", help="try what the checks need of this machine")
     examine.set_defaults(command=lambda _: doctor.examine())
 
+    commands.add_parser("clean", help="free disk space in the cache folder (see clean --help)")
     commands.add_parser("bazel", help="run Bazel with the arguments that follow")
     shell = commands.add_parser("shell", help="start a shell in which `bazel` works as typed")
     shell.set_defaults(command=lambda o: launching.shell(o.passed_on))

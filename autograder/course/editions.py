@@ -36,7 +36,8 @@ _FOR_STUDENTS = """
     docs/node-order.md
     labs/README.md labs/common/BUILD labs/common/hints.toml
     tools/BUILD tools/*.bzl tools/bazel tools/bin/bazel tools/peers.npm tools/peers.yml
-    tools/plots.yml tools/rules_python_stub/python/*
+    tools/clean.sh tools/lima.yaml tools/plots.yml tools/sample_server.cc tools/setup_bazel.sh
+    .devcontainer/devcontainer.json tools/rules_python_stub/python/*
 """.split()  # noqa: SIM905 - a line for each folder reads better than one for each pattern
 
 
@@ -69,9 +70,10 @@ def for_gradescope(lab: Lab) -> list[str]:
     """It has the reference. Every lab is described, to tell one lab's files from another's."""
     labs = with_earlier(lab)
     patterns = [*_GRADER, *_SET_UP, *given_code(lab), f"{lab.package(reference=True)}/hidden/*"]
+    patterns += ["tools/staff.yml"]
     patterns += [f"labs/*/{name}" for name in (*_OF_A_LAB, "given/*.cc")]
     patterns += [f"{e.package(reference=True)}/{name}" for e in labs for name in e.files]
-    return [*patterns, *_packages("cli", "student", "authoring", "classroom/**")]
+    return [*patterns, *_packages("cli", "student", "authoring/**", "classroom/**")]
 
 
 def matching(folder: Path, patterns: Iterable[str]) -> Iterator[Path]:

@@ -7,13 +7,25 @@ from dataclasses import dataclass
 
 from rich.text import Text
 
-from autograder.model.text import wrap
+from autograder.build.bazel import build_sample_server
+from autograder.checks.echo import binary_data
+from autograder.errors import Unavailable
+from autograder.model.io_models import MODELS
+from autograder.model.lab import Check, Task
+from autograder.model.results import Status
+from autograder.model.text import printable, wrap
 from autograder.paths import ROOT
 from autograder.report.terminal import console_on
+from autograder.runner.one_check import run_check
+from autograder.scenarios import SCENARIOS
 from autograder.system import probes
 from autograder.system.machine import FULL_GRADE_DESCRIPTORS, FULL_GRADE_SIGNALS
 
 _LABEL = 11
+_FOR_SOME_LABS = {"descriptors", "signal_queue", "io_uring", "socket_diag"}
+_REAL_CHECK_REMEDY = (
+    "Mend what that names. If it is not clear, run `./lab clean --all`, and then this again."
+)
 _NO_LAB_08 = "Lab 08 is unavailable. No other lab needs this."
 
 
@@ -96,11 +108,32 @@ def _capabilities() -> Iterator[Capability]:
         )
 
 
+def _real_check() -> None:
+    """With the build, the tracer and the clients of every other check."""
+    scenarios, models = (SCENARIOS[binary_data.__name__],), (MODELS["iterative"],)
+    task = Task(0, "", "")
+    check = Check("sample", 1, task, "behaviour", "", "server", scenarios, models, False, "")
+    try:
+        result = run_check(check, {"server": build_sample_server()}, seed=0)
+    except Unavailable as reason:
+        raise probes.Lacking(printable(str(reason)), _REAL_CHECK_REMEDY) from reason
+    if result.status is not Status.PASSED:
+        seen = result.diagnosis.client if result.diagnosis else result.remark
+        raise probes.Lacking(f"A right server did not pass. {seen}", _REAL_CHECK_REMEDY)
+
+
+_LAST = Capability(
+    "real_check", "Bazel builds a small server, which passes", _real_check, "Every check."
+)
+
+
 def examine() -> int:
     """Returns 0 if everything that the checks need works, and otherwise 3, as a check does."""
     console = console_on(sys.stdout)
-    missing = []
-    for each in _capabilities():
+    missing: list[str] = []
+    for each in (*_capabilities(), _LAST):
+        if each is _LAST and not _FOR_SOME_LABS.issuperset(missing):
+            break  # It would only repeat that.
         mark, colour, details = "✓", "green", []
         try:
             each.probe()

@@ -45,6 +45,8 @@ def lacks(usual):
                 f"✗ .* Seen .+ Affects .+ Remedy .*{re.escape(remedy)}", lines[name]
             )
         marks = {name: "✗" if name in names else line[0] for name, line in usual[1].items()}
+        if (NEEDED - {"descriptors"}) & set(names):
+            del marks["real_check"]
         assert {name: line[0] for name, line in lines.items()} == marks
         assert status == (3 if (NEEDED | FOR_ONE_LAB) & set(names) else usual[0])
         return lines[names[0]]
@@ -55,7 +57,8 @@ def lacks(usual):
 def test_machine_that_can_run_the_self_test_is_well(usual):
     status, lines = usual
     needed = {name for name, line in lines.items() if "no check needs" not in line}
-    assert needed == NEEDED | FOR_ONE_LAB
+    assert needed == NEEDED | FOR_ONE_LAB | {"real_check"}
+    assert lines["real_check"].startswith("✓")
     assert [lines[name] for name in NEEDED if not lines[name].startswith("✓")] == []
     assert status == (0 if all(lines[name].startswith("✓") for name in FOR_ONE_LAB) else 3)
 
@@ -147,6 +150,21 @@ def test_io_uring_sysctl_is_told_from_a_filter():
 @pytest.mark.parametrize("call", ["user_namespaces", "mount"])
 def test_no_namespaces(lacks, call):
     assert "no check needs this" in lacks(denying(call), ["namespaces"], machine.NAMESPACE_REMEDY)
+
+
+def test_proc_with_a_part_hidden_as_in_docker(lacks):
+    if subprocess.run(["unshare", "-Urm", "true"], capture_output=True, check=False).returncode:
+        pytest.skip("hiding a part of /proc takes a mount namespace")
+    hiding = 'mount --bind /dev/null /proc/version && exec "$@"'
+    before = ["unshare", "-Urm", "sh", "-c", hiding, "sh"]
+    assert "systempaths" in lacks(before, ["namespaces"], machine.NAMESPACE_REMEDY)
+
+
+def test_course_that_does_not_build_is_not_well(workspace):
+    with workspace.changed({"labs/common/BUILD": b"nonsense("}):
+        done = workspace.lab("doctor")
+    assert done.returncode == 3
+    assert "✗ real_check" in done.stdout and "labs/common/BUILD" in done.stdout
 
 
 def test_windows_drive_is_known_by_its_path():

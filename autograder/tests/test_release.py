@@ -17,8 +17,8 @@ def unpacked(workspace, tmp_path, *labs):
     done = workspace.lab("release", *labs, "--out", tmp_path / "edition.tar.gz")
     assert done.returncode == 0, done.stderr
     with tarfile.open(tmp_path / "edition.tar.gz") as archive:
-        archive.extractall(tmp_path / "my folder", filter="data")
-    [top] = (tmp_path / "my folder").iterdir()
+        archive.extractall(tmp_path / "我的 课程", filter="data")
+    [top] = (tmp_path / "我的 课程").iterdir()
     return top
 
 
@@ -48,6 +48,15 @@ def test_nothing_leaks_from_a_clone_that_has_been_worked_in(workspace, tmp_path)
     parts = {part for path in files for part in path.relative_to(top).parts}
     assert not parts & {"reference", "solutions", "servers", "authoring", "benchmarks", ".git"}
     assert not parts & {"classroom", "examples", "hidden"}
+
+
+def test_it_installs_and_imports_nothing_that_only_staff_need(workspace, tmp_path):
+    top = unpacked(workspace, tmp_path)
+    assert not (top / "tools/staff.yml").exists()
+    sources = "\n".join(path.read_text() for path in top.rglob("*.py"))
+    imported = set(re.findall(r"^ *(?:import|from) (\w+)", sources, re.MULTILINE))
+    assert "pydantic" in imported
+    assert not imported & {"babel", "bs4", "defusedxml", "openpyxl", "xdist", "yaml"}
 
 
 def test_it_has_all_of_the_labs_and_no_broken_link(workspace, tmp_path):

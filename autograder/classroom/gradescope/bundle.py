@@ -14,7 +14,7 @@ from autograder.model.io_models import MODELS
 from autograder.model.lab import Lab
 from autograder.model.text import printable, wrap
 from autograder.paths import ROOT
-from autograder.system.extras import installed
+from autograder.system.extras import installed_for_x86
 
 _HERE = Path(__file__).parent
 
@@ -31,7 +31,8 @@ def bundle(lab: Lab, out: Path | None, minutes: int, *, allow_network: bool) -> 
     }
     files |= {name: _HERE / name for name in ("setup.sh", "run_autograder")}
     files[f"course/{action_graph.BUNDLED.name}"] = action_graph.stored()
-    files["bin/micromamba"] = installed("gradescope") / "bin/micromamba"  # The image has no conda.
+    # Gradescope's image is for x86-64, and has no conda.
+    files["bin/micromamba"] = installed_for_x86("gradescope") / "bin/micromamba"
     arguments = [lab.name, f"--timeout={minutes}", *["--allow-network"] * allow_network]
     packed = io.BytesIO()
     with naming_the_file():
