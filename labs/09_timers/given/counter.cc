@@ -92,20 +92,39 @@ void count_costs(std::size_t count, long limit) {
   finish(receipt, is_right);
 }
 
+// Each way for a timer to end when it first fires. An exception is slow, so few throw.
+void arm_one_that_ends(Timers& timers, Timers::Id& id, std::size_t way) {
+  const auto cancel_itself = [&timers, &id] { timers.cancel(id); };
+  if (way % 16 == 0) {
+    id = timers.after(1ms, [] { throw 0; });
+  } else if (way % 4 == 1) {
+    id = timers.every(1ms, cancel_itself);
+  } else if (way % 4 == 2) {
+    id = timers.after(1ms, cancel_itself);
+  } else {
+    id = timers.after(1ms, [] {});
+  }
+}
+
 // As a server uses timers: most are cancelled long before they are due, and a few fire.
 void count_memory(std::size_t rounds) {
   ManualClock clock;
   Timers timers(clock);
   timers.after(1000h, [] {});  // Always ahead of the cancelled ones.
   std::vector<Timers::Id> ids(1000);
+  Timers::Id brief{};
   for (std::size_t round = 0; round < rounds; ++round) {
     timers.cancel(ids[round % ids.size()]);
     ids[round % ids.size()] = timers.after(2000h, [] {});
     if (round % 2 == 0) {
-      timers.after(1ms, [] {});
+      arm_one_that_ends(timers, brief, round / 2);
       clock.advance(1ms);
-      if (timers.due(clock.now())) {
-        timers.fire_next();
+      try {
+        if (timers.due(clock.now())) {
+          timers.fire_next();
+        }
+      } catch (int) {
+        timers.cancel(brief);
       }
     }
   }

@@ -109,8 +109,9 @@ void count_emitter(std::size_t count, long limit) {
 // The rarer ways for an event to lose its last listener. Returns whether it threw as it should.
 bool lose_listeners(Emitter<>& emitter, const std::string& event, std::size_t way) {
   Emitter<>::Id id{};
+  const std::string other = "beside " + event;
   const auto remove = [&] { emitter.off(event, id); };
-  switch (way % 5) {
+  switch (way % 7) {
     case 0:
       emitter.once(event, [] { throw 0; });
       break;
@@ -127,11 +128,19 @@ bool lose_listeners(Emitter<>& emitter, const std::string& event, std::size_t wa
       emitter.once(event, remove);
       id = emitter.on(event, [] {});
       break;
+    case 4:
+      emitter.once(event, [&] { emitter.off(other, id); });
+      id = emitter.on(other, [] {});
+      break;
+    case 5:
+      emitter.once(event, [&] { emitter.emit(other); });
+      emitter.once(other, [] {});
+      break;
     default:
       emitter.once(event, [&] { emitter.emit(event); });
       emitter.once(event, [] {});
   }
-  return emit_throws(emitter, event) == (way % 5 < 2);
+  return emit_throws(emitter, event) == (way % 7 < 2);
 }
 
 void count_memory(std::size_t rounds) {
