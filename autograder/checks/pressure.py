@@ -2,6 +2,7 @@
 
 import select
 from collections.abc import Sequence
+from functools import partial
 
 from autograder.errors import Cause, Failure
 from autograder.model.syscalls import READS
@@ -128,21 +129,37 @@ def half_close(rig: Rig) -> None:
     server = rig.start()
     other = bystander(rig)
     client = rig.served_client()
+    missed = Cause(
+        "end_with_data_missed",
+        "The end of the stream is missed when it comes together with the last data, or the socket "
+        "is not closed afterwards. Once nothing is owed, close it in every process that has it.",
+    )
     rig.step(
         "sent 1,000 bytes and shut down its sending side, both before the server could read.",
-        Cause(
-            "end_with_data_missed",
-            "The end of the stream is missed when it comes together with the last data, or the "
-            "socket is not closed afterwards. Once nothing is owed, close it in every process "
-            "that has it.",
-        ),
+        missed,
     )
     with server.held(lambda: (other or client).push(1)):
         client.push(1000)
         client.half_close()
     client.expect_close()
 
-    rig.step("connected and shut down its sending side, having sent nothing.", rig.likely)
+    for size in (2**power for power in range(8, 17)):  # One of them just fills its buffer.
+        client = rig.served_client()
+        rig.step(
+            f"sent {size:,} bytes and shut down its sending side, both before the server could "
+            "read. With 1,000 bytes, that had worked.",
+            Cause(
+                "full_read_before_the_end",
+                "The end of the stream is mishandled when it comes right behind a full read. "
+                "Only a read of 0 says that all has been read, and all of it must still be sent.",
+            ),
+        )
+        with server.held(partial((other or client).push, 1)):
+            client.push(size)
+            client.half_close()
+        client.expect_close()
+
+    rig.step("connected and shut down its sending side, having sent nothing.", missed)
     client = rig.connect()
     client.half_close()
     client.expect_close()

@@ -97,8 +97,16 @@ class Server:
             raise Failure(otherwise, likely=likely)
 
     def rests(self) -> bool:
-        """Waits for a moment when every thread is asleep. One that spins has none."""
-        return self.comes_to(self.is_asleep, SPIN_SECONDS)
+        """Waits for a moment when every thread is asleep. One that spins has none.
+
+        With a small buffer, honest work can last as long. That shows as bytes on the move.
+        """
+        before: set[tuple[str, ...]] = set()
+        while not self.comes_to(self.is_asleep, SPIN_SECONDS):
+            if (now := procfs.queues(self.port)) == before:
+                return self.is_asleep()
+            before = now
+        return True
 
     def settle(self) -> None:
         """Lets the server finish what it is doing. One that has been seen to spin never does."""

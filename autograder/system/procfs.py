@@ -209,3 +209,11 @@ def far_end(server_port: int, client_port: int) -> tuple[int, int] | None:
             if row[1].endswith(f":{server_port:04X}") and row[2].endswith(f":{client_port:04X}"):
                 return int(row[9]), int(row[4].partition(":")[2], 16)
     return None
+
+
+def queues(port: int) -> set[tuple[str, ...]]:
+    """Each TCP socket to or from that port that has bytes waiting, with how many."""
+    ending = f":{port:04X}"
+    with Path("/proc/net/tcp").open() as table:
+        rows = [line.split() for line in table if f"{ending} " in line]
+    return {(*row[1:3], row[4]) for row in rows if row[4] != "00000000:00000000"}

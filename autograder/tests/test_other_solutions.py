@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from autograder.course.labs import find_lab
+from autograder.explore.echo import EchoPlayer
+from autograder.explore.steps import parse
 from autograder.tests.workspace import ECHO_LABS, each_lab, needing
 from reference.node_order.node import find_node
 
@@ -48,3 +50,12 @@ def test_node_passes_the_behaviour_checks(workspace, tmp_path):
     behaviour = [each.id for each in checks if (each.kind, each.program) == ("behaviour", "server")]
     graded = workspace.check("05", "--binary", server, only=behaviour)
     assert graded.having("passed") == set(behaviour), graded.text
+
+
+def test_small_buffer_under_the_tracer_is_not_taken_for_a_spin(tmp_path):
+    server, compiler = tmp_path / "server", Path(os.environ["LAB_ENV"]) / "bin" / "g++"
+    source = SERVERS / "05_epoll_lt.cc"
+    subprocess.run([compiler, "-std=c++23", "-O1", source, "-o", server], check=True)
+    player = EchoPlayer(find_lab("05").checks, server, seed=1)
+    steps = parse(["together", *[f" send {name} 300000" for name in "cdcd"]], player.grammar)
+    assert player.first_failure([steps], []) is None

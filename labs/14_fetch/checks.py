@@ -630,7 +630,7 @@ def stale_connections(driver: Driver) -> None:
             Cause(
                 "close_behind_response",
                 "A close that comes together with the end of a response fails that fetch, or the "
-                "next, which met a stale connection.",
+                "next, which met a stale connection. One fetch may meet several of those in a row.",
             ),
         )
         origin = browser.origin().listen()

@@ -48,6 +48,13 @@ constexpr auto kWebSocketSweeps = std::to_array<std::pair<const char*, const cha
           client_sends_tiny message held
         client_sends_close 3000 now
         sleep 300)"},
+    // Last words, of each kind, to a client that is paused.
+    {"closing", R"(
+        client_is_accepted
+        send 200000
+        client_sends_message text 0 now
+        {close 1001|client_sends_close 1000 now|client_sends_bad_frame unmasked now}
+        {|client_floods_it_while_closing})"},
     // The queue is full to the byte.
     {"slow_clients", R"(
         client_is_accepted

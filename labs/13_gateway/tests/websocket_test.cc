@@ -359,6 +359,15 @@ TEST_SUITE("bad_frames") {
                    long_frame(kText & kMore, letters) + frame(kRest & kMore, "\xff") +
                        long_frame(kRest, letters),
                    "1007");
+    for (std::size_t place = 0; place < 5; ++place) {
+      std::string text = "aaaaa";
+      text[place] = '\xff';
+      std::string frames = frame(kText & kMore, text.substr(0, 1));
+      for (std::size_t i = 1; i < text.size(); ++i) {
+        frames += frame(i + 1 < text.size() ? kRest & kMore : kRest, text.substr(i, 1));
+      }
+      expect_refusal("a bad byte in one of five fragments", frames, "1007");
+    }
   }
 
   TEST_CASE_FIXTURE(Open, "long text has a NUL, and letters of three and four bytes") {

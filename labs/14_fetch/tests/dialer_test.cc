@@ -22,6 +22,7 @@
 #include "labs/common/testing/likely.h"
 #include "labs/common/testing/sockets.h"
 #include "labs/common/testing/story.h"
+#include "labs/common/testing/threads.h"
 
 namespace course::testing {
 namespace {
@@ -148,6 +149,24 @@ TEST_SUITE("dialer") {
     loop.run();
     REQUIRE(log == "connected");
     REQUIRE(open_descriptors() == before);
+  }
+
+  TEST_CASE_FIXTURE(Dialling, "an address that has refused is tried first the next time too") {
+    likely("address_remembered",
+           "A dial goes by what happened to an earlier one. Each tries every address, in order.");
+    const Port first(false, "127.0.1.2", open.number);
+    dial("127.0.1.2 127.0.0.1", open);
+    loop.run();
+    check("listen", ::listen(first.socket.get(), 1));
+    dial("127.0.1.2 127.0.0.1", open);
+    loop.run();
+    REQUIRE(log == "connected connected");
+    spin_until(
+        [&] {
+          return clients_waiting(first.socket.get()) + clients_waiting(open.socket.get()) == 2;
+        },
+        "both connections to arrive");
+    REQUIRE(clients_waiting(first.socket.get()) == 1);
   }
 
   TEST_CASE_FIXTURE(Dialling, "two addresses fail, and the next two would work") {
