@@ -6,14 +6,18 @@ end a job that has begun.
 
 import io
 import multiprocessing
+import os
 import pickle
+import shutil
 import signal
-import sys
+import tempfile
 from collections.abc import Callable, Hashable, Iterable
+from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 
-from autograder.system import kernel
+from autograder.system import kernel, procfs
+from autograder.system.stepper import WALL
 
 _FROM_THE_TERMINAL = (signal.SIGINT, signal.SIGHUP)  # The parent hears them too, and calls stop().
 
@@ -28,9 +32,11 @@ class Prefetcher[Job: Hashable, Result]:
         self._work = work
         self._workers: dict[Connection, BaseProcess] = {}
         self._busy: dict[Connection, Job] = {}
+        self._scratch = ""  # for the workers' temporary files, which they may be ended among
 
     def start(self, workers: int) -> None:
         """Each has a copy of this process as it is now."""
+        self._scratch = tempfile.mkdtemp(prefix="lab-")
         forking = multiprocessing.get_context("fork")
         # Until a worker has handlers of its own, it must not hear these.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [*_FROM_THE_TERMINAL, signal.SIGTERM])
@@ -49,6 +55,8 @@ class Prefetcher[Job: Hashable, Result]:
             worker.terminate()
         for pipe in list(self._workers):
             self._dismiss(pipe)
+        if self._scratch:
+            shutil.rmtree(self._scratch, ignore_errors=True)
 
     def result(self, job: Job, upcoming: Callable[[], Iterable[Job]]) -> Result:
         """Workers take the `upcoming` jobs in order. Any other job is done in this process."""
@@ -83,7 +91,9 @@ class Prefetcher[Job: Hashable, Result]:
     def _serve(self, pipe: Connection) -> None:
         for number in _FROM_THE_TERMINAL:
             signal.signal(number, signal.SIG_IGN)
-        signal.signal(signal.SIGTERM, _unwind)
+        signal.signal(signal.SIGTERM, _end)
+        kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
+        tempfile.tempdir = self._scratch
         kernel.prctl(kernel.PR_SET_PDEATHSIG, signal.SIGTERM)
         signal.pthread_sigmask(signal.SIG_SETMASK, [])
         while True:
@@ -110,7 +120,16 @@ class Prefetcher[Job: Hashable, Result]:
         return result
 
 
-def _unwind(*_: object) -> None:
-    """So that a job ends what it has started."""
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    sys.exit()
+def _end(*_: object) -> None:
+    """Ends a worker, and all that it has started.
+
+    It does not raise, since Python ignores an exception in some places, such as a finalizer.
+    """
+    while pids := procfs.children(os.getpid()):
+        for pid in pids:
+            for kill in (os.killpg, os.kill):
+                with suppress(ProcessLookupError):
+                    kill(pid, signal.SIGKILL)
+        with suppress(ChildProcessError):
+            os.waitpid(-1, os.WNOHANG | WALL)
+    os._exit(0)

@@ -3,7 +3,9 @@
 import multiprocessing
 import os
 import signal
-from contextlib import contextmanager
+import subprocess
+import tempfile
+from contextlib import contextmanager, suppress
 
 import pytest
 
@@ -42,21 +44,21 @@ def test_result_may_hold_a_shared_object_that_does_not_pickle():
         assert prefetcher.result("a", lambda: "a")[1] is shared
 
 
-def test_job_that_is_never_asked_for_is_ended_and_cleans_up(tmp_path):
-    begun = FORKING.Event()
+def test_job_that_is_never_asked_for_is_ended_with_its_processes_and_files():
+    begun = FORKING.SimpleQueue()
 
     def work(job):
         if job == "wanted":
-            return begun.wait(timeout=60)
-        try:
-            begun.set()
-            return FORKING.Event().wait()
-        finally:
-            (tmp_path / "cleaned").touch()
+            return begun.get()
+        child = subprocess.Popen(["sleep", "60"], start_new_session=True)
+        begun.put((child.pid, tempfile.mkdtemp()))
+        while True:
+            with suppress(BaseException):  # as Python does in a finalizer
+                signal.pause()
 
     with started(work) as prefetcher:
-        assert prefetcher.result("wanted", lambda: ["wanted", "endless"])
-    assert (tmp_path / "cleaned").exists()
+        pid, folder = prefetcher.result("wanted", lambda: ["wanted", "endless"])
+    assert not os.path.exists(folder) and not os.path.exists(f"/proc/{pid}")
     assert not multiprocessing.active_children()
 
 
