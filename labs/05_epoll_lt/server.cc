@@ -18,7 +18,7 @@
 
 namespace course {
 
-// The events that this connection would act on now.
+// The events to watch for on this connection: only those that it would act on now.
 std::uint32_t interest(const Connection& connection) {
   todo(3);
 }
@@ -27,18 +27,18 @@ class Server {
  public:
   explicit Server(Fd listener) : acceptor_(std::move(listener)) {}
 
-  // For ever: wait, and hand each ready descriptor to admit() or serve().
+  // Loops for ever: waits, and passes each ready descriptor to admit() or serve().
   [[noreturn]] void run() {
     todo(3);
   }
 
  private:
-  // Makes a Connection of every waiting client, and starts watching it.
+  // Accepts every waiting client, makes a Connection for it, and starts watching its socket.
   void admit() {
     todo(3);
   }
 
-  // Gives one ready connection a turn, then drops it or updates what is watched for.
+  // Gives one ready connection a turn. Then drops it, or updates the events that it is watched for.
   void serve(int fd) {
     todo(3);
   }

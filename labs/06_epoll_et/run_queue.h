@@ -5,14 +5,15 @@
 
 namespace course {
 
-// The descriptors that are owed a turn, in order of arrival, each at most once. It is the ready
-// list that level-triggered epoll kept for you.
+// The descriptors that need a turn, in the order in which they were pushed. Each is in the queue at
+// most once. It does the job that the kernel's ready list did with level-triggered epoll.
 class RunQueue {
  public:
   // Adds `fd` at the back, in constant time. If it is already queued it keeps its place.
   void push(int fd);
 
-  // Empties the queue and returns what it held. What is pushed after that waits for the next call.
+  // Empties the queue and returns what it held. A descriptor that is pushed afterwards is returned
+  // by the next call.
   std::vector<int> take_all();
 
   [[nodiscard]] bool empty() const;

@@ -19,30 +19,30 @@
 
 namespace course {
 
-// How much one client may send in one turn before the others get theirs.
+// How many bytes to receive from one client in one turn, before the other clients get their turns.
 constexpr std::size_t kTurnBudget = 65536;
 
 class Server {
  public:
   explicit Server(Fd listener) : acceptor_(std::move(listener)) {}
 
-  // For ever: collect signals, then give a turn to every connection that is owed one.
+  // Loops for ever: collects signals, then gives a turn to every connection that needs one.
   [[noreturn]] void run() {
     todo(3);
   }
 
  private:
-  // Makes a Connection of every waiting client, and arms it.
+  // Accepts every waiting client, makes a Connection for it, and arms its socket.
   void admit() {
     todo(3);
   }
 
-  // Gives the connection with this descriptor a turn, and acts on how it ended.
+  // Gives the connection with this descriptor a turn, and acts on the result of take_turn().
   void serve(int fd) {
     todo(3);
   }
 
-  // Makes up for signals that the kernel had no room for.
+  // The signal queue was full, so the kernel dropped signals. Makes sure that no work is missed.
   void recover() {
     todo(4);
   }

@@ -21,28 +21,28 @@ class Server {
  public:
   explicit Server(Fd listener) : listener_(std::move(listener)) {}
 
-  // For ever: wait, and hand each completion to admit() or serve().
+  // Loops for ever: waits, and passes each completion to admit() or serve().
   [[noreturn]] void run() {
     todo(4);
   }
 
  private:
-  // An accept has completed. Starts a Session for the client, if there is one, and sees to the
-  // next.
+  // Called when an accept has completed. If it succeeded, starts a Session for the new client. Then
+  // decides when to request the next accept.
   void admit(int result) {
     todo(4);
   }
 
-  // Tells a session how its receive or send ended, and drops it if it has finished.
+  // Gives a session the result of its receive or send, and drops the session if it has finished.
   void serve(const Completion& done) {
     todo(4);
   }
 
   Fd listener_;
   std::unordered_map<int, Session> sessions_;  // Add with try_emplace: a Session cannot move.
-  Ring ring_{kRingEntries};                    // after the buffers, so that it is ended first
+  Ring ring_{kRingEntries};                    // after sessions_, so it is destroyed first
   bool full_ = false;                          // out of descriptors, with no accept in flight
-  bool freed_ = false;                         // a session has ended since the last ask
+  bool freed_ = false;                         // a session ended since accept was requested
 };
 
 void serve(const Options& options) { Server(listen_on_loopback(options.port)).run(); }

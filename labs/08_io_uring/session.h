@@ -10,35 +10,38 @@
 
 namespace course {
 
-// One client of an echo server. It makes no read or write of its own: it asks for them, and is told
-// how each one ended. Whenever one of its methods returns, and unless it has failed:
+// One client of an echo server. A Session never reads or writes the socket itself. It requests
+// receives and sends, and is told the result of each. Unless the session has failed, two rules hold
+// whenever one of its methods returns:
 //
-//   - a send is in flight, if anything is owed;
-//   - a receive is in flight, if more may arrive and less than kHighWater is owed.
+//   - a send is in flight, if any bytes are unsent (received, but not yet sent back);
+//   - a receive is in flight, if more may arrive and fewer than kHighWater bytes are unsent.
 //
-// The kernel holds pointers into it, so it cannot be moved.
+// The kernel holds pointers into a Session, so a Session cannot be moved.
 class Session {
  public:
-  // With this many bytes owed, or more, the session stops receiving.
+  // With this many bytes unsent, or more, the session stops receiving.
   static constexpr std::size_t kHighWater = 65536;
 
-  // Asks for nothing yet. `ring` must outlive it.
+  // Makes no request yet. `ring` must exist for as long as the session does.
   Session(Fd socket, Requests& ring) : socket_(std::move(socket)), ring_(ring) {}
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
 
   [[nodiscard]] int fd() const { return socket_.get(); }
 
-  // Asks for the first receive.
+  // Requests the first receive.
   void start();
 
-  // Its receive, or its send, has completed with `result`. If that is an error, the session has
-  // failed: it cancels the other operation, if that is in flight, and never asks for anything more.
+  // Called when the session's receive, or its send, has completed with `result`. If `result` is an
+  // error, the session has failed. It then cancels its other operation, if that is in flight, and
+  // never requests anything again.
   void on_received(int result);
   void on_sent(int result);
 
-  // Nothing is in flight, and either it has failed, or the client has finished sending and is owed
-  // nothing. Only then may it be destroyed, which closes the socket.
+  // True when nothing is in flight, and one of these holds: the session has failed; or the client
+  // has finished sending and no bytes are unsent. Only then may the session be destroyed, which
+  // closes the socket.
   [[nodiscard]] bool finished() const;
 
  private:
@@ -49,9 +52,9 @@ class Session {
   Fd socket_;
   Requests& ring_;
   //   socket ──receive──▶ inbox_ ──▶ backlog_ ──▶ outbox_ ──send──▶ socket
-  std::array<char, 4096> inbox_;  // the kernel's, while receiving_
-  Buffer backlog_;                // always ours
-  Buffer outbox_;                 // the kernel's, while sending_
+  std::array<char, 4096> inbox_;  // belongs to the kernel while receiving_
+  Buffer backlog_;                // never given to the kernel
+  Buffer outbox_;                 // belongs to the kernel while sending_
   bool receiving_ = false;
   bool sending_ = false;
   bool saw_end_ = false;  // a receive gave 0

@@ -9,9 +9,9 @@
 
 namespace course {
 
-// The descriptors that a loop is watching, kept in the kernel by an epoll instance. It owns the
-// instance but none of them. When the kernel refuses a call, a method throws std::system_error with
-// that errno. Lab 06 uses this class unchanged.
+// The set of descriptors that a loop is watching. The kernel keeps the set, in an epoll instance.
+// An EpollSet owns that instance, but it does not own the watched descriptors. If a system call
+// fails, the method throws std::system_error with that errno. Lab 06 uses this class unchanged.
 class EpollSet {
  public:
   struct Ready {
@@ -21,15 +21,17 @@ class EpollSet {
 
   EpollSet();
 
-  // `events` goes to the kernel as it is. add() is for a descriptor that is not being watched;
-  // modify(), which replaces its events, and remove() are for one that is.
+  // add() starts to watch a descriptor that is not watched yet. For a descriptor that is watched,
+  // modify() replaces its events, and remove() stops watching it. `events` is passed to the kernel
+  // unchanged.
   void add(int fd, std::uint32_t events);
   void modify(int fd, std::uint32_t events);
   void remove(int fd);
 
-  // Sleeps until something is ready, for at most `timeout_ms` (-1: for ever), and returns what is.
-  // If very many are ready it may return some; later calls return the others. Returns nothing if a
-  // signal ends the sleep. Its cost does not depend on how many descriptors are watched.
+  // Sleeps until a descriptor is ready, for at most `timeout_ms` (-1 means no limit), and returns
+  // the ready descriptors. If very many are ready, it may return only some of them, and later calls
+  // return the others. Returns an empty vector if a signal interrupts the sleep. Its cost does not
+  // depend on how many descriptors are watched.
   std::vector<Ready> wait(int timeout_ms);
 
  private:

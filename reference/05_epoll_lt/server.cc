@@ -15,7 +15,7 @@
 
 namespace course {
 
-// The events that this connection would act on now.
+// The events to watch for on this connection: only those that it would act on now.
 std::uint32_t interest(const Connection& connection) {
   // SOLUTION task 3
   return (connection.wants_read() ? EPOLLIN : 0U) | (connection.wants_write() ? EPOLLOUT : 0U);
@@ -26,7 +26,7 @@ class Server {
  public:
   explicit Server(Fd listener) : acceptor_(std::move(listener)) {}
 
-  // For ever: wait, and hand each ready descriptor to admit() or serve().
+  // Loops for ever: waits, and passes each ready descriptor to admit() or serve().
   [[noreturn]] void run() {
     // SOLUTION task 3
     watched_.add(acceptor_.fd(), EPOLLIN);
@@ -43,7 +43,7 @@ class Server {
   }
 
  private:
-  // Makes a Connection of every waiting client, and starts watching it.
+  // Accepts every waiting client, makes a Connection for it, and starts watching its socket.
   void admit() {
     // SOLUTION task 3
     while (Fd client = acceptor_.accept()) {
@@ -54,7 +54,7 @@ class Server {
     // END SOLUTION
   }
 
-  // Gives one ready connection a turn, then drops it or updates what is watched for.
+  // Gives one ready connection a turn. Then drops it, or updates the events that it is watched for.
   void serve(int fd) {
     // SOLUTION task 3
     Connection& connection = connections_.at(fd);

@@ -5,7 +5,7 @@
 
 namespace course {
 
-// Asks for whichever of a send and a receive ought to be in flight, and is not.
+// Requests a send, a receive or both, if the rules in session.h need one that is not in flight.
 void Session::advance() {
   // SOLUTION task 2
   if (failed_) {
@@ -61,7 +61,7 @@ void Session::on_sent(int result) {
   // END SOLUTION
 }
 
-// One of its operations has ended in an error.
+// Called when one of the session's operations has ended in an error.
 void Session::fail() {
   // SOLUTION task 3
   // close() would not end the other one: the ring has its own hold on the socket.

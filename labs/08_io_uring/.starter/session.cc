@@ -8,7 +8,7 @@
 
 namespace course {
 
-// Asks for whichever of a send and a receive ought to be in flight, and is not.
+// Requests a send, a receive or both, if the rules in session.h need one that is not in flight.
 void Session::advance() {
   todo(2);
 }
@@ -25,7 +25,7 @@ void Session::on_sent(int result) {
   todo(2);
 }
 
-// One of its operations has ended in an error.
+// Called when one of the session's operations has ended in an error.
 void Session::fail() {
   todo(3);
 }

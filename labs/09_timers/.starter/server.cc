@@ -18,8 +18,8 @@
 
 namespace course {
 
-// Until the client leaves: wait, call alarms.read_commands() if `client` is readable, and fire the
-// timers that are due.
+// Loops until the client leaves: waits, calls alarms.read_commands() if `client` is readable, and
+// fires the timers that are due.
 void run(int client, Alarms& alarms, Timers& timers, const Clock& clock) {
   todo(5);
 }
