@@ -4,12 +4,13 @@
 
 namespace course {
 
-// Sends all of `bytes` on a blocking socket, however many calls that takes. Returns false if the
-// peer has gone. It never raises SIGPIPE, and a signal does not make it give up.
+// Sends all of `bytes` on a blocking socket, however many calls that takes. Returns true once they
+// are all sent, or false if the peer (the program at the other end) has gone. It never raises
+// SIGPIPE. If a signal interrupts it, it continues.
 bool send_all(int socket, std::string_view bytes);
 
 // Sends back everything that arrives on a blocking socket. Returns when the peer has finished
-// sending, or has gone. It does not close the socket, and a signal does not make it give up.
+// sending, or has gone. It does not close the socket. If a signal interrupts it, it continues.
 void echo_until_closed(int socket);
 
 }  // namespace course

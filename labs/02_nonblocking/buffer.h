@@ -6,23 +6,23 @@
 
 namespace course {
 
-// A queue of bytes: in at the back, out at the front. Its memory follows the most that it has held
-// at once, and not how much has passed through it.
+// A queue of bytes: they are added at the back, and removed from the front. The memory that it uses
+// depends on the most bytes it has held at one time, not on the total that has passed through.
 class Buffer {
  public:
   void append(std::string_view bytes);
 
-  // Everything held, oldest first. The view is good until the next append() or consume().
+  // All the queued bytes, oldest first. The view is valid until the next append() or consume().
   [[nodiscard]] std::string_view bytes() const;
 
-  // Drops the oldest `count` bytes. `count` is at most size().
+  // Removes the oldest `count` bytes. `count` is at most size().
   void consume(std::size_t count);
 
   [[nodiscard]] std::size_t size() const { return bytes().size(); }
   [[nodiscard]] bool empty() const { return bytes().empty(); }
 
  private:
-  // The private part is yours to change.
+  // You may change the private part.
   //
   //   storage_:  [ consumed | held ............ ]
   //              0          front_              storage_.size()

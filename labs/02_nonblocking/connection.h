@@ -8,12 +8,15 @@
 
 namespace course {
 
-// One client of an echo server: its socket, and the bytes that it is still owed. No method blocks,
-// throws because of the client, or raises SIGPIPE, and each may be called at any time.
+// One client of an echo server: its socket, and a queue of unsent bytes. Those are the bytes that
+// have been received from the client and not yet sent back (the bytes "owed" to it).
+//
+// No method blocks, raises SIGPIPE, or throws because of something that the client did. Any method
+// may be called at any time.
 // Labs 03 to 06 use this class unchanged.
 class Connection {
  public:
-  // With this many bytes owed, or more, the connection stops reading.
+  // The high-water mark. While this many bytes or more are unsent, the connection does not read.
   static constexpr std::size_t kHighWater = 65536;
 
   // `socket` is already nonblocking.
@@ -21,29 +24,32 @@ class Connection {
 
   [[nodiscard]] int fd() const { return socket_.get(); }
 
-  // If wants_read(), reads once, at most kHighWater bytes, and queues them. Sends nothing.
-  // Returns the number of bytes read: 0 if there were none, for whatever reason.
+  // If wants_read() is true, makes one read of at most kHighWater bytes, and adds them to the
+  // queue. It sends nothing. Returns the number of bytes read: 0 if none were, for any reason.
   std::size_t receive();
 
-  // Sends what is owed, until nothing is left or the socket is full. Returns the number sent.
+  // Sends from the queue, until the queue is empty or the socket is full. Returns the number of
+  // bytes that this call sent.
   std::size_t flush();
 
-  // More may arrive, and less than kHighWater is owed.
+  // True if more bytes may arrive (the stream has not ended, and the socket has not failed), and
+  // fewer than kHighWater bytes are unsent.
   [[nodiscard]] bool wants_read() const;
 
-  // Something is owed, and the socket has not failed.
+  // True if there are unsent bytes, and the socket has not failed.
   [[nodiscard]] bool wants_write() const;
 
-  // The socket has failed, or the client has finished sending and is owed nothing. A finished
-  // connection wants neither to read nor to write. Destroy it, which closes the socket.
+  // True in two cases: the socket has failed; or the client has finished sending, and no bytes are
+  // unsent. For a finished connection, wants_read() and wants_write() are both false. The caller
+  // should then destroy it, which closes the socket.
   [[nodiscard]] bool finished() const;
 
  private:
-  // The private part is yours to change.
+  // You may change the private part.
   Fd socket_;
-  Buffer owed_;
+  Buffer owed_;           // the unsent bytes
   bool saw_end_ = false;  // a read returned 0
-  bool failed_ = false;   // a read or write met a real error
+  bool failed_ = false;   // a read or write failed, with an error other than EAGAIN
 };
 
 }  // namespace course

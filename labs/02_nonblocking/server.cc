@@ -1,4 +1,4 @@
-// An echo server that never waits: one thread asks every socket in turn, for ever.
+// An echo server that never waits: one thread tries every socket in turn, again and again.
 
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -19,7 +19,7 @@ namespace course {
 
 class Server {
  public:
-  // `listener` arrives blocking.
+  // `listener` is still a blocking socket when it is passed in.
   explicit Server(Fd listener) : listener_(std::move(listener)) {
     todo(3);
   }
@@ -32,12 +32,12 @@ class Server {
   }
 
  private:
-  // Makes a Connection of every client that is waiting to be accepted.
+  // Accepts every client that is waiting, and makes a Connection for each.
   void admit() {
     todo(3);
   }
 
-  // Gives every connection one turn, and drops those that have finished.
+  // Lets every connection read once and write, and destroys those that have finished.
   void sweep() {
     todo(4);
   }

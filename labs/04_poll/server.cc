@@ -17,7 +17,7 @@
 
 namespace course {
 
-// The events that this connection would act on now.
+// The events to watch for: those that this connection would act on now.
 short interest(const Connection& connection) {
   todo(3);
 }
@@ -26,18 +26,18 @@ class Server {
  public:
   explicit Server(Fd listener) : acceptor_(std::move(listener)) {}
 
-  // For ever: wait, and hand each ready descriptor to admit() or serve().
+  // Loops for ever: waits, and calls admit() or serve() for each descriptor that is ready.
   [[noreturn]] void run() {
     todo(3);
   }
 
  private:
-  // Makes a Connection of every waiting client, and starts watching it.
+  // Accepts every waiting client, makes a Connection for it, and starts watching it.
   void admit() {
     todo(3);
   }
 
-  // Gives one ready connection a turn, then drops it or updates what is watched for.
+  // Lets one ready connection read and write. Then destroys it, or updates its watched events.
   void serve(int fd) {
     todo(3);
   }

@@ -20,7 +20,8 @@
 
 namespace course {
 
-// Waits for the next client, through signals and through a shortage of descriptors.
+// Waits for the next client, and returns its socket. It keeps trying if a signal interrupts it, or
+// if no descriptor is free.
 Fd accept_client(const Fd& listener) {
   // SOLUTION task 3
   for (;;) {
@@ -39,7 +40,7 @@ Fd accept_client(const Fd& listener) {
   // END SOLUTION
 }
 
-// Serves one client to its end, then the next.
+// Serves one client until it leaves, and only then accepts the next.
 [[noreturn]] void serve_iteratively(const Fd& listener) {
   // SOLUTION task 3
   for (;;) {
@@ -49,7 +50,7 @@ Fd accept_client(const Fd& listener) {
   // END SOLUTION
 }
 
-// Gives each client a thread, which ends when the client does.
+// Starts a thread for each client. The thread ends when its client leaves.
 [[noreturn]] void serve_with_threads(const Fd& listener) {
   // SOLUTION task 4
   for (;;) {
@@ -75,7 +76,7 @@ void reap_children(int /*signal*/) {
 }
 
 // END SOLUTION
-// Gives each client a process, which ends when the client does and leaves no zombie.
+// Starts a process for each client. The process ends when its client leaves, and leaves no zombie.
 [[noreturn]] void serve_with_processes(Fd listener) {
   // SOLUTION task 5
   struct sigaction action{};

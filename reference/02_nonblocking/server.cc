@@ -1,4 +1,4 @@
-// An echo server that never waits: one thread asks every socket in turn, for ever.
+// An echo server that never waits: one thread tries every socket in turn, again and again.
 
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -16,7 +16,7 @@ namespace course {
 
 class Server {
  public:
-  // `listener` arrives blocking.
+  // `listener` is still a blocking socket when it is passed in.
   explicit Server(Fd listener) : listener_(std::move(listener)) {
     // SOLUTION task 3
     const int flags = check("fcntl", ::fcntl(listener_.get(), F_GETFL));
@@ -32,7 +32,7 @@ class Server {
   }
 
  private:
-  // Makes a Connection of every client that is waiting to be accepted.
+  // Accepts every client that is waiting, and makes a Connection for each.
   void admit() {
     // SOLUTION task 3
     // An accepted socket does not inherit O_NONBLOCK. Whatever the failure (nobody is waiting, or
@@ -43,7 +43,7 @@ class Server {
     // END SOLUTION
   }
 
-  // Gives every connection one turn, and drops those that have finished.
+  // Lets every connection read once and write, and destroys those that have finished.
   void sweep() {
     // SOLUTION task 4
     for (Connection& connection : connections_) {

@@ -16,7 +16,7 @@ class Server {
  public:
   explicit Server(Fd listener) : acceptor_(std::move(listener)) {}
 
-  // For ever: ask which sockets are ready, and serve those.
+  // Loops for ever: asks which sockets are ready, and serves those.
   [[noreturn]] void run() {
     // SOLUTION task 3
     for (;;) {
@@ -56,7 +56,7 @@ class Server {
   }
 
   // END SOLUTION
-  // Makes a Connection of every waiting client that select() can watch.
+  // Accepts every waiting client, and makes a Connection for each one that select() can watch.
   void admit() {
     // SOLUTION task 3
     while (Fd client = acceptor_.accept()) {

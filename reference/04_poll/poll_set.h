@@ -8,8 +8,8 @@
 
 namespace course {
 
-// The descriptors that a loop is watching, kept as the array that poll() takes. It owns none of
-// them. add(), modify() and remove() take constant time, and make no system call.
+// The descriptors that a loop is watching, kept as the array that poll() takes. It does not own
+// or close them. add(), modify() and remove() take constant time, and make no system call.
 class PollSet {
  public:
   struct Ready {
@@ -17,20 +17,20 @@ class PollSet {
     short events;  // what happened: POLLIN, POLLOUT, POLLHUP, POLLERR
   };
 
-  // `events` is POLLIN, POLLOUT, both or 0. add() is for a descriptor that is not being watched;
-  // modify(), which replaces its events, and remove() are for one that is.
+  // `events` is POLLIN, POLLOUT, both or 0. Call add() only for a descriptor that is not being
+  // watched. Call modify() and remove() only for one that is. modify() replaces the old events.
   void add(int fd, short events);
   void modify(int fd, short events);
   void remove(int fd);
 
-  // Sleeps until something is ready, for at most `timeout_ms` (-1: for ever), and returns what is.
-  // Returns nothing if a signal ends the sleep. The result is a copy, so the caller may add and
-  // remove while walking it.
+  // Sleeps until a descriptor is ready, for at most `timeout_ms` (-1 means no limit). Returns the
+  // descriptors that are ready, or an empty vector if a signal interrupts the sleep. The result is
+  // a copy, so the caller may call add() and remove() while it loops over the result.
   std::vector<Ready> wait(int timeout_ms);
 
  private:
-  // The private part is yours to change.
-  std::vector<pollfd> entries_;                    // no holes
+  // You may change the private part.
+  std::vector<pollfd> entries_;                    // has no unused entries
   std::unordered_map<int, std::size_t> position_;  // entries_[position_[fd]].fd == fd
 };
 

@@ -14,7 +14,7 @@
 
 namespace course {
 
-// The events that this connection would act on now.
+// The events to watch for: those that this connection would act on now.
 short interest(const Connection& connection) {
   // SOLUTION task 3
   return static_cast<short>((connection.wants_read() ? POLLIN : 0) |
@@ -26,7 +26,7 @@ class Server {
  public:
   explicit Server(Fd listener) : acceptor_(std::move(listener)) {}
 
-  // For ever: wait, and hand each ready descriptor to admit() or serve().
+  // Loops for ever: waits, and calls admit() or serve() for each descriptor that is ready.
   [[noreturn]] void run() {
     // SOLUTION task 3
     watched_.add(acceptor_.fd(), POLLIN);
@@ -43,7 +43,7 @@ class Server {
   }
 
  private:
-  // Makes a Connection of every waiting client, and starts watching it.
+  // Accepts every waiting client, makes a Connection for it, and starts watching it.
   void admit() {
     // SOLUTION task 3
     while (Fd client = acceptor_.accept()) {
@@ -54,7 +54,7 @@ class Server {
     // END SOLUTION
   }
 
-  // Gives one ready connection a turn, then drops it or updates what is watched for.
+  // Lets one ready connection read and write. Then destroys it, or updates its watched events.
   void serve(int fd) {
     // SOLUTION task 3
     Connection& connection = connections_.at(fd);

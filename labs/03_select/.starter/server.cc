@@ -19,13 +19,13 @@ class Server {
  public:
   explicit Server(Fd listener) : acceptor_(std::move(listener)) {}
 
-  // For ever: ask which sockets are ready, and serve those.
+  // Loops for ever: asks which sockets are ready, and serves those.
   [[noreturn]] void run() {
     todo(3);
   }
 
  private:
-  // Makes a Connection of every waiting client that select() can watch.
+  // Accepts every waiting client, and makes a Connection for each one that select() can watch.
   void admit() {
     todo(3);
   }
