@@ -33,7 +33,7 @@ _FOR_STUDENTS = """
     autograder/bench/*.py autograder/bench/native/**/*.cc autograder/bench/native/**/*.h
     autograder/bench/native/peers/*.js
     docs/bench.md docs/commands.md docs/exploring.md docs/grading.md docs/machines.md
-    docs/node-order.md
+    docs/glossary.md docs/node-order.md
     labs/README.md labs/common/BUILD labs/common/hints.toml
     tools/BUILD tools/*.bzl tools/bazel tools/bin/bazel tools/peers.npm tools/peers.yml
     tools/clean.sh tools/lima.yaml tools/plots.yml tools/sample_server.cc tools/setup_bazel.sh
