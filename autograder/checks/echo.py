@@ -16,7 +16,8 @@ _SPARE_DESCRIPTORS = 100
 
 @scenario("behaviour")
 def start_and_stop(rig: Rig) -> None:
-    """Serves on the port given with `--port`, and ends on SIGTERM with a client connected."""
+    """Serves on the port given with `--port`. Exits on SIGTERM, even while a client is
+    connected."""
     port = unused_port()
     server = rig.start(port=port)
     if server.port != port:
@@ -39,7 +40,7 @@ def start_and_stop(rig: Rig) -> None:
 
 @scenario("behaviour")
 def binary_data(rig: Rig) -> None:
-    """Echoes every byte value, NUL included, and 1 MB in one stream."""
+    """Echoes every byte value, including the zero byte (NUL). Echoes 1 MB sent in one stream."""
     rig.start()
     client = rig.first_client()
     rig.step(
@@ -64,7 +65,8 @@ def binary_data(rig: Rig) -> None:
 
 @scenario("behaviour")
 def fragments(rig: Rig) -> None:
-    """Echoes each piece as it arrives, whatever its size: one byte, or exactly a buffer's worth."""
+    """Echoes each piece of data as soon as it arrives, whatever its size: a single byte, or exactly
+    enough to fill a buffer."""
     rig.start()
     client = rig.first_client()
     likely = Cause(
@@ -83,7 +85,7 @@ def fragments(rig: Rig) -> None:
 
 @scenario("behaviour")
 def many_clients(rig: Rig) -> None:
-    """Serves 100 clients at once, in any order, each with its own bytes."""
+    """Serves 100 clients at the same time, in any order. Each client gets its own bytes back."""
     rig.start()
     clients = [rig.first_client()]
     while len(clients) < 100:
@@ -120,8 +122,8 @@ def many_clients(rig: Rig) -> None:
 
 @scenario("behaviour")
 def connection_burst(rig: Rig) -> None:
-    """Serves a burst of clients that all connect before it can accept the first: over 1,024 if its
-    model can hold so many."""
+    """Serves many clients that all connect before the server can accept the first one. There are
+    more than 1,024 of them, if the lab's I/O model can hold that many."""
     size = _burst_size(rig)
     acts_at_once = bool(rig.model.waits_in) and rig.copes_with(lambda: _few_act_at_once(rig))
     server = rig.start(descriptors=max(DESCRIPTORS, size + _SPARE_DESCRIPTORS))
@@ -196,7 +198,8 @@ def _burst_size(rig: Rig) -> int:
 
 @scenario("behaviour")
 def turnover(rig: Rig) -> None:
-    """Keeps clients apart when, in one wake-up, some leave and others take their descriptors."""
+    """Does not mix up clients when some leave, and new ones get the same descriptor numbers, in one
+    iteration of the loop."""
     server = rig.start()
     anchor = rig.first_client()
     rig.step(

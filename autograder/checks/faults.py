@@ -41,7 +41,8 @@ def reads_before_main(rig: Rig) -> int:
 
 @scenario("behaviour")
 def eintr(rig: Rig) -> None:
-    """Carries on when every second wait fails with EINTR, and when several in a row do."""
+    """Keeps working when every second call to wait fails with `EINTR`, and when several calls in a
+    row do."""
     waits = WAITS | rig.model.waits_in
     every_second = f"--inject={','.join(sorted(waits))}:error=EINTR:when=2+2"
     for option in (every_second, _burst(rig, waits, "EINTR")):
@@ -71,7 +72,8 @@ def echo_through_eintr(rig: Rig, options: Sequence[str], rounds: int) -> None:
 
 @scenario("behaviour")
 def failed_accepts(rig: Rig) -> None:
-    """Serves every client when several accepts in a row fail with ECONNABORTED."""
+    """Serves every client, even when several calls of `accept` in a row fail with
+    `ECONNABORTED`."""
     # A server that polls makes its first accepts before any client comes, so its failures recur.
     recurring = f"--inject={','.join(sorted(ACCEPTS))}:error=ECONNABORTED:when=2+7"
     for option in [_burst(rig, ACCEPTS, "ECONNABORTED"), *[recurring] * rig.model.spins]:
@@ -97,7 +99,8 @@ def _connect_through_aborts(rig: Rig, option: str) -> None:
 
 @scenario("behaviour")
 def spurious_readiness(rig: Rig) -> None:
-    """Carries on when a socket is reported ready, and the read or accept then meets EAGAIN."""
+    """Keeps working when a socket is reported as ready, but the read or accept then fails with
+    `EAGAIN`."""
     likely = Cause(
         "eagain_after_readiness",
         "EAGAIN from a socket that was reported ready is treated as an error, or as the end of "

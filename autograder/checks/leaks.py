@@ -24,7 +24,8 @@ _NO_HOLES = {"GLIBC_TUNABLES": "glibc.malloc.mmap_threshold=4096:glibc.malloc.to
 
 @scenario("scaling")
 def no_descriptor_leak(rig: Rig) -> None:
-    """Holds no more descriptors after clients have come and gone, however they left."""
+    """After clients have connected and left, in any way, the server has no more descriptors open
+    than before."""
     server = rig.start()
     rig.first_client().close()
     rig.step(
@@ -60,8 +61,8 @@ def no_descriptor_leak(rig: Rig) -> None:
 
 @scenario("scaling")
 def no_memory_leak(rig: Rig) -> None:
-    """Its memory stops growing while thousands of clients come and go, one at a time, however they
-    leave."""
+    """The server's memory stops growing while thousands of clients connect and leave, one at a
+    time, in any way."""
     _expect_no_leak_on_usual_paths(rig)
     try:
         leak = _leak_on_rare_paths(rig)

@@ -22,8 +22,9 @@ _PAST_THE_SET = Cause(
 
 @scenario("behaviour")
 def out_of_descriptors(rig: Rig) -> None:
-    """With 90 clients and a limit of 64 descriptors: serves those it has, does not spin, and
-    recovers. A newcomer may be closed or kept waiting, but not forgotten."""
+    """90 clients connect to a server that may open only 64 descriptors. It keeps serving the
+    clients that it has, and does not spin. It may close a new client or make it wait. Once there is
+    room, it serves or closes those that waited, and accepts new ones."""
     rig.start(descriptors=64)
     settled = [rig.first_client()]
     for _ in range(2):
@@ -40,8 +41,8 @@ def out_of_descriptors(rig: Rig) -> None:
 
 @scenario("scaling")
 def select_wall(rig: Rig) -> None:
-    """Holds 1,000 clients. With 2,200, it still serves those, does not spin, recovers, and never
-    overflows a set."""
+    """Holds 1,000 clients. When there are 2,200, it still serves the first 1,000, does not spin,
+    and never writes outside an `fd_set`. It serves new clients again once there is room."""
     server = rig.start(descriptors=2400, strace=[f"--raw={','.join(sorted(SELECTS))}"])
     crowd = Crowd(rig)
     crowd.grow_to(1000)

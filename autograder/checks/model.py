@@ -157,7 +157,8 @@ def _let_it_wait(rig: Rig) -> None:
 
 @scenario("model")
 def waits_for_readiness(rig: Rig) -> None:
-    """Sleeps in this lab's call and no other, then touches only the sockets that it reported."""
+    """Sleeps only in the system call that this lab is about. After that call, it reads and writes
+    only the sockets that the call reported."""
     sample = take_sample(rig)
     expect_one_thread(sample)
     wanted = rig.model.waits_in
@@ -223,7 +224,8 @@ def expect_one_thread(sample: Sample) -> None:
 
 @scenario("model")
 def one_thread_nonblocking(rig: Rig) -> None:
-    """One thread serves every client, and all sockets are nonblocking, the listener too."""
+    """One thread serves every client. All sockets are nonblocking, including the listening
+    socket."""
     sample = take_sample(rig)
     expect_one_thread(sample)
     for call in sample.on_clients(sample.calls, READS | WRITES):
@@ -253,13 +255,15 @@ def one_thread_nonblocking(rig: Rig) -> None:
 
 @scenario("model")
 def level_triggered(rig: Rig) -> None:
-    """Every client's socket is in the epoll instance that it waits on, without `EPOLLET`."""
+    """Every client's socket is registered, without `EPOLLET`, in the epoll instance that the server
+    waits on."""
     _expect_trigger(rig, edge=False)
 
 
 @scenario("model")
 def edge_triggered(rig: Rig) -> None:
-    """Every client's socket is in the epoll instance that it waits on, with `EPOLLET`."""
+    """Every client's socket is registered, with `EPOLLET`, in the epoll instance that the server
+    waits on."""
     _expect_trigger(rig, edge=True)
 
 
@@ -300,8 +304,8 @@ def _expect_trigger(rig: Rig, *, edge: bool) -> None:
 
 @scenario("model")
 def sleeps_when_idle(rig: Rig) -> None:
-    """Sleeps whenever it can do nothing: with idle, backed-up and half-closed clients. A timeout
-    is not needed; one of 100 ms or more is allowed."""
+    """Sleeps whenever it has nothing to do: when a client is silent, has stopped reading, or has
+    half-closed. The wait needs no timeout. If it has one, that must be 100 ms or more."""
     server = rig.start()
     other = rig.first_client()
 

@@ -23,7 +23,8 @@ FLOOD_LIMIT = 16 * MIB
 
 @scenario("behaviour")
 def short_writes(rig: Rig) -> None:
-    """Loses nothing when a write is cut short, and goes on without needing new input."""
+    """Loses no bytes when a write takes only some of them. Sends the rest even if the client sends
+    nothing more."""
     server = rig.start()
     other = bystander(rig)
     remedy = "try again on a later sweep" if rig.model.spins else "wait for writability"
@@ -53,7 +54,7 @@ def short_writes(rig: Rig) -> None:
 
 @scenario("behaviour")
 def slow_reader(rig: Rig) -> None:
-    """Serves others while one client reads slowly, and gets every byte to the slow one."""
+    """Serves other clients while one client reads slowly. The slow client still gets every byte."""
     rig.start()
     other = rig.first_client()
     rig.step(
@@ -125,7 +126,8 @@ def _many_slow_readers(rig: Rig, count: int) -> None:
 
 @scenario("behaviour")
 def half_close(rig: Rig) -> None:
-    """After a client's `shutdown(SHUT_WR)`, sends all that it still owes, and then closes."""
+    """After a client calls `shutdown(SHUT_WR)`, the server sends all the bytes that it has not yet
+    sent, and then closes the connection."""
     server = rig.start()
     other = bystander(rig)
     client = rig.served_client()
@@ -212,8 +214,8 @@ def _end_behind_many_turns(rig: Rig) -> None:
 
 @scenario("behaviour")
 def absent_reader(rig: Rig) -> None:
-    """Stops reading from a client that never reads, within 32 MiB of memory, without dropping it.
-    Others are served meanwhile."""
+    """When a client keeps sending and never reads, the server stops reading from it before its own
+    memory has grown by more than 32 MiB. It keeps that client connected, and serves the others."""
     server = rig.start(env={"LAB_LATER": _LATER})
     other = rig.first_client()
     rig.step(
@@ -291,7 +293,8 @@ def _expect_kept_for_hours(rig: Rig, backed_up: Client) -> None:
 
 @scenario("behaviour")
 def drains_each_edge(rig: Rig) -> None:
-    """Echoes all of a backlog that one edge announced, even one that takes many turns."""
+    """Echoes all the data that arrived with a single edge-triggered event, even when that takes
+    many turns."""
     server = rig.start()
     other = rig.first_client()
     client = rig.served_client()
@@ -315,7 +318,8 @@ def drains_each_edge(rig: Rig) -> None:
 
 @scenario("behaviour")
 def flood(rig: Rig) -> None:
-    """Answers a quiet client before it has echoed 16 MiB more to one that never stops sending."""
+    """One client never stops sending. When a second client sends a byte, the server answers it
+    before echoing another 16 MiB to the first."""
     # Slowing each read stands in for a client with a faster machine: its socket is never empty.
     server = rig.start(strace=[f"--inject={','.join(sorted(READS))}:delay_enter=300us"])
     quiet = rig.first_client()

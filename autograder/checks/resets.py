@@ -15,7 +15,8 @@ _RESET = Cause(
 
 @scenario("behaviour")
 def resets(rig: Rig) -> None:
-    """Closes a connection that is reset (idle, backed up, or not yet accepted), and carries on."""
+    """Closes a connection that the client has reset, and keeps serving. The client may have been
+    idle, sending without reading, or not yet accepted."""
     server = rig.start()
     client = rig.first_client()
     rig.step("had an echo, then reset the connection.", _RESET)
@@ -52,7 +53,8 @@ def resets(rig: Rig) -> None:
 
 @scenario("behaviour")
 def sigpipe(rig: Rig) -> None:
-    """Survives writing to a client that has gone."""
+    """Keeps running after it writes to a client that has gone. (By default, SIGPIPE would kill
+    it.)"""
     machine.require_tracing()  # Only a tracer can hold the server between its wait and its write.
     server = rig.start()
     client = rig.first_client()

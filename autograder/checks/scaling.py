@@ -55,20 +55,23 @@ def start_for(rig: Rig, count: int, *, traced: bool = True) -> Crowd:
 
 @scenario("scaling")
 def select_cost(rig: Rig) -> None:
-    """Makes at most 2 more system calls for a request with 1,000 idle connections than with 10."""
+    """With 1,000 idle connections, one request takes at most 2 more system calls than it does with
+    10."""
     _count_kernel_work(rig, (10, 100, 1000))
 
 
 @scenario("scaling")
 def poll_cost(rig: Rig) -> None:
-    """Holds 3,000 idle connections. A request takes at most 2 more system calls than with 10."""
+    """Holds 3,000 idle connections. One request then takes at most 2 more system calls than it does
+    with 10."""
     _count_kernel_work(rig, (10, 100, 1000, 3000))
 
 
 @scenario("scaling")
 def flat_in_kernel(rig: Rig) -> None:
-    """Holds 10,000 idle connections. A request takes at most 2 more system calls than with 10, and
-    a client that comes and goes at most 10 more. None in a long run makes a call for each."""
+    """Holds 10,000 idle connections. Compared with 10 idle connections, one request takes at most 2
+    more system calls, and a client that connects and leaves takes at most 10 more. In a long series
+    of requests, no request makes a call for every connection."""
     machine.require_tracing()
     leaving = _copes_with_leaving(rig)
     visits: list[int] = []
@@ -202,9 +205,11 @@ def _expect_rest(rig: Rig) -> None:
 
 @scenario("scaling")
 def flat_in_own_code(rig: Rig) -> None:
-    """A request takes at most 10% plus 2,000 more instructions of its own beside 10,000 idle
-    connections than beside 10 (where it takes at most 200,000). The dearest in a run of 16, and
-    clients that come and go, take at most 10% plus 8,000 more."""
+    """Counts the instructions that the server runs outside the kernel. Let N be the count for one
+    request with 10 idle connections; N must be at most 200,000. With 10,000 idle connections, a
+    typical request may take N plus 10% plus 2,000, and the most expensive of 16 requests N plus 10%
+    plus 8,000. Clients that connect and leave may take 10% more than with 10 idle connections, plus
+    8,000."""
     machine.require_tracing()
     machine.require_descriptors(10_000 + _SPARE_DESCRIPTORS)
     table = Table(

@@ -44,11 +44,12 @@ def checks_table(lab: Lab) -> str:
         elif len(check.models) == 1 and check.models[0].arguments:
             grades = f"({check.models[0].name}) {grades}"
         rows.append(f"| {name} | {check.task.number} | {check.points} | {grades} |")
-    note = f"† If this shows the wrong I/O model, the lab scores at most {WRONG_MODEL_CAP}."
+    note = (
+        "† If this check finds that your server uses the wrong I/O model, the whole lab scores at "
+        f"most {WRONG_MODEL_CAP}."
+    )
     if any(model.waits_in for check in lab.checks for model in check.models):
-        note += (
-            " So it does if the server\nchanges to another kind of wait when it has many clients."
-        )
+        note += "\nThat limit also applies if it waits another way once it has many clients."
     return "\n".join([*rows, "", note, ""] if lab.has_gates else [*rows, ""])
 
 

@@ -14,7 +14,7 @@ from autograder.system.trace import Call
 
 @scenario("model")
 def one_at_a_time(rig: Rig) -> None:
-    """Sleeps in a read on its one client, and serves the next only when that one has left."""
+    """Sleeps in a read on its one client. Serves the next client only after that one has left."""
     server = rig.start()
     trace = server.trace
     first = rig.first_client()
@@ -54,13 +54,14 @@ def one_at_a_time(rig: Rig) -> None:
 
 @scenario("model")
 def thread_per_client(rig: Rig) -> None:
-    """Each client has a thread of its own in the one process, asleep in a read."""
+    """Each client has its own thread, which sleeps in a read. All the threads are in one
+    process."""
     _expect_worker_each(rig, processes=False)
 
 
 @scenario("model")
 def process_per_client(rig: Rig) -> None:
-    """Each client has a process of its own, asleep in a read."""
+    """Each client has its own process, which sleeps in a read."""
     _expect_worker_each(rig, processes=True)
 
 
@@ -100,7 +101,8 @@ def _expect_asleep_in_reads(rig: Rig, count: int) -> None:
 
 @scenario("scaling")
 def cost_per_client(rig: Rig) -> None:
-    """Holds one more thread or process for each of 200 clients, and none once they have left."""
+    """With 200 clients, the server has one extra thread or process for each. After they have left,
+    it has none of those."""
     server = rig.start(traced=False)
 
     def living() -> list[procfs.Thread]:
@@ -147,7 +149,8 @@ def cost_per_client(rig: Rig) -> None:
 
 @scenario("scaling")
 def no_zombies(rig: Rig) -> None:
-    """Reaps every child promptly, even when 20 end at once and no new client comes."""
+    """Leaves no zombie, even when 20 children exit at the same time and no new client connects
+    afterwards."""
     rig.start()
     clients = [rig.first_client()]
     for count in (20, 70):
@@ -203,7 +206,7 @@ def _leave_together(rig: Rig, clients: list[Client], count: int, note: str = "")
 
 @scenario("behaviour")
 def interrupted_calls(rig: Rig) -> None:
-    """Carries on when every second accept, read and write fails with EINTR."""
+    """Keeps working when every second accept, read and write fails with `EINTR`."""
     early = reads_before_main(rig)
     first = rig.lots.randint(1, 2)
     others = ",".join(sorted((ACCEPTS | READS | WRITES) - {"read"}))
@@ -217,7 +220,8 @@ def interrupted_calls(rig: Rig) -> None:
 
 @scenario("behaviour")
 def machine_runs_short(rig: Rig) -> None:
-    """Carries on when accept keeps failing with ENFILE, or a thread or process cannot start."""
+    """Keeps working when `accept` keeps failing with `ENFILE`, or when a thread or process cannot
+    be started."""
     first = rig.lots.randint(2, 4)
     server = rig.start(
         strace=[

@@ -18,7 +18,7 @@ _CALLS_PER_CONNECTION = 3
 
 @scenario("model")
 def polls_every_socket(rig: Rig) -> None:
-    """Keeps trying to read every idle client, and never calls select, poll or epoll."""
+    """Keeps trying to read from every idle client. Never calls `select`, `poll` or epoll."""
     sample = take_sample(rig)
     rig.step(
         "was one of 12 that were connected and silent.",
@@ -43,7 +43,8 @@ def polls_every_socket(rig: Rig) -> None:
 
 @scenario("model")
 def never_sleeps(rig: Rig) -> None:
-    """Never sleeps, not even briefly between sweeps. The table shows what that burns."""
+    """Never sleeps, not even briefly between sweeps. The check prints how much CPU time that
+    uses."""
     server = rig.start(traced=False)
     rig.first_client()
     rig.step(
@@ -70,7 +71,7 @@ def never_sleeps(rig: Rig) -> None:
 
 @scenario("scaling")
 def sweep_cost(rig: Rig) -> None:
-    """Holds 300 idle connections, at no more than 3 system calls each for one sweep."""
+    """Holds 300 idle connections. One sweep makes at most 3 system calls for each connection."""
     machine.require_tracing()
     crowd = start_for(rig, 300)
     active = _client_descriptors(rig)

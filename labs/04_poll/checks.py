@@ -8,8 +8,8 @@ from autograder.scenarios import scenario
 
 @scenario("scaling")
 def poll_set_cost(driver: Driver) -> None:
-    """A change makes no system call, and takes about as many instructions among 3,000 descriptors
-    as among 20."""
+    """Each of these calls makes no system call, and takes about as many instructions with 3,000
+    descriptors as with 20."""
     likely = Cause(
         "linear_poll_set",
         "A change searches the array, or moves the entries after the one removed. The header "
