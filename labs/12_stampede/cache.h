@@ -10,30 +10,34 @@
 
 namespace course {
 
-// Keeps loaded values for a while, and coalesces the loads. It keeps no errors. A kept value does
-// not keep the loop alive. Waiters and loaders may use every method.
+// Stores loaded values for a limited time. Callers that ask for a missing key at the same time
+// share one load. Errors are not stored. A stored value does not keep the loop alive. Waiters and
+// loaders may call every method.
 class Cache {
  public:
   struct Limits {
-    Duration keep_for;  // a value has expired once this long has passed since it was delivered
-    Duration timeout;   // for one load
+    Duration keep_for;  // a value has expired when this much time has passed since its delivery
+    Duration timeout;   // the time limit for one load
   };
 
   Cache(EventLoop& loop, Loader loader, Limits limits);
   Cache(const Cache&) = delete;
   Cache& operator=(const Cache&) = delete;
 
-  // As for a Coalescer: it leaves nothing in the loop but waiters whose answers are known.
+  // Works like ~Coalescer(). The cache leaves nothing in the loop, except the ticks of waiters
+  // whose answers are already known.
   ~Cache();
 
-  // As Coalescer::get(), but a value that has not expired needs no load. That waiter too is a tick.
+  // Works like Coalescer::get(), but if the key has a value that has not expired, no load is
+  // needed. In that case too, the waiter is called in a tick.
   void get(const std::string& key, Waiter waiter);
 
-  // The key's value has changed. No later get() receives a value from a load that began before
-  // this.
+  // Tells the cache that the key's value has changed. No get() that comes after this call receives
+  // a value from a load that began before this call.
   void invalidate(const std::string& key);
 
-  // Values kept. A timer drops each one when it has expired, whether or not it is asked for.
+  // The number of values stored. A timer removes each value when it has expired, even if nobody
+  // asks for it again.
   [[nodiscard]] std::size_t size() const;
 
  private:

@@ -28,17 +28,17 @@ void Gateway::route(Client& client, const Request& request) {
   todo(4);
 }
 
-// Sends a message to everyone on the sender's topic; or back to it, if it is on /echo.
+// Sends a message to every client on the sender's topic. On /echo, sends it back to the sender.
 void Gateway::publish(Client& sender, Opcode kind, std::string_view payload) {
   todo(4);
 }
 
-// Destroys a client whose socket has closed, and its topic if it was the last there.
+// Destroys a client whose socket has closed. If it was its topic's last member, removes the topic.
 void Gateway::forget(Client& client) {
   todo(4);
 }
 
-// Gives every client its heartbeat. One timer for all takes less memory than one for each.
+// Calls heartbeat() on every client. One shared timer uses less memory than a timer for each.
 void Gateway::beat() {
   todo(5);
 }

@@ -15,7 +15,7 @@ WebSocket::WebSocket(const Setting& setting, Fd socket) : setting_(setting) {
   todo(1);
 }
 
-// Bytes have arrived, in any state.
+// Called whenever bytes arrive, in any state.
 void WebSocket::receive(std::string_view bytes) {
   todo(1);
 }

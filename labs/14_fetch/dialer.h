@@ -17,11 +17,12 @@
 
 namespace course {
 
-// Turns a host's name into a connected socket, and never blocks the loop. Destroy it when no dial
-// is out, or when the loop will never run again.
+// Turns a host's name into a connected socket (it "dials" the host), and never blocks the loop.
+// Destroy it only when no dial is in progress, or when the loop will never run again.
 class Dialer {
  public:
-  // It blocks and throws as look_up() does. Only a test passes another.
+  // A function that blocks and throws in the same way as look_up(). Only tests pass a different
+  // one.
   using LookUp = std::function<std::string(const std::string& host)>;
   using Done = std::move_only_function<void(std::expected<Fd, Problem>)>;
 
@@ -34,9 +35,11 @@ class Dialer {
             [this](const std::string& host, Deliver deliver) { resolve(host, std::move(deliver)); },
             std::chrono::minutes(15)) {}
 
-  // Looks `host` up in the pool, sharing any lookup of it that is out. Then tries each address in
-  // turn. Calls `done` once, and never before it has returned: with a nonblocking socket that has
-  // connected, with kUnknownHost if the lookup threw, or else with kCannotConnect.
+  // Looks `host` up in the thread pool. If a lookup of the same host is in progress, shares that
+  // one. Then tries to connect to each address in turn.
+  //
+  // Calls `done` once, and never before dial() has returned. `done` gets a connected, nonblocking
+  // socket; or kUnknownHost if the lookup threw; or kCannotConnect if no address worked.
   void dial(const std::string& host, std::uint16_t port, Done done);
 
  private:
@@ -47,7 +50,8 @@ class Dialer {
   EventLoop& loop_;
   ThreadPool& pool_;
   LookUp look_up_;
-  Coalescer names_;  // Its timeout is a formality: the resolver and each fetch have their own.
+  // Its timeout is long and should not be reached: the resolver and each fetch have their own.
+  Coalescer names_;
 };
 
 }  // namespace course

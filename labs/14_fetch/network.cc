@@ -15,23 +15,24 @@ void Network::start(FetchId id, std::string_view address) {
   todo(4);
 }
 
-// Call it last, whenever anything about a host has changed. It gives waiting fetches to idle
-// connections, dials for the rest if there is room, and erases a host that has nothing left.
+// Call this whenever anything about a host has changed, and call it last. It gives waiting fetches
+// to idle connections. It dials for the other waiting fetches, if the limit allows. It erases a
+// host that has nothing left.
 void Network::dispatch(Host& host) {
   todo(4);
 }
 
-// Makes a Connection of the socket. With none, fails the oldest fetch that is waiting, if any is.
+// Makes a Connection from the socket. If the dial failed, fails the oldest waiting fetch, if any.
 void Network::on_dialled(Host& host, std::expected<Fd, Problem> socket) {
   todo(4);
 }
 
-// Passes what the parser finds on to the renderer.
+// Gives the bytes to the parser, and sends what the parser finds to the renderer.
 void Network::on_data(Connection& connection, std::string_view bytes) {
   todo(4);
 }
 
-// Sees to the fetch that it was carrying, if any, and destroys the Connection.
+// Ends, fails or requeues the fetch that was using the connection, if any. Destroys the Connection.
 void Network::on_closed(Connection& connection, std::error_code error) {
   todo(4);
 }
@@ -41,7 +42,7 @@ void Network::credit(FetchId id, std::size_t count) {
   todo(5);
 }
 
-// The renderer has given this fetch up.
+// The renderer no longer wants this fetch.
 void Network::abort(FetchId id) {
   todo(6);
 }

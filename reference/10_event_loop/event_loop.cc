@@ -210,7 +210,7 @@ void EventLoop::stop() {
   // END SOLUTION
 }
 
-// Pending, idle, prepare and check. Each runs what was there when it began, and nothing newer.
+// Pending, idle, prepare and check. Each phase runs only the callbacks that it had when it began.
 
 void EventLoop::defer(Callback callback) {
   misuse_.check_thread();

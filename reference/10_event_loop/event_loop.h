@@ -21,8 +21,9 @@
 
 namespace course {
 
-// Names something that a loop is holding for you. It owns nothing, and no two are ever the same:
-// using one that is no longer active, or Handle{}, does nothing.
+// Identifies something that the loop holds for you: a timer, an immediate, a hook or a watcher. A
+// Handle does not own that thing, and the loop never returns the same Handle twice. Passing a
+// handle that is no longer active, or Handle{}, to a method of the loop does nothing.
 struct Handle {
   enum class Kind : std::uint8_t { kNone, kTimer, kImmediate, kIdle, kPrepare, kWatcher };
   Kind kind = Kind::kNone;
@@ -31,11 +32,14 @@ struct Handle {
   auto operator<=>(const Handle&) const = default;
 };
 
-// Node's event loop; the handout has its order. It belongs to the thread that made it. No method
-// but run() and dispatch() calls a callback, and a callback may use every method but run().
+// Node's event loop. The handout gives the order in which it runs callbacks. Only the thread that
+// created the loop may use it. Only run() and dispatch() ever call a callback. A callback may call
+// every method except run().
 //
-// It must outlive whatever uses it, and it owns every callback and descriptor that it is given. Any
-// that it still has go with it, uncalled; the destructors of their captures must then not use it.
+// The loop must exist for longer than any object that uses it. It owns every callback and
+// descriptor that it is given. When the loop is destroyed, it destroys those that it still has, and
+// does not call them. The destructors of the objects that they captured must not use the loop at
+// that point.
 class EventLoop {
  public:
   explicit EventLoop(std::unique_ptr<Poller> poller = epoll_poller(),
@@ -44,67 +48,77 @@ class EventLoop {
   EventLoop(const EventLoop&) = delete;
   EventLoop& operator=(const EventLoop&) = delete;
 
-  // Runs until nothing keeps the loop alive, or it is stopped. It may then be called again.
+  // Runs until nothing keeps the loop alive, or until it is stopped. You may then call it again.
   //
-  // An exception from a callback is kept, and while any is kept the loop behaves as after stop().
-  // run() ends by throwing the oldest. So none is lost, and no callback is lost or repeated.
+  // When a callback throws, the loop stores the exception. While any exception is stored, the loop
+  // behaves as if stop() had been called. At its end, run() removes the oldest stored exception and
+  // throws it. So no exception is lost, and no callback is lost or called twice.
   void run();
 
-  // Makes run() return at the end of this iteration, without sleeping in it. Before the first
-  // iteration, it makes run() return as soon as it has drained the ticks and microtasks.
+  // Makes run() return at the end of the current iteration. The loop does not sleep in that
+  // iteration. If the first iteration has not begun, run() returns as soon as it has drained the
+  // ticks and microtasks.
   void stop();
 
   [[nodiscard]] Time now() const { return clock_.now(); }
 
-  // These belong to no phase. They are drained after every callback.
+  // Ticks and microtasks belong to no phase. The loop drains them (runs them until both queues are
+  // empty) after every callback.
   void next_tick(Callback callback);
   void queue_microtask(Callback callback);
 
-  // Calls `callback` at once as a phase would: keeps its exception, then drains. It is for a
-  // watcher's handler that has several results to deliver, as in lab 11.
+  // Calls `callback` now, in the same way as a phase does: stores any exception that it throws, and
+  // then drains. Use it in a watcher's handler that has several results to deliver, as the thread
+  // pool of lab 11 does.
   void dispatch(Callback callback);
 
-  // Timers phase, by the rules of lab 09.
+  // Timers phase. These timers follow the rules of lab 09.
   Handle set_timeout(Duration delay, Callback callback);
   Handle set_interval(Duration period, Callback callback);
 
-  // Pending phase: for a result that is known at once, but must not be delivered at once.
+  // Pending phase. Use it for a result that is known now, but whose callback must be called later.
   void defer(Callback callback);
 
-  // Idle and prepare phases: in every iteration, until cleared.
+  // Idle and prepare phases. The callback (a "hook") is called in every iteration, until cleared.
   Handle on_idle(Callback callback);
   Handle on_prepare(Callback callback);
 
-  // Check phase: once.
+  // Check phase. The callback (an "immediate") is called once.
   Handle set_immediate(Callback callback);
 
-  // Poll phase: calls `handler` in every iteration in which `fd` is ready for any of `events`, and
-  // tells it which of them. Throws, having closed `fd`, if the poller refuses it.
+  // Poll phase. Creates a watcher, which calls `handler` in every iteration in which `fd` is ready
+  // for any of `events`. The handler's argument says which of those events are ready. If the poller
+  // refuses `fd`, this closes `fd` and throws.
   using Handler = std::move_only_function<void(Events)>;
   Handle watch(Fd fd, Events events, Handler handler);
 
-  // Replaces a watcher's events, at once. With 0 it hears nothing, not even of a hang-up.
+  // Replaces the events that a watcher wants. The change takes effect immediately. With 0, the
+  // handler is not called at all, not even for a hang-up.
   void modify(Handle watcher, Events events);
 
-  // Ends a watcher, and closes its descriptor now. Its handler is never called again, but is not
-  // destroyed until the close phase, which also calls `on_closed`, if there is one.
-  // This and modify() do nothing with any other kind of handle.
+  // Ends a watcher, and closes its descriptor now. Its handler is never called again, but the
+  // handler is not destroyed until the close phase. That phase also calls `on_closed`, if there is
+  // one. close() and modify() do nothing if the handle is not a watcher.
   void close(Handle watcher, Callback on_closed = {});
 
-  // Ends a handle of any kind, even one that is due or running. A watcher is closed.
+  // Ends a handle of any kind, even if its callback is due or is running now. For a watcher, this
+  // is the same as close().
   void clear(Handle handle);
 
-  // A timeout or an immediate is active until its callback starts. The rest are, until cleared.
+  // A timeout or an immediate is active until its callback starts, or until it is cleared. Every
+  // other kind of handle is active until it is cleared.
   [[nodiscard]] bool active(Handle handle) const;
 
-  // An active handle keeps the loop alive, except after unref() and until ref().
+  // An active handle is "referenced" at first, which means that it keeps the loop alive. After
+  // unref() it no longer keeps the loop alive. ref() makes it referenced again.
   void ref(Handle handle);
   void unref(Handle handle);
 
  private:
   MisuseDetector misuse_;  // The given lines of event_loop.cc use it.
 
-  // The rest is yours to change. Numbers only go up, so each std::map is oldest first.
+  // You may change the rest. Handle numbers only increase, so each std::map has its oldest entry
+  // first.
   using Hooks = std::map<std::uint64_t, std::shared_ptr<Callback>>;
   struct Watcher {
     Fd fd;
@@ -147,7 +161,7 @@ class EventLoop {
   std::vector<std::uint64_t> watcher_of_;  // indexed by descriptor
   std::map<std::uint64_t, Callback> immediates_;
   std::vector<Closing> closing_;
-  std::set<Handle> unreferenced_;  // only active ones
+  std::set<Handle> unreferenced_;  // holds only handles that are active
   std::uint64_t next_number_ = 1;
   bool stop_ = false;
 };

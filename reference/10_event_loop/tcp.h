@@ -15,66 +15,80 @@
 
 namespace course {
 
-// A TCP server: gives each new client's nonblocking socket to `on_client`, until it is cleared.
+// A TCP server. It gives each new client's nonblocking socket to `on_client`, until the handle that
+// it returns is cleared.
 Handle serve_tcp(EventLoop& loop, Fd listener, std::move_only_function<void(Fd)> on_client);
 
-// A connected socket on a loop. The loop keeps it alive until it has closed, so nobody else need.
-// To use it after a handler has returned, keep shared_from_this(): every method is safe once it has
-// closed. No method blocks, raises SIGPIPE, throws because of the peer, or calls a callback.
+// A connected socket on a loop. The loop keeps the stream alive until it has closed, so the user
+// does not have to keep a pointer. To use the stream after a handler has returned, keep
+// shared_from_this(). It is safe to call every method after the stream has closed.
+//
+// No method blocks, raises SIGPIPE, throws because of something that the peer did, or calls a
+// callback.
 class TcpStream : public std::enable_shared_from_this<TcpStream> {
  public:
-  // write() says "enough" when this many bytes are queued, or more.
+  // The high-water mark. When this many bytes or more are queued, write() returns false, which
+  // tells the caller "enough for now".
   static constexpr std::size_t kHighWater = 65536;
 
-  // Any of these may be left out. They are destroyed after on_close.
+  // Any of these handlers may be left out. The stream destroys them after it has called on_close.
   struct Handlers {
-    // Bytes have arrived. The view is good only during the call.
+    // Called when bytes have arrived. The view is valid only during the call.
     std::move_only_function<void(TcpStream&, std::string_view)> on_data = nullptr;
-    // The peer has finished sending, but may still be reading. If left out, end() is called.
+    // Called when the peer has finished sending. The peer may still be reading. If this handler is
+    // left out, the stream calls end() instead.
     std::move_only_function<void(TcpStream&)> on_end = nullptr;
-    // write() said "enough", and the queue has since emptied, even after end(). Pending phase.
+    // Called in a pending phase when write() has said "enough" and the queue has since become
+    // empty. It is called even after end().
     std::move_only_function<void(TcpStream&)> on_drain = nullptr;
-    // The socket is closed, with the error of the read or write that failed, if one did. It comes
-    // once, in the close phase, after the `done` of every write that was made before the closing.
+    // Called when the socket has been closed. If a read or write failed, the argument is its error.
+    // It is called once, in the close phase, after the `done` of every write that was made before
+    // the stream closed.
     std::move_only_function<void(TcpStream&, std::error_code)> on_close = nullptr;
   };
 
   // Starts reading from `socket`, which is already nonblocking.
   static std::shared_ptr<TcpStream> open(EventLoop& loop, Fd socket, Handlers handlers);
 
-  // Sends what the socket will take now, and queues the rest. Returns false for "enough": the bytes
-  // were taken, but wait for on_drain before writing more. It also returns false if the stream is
-  // not writable(), or has just failed; then it takes nothing, and no on_drain will come for it.
+  // Sends what the socket accepts now, and queues the rest. Returns false in two cases:
+  // - "Enough": kHighWater bytes or more are now queued. The stream has accepted the bytes, but the
+  //   caller should wait for on_drain before it writes more.
+  // - The stream is not writable(), or this write has just failed. The stream accepts nothing, and
+  //   no on_drain will follow for this write.
   //
-  // `done` is called once, in a pending phase: with no error when the kernel has taken all of these
-  // bytes and those of every earlier write, or with an error when it never will.
+  // `done` is called once, in a pending phase. It gets no error when the kernel has accepted all
+  // the bytes of this write and of every earlier write. It gets an error if that will never happen.
   using Done = std::move_only_function<void(std::error_code)>;
   bool write(std::string_view bytes, Done done = {});
 
   // True until end() or close() is called, or a read or write fails.
   [[nodiscard]] bool writable() const;
 
-  // Bytes that are waiting for the kernel to take them.
+  // The number of bytes in the queue, which the kernel has not yet accepted.
   [[nodiscard]] std::size_t queued() const;
 
-  // While paused it does not read, so the socket fills and TCP stops the peer.
+  // A paused stream does not read. The socket's receive buffer then fills, and TCP makes the peer
+  // stop sending.
   void pause();
   void resume();
 
-  // Sends what is queued, then shuts down the sending side. Closes when the peer has ended too.
+  // Sends what is queued, and then shuts down the sending side. The stream closes when the peer has
+  // finished sending too.
   void end();
 
-  // Drops what is queued, and closes. No handler but on_close is called after this.
+  // Discards what is queued, and closes. After this, the only one of the Handlers that is called is
+  // on_close.
   void close();
 
-  // As for the loop's handles: whether this stream, while it is open, keeps the loop alive.
+  // These work like the loop's ref() and unref(). They set whether this stream keeps the loop alive
+  // while it is open.
   void ref();
   void unref();
 
  private:
   // The private part is yours to change.
   struct Write {
-    std::uint64_t end;  // it is complete when sent_ reaches this
+    std::uint64_t end;  // the write is complete when sent_ reaches this number
     Done done;
   };
 
@@ -92,7 +106,7 @@ class TcpStream : public std::enable_shared_from_this<TcpStream> {
 
   EventLoop& loop_;
   Handlers handlers_;
-  Handle watcher_;  // which owns the socket
+  Handle watcher_;  // The watcher owns the socket.
   Buffer queue_;
   std::list<Write> writes_;
   std::uint64_t sent_ = 0;

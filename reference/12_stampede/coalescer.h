@@ -19,8 +19,9 @@ namespace course {
 using Answer = Outcome<std::string>;
 using Waiter = std::move_only_function<void(const Answer&)>;
 
-// A loader starts to fetch a key's value. It ends by calling `deliver` on the loop's thread, at
-// once or later, or by throwing. Only the first of those counts. `deliver` is always safe to call.
+// A loader starts to fetch a key's value. To finish, it either calls `deliver` on the loop's thread
+// (immediately or later), or throws. Only the first delivery or exception counts. It is always safe
+// to call `deliver`.
 using Deliver = std::function<void(Answer)>;
 using Loader = std::move_only_function<void(const std::string& key, Deliver deliver)>;
 
@@ -28,33 +29,38 @@ struct TimedOut : std::runtime_error {
   TimedOut() : std::runtime_error("timed out") {}
 };
 
-// Lets all who want a key at the same time share one load of it: a flight. It remembers no answers.
-// Waiters, loaders and listeners may use every method.
+// Lets all the callers that want a key at the same time share one load of it. A load in progress,
+// together with its waiters, is called a flight. The coalescer does not store answers. Waiters,
+// loaders and listeners may call every method.
 class Coalescer {
  public:
-  // A flight that has not ended `timeout` after it began ends with TimedOut.
+  // If a flight has not ended when `timeout` has passed since it began, it ends with TimedOut.
   Coalescer(EventLoop& loop, Loader loader, Duration timeout)
       : loop_(loop), loader_(std::move(loader)), timeout_(timeout) {}
   Coalescer(const Coalescer&) = delete;
   Coalescer& operator=(const Coalescer&) = delete;
 
-  // The waiters of flights that have not ended are destroyed uncalled, and nothing of those flights
-  // is left in the loop. A waiter may destroy the coalescer; a loader or a listener must not.
+  // For each flight that has not ended, destroys its waiters without calling them, and leaves
+  // nothing of the flight in the loop. A waiter may destroy the coalescer. A loader or a listener
+  // must not.
   ~Coalescer();
 
-  // Joins the key's flight, or begins one by calling the loader. When the flight ends, each of its
-  // waiters becomes a tick of its own, in the order that they came. So get() never calls `waiter`,
-  // and one that throws is the loop's affair, and harms no other.
+  // Joins the key's flight. If there is none, begins one by calling the loader. When the flight
+  // ends, each of its waiters is queued as a separate tick, in the order in which they joined. So
+  // get() itself never calls `waiter`. If a waiter throws, the loop handles the exception as it
+  // does for any callback, and the other waiters are not affected.
   void get(const std::string& key, Waiter waiter);
 
-  // Lets nobody else join the key's flight, if it has one. That flight still answers its waiters.
+  // If the key has a flight, stops any more callers from joining it. That flight still answers the
+  // waiters that it already has.
   void forget(const std::string& key);
 
-  // Flights that have not ended, forgotten or not.
+  // The number of flights that have not ended, including forgotten ones.
   [[nodiscard]] std::size_t flights() const;
 
-  // Emits "loaded" (key, value) as a flight ends with a value, unless the flight was forgotten.
-  // What a listener throws is thrown again in a tick, after the waiters'.
+  // When a flight ends with a value, this emits "loaded" with (key, value), unless the flight was
+  // forgotten. If a listener throws, the exception is thrown again in a tick, which comes after the
+  // ticks of the waiters.
   Emitter<std::string, std::string>& events() { return events_; }
 
  private:

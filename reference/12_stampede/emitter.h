@@ -11,36 +11,40 @@
 
 namespace course {
 
-// Node's EventEmitter, for events that all carry `Args`. It needs no loop: emit() makes the calls
-// itself. A listener may use every method, but must not destroy the emitter.
+// Node's EventEmitter. Every event passes `Args` to its listeners. The emitter needs no loop,
+// because emit() calls the listeners directly. A listener may call every method, but must not
+// destroy the emitter.
 //
-// Adding, removing or calling one listener takes O(log n) time or less. An event with no listeners
-// takes no memory.
+// Adding, removing or calling one listener takes O(log n) time or less. An event that has no
+// listeners uses no memory.
 template <typename... Args>
 class Emitter {
  public:
-  // No id is given out twice, so an old one is harmless. Id{} names nothing.
+  // The emitter never returns the same id twice, so it is harmless to use an old one. Id{} is not
+  // the id of any listener.
   enum class Id : std::uint64_t {};
   using Listener = std::move_only_function<void(const Args&...)>;
 
   Id on(const std::string& event, Listener listener);
 
-  // The same, but the listener is removed just before it is called.
+  // Like on(), but the listener is removed just before it is called.
   Id once(const std::string& event, Listener listener);
 
-  // Removes a listener of this event, and returns whether there was one. It is destroyed now, or
-  // by the end of any emit() that is under way.
+  // Removes the listener with this id from this event, and returns whether it was there. The
+  // listener is destroyed now or, if an emit() is running, at the latest when that emit() ends.
   bool off(const std::string& event, Id id);
 
-  // Calls the event's listeners, oldest first, and returns how many it called. It leaves out those
-  // added since it began, and those removed before their turn. An exception from one passes
-  // through; those not yet called then stay as they were.
+  // Calls the event's listeners, oldest first, and returns how many it called. It skips listeners
+  // that were added after this emit() began, and listeners that were removed before their turn. If
+  // a listener throws, the exception goes to the caller of emit(), and the listeners that have not
+  // been called yet stay registered.
   std::size_t emit(const std::string& event, const Args&... args);
 
   [[nodiscard]] std::size_t listener_count(const std::string& event) const;
 
  private:
-  // The private part is yours to change. Ids only go up, so each std::map is oldest first.
+  // The private part is yours to change. Ids only increase, so each std::map has its oldest entry
+  // first.
   struct Entry {
     Listener listener;
     bool once;

@@ -15,17 +15,20 @@
 
 namespace course {
 
-// Every client, and what each is for.
+// Owns every client, and decides what each one gets. These are the routes:
 //
 //   plain GET /            200 with the file "index.html"; 404 if it is missing
 //   WebSocket /echo        gets each of its messages back
 //   WebSocket /topic/NAME  gets the file "topics/NAME" first, if there is one, and then every
-//                          message that anyone on that topic sends, itself included
+//                          message that any client on that topic sends, including its own
 //   anything else          404
 //
-// A read that fails for any other reason is a 503; one that is slow meets the handshake's deadline.
-// Clients that want a file at the same time share one read of it. Only clients and reads keep the
-// loop alive. Destroy it when it has no client, or when the loop will never run again.
+// If a file cannot be read for any reason other than being missing, the answer is 503. If the read
+// is slow, the handshake's deadline still applies to the client. Clients that want a file at the
+// same time share one read of it.
+//
+// Only clients and reads keep the loop alive. Destroy the gateway only when it has no client, or
+// when the loop will never run again.
 class Gateway {
  public:
   // `read` starts to read a file of the site, without blocking.
@@ -45,7 +48,8 @@ class Gateway {
   // Closes every client, with kGoingAway.
   void shut_down();
 
-  // Clients whose sockets are not yet closed, and topics that have any of those.
+  // The number of clients whose sockets are not yet closed, and the number of topics that have at
+  // least one such client.
   [[nodiscard]] std::size_t clients() const { return clients_.size(); }
   [[nodiscard]] std::size_t topics() const { return topics_.size(); }
 

@@ -13,23 +13,26 @@
 
 namespace course {
 
-// A response's body, in the renderer: bytes come from the network process, and the page reads them.
+// The body of a response, in the renderer. Its bytes come from the network process, and the page
+// reads them.
 class Body {
  public:
-  // `on_taken` is told how many bytes each read takes, at the moment that it takes them. It is not
-  // called with 0, or once the body has ended or failed.
+  // Whenever a read takes bytes, `on_taken` is called at that moment with the number of bytes. It
+  // is never called with 0, and it is not called after end() or fail().
   using OnTaken = std::move_only_function<void(std::size_t)>;
   Body(EventLoop& loop, OnTaken on_taken) : loop_(loop), on_taken_(std::move(on_taken)) {}
 
-  // For the page. A promise of all the bytes that are unread, as soon as there are any; or of "",
-  // when the body has ended and there are none. Reads are answered in the order that they are made.
+  // The page calls this. The promise is resolved with all the unread bytes, as soon as there are
+  // any. It is resolved with "" when the body has ended and no unread bytes are left. Reads are
+  // answered in the order in which they were made.
   Promise<std::string> read();
 
-  // For the Fetcher. After end() or fail(), all three do nothing.
+  // The Fetcher calls push(), end() and fail(). After end() or fail(), all three do nothing.
   void push(std::string_view bytes);
   void end();
 
-  // Drops what is unread. Reads that are waiting, and all later ones, are rejected with `error`.
+  // Discards the unread bytes. Reads that are waiting, and all later reads, are rejected with
+  // `error`.
   void fail(std::exception_ptr error);
 
  private:
@@ -40,7 +43,7 @@ class Body {
   // END SOLUTION
   EventLoop& loop_;
   OnTaken on_taken_;
-  std::deque<Promise<std::string>> reads_;  // that are waiting
+  std::deque<Promise<std::string>> reads_;  // the reads that are waiting for bytes
   std::string unread_;
   std::exception_ptr error_;
   bool over_ = false;  // it has ended, or failed

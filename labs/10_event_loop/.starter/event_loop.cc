@@ -69,7 +69,7 @@ void EventLoop::stop() {
   todo(3);
 }
 
-// Pending, idle, prepare and check. Each runs what was there when it began, and nothing newer.
+// Pending, idle, prepare and check. Each phase runs only the callbacks that it had when it began.
 
 void EventLoop::defer(Callback callback) {
   misuse_.check_thread();

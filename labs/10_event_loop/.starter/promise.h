@@ -20,10 +20,12 @@ namespace course {
 template <typename T>
 class Promise;
 
-// What a promise holds when it only says "done". Its then() takes a function of Nothing.
+// The value of a promise that has no result, and only says "done". The function that you give to
+// its then() takes a Nothing.
 using Nothing = std::monostate;
 
-// What then() returns for a function that returns R: a promise of R, and never of a promise.
+// The type that then() returns when its function returns R. That is a promise of R. If R is already
+// a promise, it is R itself, and not a promise of a promise.
 template <typename R>
 struct PromiseFor : std::type_identity<Promise<R>> {};
 template <typename T>
@@ -31,11 +33,15 @@ struct PromiseFor<Promise<T>> : PromiseFor<T> {};
 template <>
 struct PromiseFor<void> : PromiseFor<Nothing> {};
 
-// An Outcome that will be known later. Copies share it. The loop must outlive any use of one. Every
-// continuation sees the same const value, so put a T that cannot be copied in a shared_ptr.
+// An Outcome (a value or an exception) that will be known later. Copies of a Promise share the same
+// outcome. Do not use a promise after its loop has been destroyed.
 //
-// If a promise is rejected, and has still been given no continuation when the next pending phase
-// comes, its exception is thrown there, as if by a callback.
+// A continuation is a function that is called with the outcome. Every continuation sees the same
+// const value, so if T cannot be copied, put it in a shared_ptr.
+//
+// An unhandled rejection is reported. If a promise is rejected, and still has been given no
+// continuation when the next pending phase runs, its exception is thrown in that phase, as if a
+// callback had thrown it.
 template <typename T>
 class Promise {
  public:
@@ -43,27 +49,29 @@ class Promise {
 
   explicit Promise(EventLoop& loop) : state_(std::make_shared<State>(loop)) {}
 
-  // Only the first of these calls counts.
+  // These settle the promise. Only the first call counts, and later calls do nothing.
   void resolve(T value) const { settle(std::move(value)); }
   void reject(const std::exception_ptr& error) const { settle(std::unexpected(error)); }
   void settle(Outcome<T> outcome) const;
 
-  // Each continuation becomes a microtask of its own as soon as the promise is settled, in the
-  // order in which they were given.
+  // Adds a continuation. As soon as the promise is settled, each continuation is queued as a
+  // separate microtask, in the order in which they were added.
   void when_settled(Continuation continuation) const;
 
-  // A promise of what `on_value(value)` returns or throws. If this one is rejected, so is that.
+  // Returns a new promise, which is settled with what `on_value(value)` returns or throws. If this
+  // promise is rejected, the new one is rejected with the same exception.
   template <typename F,
             typename Next = PromiseFor<std::decay_t<std::invoke_result_t<F, const T&>>>::type>
   Next then(F on_value) const;
 
-  // JavaScript's catch: a promise of this one's value, or else of what `on_error(exception_ptr)`
-  // returns or throws.
+  // JavaScript's catch. Returns a new promise. If this promise gets a value, the new one gets the
+  // same value. If this promise is rejected, the new one is settled with what
+  // `on_error(exception_ptr)` returns or throws.
   template <typename F>
   Promise recover(F on_error) const;
 
-  // Calls `work` now, and settles with what it returns or throws. If it returns a promise, settles
-  // when that does.
+  // Calls `work` now, and settles this promise with what it returns or throws. If `work` returns a
+  // promise, this promise is settled when that one is, with the same outcome.
   template <typename Work>
   void settle_with(Work work) const {
     try {
@@ -87,7 +95,7 @@ class Promise {
     EventLoop& loop;
     std::optional<Outcome<T>> outcome{};
     std::vector<Continuation> waiting{};
-    bool heeded = false;  // it has been given a continuation
+    bool heeded = false;  // true once it has a continuation, so a rejection counts as handled
   };
   std::shared_ptr<State> state_;
 };

@@ -15,10 +15,11 @@
 namespace course {
 
 Handle serve_tcp(EventLoop& loop, Fd listener, std::move_only_function<void(Fd)> on_client) {
-  // The acceptor and the watcher each own a descriptor, so the socket gets a second one.
+  // The acceptor and the watcher each close their own descriptor, so the watcher gets a duplicate.
   Fd watched(check("fcntl", ::fcntl(listener.get(), F_DUPFD_CLOEXEC, 0)));
   auto acceptor = std::make_unique<Acceptor>(std::move(listener));
-  // One client each time, since on_client may clear the handle. The rest are reported again.
+  // Accept one client for each event, because on_client may clear the handle. If more clients are
+  // waiting, the poller reports the listener again.
   return loop.watch(std::move(watched), kReadable,
                     [acceptor = std::move(acceptor), call = std::move(on_client)](Events) mutable {
                       if (Fd client = acceptor->accept()) {

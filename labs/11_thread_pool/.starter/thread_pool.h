@@ -20,33 +20,38 @@ struct Cancelled : std::runtime_error {
   Cancelled() : std::runtime_error("cancelled") {}
 };
 
-// Threads that make a loop's blocking calls for it. Its methods are for the loop's thread only, so
-// not for `work`. None but the destructor waits for a job. It keeps the loop alive exactly as long
-// as some `done` is still to be called.
+// A set of worker threads that make blocking calls for a loop. Only the loop's thread may call its
+// methods, so a job's `work` must not call them. Only the destructor ever waits for a job. The pool
+// keeps the loop alive while some `done` has still to be called, and at no other time.
 class ThreadPool {
  public:
-  // No id is given out twice, so an old one is harmless. JobId{} names nothing.
+  // The pool never returns the same id twice, so it is harmless to use an old one. JobId{} is not
+  // the id of any job.
   enum class JobId : std::uint64_t {};
   using Done = std::move_only_function<void(std::exception_ptr)>;
 
-  // Starts `threads` workers, and no more later. Throws std::invalid_argument for 0.
+  // Starts `threads` workers. The pool never starts more. Throws std::invalid_argument for 0.
   ThreadPool(EventLoop& loop, std::size_t threads);
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
 
-  // Waits for the jobs that are running, starts no others, and calls no more `done`s. Any callback
-  // may destroy the pool, even one of its own `done`s.
+  // Waits for the jobs that are running. It starts no other job, and no more `done`s are called.
+  // Any callback may destroy the pool, even the `done` of one of the pool's own jobs.
   ~ThreadPool();
 
-  // `work` is called on a worker. Jobs start in the order submitted, each as soon as one is free.
+  // Adds a job. A worker calls `work`. Jobs start in the order in which they were submitted, and
+  // each starts as soon as a worker is free.
   //
-  // `done` is then called in the loop's poll phase, as a callback of its own, with what `work`
-  // threw or else with nullptr. It sees all that `work` wrote. Neither may be empty, and both are
-  // destroyed on the loop's thread.
+  // Afterwards, `done` is called in the loop's poll phase, as a separate callback (so a drain
+  // follows it). Its argument is the exception that `work` threw, or nullptr if there was none.
+  // `done` can safely read everything that `work` wrote.
+  //
+  // Neither function may be empty. Both are destroyed on the loop's thread.
   JobId submit(Callback work, Done done);
 
-  // If the job has not started, it never will: returns true, and its `done` gets a Cancelled in a
-  // later poll phase. Otherwise returns false, and changes nothing.
+  // If the job has not started, cancels it and returns true. Its `work` is never called, and its
+  // `done` gets a Cancelled exception in a later poll phase. In every other case, returns false and
+  // changes nothing.
   bool cancel(JobId id);
 
  private:
@@ -60,14 +65,15 @@ class ThreadPool {
 
   // Only the loop's thread uses these.
   EventLoop& loop_;
-  Handle watcher_;  // which owns the eventfd
+  Handle watcher_;  // The watcher owns the eventfd.
   std::vector<std::thread> workers_;
   std::size_t outstanding_ = 0;
   std::uint64_t last_id_ = 0;
 
   int wake_fd_ = -1;  // set before the first worker starts
 
-  std::mutex mutex_;  // guards all that follows, and is never held while a job or a `done` runs
+  // The mutex protects all the members below it. It is never held while a job or a `done` runs.
+  std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Job> queued_;  // oldest first, so in order of id
   std::vector<Job> finished_;

@@ -22,14 +22,15 @@
 
 namespace course {
 
-// The network process: it does what the renderer's messages ask. The handout has its rules. It
+// The network process. It does what the renderer's messages ask, by the rules in the handout. It
 // stops the loop when the renderer has gone.
 class Network {
  public:
-  // For one authority, counting those that are being dialled.
+  // The limit for one authority (a host name and a port). Dials in progress count as connections.
   static constexpr std::size_t kMostConnections = 6;
 
-  // A connection is paused while this much of its body, or more, has been sent and not credited.
+  // A connection is paused while this many bytes of its body, or more, have been sent to the
+  // renderer and have not yet been credited by a kCredit message.
   static constexpr std::size_t kWindow = 256 * 1024UL;
 
   // A connection that has been idle for `keep_idle` is closed.
@@ -59,24 +60,24 @@ class Network {
 
     Host& host;
     std::shared_ptr<TcpStream> stream;
-    FetchId fetch = 0;  // that it is carrying, if any
+    FetchId fetch = 0;  // the fetch that is using this connection, or 0
     ResponseParser parser;
     Handle idle_timer;
-    bool may_be_stale = false;  // the server has had a chance to think it idle
+    bool may_be_stale = false;  // it has been idle or used, so the server may have closed it
   };
 
   struct Host {
     explicit Host(Url any) : url(std::move(any)) {}
 
-    Url url;                            // any of its own, for the name and the port
-    std::set<FetchId> waiting;          // for a connection; oldest first
-    std::list<Connection> connections;  // until their on_close
+    Url url;                            // any URL of this host; it gives the name and the port
+    std::set<FetchId> waiting;          // fetches that wait for a connection, oldest first
+    std::list<Connection> connections;  // each stays here until its on_close is called
     std::size_t dialling = 0;
   };
 
   struct Fetch {
     Url url;
-    Connection* connection = nullptr;  // if it is not waiting
+    Connection* connection = nullptr;  // nullptr while the fetch waits in its host's queue
     std::size_t uncredited = 0;
   };
 
