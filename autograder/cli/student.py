@@ -5,7 +5,7 @@ from pathlib import Path
 
 from autograder.build.bazel import Source
 from autograder.cli.common import LAB_HELP, Commands, add_selection
-from autograder.course.labs import find_lab
+from autograder.course.labs import find_lab, ids_in_part
 from autograder.errors import UsageError
 from autograder.model.lab import Lab
 from autograder.report import progress
@@ -36,24 +36,32 @@ def _add_source(command: argparse.ArgumentParser) -> None:
         )
 
 
+def _add_choice(command: argparse.ArgumentParser) -> None:
+    add_selection(command)
+    command.add_argument("--part", type=int, metavar="N", help="only this part of lab 10")
+
+
+def _words(lab: Lab, o: argparse.Namespace) -> list[str]:
+    """What names the checks that were chosen."""
+    return [*o.k, *([] if o.part is None else ids_in_part(lab, o.part))]
+
+
 def _add_checking(commands: Commands) -> None:
     check = commands.add_parser("check", help="grade one lab")
     check.add_argument("lab", metavar="LAB", help=LAB_HELP)
     _add_source(check)
-    add_selection(check)
+    _add_choice(check)
     check.add_argument("--binary", type=Path, metavar="PATH", help="grade a ready-made server")
     check.add_argument("--seed", metavar="N", help="replay the data and faults of a report")
     check.add_argument("--json", action="store_true", help="write only JSON to standard output")
-    check.set_defaults(
-        command=lambda o: check_lab(find_lab(o.lab), o.k, o.source, o.binary, o.seed, o.json)
-    )
+    check.set_defaults(command=_check)
 
     again = commands.add_parser("watch", help="check on every save, the last failure first")
     again.add_argument("lab", nargs="?", metavar="LAB", help=_CURRENT)
     _add_source(again)
-    add_selection(again)
+    _add_choice(again)
     again.add_argument("--once", action="store_true", help="make one round, and leave")
-    again.set_defaults(command=lambda o: (recheck if o.once else watch)(_lab(o.lab), o.k, o.source))
+    again.set_defaults(command=_watch)
 
     hint = commands.add_parser("hint", help="give one more hint for the check that is failing")
     hint.add_argument("lab", nargs="?", metavar="LAB", help=_CURRENT)
@@ -167,6 +175,16 @@ def _lab(name: str | None) -> Lab:
     if lab := find_lab(name) if name else progress.current_lab():
         return lab
     raise UsageError("every lab has full marks. Name the one that you mean.")
+
+
+def _check(o: argparse.Namespace) -> int:
+    lab = find_lab(o.lab)
+    return check_lab(lab, _words(lab, o), o.source, o.binary, o.seed, o.json)
+
+
+def _watch(o: argparse.Namespace) -> int:
+    lab = _lab(o.lab)
+    return (recheck if o.once else watch)(lab, _words(lab, o), o.source)
 
 
 def _bench(o: argparse.Namespace) -> int:

@@ -60,3 +60,11 @@ def choose_checks(lab: Lab, words: list[str], *, binary: bool) -> list[Check]:
             raise UsageError(f"no check of lab {lab.number} matches {word!r}.\n{ids}")
         chosen += found
     return [check for check in checks if check in chosen or not words]
+
+
+def ids_in_part(lab: Lab, number: int) -> list[str]:
+    if not lab.parts:
+        raise UsageError(f"lab {lab.number} is not in parts. Leave out --part.")
+    if not 1 <= number <= len(lab.parts):
+        raise UsageError(f"lab {lab.number} has parts 1 to {len(lab.parts)}, and no part {number}.")
+    return [check.id for check in lab.checks if lab.parts[number - 1].has(check)]

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 import autograder.checks  # noqa: F401 - it registers the shared scenarios
 from autograder.errors import UsageError
 from autograder.model.io_models import MODELS
-from autograder.model.lab import COUNTER, ECHO_MODEL, Check, Exploration, Lab, Task
+from autograder.model.lab import COUNTER, ECHO_MODEL, Check, Exploration, Lab, Part, Task
 from autograder.scenarios import SCENARIOS, Kind
 
 
@@ -22,6 +22,11 @@ class _Table(BaseModel):
 class _Task(_Table):
     title: str
     file: str
+
+
+class _Part(_Table):
+    title: str
+    tasks: Annotated[list[int], Field(min_length=1)]
 
 
 class _Check(_Table):
@@ -62,6 +67,7 @@ class _Lab(_Checks):
     wrap: list[str] = []
     program: str = "server"
     explorations: list[_Exploration] = []
+    parts: list[_Part] = []
 
 
 class _Invalid(ValueError):
@@ -90,6 +96,7 @@ def read_lab(name: str, content: bytes, given: Sequence[str], labs: Collection[s
             protocols=tuple(table.protocols),
             grading=tuple(table.grading),
             program=table.program,
+            parts=_parts(table.parts, tasks),
         )
         return replace(lab, checks=_exploring(_checks(lab, table.checks), table.explorations))
 
@@ -120,6 +127,13 @@ def _expect_among(key: str, names: Sequence[object], known: Collection[object]) 
         if name not in known:
             choices = f" It can be {', '.join(map(str, known))}." * (0 < len(known) < 20)
             raise _Invalid(key, f"{name!r} is unknown.{choices}")
+
+
+def _parts(entries: Sequence[_Part], tasks: Sequence[Task]) -> tuple[Part, ...]:
+    listed = [number for each in entries for number in each.tasks]
+    if entries and listed != [each.number for each in tasks]:
+        raise _Invalid("parts", "between them they must have each task once, in order.")
+    return tuple(Part(n, each.title, tuple(each.tasks)) for n, each in enumerate(entries, 1))
 
 
 def _checks(lab: Lab, entries: Sequence[_Check]) -> tuple[Check, ...]:

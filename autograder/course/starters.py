@@ -10,7 +10,7 @@ from pathlib import Path
 
 from autograder.course.restoring import pristine, replace
 from autograder.errors import UsageError
-from autograder.model.lab import Lab
+from autograder.model.lab import Check, Lab
 from autograder.model.results import WRONG_MODEL_CAP
 from autograder.paths import ROOT
 
@@ -35,6 +35,7 @@ def starter_of(reference: str, name: str) -> str:
 def checks_table(lab: Lab) -> str:
     rows = ["| Check | Task | Points | What it grades |", "|---|---|---|---|"]
     for check in lab.checks:
+        rows += _part_heading(lab, check)
         name = f"`{check.id}`" + " †" * check.gate
         grades = check.grades
         if check.cost:
@@ -51,6 +52,17 @@ def checks_table(lab: Lab) -> str:
     if any(model.waits_in for check in lab.checks for model in check.models):
         note += "\nThat limit also applies if it waits another way once it has many clients."
     return "\n".join([*rows, "", note, ""] if lab.has_gates else [*rows, ""])
+
+
+def _part_heading(lab: Lab, check: Check) -> list[str]:
+    """A row for the part, if this is its first check."""
+    for part in lab.parts:
+        checks = list(filter(part.has, lab.checks))
+        if checks[:1] == [check]:
+            points = sum(each.points for each in checks)
+            command = f"`./lab check {lab.number} --part {part.number}`"
+            return [f"| **Part {part.number}** | | **{points}** | **{part.title}.** {command} |"]
+    return []
 
 
 def build_file(lab: Lab) -> str:

@@ -20,6 +20,18 @@ class Task:
 
 
 @dataclass(frozen=True)
+class Part:
+    """Some tasks of a long lab, which have a score of their own."""
+
+    number: int
+    title: str
+    tasks: tuple[int, ...]
+
+    def has(self, check: "Check") -> bool:
+        return check.task.number in self.tasks
+
+
+@dataclass(frozen=True)
 class Exploration:
     """A model, and the checks that share its exploring. Each adds steps to those before it."""
 
@@ -74,6 +86,7 @@ class Lab:
     protocols: tuple[str, ...] = ()  # the folders of labs/common that it links
     grading: tuple[str, ...] = ()  # the parts of labs/common/grading that its programs need
     program: str = "server"  # what `./lab run` runs
+    parts: tuple[Part, ...] = ()
 
     @property
     def has_gates(self) -> bool:

@@ -6,7 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from autograder.errors import Cause, Likely, causes_in, finding
-from autograder.model.lab import Check, Lab
+from autograder.model.lab import Check, Lab, Part
 
 WRONG_MODEL_CAP = 20
 
@@ -132,6 +132,16 @@ class LabResult:
     def score(self) -> int:
         earned = sum(result.score for result in self.checks)
         return min(earned, WRONG_MODEL_CAP) if self.capped_by else earned
+
+    @property
+    def parts(self) -> dict[Part, "LabResult"]:
+        """The result of each part whose checks have all been run."""
+        ran = {each.check.id for each in self.checks}
+        return {
+            part: replace(self, checks=[each for each in self.checks if part.has(each.check)])
+            for part in self.lab.parts
+            if all(each.id in ran for each in self.lab.checks if part.has(each))
+        }
 
     @property
     def unjudged(self) -> int:

@@ -117,13 +117,17 @@ class Wording:
         lines = [f"Score: {result.score}/{result.max_score}"]
         if result.unjudged:
             lines[0] += f", with {result.unjudged} points not judged: this is not a final grade"
+        lines += [
+            f"  Part {part.number}  {f'{its.score}/{its.max_score}':>6}  {part.title}"
+            for part, its in result.parts.items()
+        ]
         if left_out := len(self.lab.checks) - len(result.checks):
             lines.append(f"{left_out} of the lab's {len(self.lab.checks)} checks were left out.")
         return lines + cap_lines(result) + self._next_step(result)
 
     def _next_step(self, result: LabResult) -> list[str]:
         if not result.failures:
-            return []
+            return self._next_part(result)
         first = result.first_to_mend
         if first.did_not_build:
             return ["Next: mend the build error above."]
@@ -147,6 +151,15 @@ class Wording:
             lines += self._way_round()
         return lines
 
+    def _next_part(self, result: LabResult) -> list[str]:
+        done = max((part.number for part in result.parts), default=0)
+        if result.unjudged or not 0 < done < len(self.lab.parts):
+            return []
+        return [
+            f"Part {done} is done, so this is a good place to stop.",
+            f"Next: part {done + 1} of {self.lab.handout}",
+        ]
+
     def _way_round(self) -> list[str]:
         """For a student who is stuck on an earlier lab, where the reference is at hand."""
         if self.options or not all((ROOT / "reference" / name).is_dir() for name in self.lab.uses):
@@ -162,6 +175,10 @@ class Wording:
             "seed": result.seed,
             "unjudged": result.unjudged,
             "capped_by": result.capped_by,
+            "parts": [
+                {"part": part.number, "score": its.score, "max_score": its.max_score}
+                for part, its in result.parts.items()
+            ],
             "checks": [
                 {
                     "id": each.check.id,

@@ -38,6 +38,7 @@ def test_a_check_takes_its_defaults_from_its_scenario():
         (LAB + CHECK.replace("100", "-1"), "checks[1].points"),
         (LAB + CHECK.replace("100", "1.5"), "checks[1].points"),
         (LAB + CHECK.replace("task = 1", "task = 2"), "checks[1].task"),
+        (f'{LAB}parts = [{{ title = "One", tasks = [1, 2] }}]\n{CHECK}', "parts"),
         (LAB + CHECK + CHECK, "checks[2].id"),
         (f'{LAB}uses = ["15_mine"]\n{CHECK}', "uses"),
         (f'{LAB}usse = ["01_blocking"]\n{CHECK}', "usse"),
