@@ -165,7 +165,10 @@ def _add_housekeeping(commands: Commands) -> None:
     examine = commands.add_parser("doctor", help="try what the checks need of this machine")
     examine.set_defaults(command=lambda _: doctor.examine())
 
-    commands.add_parser("clean", help="free disk space in the cache folder (see clean --help)")
+    clean = commands.add_parser(
+        "clean", help="free disk space in the cache folder (see clean --help)"
+    )
+    clean.add_argument("--all", action="store_true")  # tools/clean.sh acts on it.
     commands.add_parser("bazel", help="run Bazel with the arguments that follow")
     shell = commands.add_parser("shell", help="start a shell in which `bazel` works as typed")
     shell.set_defaults(command=lambda o: launching.shell(o.passed_on))
