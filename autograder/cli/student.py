@@ -9,7 +9,7 @@ from autograder.course.labs import find_lab, ids_in_part
 from autograder.errors import UsageError
 from autograder.model.lab import Lab
 from autograder.report import progress
-from autograder.student import crowd, doctor, hints, launching, replay
+from autograder.student import client, crowd, doctor, hints, launching, replay
 from autograder.student import scenario as scenario_command
 from autograder.student.check import check_lab, recheck
 from autograder.student.reset import reset
@@ -125,6 +125,19 @@ def _add_experiments(commands: Commands) -> None:
     _add_source(picture)
     picture.add_argument("--out", type=Path, metavar="FILE", help="by default, in .lab/trace")
     picture.set_defaults(command=_trace)
+
+    talk = commands.add_parser(
+        "client",
+        help="talk to a running server: send, read, stop reading, half-close, reset",
+        epilog="With no steps, it gives a prompt: type `help` there. docs/client.md has examples.",
+    )
+    talk.add_argument("port", type=int, metavar="PORT", help="on 127.0.0.1")
+    talk.add_argument("script", nargs="?", type=Path, metavar="SCRIPT", help="a file of steps")
+    talk.add_argument("-c", metavar="STEPS", help="such as 'say a hello; read_line a'")
+    talk.add_argument(
+        "--timeout", type=float, default=10, metavar="SECONDS", help="for one wait (default: 10)"
+    )
+    talk.set_defaults(command=lambda o: client.talk(o.port, o.script, o.c, o.timeout))
 
     many = commands.add_parser("crowd", help="connect many idle clients to a running server")
     many.add_argument("port", type=int, metavar="PORT")

@@ -16,7 +16,7 @@ def _packages(*names: str) -> list[str]:
 # All that it takes to run checks. None of it is secret.
 _GRADER = ["pyproject.toml", "tools/launch.py", "autograder/*.py"]
 _GRADER += _packages("model", "system", "rig", "order", "checks", "explore", "course")
-_GRADER += _packages("report", "build", "runner")
+_GRADER += _packages("client", "report", "build", "runner")
 _OF_A_LAB = ["lab.toml", "checks.py", "scenarios/graded.toml"]
 _SET_UP = [
     "LICENSE",
@@ -33,7 +33,7 @@ _FOR_STUDENTS = """
     autograder/bench/*.py autograder/bench/native/**/*.cc autograder/bench/native/**/*.h
     autograder/bench/native/peers/*.js
     docs/bench.md docs/commands.md docs/exploring.md docs/grading.md docs/machines.md
-    docs/glossary.md docs/node-order.md
+    docs/client.md docs/glossary.md docs/node-order.md
     labs/README.md labs/common/BUILD labs/common/hints.toml
     tools/BUILD tools/*.bzl tools/bazel tools/bin/bazel tools/peers.npm tools/peers.yml
     tools/clean.sh tools/lima.yaml tools/plots.yml tools/sample_server.cc tools/setup_bazel.sh

@@ -20,7 +20,6 @@ CHUNK = 64 * 1024
 LISTENER_CLOSED = Cause(
     "listener_closed", "The listening socket has been closed, or the wrong port was announced."
 )
-_IP_BIND_ADDRESS_NO_PORT = 24
 _SIOCOUTQNSD = 0x894B
 # Treating data as text should fail binary_data whatever the seed, and no other check by chance.
 _HARMLESS = bytes(range(ord("0"), ord("0") + 64)) * 4
@@ -30,8 +29,6 @@ class Client:
     """Nothing here blocks: every wait goes through the server's patience."""
 
     def __init__(self, server: Server, source: random.Random, *, narrow: bool = False) -> None:
-        """A `narrow` client has small buffers and small segments. The kernel sizes the server's
-        send buffer by the segment, so a few hundred KiB fill the path instead of many MiB."""
         self._server = server
         self._source = source
         self._owed = bytearray()
@@ -40,13 +37,7 @@ class Client:
         self.received = 0
         self.settled = 0  # bytes of earlier exchanges, which a failure leaves out of its count
         self.ended = ""  # "closed" or "reset", once the server has done that
-        self.socket = socket.socket(socket.AF_INET, socket.SOCK_STREAM | socket.SOCK_NONBLOCK)
-        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        if narrow:
-            self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 1400)
-            self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 16 * 1024)
-            self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 64 * 1024)
-        self.socket.setsockopt(socket.IPPROTO_IP, _IP_BIND_ADDRESS_NO_PORT, 1)
+        self.socket = loopback.client_socket(narrow=narrow)
         self.socket.bind((loopback.source_address(self.socket.fileno()), 0))
 
     @property

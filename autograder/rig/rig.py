@@ -157,7 +157,7 @@ class Rig:
                 "no_echo",
                 "The server does not echo at all yet. Start it with `./lab run` and the arguments "
                 f"`--strace -- {' '.join(['--port', '9000', *self.model.arguments])}`, and talk "
-                "to it with nc.",
+                "to it with `./lab client 9000`.",
             ),
         )
         try:

@@ -4,6 +4,20 @@ import socket
 import struct
 
 _SOURCE_ADDRESSES = 32
+_IP_BIND_ADDRESS_NO_PORT = 24
+
+
+def client_socket(*, narrow: bool) -> socket.socket:
+    """A `narrow` one has small buffers and small segments. The kernel sizes the server's send
+    buffer by the segment, so a few hundred KiB fill the path instead of many MiB."""
+    made = socket.socket(socket.AF_INET, socket.SOCK_STREAM | socket.SOCK_NONBLOCK)
+    made.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if narrow:
+        made.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 1400)
+        made.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 16 * 1024)
+        made.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 64 * 1024)
+    made.setsockopt(socket.IPPROTO_IP, _IP_BIND_ADDRESS_NO_PORT, 1)
+    return made
 
 
 def source_address(number: int) -> str:

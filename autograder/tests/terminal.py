@@ -17,6 +17,9 @@ class Screen:
         self._ours = ours
         self._unread = b""
 
+    def type(self, text):
+        os.write(self._ours, text.encode())
+
     def until(self, text=None):
         """All that is written from here up to `text`, or to the end."""
         while text is None or text.encode() not in self._unread:

@@ -36,7 +36,7 @@ def commands_in(text):
     spans = [" ".join(each.split()) for each in re.findall(r"`([^`]+)`", prose_of(text))]
     lines = [line for block in blocks for line in block.replace("\\\n", " ").splitlines()]
     for is_whole, code in [*((True, each) for each in lines), *((False, each) for each in spans)]:
-        if found := re.search(r"\./lab( [^|&<>;]*)?", code):
+        if found := re.search(r"\./lab( (?:'[^']*'|[^|&<>;])*)?", code):
             words = shlex.split(found[1] or "", comments=True)
             yield is_whole and "LAB" not in words, words
 
