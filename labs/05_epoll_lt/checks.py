@@ -8,7 +8,7 @@ from autograder.scenarios import scenario
 
 @scenario("scaling")
 def epoll_set_cost(driver: Driver) -> None:
-    """A wait takes about as many instructions among 10,000 descriptors as among 20."""
+    """One `wait` takes about as many instructions with 10,000 watched descriptors as with 20."""
     likely = Cause(
         "wait_grows_with_the_set",
         "wait() makes an array with room for every watched descriptor, or goes through them all. "

@@ -8,7 +8,7 @@ from autograder.scenarios import scenario
 
 @scenario("scaling")
 def run_queue_cost(driver: Driver) -> None:
-    """A push takes about as many instructions behind 10,000 descriptors as behind 20."""
+    """One `push` takes about as many instructions with 10,000 descriptors queued as with 20."""
     likely = Cause(
         "linear_push",
         "push() searches the queue, or moves what is in it. The header promises constant time.",

@@ -36,8 +36,8 @@ _UNANNOUNCED = Cause(
 
 @scenario("model")
 def driven_by_signals(rig: Rig) -> None:
-    """Every client's socket has `O_ASYNC`, and a signal is what wakes the server for each request.
-    It does not hand its clients to select, poll or epoll."""
+    """Every client's socket has `O_ASYNC`, and a signal wakes the server for each request. The
+    server does not pass its clients' sockets to select, poll or epoll."""
     sample = take_sample(rig)
     expect_one_thread(sample)
     rig.likely = Cause(
@@ -73,7 +73,7 @@ def _slept_until_a_signal(call: Call) -> bool:
 
 @scenario("model")
 def signal_names_the_socket(rig: Rig) -> None:
-    """For a request, touches only the socket that its signal named."""
+    """When one client sends a request, the server uses only that client's socket."""
     sample = take_sample(rig)
     for calls in sample.leadups():
         if idle := _idle_sockets_tried(sample, calls):
@@ -94,8 +94,8 @@ def _idle_sockets_tried(sample: Sample, calls: list[Call]) -> int:
 
 @scenario("behaviour")
 def before_arming(rig: Rig) -> None:
-    """Misses nothing that came before a socket was armed: bytes, the end of a stream, or the
-    listener's first client."""
+    """Misses nothing that arrived before a socket was armed: a client's bytes, the end of its
+    stream, or a client that was already waiting on the listener."""
     machine.require_tracing()
     server = rig.start()
     at_start = len(_settings(server))
@@ -169,7 +169,8 @@ def _connect_before_the_announcement(rig: Rig) -> None:
 
 @scenario("behaviour")
 def stale_signals(rig: Rig) -> None:
-    """Carries on when a signal names a descriptor that it has closed, or given to a newcomer."""
+    """Keeps working when a signal is for a descriptor that has been closed, or that now belongs to
+    a new client."""
     machine.require_tracing()
     server = rig.start()
     other = rig.first_client()
@@ -198,8 +199,9 @@ def stale_signals(rig: Rig) -> None:
 
 @scenario("behaviour")
 def full_signal_queue(rig: Rig) -> None:
-    """With room for only 8 signals, and then for none, still serves everyone: senders, newcomers,
-    and a client that has only made room to write."""
+    """Serves every client when the signal queue has room for only 8 signals, and then for none.
+    That includes clients that send, new clients, and a client that only reads. Afterwards, it stops
+    trying every socket."""
     server = rig.start()
     other = rig.first_client()
     rig.step("connected beside others, and sent 64 bytes.")

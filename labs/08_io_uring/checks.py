@@ -65,8 +65,8 @@ def _first_copy(calls: list[Call]) -> Call | None:
 
 @scenario("model")
 def waits_for_completions(rig: Rig) -> None:
-    """One thread serves a dozen clients through `io_uring_enter`, with no read or write call, and
-    does not hand them to select, poll or epoll."""
+    """One thread serves 12 clients through `io_uring_enter`. It makes no read or write call on
+    their sockets, and does not pass them to select, poll or epoll."""
     server = rig.start()
     with _watching_for_copies(rig):
         clients = [rig.first_client()]
@@ -97,7 +97,8 @@ def waits_for_completions(rig: Rig) -> None:
 
 @scenario("model")
 def kernel_copies(rig: Rig) -> None:
-    """No byte passes through a read or write call, even in a long stream or after a short send."""
+    """Never moves a client's bytes with a read or write call, even in a long stream or after a
+    short send."""
     rig.start()
     with _watching_for_copies(rig):
         other = rig.first_client()
@@ -114,7 +115,7 @@ def kernel_copies(rig: Rig) -> None:
 
 @scenario("model")
 def accepts_in_the_ring(rig: Rig) -> None:
-    """Clients come as completions, and not from an `accept` call."""
+    """Accepts clients with requests in the ring, and not by calling `accept`."""
     server = rig.start()
     rig.first_client()
     rig.step("connected beside another, and sent 64 bytes.")
@@ -133,7 +134,8 @@ def accepts_in_the_ring(rig: Rig) -> None:
 
 @scenario("behaviour")
 def interrupted_waits(rig: Rig) -> None:
-    """Carries on when SIGSTOP and SIGCONT end its wait with nothing complete."""
+    """Keeps working when SIGSTOP and SIGCONT interrupt its wait before any operation has
+    completed."""
     server = rig.start()
     client = rig.first_client()
     rig.step(
@@ -156,8 +158,8 @@ def interrupted_waits(rig: Rig) -> None:
 
 @scenario("behaviour")
 def reset_in_flight(rig: Rig) -> None:
-    """Survives clients that reset with a send and a receive both in flight, as newcomers take
-    their descriptors."""
+    """Keeps working when clients reset with both a send and a receive in flight, and new clients
+    connect at the same moment."""
     server = rig.start()
     other = rig.first_client()
     for _ in range(2):
@@ -298,7 +300,7 @@ def room_made_any_way(rig: Rig) -> None:
 
 @scenario("scaling")
 def batching(rig: Rig) -> None:
-    """When 500 clients have all sent, makes at most 0.5 system calls for each echo."""
+    """When 500 clients all send at once, makes at most 0.5 system calls for each echo."""
     machine.require_tracing()
     rig.start()
     clients = [rig.first_client()]
@@ -349,7 +351,7 @@ def _calls_for_a_round(rig: Rig, clients: list[Client]) -> int:
 
 @scenario("scaling")
 def ring_cost(driver: Driver) -> None:
-    """A request makes no system call while the queue has room, and `wait` makes one."""
+    """A request makes no system call while the queue has room, and `wait` makes only one."""
     likely = Cause(
         "extra_ring_calls",
         "The kernel is entered more often than the header allows. A request only fills in an "

@@ -19,8 +19,8 @@ _LONGEST_MS = 2**31 - 1
 
 @scenario("scaling")
 def logarithmic(driver: Driver) -> None:
-    """Beside 10,000 and 1,000,000 timers, no call takes more instructions than 5 times, plus
-    1,000, what the dearest takes beside 100 (which is at most 50,000)."""
+    """Let N be the instructions in the most expensive call with 100 timers. N must be at most
+    50,000. With 10,000 timers, and with 1,000,000, a call may take at most 5 * N + 1,000."""
     expect_logarithmic(
         driver,
         "cost",
@@ -36,7 +36,8 @@ def logarithmic(driver: Driver) -> None:
 
 @scenario("scaling")
 def no_pile_up(driver: Driver) -> None:
-    """With 1,000 timers active, memory grows by under 1 MiB while a million more are cancelled."""
+    """With 1,000 timers active, memory grows by less than 1 MiB while a million more timers are
+    armed and cancelled."""
     expect_level_memory(
         driver,
         (10_000, 1_000_000),
@@ -61,7 +62,7 @@ def _first_caller(rig: Rig) -> Caller:
         Cause(
             "commands_not_read",
             "alarms.read_commands() is not called when the wait says that the client is readable. "
-            "Try it with `./lab run 09 -- --port 9000` and nc.",
+            "Try it with `./lab run 09 -- --port 9000` and `./lab client 9000`.",
         ),
     )
     caller = Caller(rig)
@@ -77,8 +78,8 @@ def _next_alarm(caller: Caller) -> str:
 
 @scenario("behaviour")
 def alarms_ring(rig: Rig) -> None:
-    """Rings with no further input to wake it, takes commands meanwhile, and serves the next
-    client when one has left."""
+    """An alarm rings even if the client sends nothing more. The server obeys commands while alarms
+    are waiting, and serves the next client when one has left."""
     rig.start()
     caller = _first_caller(rig)
     soon, beat = f"soon_{rig.word()}", f"beat_{rig.word()}"
@@ -155,7 +156,8 @@ def _timeout_of_its_sleep(rig: Rig, caller: Caller) -> float | None:
 
 @scenario("model")
 def sleeps_until_due(rig: Rig) -> None:
-    """Sleeps in one wait, whose timeout is the time to the nearest alarm, if there is one."""
+    """Sleeps in a single wait, whose timeout is the time to the nearest alarm. With no alarm set,
+    the wait has no timeout."""
     rig.start()
     caller = _first_caller(rig)
     likely = Cause(
@@ -190,7 +192,7 @@ def sleeps_until_due(rig: Rig) -> None:
 
 @scenario("behaviour")
 def waits_the_remainder(rig: Rig) -> None:
-    """After `EINTR`, carries on, and waits only for the time that is left."""
+    """After `EINTR`, keeps running, and waits only for the time that is left."""
     waits = ",".join(sorted(WAITS))
     rig.start(strace=[f"--inject={waits}:error=EINTR:delay_exit=5ms:when=2+2"])
     caller = _first_caller(rig)
