@@ -236,3 +236,4 @@ def waits_the_remainder(rig: Rig) -> None:
     _command(caller, "every 1 beat")
     for _ in range(50):
         caller.next_line()
+    rig.server.terminate()  # It can never sleep now, so the rig must not wait for it to.
