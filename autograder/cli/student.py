@@ -194,6 +194,8 @@ def _lab(name: str | None) -> Lab:
 
 
 def _check(o: argparse.Namespace) -> int:
+    if o.binary and o.part is not None:
+        raise UsageError("give --part or --binary, not both.")
     lab = find_lab(o.lab)
     return check_lab(lab, _words(lab, o), o.source, o.binary, o.seed, o.json)
 

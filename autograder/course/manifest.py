@@ -4,6 +4,7 @@ import tomllib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import pairwise
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -98,7 +99,9 @@ def read_lab(name: str, content: bytes, given: Sequence[str], labs: Collection[s
             program=table.program,
             parts=_parts(table.parts, tasks),
         )
-        return replace(lab, checks=_exploring(_checks(lab, table.checks), table.explorations))
+        checks = _checks(lab, table.checks)
+        _expect_grouped(checks, lab.parts)
+        return replace(lab, checks=_exploring(checks, table.explorations))
 
 
 def read_more_checks(lab: Lab, path: str, content: bytes) -> tuple[Check, ...]:
@@ -134,6 +137,18 @@ def _parts(entries: Sequence[_Part], tasks: Sequence[Task]) -> tuple[Part, ...]:
     if entries and listed != [each.number for each in tasks]:
         raise _Invalid("parts", "between them they must have each task once, in order.")
     return tuple(Part(n, each.title, tuple(each.tasks)) for n, each in enumerate(entries, 1))
+
+
+def _expect_grouped(checks: Sequence[Check], parts: Sequence[Part]) -> None:
+    """The handout's table lists the checks in order, under a heading for each part."""
+    numbers = [part.number for check in checks for part in parts if part.has(check)]
+    for part in parts:
+        if part.number not in numbers:
+            raise _Invalid(f"parts[{part.number}]", "none of its tasks has a check.")
+    for place, (before, number) in enumerate(pairwise(numbers), 2):
+        if number < before:
+            problem = f"it is in part {number}, so it must come before the checks of part {before}."
+            raise _Invalid(f"checks[{place}].task", problem)
 
 
 def _checks(lab: Lab, entries: Sequence[_Check]) -> tuple[Check, ...]:
