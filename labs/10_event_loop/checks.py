@@ -24,7 +24,7 @@ def _expect(driver: Driver, stage: Feature, likely: Likely) -> None:
 
 @scenario("behaviour")
 def order_of_queues(driver: Driver) -> None:
-    """Gives Node's order for the recorded scenarios of ticks and microtasks."""
+    """Gives the same order as Node, in the scenarios that have only ticks and microtasks."""
     _expect(
         driver,
         QUEUES,
@@ -37,8 +37,8 @@ def order_of_queues(driver: Driver) -> None:
 
 @scenario("behaviour")
 def order_with_timers(driver: Driver) -> None:
-    """The same for those that also have timeouts, intervals, `busy` and `clear`. A fault that
-    fails one order check is not charged again in a later one."""
+    """Gives Node's order in the scenarios that also have timeouts, intervals, `busy` and `clear`. A
+    fault that fails one order check does not cost points again in a later one."""
     _expect(
         driver,
         TIMERS,
@@ -52,7 +52,7 @@ def order_with_timers(driver: Driver) -> None:
 
 @scenario("behaviour")
 def order_with_immediates(driver: Driver) -> None:
-    """The same for those that also have immediates."""
+    """Gives Node's order in the scenarios that also have immediates."""
     _expect(
         driver,
         IMMEDIATES,
@@ -66,7 +66,7 @@ def order_with_immediates(driver: Driver) -> None:
 
 @scenario("behaviour")
 def order_with_io(driver: Driver) -> None:
-    """The same for those that also have `io` or `close`."""
+    """Gives Node's order in the scenarios that also have `io` or `close`."""
     _expect(
         driver,
         IO,

@@ -56,8 +56,8 @@ def _slow_read(rig: Rig, fifo: Path) -> Iterator[None]:
 
 @scenario("behaviour")
 def serves_files(rig: Rig) -> None:
-    """The file server gives 30 clients at once their own files or errors, and outlives one that
-    leaves before its answer."""
+    """30 clients ask the file server at the same time, and each gets its own file or error. The
+    server keeps running when a client leaves before its answer."""
     folder = _start(rig, traced=False)
     files = {f"file{i}": rig.lots.randbytes(i * i * 500) for i in range(29)}
     for name, content in files.items():
@@ -78,8 +78,8 @@ def serves_files(rig: Rig) -> None:
 
 @scenario("model")
 def slow_file_stalls_nobody(rig: Rig) -> None:
-    """With 3 of its 4 workers held in FIFOs, it serves other clients. The table has the same for
-    `--model sync`, which has no workers."""
+    """While 3 of its 4 workers are waiting for FIFOs, the server still serves other clients. The
+    report also shows the result for `--model sync`, which has no workers."""
     table = Table(
         f"Of {_OTHERS} clients that ask for a small file during slow reads",
         ("workers", "slow reads", "answered"),
@@ -141,7 +141,8 @@ def woken_by_eventfd(rig: Rig) -> None:
 
 @scenario("model")
 def no_polling(rig: Rig) -> None:
-    """Every thread sleeps, with no timeout, both while a job is out and after it."""
+    """Every thread sleeps with no timeout, both while a job is waiting for a slow file and after it
+    has finished."""
     folder = _start(rig)
     server = rig.server
 
@@ -179,7 +180,8 @@ def no_polling(rig: Rig) -> None:
 
 @scenario("scaling")
 def no_more_threads(rig: Rig) -> None:
-    """With `--threads 2` it has 3 threads, even while 900 clients are waiting for the pool."""
+    """With `--threads 2`, the server has 3 threads, even while 900 clients are waiting for the
+    pool."""
     folder = _start(rig, "--threads", "2", traced=False)
     table = Table("With both workers held", ("clients waiting", "threads"))
     rig.tables.append(table)

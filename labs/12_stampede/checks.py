@@ -21,8 +21,9 @@ _UNIT_TESTS_FIRST = Cause(
 
 @scenario("scaling")
 def emitter_cost(driver: Driver) -> None:
-    """Beside up to 30,000 listeners, adding, removing or calling one takes at most 5 times, plus
-    1,000, the instructions that the dearest takes beside 100 (which is at most 50,000)."""
+    """Counts the instructions to add, remove or call one listener. Let N be the count for the
+    slowest of these with 100 listeners; N must be at most 50,000. With up to 30,000 listeners, each
+    may take at most 5 * N + 1,000."""
     expect_logarithmic(
         driver,
         "emitter",
@@ -38,7 +39,7 @@ def emitter_cost(driver: Driver) -> None:
 
 @scenario("scaling")
 def emitter_memory(driver: Driver) -> None:
-    """Memory grows by under 1 MiB while 100,000 events gain and lose their listeners."""
+    """100,000 events gain listeners and lose them again. Memory grows by less than 1 MiB."""
     expect_level_memory(
         driver,
         (1000, 100_000),
@@ -53,7 +54,8 @@ def emitter_memory(driver: Driver) -> None:
 
 @scenario("scaling")
 def cache_cost(driver: Driver) -> None:
-    """As `emitter_cost`, for the cache's calls, beside up to 30,000 values, flights and waiters."""
+    """The limits of `emitter_cost` apply to the cache's calls too, with up to 30,000 values,
+    flights and waiters."""
     expect_logarithmic(
         driver,
         "cache",
@@ -114,8 +116,8 @@ def _stampede(rig: Rig, backend: Backend, model: str) -> list[Caller]:
 
 @scenario("scaling")
 def one_query_for_5000(rig: Rig) -> None:
-    """5,000 connections ask a cold server for one key, and all are answered. The backend counts
-    exactly one query. The table also has the count for `--model direct`."""
+    """5,000 clients ask for the same key while the cache is empty. All get the answer, and the
+    database gets exactly one query. The report also shows the count for `--model direct`."""
     with Backend() as backend:
         callers = _stampede(rig, backend, "cache")
         _expect_queries(backend, "hot", 1)
@@ -133,8 +135,9 @@ def one_query_for_5000(rig: Rig) -> None:
 
 @scenario("behaviour")
 def server_recovers(rig: Rig) -> None:
-    """With one key's query held up, the server answers another key. When that query fails, all
-    who stayed hear of it; the next client causes a new one, and the one after that none."""
+    """While the query for one key is slow, the server answers another key. When the slow query
+    fails, every client that is still waiting gets the error. The next client causes a new query,
+    and the client after that causes none."""
     with Backend() as backend:
         _start(rig, backend, "cache")
         rig.step("asked for a key, and the backend answered.", _UNIT_TESTS_FIRST)

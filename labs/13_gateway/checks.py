@@ -69,8 +69,8 @@ def _asking_for_the_page(rig: Rig) -> Caller:
 
 @scenario("behaviour")
 def real_client(rig: Rig) -> None:
-    """Python's `websockets` gets its echoes, up to 1 MiB and in fragments; talks on a topic; and
-    closes cleanly."""
+    """A client that uses Python's `websockets` library gets echoes of up to 1 MiB, including
+    messages sent in fragments. It also uses a topic, and closes cleanly."""
     _start(rig)
     client = _first_client(rig)
     rig.step("sent messages of every length that a header can hold, on /echo.", _UNIT_TESTS_FIRST)
@@ -162,7 +162,7 @@ def _hold_every_worker(rig: Rig, count: int) -> None:
 
 @scenario("model")
 def page_from_the_pool(rig: Rig) -> None:
-    """Serves its page. While a read of that is held up, it goes on serving WebSockets."""
+    """Serves its page. While a read of the page is slow, it keeps serving WebSockets."""
     page = _start(rig) / "index.html"
     client = _first_client(rig)
     rig.step(
@@ -189,8 +189,8 @@ def page_from_the_pool(rig: Rig) -> None:
 
 @scenario("scaling")
 def one_read_for_500(rig: Rig) -> None:
-    """500 clients join a topic while its snapshot is being read. All get it, from that one read,
-    and another topic does not wait."""
+    """500 clients join a topic while its snapshot is being read. They all get the snapshot from
+    that one read. A client of another topic does not have to wait."""
     snapshot = _start(rig) / "topics" / "cold"
     _first_client(rig)
     os.mkfifo(snapshot)
@@ -219,8 +219,8 @@ def one_read_for_500(rig: Rig) -> None:
 
 @scenario("behaviour")
 def slow_subscriber(rig: Rig) -> None:
-    """One member of a topic never reads. The others get all of 16 MiB without waiting for it, and
-    it is dropped."""
+    """One member of a topic never reads, and 16 MiB is published. The other members get all of it
+    without waiting, and the slow member is dropped."""
     _start(rig)
     _first_client(rig).leave()
     rig.step(
@@ -245,7 +245,8 @@ def slow_subscriber(rig: Rig) -> None:
 
 @scenario("behaviour")
 def silent_clients(rig: Rig) -> None:
-    """Drops a client that never sends its head, one that sends half, and one that ignores pings."""
+    """Drops a client that sends nothing, a client that sends only half of its head, and a client
+    that does not answer Pings."""
     _start(rig, handshake=50)
     rig.step(
         "sent nothing, or half a head, to a server with --handshake-ms 50.",
@@ -374,8 +375,9 @@ def _shut_down_with_a_crowd(rig: Rig, size: int) -> None:
 
 @scenario("behaviour")
 def clean_shutdown(rig: Rig) -> None:
-    """At SIGTERM it stops listening, closes each client with 1001, and exits with status 0 when
-    they have gone. A client that stays cannot keep it running."""
+    """On SIGTERM, the server stops listening, and closes each client with code 1001. It exits with
+    status 0 when they have gone. A client that never closes its end cannot keep the server
+    running."""
 
     def expect_exit() -> None:
         if not rig.server.ends():
@@ -448,8 +450,8 @@ def clean_shutdown(rig: Rig) -> None:
 
 @scenario("scaling")
 def idle_10000(rig: Rig) -> None:
-    """Holds 10,000 idle WebSockets on one topic, asleep, with no more threads and in at most 4 KiB
-    each. One message reaches them all."""
+    """Holds 10,000 idle WebSockets on one topic. The server sleeps, starts no more threads, and
+    uses at most 4 KiB for each. One message reaches them all."""
     _start(rig, _CROWD + 200)
     server = rig.server
     _first_client(rig)
@@ -494,7 +496,8 @@ def idle_10000(rig: Rig) -> None:
 
 @scenario("scaling")
 def leaving_cost(driver: Driver) -> None:
-    """Leaving a topic of 4,000 takes about as many instructions as leaving one of 20."""
+    """Leaving a topic of 4,000 members takes about as many instructions as leaving a topic of
+    20."""
     likely = Cause(
         "linear_leaving",
         "When a client leaves, something goes through all of its topic's members, or all the "

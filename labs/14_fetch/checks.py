@@ -63,8 +63,8 @@ def _expect_connections(origin: Origin, count: int) -> None:
 
 @scenario("behaviour")
 def bodies(driver: Driver) -> None:
-    """Every byte arrives, whether the body has a length, comes in chunks or ends with the stream.
-    The promise is resolved before the body has come."""
+    """The page gets every byte of a body, whether the response gives its length, is sent in chunks,
+    or ends when the connection closes. The promise is resolved before the body has arrived."""
     noise = random.Random(driver.seed).randbytes
     with browsing(driver) as browser:
         origin = browser.origin().listen()
@@ -130,8 +130,8 @@ def bodies(driver: Driver) -> None:
 
 @scenario("behaviour")
 def failures(driver: Driver) -> None:
-    """A bad URL, an unknown host, a refused connection, and a response that is malformed or cut
-    short each reject the promise with their own Problem. The host can be used afterwards."""
+    """A fetch fails with the right `Problem` for a bad URL, an unknown host, a refused connection,
+    and a response that is malformed or cut short. Later fetches from that host still work."""
     with browsing(driver) as browser:
         origin = browser.origin(_REFUSING)
         browser.step(
@@ -204,8 +204,8 @@ def failures(driver: Driver) -> None:
 
 @scenario("behaviour")
 def keep_alive(driver: Driver) -> None:
-    """20 fetches in turn use one connection. One is closed if its response says so, if bytes come
-    unasked, or when it has been idle for `--idle-ms`."""
+    """20 fetches, made one after another, use one connection. A connection is closed if its
+    response says so, if bytes arrive with no request, or when it has been idle for `--idle-ms`."""
     with browsing(driver) as browser:
         origin = browser.origin().listen()
         browser.step(
@@ -273,8 +273,8 @@ def keep_alive(driver: Driver) -> None:
 
 @scenario("model")
 def six_per_host(driver: Driver) -> None:
-    """20 fetches at once get exactly six connections, with one request on each at a time. The rest
-    go in the order that they were made."""
+    """20 fetches that start together use exactly six connections, each with one request at a time.
+    The waiting fetches are sent in the order in which they were made."""
     with browsing(driver) as browser:
         origin = browser.origin().listen()
         browser.step(
@@ -310,7 +310,8 @@ def six_per_host(driver: Driver) -> None:
 
 @scenario("model")
 def sharding(driver: Driver) -> None:
-    """A host with a full queue delays no other. Three names for one server get 18 connections."""
+    """A host with a long queue does not delay other hosts. Three names for one server get 18
+    connections."""
     with browsing(driver) as browser:
         origin = browser.origin().listen()
         table = Table("10 fetches for each name of one server", ("names", "connections"))
@@ -337,8 +338,8 @@ def sharding(driver: Driver) -> None:
 
 @scenario("model")
 def slow_hosts(driver: Driver) -> None:
-    """Six fetches wait for a slow lookup, and six for a host that ignores `connect`. Other hosts
-    are served meanwhile."""
+    """Six fetches wait for a slow lookup, and six wait for a host that never answers `connect`.
+    Fetches from other hosts still work meanwhile."""
     with browsing(driver) as browser:
         origin = browser.origin().listen()
         browser.step(
@@ -393,8 +394,9 @@ def renderer_has_no_socket(driver: Driver) -> None:
 
 @scenario("scaling")
 def backpressure(driver: Driver) -> None:
-    """The page does not read a body that has no end. Memory grows by under 16 MiB, the origin is
-    stopped, and other fetches go on. When the page reads, every byte comes."""
+    """A body never ends, and the page does not read it. Memory grows by less than 16 MiB, the
+    server has to stop sending, and other fetches still work. When the page does read, it gets every
+    byte."""
     piece = random.Random(driver.seed).randbytes(_MIB // 4)
     with browsing(driver) as browser:
         origin = browser.origin().listen()
@@ -486,8 +488,8 @@ def backpressure(driver: Driver) -> None:
 
 @scenario("behaviour")
 def aborts(driver: Driver) -> None:
-    """An abort or a timeout closes the fetch's connection, and the next in the queue gets its
-    place. A fetch that is aborted in the queue, or while it dials, is never sent."""
+    """An abort or a timeout closes the fetch's connection, which makes room for the next fetch in
+    the queue. A fetch that is aborted in the queue, or during its dial, is never sent."""
     with browsing(driver) as browser:
         origin = browser.origin().listen()
         browser.step(
@@ -562,8 +564,9 @@ def aborts(driver: Driver) -> None:
 
 @scenario("behaviour")
 def stale_connections(driver: Driver) -> None:
-    """A fetch whose pooled connection dies before any byte of the response is sent again, first in
-    its queue. One that fails on a new connection, or after a byte, is not."""
+    """If a connection that was idle or used closes before any byte of the response, the fetch goes
+    to the front of its queue and is sent again. It is not sent again if the connection was new, or
+    if a byte had arrived."""
     with browsing(driver) as browser:
         origin = browser.origin().listen()
         browser.step(
@@ -641,8 +644,8 @@ def stale_connections(driver: Driver) -> None:
 
 @scenario("behaviour")
 def network_dies(driver: Driver) -> None:
-    """The network process is killed. Every fetch fails with `kNetworkDied`, as does a later one,
-    and the renderer lives on, asleep."""
+    """The network process is killed. Every fetch fails with `kNetworkDied`, and so does a later
+    fetch. The renderer keeps running, and sleeps."""
     with browsing(driver) as browser:
         origin = browser.origin().listen()
         browser.step(
@@ -675,8 +678,8 @@ def _answer_by_name(request: Request) -> None:
 
 @scenario("scaling")
 def flat_descriptors(driver: Driver) -> None:
-    """Over 1,000 fetches that succeed, are refused and are cut short, the two processes hold no
-    descriptor but those of their idle connections."""
+    """The page makes 1,000 fetches, which succeed, are refused or are cut short. Afterwards, the
+    only extra descriptors in the two processes are those of idle connections."""
     with browsing(driver) as browser:
         origin, refusing = browser.origin().listen(), browser.origin(_REFUSING)
         origin.on_request = _answer_by_name
