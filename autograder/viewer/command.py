@@ -121,7 +121,9 @@ def _of_loop(lab: Lab, word: str, source: Source) -> Page | NotBuilt:
     return "loop.html.j2", {
         "replay": replay,
         "listing": list(loop.listing(scenario.ops)),
+        "before_the_loop": loop.BEFORE_THE_LOOP,
         "phases": loop.PHASES,
+        "seen_phases": loop.SEEN_PHASES,
         "queues": loop.QUEUES,
         "node": node,
         "difference": None if node is None else first_difference(replay.ids, node),

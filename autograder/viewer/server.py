@@ -42,8 +42,8 @@ class Timeline:
         self.lanes: list[str] = []
         self.fault: Diagnosis | None = None
         self._rig = rig
-        self._lane_of: dict[int, int] = {}
-        self._asleep: set[int] = set()
+        self._names: dict[int, str] = {}  # of threads, in the order first seen
+        self._asleep: set[int] = set()  # threads
         self._clients: dict[str, Client] = {}
         try:
             rig.start()
@@ -81,7 +81,8 @@ class Timeline:
             self._add_call(call, did)
         if more := calls[MAX_ROWS:]:
             text = f"{len(more):,} more calls"
-            self._add("empty", self._lane(more[0].tid), text, f"{text} are left out.")
+            whose = ", ".join(dict.fromkeys(self._name(call.tid) for call in more))
+            self._add("empty", more[0].tid, text, f"{whose}: {text} are left out.")
         for name, client in self._clients.items():
             client.pull()
             if got := client.received - received.get(name, 0):
@@ -95,46 +96,60 @@ class Timeline:
         server = self._rig.server
         server.settle()
         if server.spins:
-            says = "It never sleeps. Its calls that find nothing are too many to show."
-            self._add("empty", self._lane(server.process.pid), "tries again, and again …", says)
+            name = self._name(server.process.pid)
+            says = f"{name} never sleeps. Its calls that find nothing are too many to show."
+            self._add("empty", server.process.pid, "tries again, and again …", says)
             return
         alive = {each.tid for each in server.threads() if each.state != "Z"}
-        self._asleep &= {self._lane(tid) for tid in alive}
+        self._asleep &= alive
         for call in server.trace.tail()[1]:
-            if call.tid in alive and (lane := self._lane(call.tid)) not in self._asleep:
-                self._asleep.add(lane)
-                says = f"{self.lanes[lane]} goes to sleep in {brief(call)}, and uses no CPU."
-                self._add("sleep", lane, f"asleep in {brief(call)}", says)
+            if call.tid in alive and call.tid not in self._asleep:
+                self._asleep.add(call.tid)
+                says = f"{self._name(call.tid)} goes to sleep in {brief(call)}, and uses no CPU."
+                self._add("sleep", call.tid, f"asleep in {brief(call)}", says)
 
     def _add_call(self, call: Call, did: str) -> None:
-        lane, text = self._lane(call.tid), brief(call)
-        woken = lane in self._asleep
-        self._asleep.discard(lane)
-        says = f"{self.lanes[lane]} wakes, because {did}: {text}." if woken else f"{text}."
+        tid, name, text = call.tid, self._name(call.tid), brief(call)
+        woken = tid in self._asleep
+        self._asleep.discard(tid)
+        says = f"{name} wakes, because {did}: {text}." if woken else f"{name} calls {text}."
         text = f"wakes: {text}" if woken else text
         if call.succeeded and call.name in READS | WRITES:
             way = "out of the kernel" if call.name in READS else "into the kernel"
-            self._add("copy", lane, text, f"{says} It copies {call.result:,} bytes {way}.")
+            self._add("copy", tid, text, f"{says} It copies {call.result:,} bytes {way}.")
         elif call.error == "EAGAIN":
-            self._add("empty", lane, text, f"{says} There is nothing yet, and it does not wait.")
+            self._add("empty", tid, text, f"{says} There is nothing yet, and it does not wait.")
         else:
-            self._add("wake" if woken else "call", lane, text, says)
+            self._add("wake" if woken else "call", tid, text, says)
 
     def _worth_showing(self, calls: list[Call]) -> Iterator[Call]:
         """Any call that a thread was asleep in is."""
         sleepers = set(self._asleep)
         for call in calls:
-            if (call.name in _SHOWN and not call.is_logging) or self._lane(call.tid) in sleepers:
+            if (call.name in _SHOWN and not call.is_logging) or call.tid in sleepers:
                 yield call
-            sleepers.discard(self._lane(call.tid))
+            sleepers.discard(call.tid)
+
+    def _name(self, tid: int) -> str:
+        """The first time, it also gives the thread a lane, or a share of the last."""
+        if tid not in self._names:
+            main = self._rig.server.process.pid
+            kind = "Process" if procfs.process_of(tid) == tid else "Thread"
+            name = f"{kind} {len(self._names.keys() - {main}) + 2}"
+            self._names[tid] = "Main thread" if tid == main else name
+            if len(self.lanes) < MAX_LANES:
+                self.lanes.append(self._names[tid])
+            else:
+                self.lanes[-1] = "Other threads"
+        return self._names[tid]
 
     def _lane(self, tid: int) -> int:
-        if tid not in self._lane_of and len(self.lanes) < MAX_LANES:
-            self._lane_of[tid] = len(self.lanes)
-            server = self._rig.server.process.pid
-            kind = "Thread" if procfs.process_of(tid) == server else "Process"
-            self.lanes.append(f"{kind} {len(self.lanes) + 1}" if self.lanes else "The server")
-        return self._lane_of.get(tid, MAX_LANES - 1)
+        self._name(tid)
+        return min(list(self._names).index(tid), MAX_LANES - 1)
 
-    def _add(self, kind: Kind, lane: int | None, text: str, says: str) -> None:
-        self.rows.append(Row(kind, lane, text, says, set(self._asleep)))
+    def _add(self, kind: Kind, tid: int | None, text: str, says: str) -> None:
+        lane = None if tid is None else self._lane(tid)
+        asleep = {self._lane(each) for each in self._asleep}
+        if kind != "sleep" and lane is not None:
+            asleep.discard(lane)  # Its lane may be shared with a thread that is asleep.
+        self.rows.append(Row(kind, lane, text, says, asleep))

@@ -75,10 +75,12 @@ class Player {
         ids_left_(most_ids),
         tells_(tells) {
     poller_->on_wait = [this](int timeout_ms) { tell("poll", timeout_ms); };
+    poller_->on_return = [this](std::size_t ready) { tell("polled", static_cast<long>(ready)); };
   }
 
   void play(const std::vector<Op>& ops) {
     perform(ops);
+    tell("run", 0);
     loop_.run();
   }
 
@@ -111,7 +113,12 @@ class Player {
 
   void perform(const std::vector<Op>& ops) {
     for (const Op& op : ops) {
-      perform(op);
+      try {
+        perform(op);
+      } catch (...) {
+        tell("threw", op.number);
+        throw;
+      }
     }
   }
 

@@ -34,21 +34,22 @@ class VirtualPoller final : public Poller {
     timeouts.push_back(timeout_ms);
     on_wait(timeout_ms);
     std::vector<Ready> ready = all_that_is_ready();
-    if (!ready.empty()) {
-      return ready;
+    if (ready.empty()) {
+      if (timeout_ms < 0) {
+        throw std::runtime_error("the loop went to sleep with no timeout, and nothing can wake it");
+      }
+      clock_.advance(std::min<Duration>(std::chrono::milliseconds(timeout_ms),
+                                        std::exchange(signal_after, Duration::max())));
     }
-    if (timeout_ms < 0) {
-      throw std::runtime_error("the loop went to sleep with no timeout, and nothing can wake it");
-    }
-    clock_.advance(std::min<Duration>(std::chrono::milliseconds(timeout_ms),
-                                      std::exchange(signal_after, Duration::max())));
-    return {};
+    on_return(ready.size());
+    return ready;
   }
 
   std::vector<int> timeouts;                // of every wait so far
   Duration signal_after = Duration::max();  // ends the next sleep early, as a signal would
   std::size_t waits_without_progress = 0;   // a long test sets this back to 0 as it goes
   std::function<void(int timeout_ms)> on_wait = [](int) {};
+  std::function<void(std::size_t ready)> on_return = [](std::size_t) {};
 
  private:
   static constexpr std::size_t kMaxWaits = 2000;
