@@ -1,1 +1,1 @@
-"""Measures class grading. `benchmarks/run` is the entry point."""
+"""Maintainers' measurements. `benchmarks/run` is the entry point."""

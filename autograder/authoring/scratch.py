@@ -14,7 +14,7 @@ from autograder.paths import ROOT, cache_folder
 
 PARTS = ["autograder", "labs", "reference", "tools", "lab", "BUILD", "WORKSPACE", "environment.yml"]
 PARTS += [".bazelignore", ".bazelrc", ".bazelversion", ".gitignore", "docs", "examples", "LICENSE"]
-PARTS += ["slides", "pyproject.toml", ".devcontainer"]
+PARTS += ["slides", "benchmarks", "pyproject.toml", ".devcontainer"]
 
 
 @contextmanager

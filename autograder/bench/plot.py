@@ -82,21 +82,17 @@ def _lines(axes: Axes, findings: Findings, measure: Measure) -> None:
 
 
 def _bars(axes: Axes, findings: Findings, measure: Measure) -> None:
-    """The whisker on each is from quartile to quartile."""
+    """The whisker is from quartile to quartile. It is on the bar's edge, clear of the label."""
     cases, spreads = findings.cases(measure), findings.spreads(measure)
     width = 0.85 / len(spreads)
     for i, (server, row) in enumerate(spreads.items()):
+        places = [cases.index(case) + (i - (len(spreads) - 1) / 2) * width for case in row]
+        middles = [each.median for each in row.values()]
         bars = axes.bar(
-            [cases.index(case) + (i - (len(spreads) - 1) / 2) * width for case in row],
-            [each.median for each in row.values()],
-            width * 0.92,
-            yerr=[
-                [max(0, each.median - each.low) for each in row.values()],
-                [max(0, each.high - each.median) for each in row.values()],
-            ],
-            color=_colour(findings, server),
-            label=server,
+            places, middles, width * 0.92, color=_colour(findings, server), label=server
         )
+        lows, highs = [each.low for each in row.values()], [each.high for each in row.values()]
+        axes.vlines([each - width * 0.46 for each in places], lows, highs, "black", linewidth=1)
         crowded = len(cases) * len(spreads) > 10
         texts = [number(each.median) for each in row.values()]
         axes.bar_label(bars, texts, fontsize=7 if crowded else 9, padding=2)

@@ -1,0 +1,64 @@
+"""Remakes the slides' plots and the tables of docs/costs.md, from benchmarks/reference_run.json.
+
+The exit status is 1 if the run contradicts a sentence of a slide or of that page, and 2 if the run
+failed or lacks a figure. In that case, no file is changed.
+"""
+
+import argparse
+import importlib
+import json
+import os
+import subprocess
+import sys
+
+from autograder.errors import Unavailable, UsageError
+from autograder.paths import ROOT, cache_folder
+from autograder.system import extras
+from benchmarks.figures import tables
+from benchmarks.figures.claims import claims_about
+from benchmarks.figures.plots import plots_of
+from benchmarks.figures.stored import StoredRun
+
+
+def _measure() -> StoredRun:
+    command = [str(ROOT / "lab"), "bench", "--reference", "--json"]
+    done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
+    if done.returncode:
+        raise UsageError(f"./lab bench ended with status {done.returncode}.")
+    return StoredRun.from_bench(json.loads(done.stdout)["experiments"])
+
+
+def _remake(run: StoredRun) -> int:
+    plots, claims = plots_of(run), claims_about(run)
+    page = tables.filled_in(tables.PAGE.read_text(encoding="utf-8"), run)
+    extras.make_importable("plots")
+    os.environ["MPLCONFIGDIR"] = str(cache_folder() / "matplotlib")
+    drawing = importlib.import_module("benchmarks.figures.drawing")
+    run.save()
+    tables.PAGE.write_text(page, encoding="utf-8")
+    for path, plot in plots.items():
+        drawing.save(plot, ROOT / path)
+    print(f"Wrote {len(plots)} plots, and the tables of {tables.PAGE.relative_to(ROOT)}.")
+    if false := [each for each in claims if not each.holds]:
+        print("The run contradicts these words. Change them, in the page and in claims.py:")
+        print(*(f"  {each.page}: {each.words}" for each in false), sep="\n")
+    return 1 if false else 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="benchmarks/run figures", description=__doc__)
+    parser.add_argument(
+        "--measure",
+        action="store_true",
+        help="first run ./lab bench --reference, and store that run. Keep the machine quiet.",
+    )
+    options = parser.parse_args()
+    try:
+        return _remake(_measure() if options.measure else StoredRun.load())
+    except (UsageError, Unavailable) as error:
+        print(f"benchmarks: {error} No file was changed.", file=sys.stderr)
+        return 2
+
+
+if __name__ == "__main__":
+    sys.exit(main())
