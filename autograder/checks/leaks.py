@@ -7,6 +7,7 @@ from autograder.errors import Cause, Failure, Unavailable
 from autograder.model.results import Table
 from autograder.rig.backlog import Backlog, bystander, catch_up
 from autograder.rig.client import CHUNK, Client
+from autograder.rig.recording import Event
 from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
 from autograder.system import procfs
@@ -54,9 +55,8 @@ def no_descriptor_leak(rig: Rig) -> None:
     backlog.client.close()
     other.close()
     if not server.comes_to(lambda: server.descriptor_count() <= before):
-        raise Failure(
-            f"The server holds {server.descriptor_count()} descriptors, up from {before}."
-        )
+        seen = f"The server holds {server.descriptor_count()} descriptors, up from {before}."
+        raise server.recording.shown_by(Failure(seen), Event("server_holds", data=0))
 
 
 @scenario("scaling")

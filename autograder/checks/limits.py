@@ -6,6 +6,7 @@ from autograder.rig.backlog import catch_up
 from autograder.rig.client import Client
 from autograder.rig.crowd import Crowd
 from autograder.rig.rig import Rig
+from autograder.rig.server import SPINS
 from autograder.scenarios import scenario
 
 _RECOVERY_SECONDS = 3.0  # room for a server that tries again only once a second
@@ -80,7 +81,7 @@ def overrun(rig: Rig, settled: list[Client], count: int) -> None:
     for client in settled[:3] + settled[-3:]:
         client.echo()
     if not rig.model.spins and not server.rests():
-        raise Failure("The server spins.", likely=_SPINS_ANYWAY if always_spins else "")
+        raise Failure(SPINS, likely=_SPINS_ANYWAY if always_spins else "")
     for client in settled[:3] + settled[-3:]:
         client.echo()
 

@@ -20,6 +20,7 @@ from autograder.rig.backlog import Backlog, half_closed_and_owed
 from autograder.rig.call_text import brief
 from autograder.rig.client import ClientFailure
 from autograder.rig.rig import Rig
+from autograder.rig.server import SPINS
 from autograder.scenarios import scenario
 from autograder.system import procfs
 from autograder.system.trace import Call
@@ -312,7 +313,7 @@ def sleeps_when_idle(rig: Rig) -> None:
     def expect_rest(likely: Likely) -> None:
         rig.step(rig.did, likely)
         if not server.rests():
-            raise Failure("The server spins.")
+            raise Failure(SPINS)
 
     rig.step("had an echo, and then stayed silent.")
     expect_rest(

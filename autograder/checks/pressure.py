@@ -237,7 +237,7 @@ def absent_reader(rig: Rig) -> None:
     while not hog.fill(MIB, piece=CHUNK):
         grown = memory() - before
         if grown > HOARD_LIMIT or hog.read > 4 * HOARD_LIMIT:
-            raise Failure(
+            hoards = Failure(
                 f"The server took {hog.read >> 20} MiB, grew by {grown >> 20} MiB, and was still "
                 "reading.",
                 likely=Cause(
@@ -246,6 +246,7 @@ def absent_reader(rig: Rig) -> None:
                     "it: its socket fills, and TCP stops the sender.",
                 ),
             )
+            raise hog.client.shown_by(hoards, "back_up")
     rig.expect_service()
     _expect_kept_for_hours(rig, hog.client)
     rig.step(
@@ -268,6 +269,7 @@ def absent_reader(rig: Rig) -> None:
 
 
 def _set_clock_on(rig: Rig, hours: int) -> None:
+    rig.server.recording.leave_out("the hours by which the check moved the server's clock on")
     (rig.server.process.folder / _LATER).write_bytes(bytes(hours))
 
 

@@ -83,17 +83,19 @@ def _add_experiments(commands: Commands) -> None:
         ("gdb", "build it without optimisation, and load it in gdb"),
     ):
         under.add_argument(f"--{tool}", dest="under", action="store_const", const=tool, help=text)
-    run.add_argument(
-        "--driver",
-        dest="role",
-        action="store_const",
-        const="driver",
-        help="run the lab's given/driver.cc instead",
-    )
+    program = run.add_mutually_exclusive_group()
+    for flag, role, text in (
+        ("--driver", "driver", "run the lab's given/driver.cc instead"),
+        ("--sanitized", "sanitized_server", "build it with the sanitizers"),
+    ):
+        program.add_argument(flag, dest="role", action="store_const", const=role, help=text)
+    run.add_argument("--descriptors", type=int, metavar="N", help="let it have at most N open")
     run.set_defaults(
         under="",
         role="",
-        command=lambda o: launching.run(find_lab(o.lab), o.source, o.role, o.under, o.passed_on),
+        command=lambda o: launching.run(
+            find_lab(o.lab), o.source, o.role, o.under, o.passed_on, o.descriptors
+        ),
     )
 
     again = commands.add_parser("replay", help="take the steps that a failed check showed")

@@ -6,7 +6,7 @@ from autograder.client.quoting import amount, quoted
 from autograder.client.reading import even_if_stopped, expect_all_back
 
 BACK_UP_BYTES = 64 * 2**20
-_EXPLORED_BACK_UP_BYTES = 2**21
+_FIRST_BYTES = 2**21  # of those; `model echo` sends no more
 _FULL_SECONDS = 0.05  # after which a socket that is still full, of a settled server, stays so
 
 
@@ -59,12 +59,17 @@ def back_up(context: Context, group: Group) -> None:
     for each in group:
         each.reading = False
         context.pump.update(each)
-    most = _EXPLORED_BACK_UP_BYTES if context.explored else BACK_UP_BYTES
+    sent = _offer(context, group, _FIRST_BYTES)
     for each in group:
-        if _offer(context, [each], most)[each] == BACK_UP_BYTES:
+        each.queue(0)
+    for each in group:
+        # One at a time from here, so that a server with no limit hoards for only one.
+        rest = BACK_UP_BYTES - _FIRST_BYTES
+        takes_more = sent[each] == _FIRST_BYTES and not context.explored
+        if takes_more and _offer(context, [each], rest)[each] == rest:
             raise context.failure(
-                f"{each.name} sent {most >> 20} MiB and read nothing, and the server still "
-                "takes more."
+                f"{each.name} sent {BACK_UP_BYTES >> 20} MiB and read nothing, and the server "
+                "still takes more."
             )
         each.queue(0)
         if each.ended:

@@ -54,6 +54,7 @@ class Waiter:
         self.server: ServerProcess | None = None
         self.seconds = seconds
         self.spins = False
+        self.clock: Callable[[], float] = time.monotonic  # by which a wait runs out
         self._pump = pump
         self._note = note
 
@@ -70,16 +71,18 @@ class Waiter:
         seconds = self.seconds if seconds is None else seconds
         idle = stopped = nap = 0.0
         said = ""
+        now = self.clock()
         while not done():
             if idle > seconds or stopped > STOPPED_SECONDS:
                 return False
-            start = time.monotonic()
-            if moving.intersection(self._pump.turn(nap)):
+            has_moved = not moving.isdisjoint(self._pump.turn(nap))
+            before, now = now, self.clock()
+            if has_moved:
                 idle = stopped = nap = 0.0
                 continue
             nap = min(2 * nap + 0.001, _LONGEST_NAP)
             # More than a second at once is a pause of this program, which is not the server's.
-            spent = min(time.monotonic() - start, 1.0)
+            spent = min(now - before, 1.0)
             if self.server and self.server.is_stopped():
                 stopped += spent
                 if stopped > _SAY_AFTER_SECONDS / 2 and said != "stopped":

@@ -15,7 +15,9 @@ from autograder.rig import postmortem
 from autograder.rig.client import CHUNK, Client
 from autograder.rig.diagnosis import diagnose
 from autograder.rig.patience import PATIENCE
+from autograder.rig.recording import Event
 from autograder.rig.rig import Rig
+from autograder.rig.server import SPINS
 from autograder.system import machine
 from autograder.system.pauser import Pauser
 
@@ -93,7 +95,7 @@ class EchoPlayer:
                 except Failure as failure:
                     if quickly:
                         return Found(index, Diagnosis(failure.seen, [], ""))
-                    return Found(index, replace(diagnose(rig, failure), no_first_echo=False))
+                    return Found(index, diagnose(rig, failure, with_script=True))
         return None
 
 
@@ -101,6 +103,7 @@ class _Clients:
     def __init__(self, rig: Rig, seconds: float, *, pauses: bool) -> None:
         self._rig, self._seconds, self._pauses = rig, seconds, pauses
         self._server = rig.server
+        self._recording = rig.server.recording
         self._waker = rig.first_client()
         self._waker.name = "A client that had only sent single bytes"
         self._named: dict[str, Client] = {}
@@ -117,7 +120,8 @@ class _Clients:
         if not self._server.comes_to(
             lambda: len(self._server.client_sockets()) <= staying + 1, self._seconds
         ):
-            raise Failure("The server still holds the socket of a client that has left.")
+            held = Failure("The server still holds the socket of a client that has left.")
+            raise self._recording.shown_by(held, Event("server_holds", data=staying + 1))
         self._waker.push(1)
         self._read_all(self._waker)
         self._server.expect_alive()
@@ -126,11 +130,13 @@ class _Clients:
 
     def _take(self, step: Step) -> None:
         if step.verb == _NO_SIGNALS:
+            self._recording.leave_out(f"the step `{_NO_SIGNALS}`")
             with suppress(ProcessLookupError):
                 resource.prlimit(self._server.process.pid, resource.RLIMIT_SIGPENDING, (0, 0))
         elif step.verb == "together" and self._pauses:
             pauser = Pauser(self._server.process.pid, self._server.patience().wait)
-            with pauser, self._server.unpaced():
+            self._recording.leave_out(f"the step `{_CALLS}`")
+            with pauser, self._server.unpaced(), self._recording.paused():
                 for inner in step.body:
                     if inner.verb == _CALLS:
                         pauser.let_it_make(int(inner.words[0]))
@@ -147,6 +153,7 @@ class _Clients:
         if name not in self._named:
             self._named[name] = self._rig.connect(narrow=name in "ab")
             self._named[name].name = f"Client {name}"
+            self._recording.names[self._named[name].number] = name
         client = self._named[name]
         may_send = client not in self._half_closed
         match step.verb:
@@ -177,19 +184,23 @@ class _Clients:
 
     def _catch_up(self) -> None:
         if self._rig.model.spins:
-            self._waker.push(1)
-            self._read_all(self._waker)
+            with self._recording.quietly(if_it_fails=[Event("echo", self._waker.number, 1)]):
+                self._waker.push(1)
+                self._read_all(self._waker)
         elif not self._server.rests():
-            raise Failure("The server spins.")
+            raise Failure(SPINS)
 
     def _read_all(self, client: Client) -> None:
         patience = self._server.patience(self._seconds)
-        while client.owed:
-            client.expect_progress(patience, client.pull())
+        client.note("read_all")
+        with self._recording.quietly():
+            while client.owed:
+                client.expect_progress(patience, client.pull())
         if client not in self._half_closed:
             if not client.pull() and client.ended:
                 raise client.shortfall()
         elif not self._server.comes_to(
             lambda: not client.pull() and bool(client.ended), self._seconds
         ):
-            raise Failure(f"{client.name} got everything back, but was never closed.")
+            seen = f"{client.name} got everything back, but was never closed."
+            raise client.shown_by(Failure(seen))

@@ -16,6 +16,7 @@ class Model:
     )  # the calls that it sleeps in, unless it blocks in its I/O
     single_threaded: bool = True  # one thread serves many nonblocking sockets
     concurrent: bool = True
+    echoes: bool = True  # If it does not, the lab has its own checks.
     spins: bool = False
     arms: bool = False  # it hears of a socket only by signals, once it has armed that
     asynchronous: bool = False  # the kernel does its reads and writes, so they are not in its trace
@@ -43,6 +44,6 @@ MODELS = {
             asynchronous=True,
             needs=("io_uring", "socket_diag"),
         ),
-        Model("lines", single_threaded=False),  # not an echo server: the lab has its own checks
+        Model("lines", single_threaded=False, echoes=False),
     )
 } | {"loop_on_poll": Model("poll", ("--model", "poll"), waits_in=syscalls.POLLS)}

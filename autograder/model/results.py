@@ -39,6 +39,17 @@ class Gap:
 
 
 @dataclass(frozen=True)
+class Reproduction:
+    """A script for `./lab client` that repeats a check's clients, and how to start their server."""
+
+    lines: tuple[str, ...]
+    arguments: tuple[str, ...]  # the server's, after its port
+    env: dict[str, str]
+    descriptors: int  # the server's limit, or 0 if the clients are too few to meet it
+    left_out: tuple[str, ...]  # of the check; empty if the script was tried, and showed the fault
+
+
+@dataclass(frozen=True)
 class Diagnosis:
     client: str  # what the client, or the unit test, did and saw
     server: list[str]  # what the student's program did
@@ -50,6 +61,7 @@ class Diagnosis:
     no_first_echo: bool = False  # the check's first client got no echo
     steps: tuple[str, ...] = ()  # the lines of a file for `./lab replay`
     about: str = ""  # an earlier check, if it is that one's promise which those steps break
+    reproduction: Reproduction | None = None
 
 
 @dataclass(frozen=True)

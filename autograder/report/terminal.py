@@ -23,7 +23,7 @@ _MARKS = {
     Status.ERROR: ("!", "magenta"),
 }
 _ERROR_LINES = 8
-_LABELS = r"^  (The client|The test|Your server|Your code|Likely|Next) "
+_LABELS = r"^  (The client|The test|Your server|Your code|Likely|Next|By hand) "
 
 
 def console_on(stream: TextIO) -> Console:

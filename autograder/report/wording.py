@@ -13,6 +13,7 @@ from autograder.model.results import WRONG_MODEL_CAP, CheckResult, Gap, LabResul
 from autograder.model.text import printable, wrap
 from autograder.model.version import version
 from autograder.paths import ROOT
+from autograder.report.by_hand import by_hand
 from autograder.report.progress import has_full_marks
 
 _LABEL = 14
@@ -44,6 +45,7 @@ class Wording:
     options: tuple[str, ...] = ()  # what to repeat on the command line, such as --reference
     seed: int = 0
     borrowed: tuple[str, ...] = ()  # earlier labs that are the reference's, and so never to blame
+    saves_scripts: bool = False  # and names them. They differ from run to run, so no JSON has them.
 
     def command(self, *more: str) -> str:
         return shlex.join(["./lab", "check", self.lab.number, *self.options, *more])
@@ -71,6 +73,8 @@ class Wording:
             for line in wrap(text, _LABEL, "" if i else f"  {label}")
         ]
         lines += [" " * _LABEL + printable(each) for each in commands]
+        if self.saves_scripts:
+            lines += by_hand(self.lab, self.options, result, _LABEL)
         exhibit = (*diagnosis.exhibit, *self._steps(diagnosis.steps))
         return lines + [f"  {printable(line)}".rstrip() for line in exhibit]
 
@@ -167,6 +171,7 @@ class Wording:
         return [f"      To go on without your earlier labs: {self.command('--on-reference')}"]
 
     def json(self, result: LabResult) -> dict[str, Any]:
+        steady = replace(self, saves_scripts=False)
         return {
             "lab": self.lab.name,
             "version": version(),
@@ -186,7 +191,7 @@ class Wording:
                     "status": each.status,
                     "score": each.score,
                     "max_score": each.check.points,
-                    "message": textwrap.dedent("\n".join(self.explanation(each))),
+                    "message": textwrap.dedent("\n".join(steady.explanation(each))),
                     "causes": list(map(vars, each.causes)),
                     "tables": [vars(table) for table in each.tables],
                 }

@@ -6,6 +6,7 @@ client sends piece by piece, and a meter says how much the server has read and w
 
 from autograder.rig.client import Client
 from autograder.rig.meters import Meter, SocketMeter, TraceMeter
+from autograder.rig.recording import Event
 from autograder.rig.rig import Rig
 
 _MAX_BYTES = 8 * 2**20
@@ -25,8 +26,9 @@ def catch_up(rig: Rig, other: Client | None) -> None:
     rig.server.settle()
     if other:
         name, other.name = other.name, "Another client" if other.name == "It" else other.name
-        for _ in range(3):
-            other.echo(1)
+        with rig.server.recording.quietly(if_it_fails=[Event("echo", other.number, 1)]):
+            for _ in range(3):
+                other.echo(1)
         other.name = name
 
 

@@ -23,7 +23,9 @@ class Caller:
             del unsent[: self._client.push(bytes(unsent))]
             return not unsent or bool(self._client.ended)
 
-        self._server.wait_until(has_sent, "The server stopped reading.")
+        self._client.note("send", bytes(unsent))
+        with self._server.recording.quietly():
+            self._server.wait_until(has_sent, "The server stopped reading.")
 
     def has_heard(self) -> bool:
         """Takes in what has arrived, without waiting."""
@@ -41,11 +43,11 @@ class Caller:
         return bool(self._heard)
 
     def next_line(self) -> str:
-        self._server.wait_until(
-            lambda: (self.has_heard() and b"\n" in self._heard) or self._ended, "No more came."
-        )
+        self._client.note("read_line")
+        self._server.comes_to(lambda: (self.has_heard() and b"\n" in self._heard) or self._ended)
         if b"\n" not in self._heard:
-            raise Failure("The server closed the connection.")
+            seen = "The server closed the connection." if self._ended else "No more came."
+            raise self._client.shown_by(Failure(seen), "read_line")
         line, _, self._heard = self._heard.partition(b"\n")
         return line.decode(errors="replace")
 
@@ -56,9 +58,10 @@ class Caller:
             self.has_heard()
             return self._ended
 
+        self._client.note("read_to_end")
         if not self._server.comes_to(has_ended):
             got = f"{_shown(self._heard)}, but no end of stream" if self._heard else "no answer"
-            raise Failure(f"It got {got}.")
+            raise self._client.shown_by(Failure(f"It got {got}."), "read_to_end")
         self.leave()
         return bytes(self._heard)
 

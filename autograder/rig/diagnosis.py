@@ -1,6 +1,7 @@
 """Turns a failure into an account of it, while the server is still there to look at."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
 
@@ -11,6 +12,7 @@ from autograder.rig import far_end, postmortem, stacks
 from autograder.rig.call_text import IO, brief, recount
 from autograder.rig.causes import Evidence, choose
 from autograder.rig.client import LISTENER_CLOSED, ClientFailure
+from autograder.rig.reproduction import reproduce
 from autograder.rig.rig import Rig
 from autograder.rig.server import ENDED, Server
 from autograder.system.trace import Call
@@ -30,10 +32,20 @@ def come_to_rest(server: Server) -> bool:
     return resting
 
 
-def diagnose(rig: Rig, failure: Failure) -> Diagnosis:
-    server = rig.server
+def diagnose(rig: Rig, failure: Failure, *, with_script: bool = False) -> Diagnosis:
+    """`with_script` adds one for `./lab client`. Trying it takes the place of the rig's server."""
     at_the_time = _latest_calls(rig)[0]
-    resting = come_to_rest(server)
+    resting = come_to_rest(rig.server)
+    status = rig.server.process.status
+    diagnosis = _account(rig, failure, at_the_time, resting)
+    if with_script and not diagnosis.gap:
+        with suppress(Exception):  # The verdict is settled, and must not become an error.
+            return replace(diagnosis, reproduction=reproduce(rig, failure, status))
+    return diagnosis
+
+
+def _account(rig: Rig, failure: Failure, at_the_time: list[Call], resting: bool) -> Diagnosis:
+    server = rig.server
     found = postmortem.examine(server.process)
     # It is chance whether its end, or the reset or refusal that comes with it, is noticed first.
     is_a_clients = isinstance(failure, ClientFailure) or failure.likely is LISTENER_CLOSED

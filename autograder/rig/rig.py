@@ -4,6 +4,7 @@ import random
 import string
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from types import TracebackType
 
@@ -18,12 +19,22 @@ from autograder.system.process import Process
 from autograder.system.trace import Trace
 
 DESCRIPTORS = 1024  # a server's limit, unless the scenario sets another
+_INJECTED = "the errors, delays or signals that the check injected into system calls"
 
 # For a step that only prepares the ground, in a check that is about something else.
 ELSEWHERE = Cause(
     "see_behaviour_checks",
     "The server failed before this check got to its own question. Mend the behaviour checks first.",
 )
+
+
+@dataclass(frozen=True)
+class Launch:
+    """How a scenario had the server started."""
+
+    arguments: tuple[str, ...]  # besides its port and its model
+    descriptors: int
+    env: Mapping[str, str]
 
 
 class Rig:
@@ -41,6 +52,7 @@ class Rig:
         self.no_first_echo = False
         self.tables: list[Table] = []
         self.drew_lots = False
+        self.launch = Launch((), DESCRIPTORS, {})
         self._lots = random.Random(seed)
         self._server: Server | None = None
         self._clients: list[Client] = []
@@ -78,6 +90,8 @@ class Rig:
         """
         self.foresees_an_end = fatal
         self.did = did
+        if self._server:
+            self._server.recording.begin_part()
         replaced = self._instead and self.has_echoed and likely not in {"", ELSEWHERE}
         self.likely = self._instead if replaced else likely
 
@@ -104,6 +118,7 @@ class Rig:
             machine.require_tracing()
         folder = Path(tempfile.mkdtemp(dir=self._folder.name))
         trace = Trace(folder.with_suffix(".log")) if traced and machine.can_trace() else None
+        self.launch = Launch(tuple(arguments), descriptors, env or {})
         arguments = ["--port", str(port), *self.model.arguments, *arguments]
         self.step(f"started `server {' '.join(arguments)}`.", "")
         process = Process(
@@ -114,6 +129,8 @@ class Rig:
             under=trace.command(strace) if trace else (),
         )
         self._server = Server(process, trace, spins=self.model.spins, arms=self.model.arms)
+        if any(each.startswith("--inject") for each in strace):
+            self._server.recording.leave_out(_INJECTED)
         try:
             meanwhile()
             self._server.await_announcement()

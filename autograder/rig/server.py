@@ -11,6 +11,7 @@ from contextlib import contextmanager, nullcontext, suppress
 
 from autograder.errors import Cause, Failure, Likely
 from autograder.rig.patience import PATIENCE, Clock, Patience
+from autograder.rig.recording import Event, Recording
 from autograder.system import machine, procfs
 from autograder.system.process import Process
 from autograder.system.trace import Trace
@@ -18,6 +19,7 @@ from autograder.system.trace import Trace
 QUIET_SECONDS = 0.05  # unbroken sleep that counts as sleeping
 SPIN_SECONDS = 0.2  # CPU time without a sleep that counts as spinning
 ENDED = "The server ended."
+SPINS = "The server spins."
 
 _ANNOUNCEMENT = re.compile(r"^listening on 127\.0\.0\.1:(\d+)\r?\n", re.MULTILINE)
 
@@ -35,6 +37,7 @@ class Server:
         self._unpaced = 0
         self.process = process
         self.port = 0
+        self.recording = Recording()
         self.traced = trace is not None
         self._trace = trace
         self.spins = spins
@@ -127,7 +130,7 @@ class Server:
         """A FIN raises two signals. The server must not be able to act between them."""
         self.keep_pace()
         holds = self.arms and self._tracer and not self._unpaced and not self._terminated
-        with self.stopped(self._tracer) if holds else nullcontext():
+        with self._frozen(self._tracer) if holds else nullcontext():
             yield
 
     @contextmanager
@@ -157,6 +160,7 @@ class Server:
     def ask_to_end(self) -> None:
         self._now()
         self._terminated = True
+        self.recording.leave_out("the SIGTERM that the check sent")
         os.kill(self.process.pid, signal.SIGTERM)
 
     def ends(self) -> bool:
@@ -211,6 +215,7 @@ class Server:
                 os.kill(self._tracer, signal.SIGCONT)
 
         assert self._tracer, "only a traced server can be kept in step"
+        self.recording.leave_out("how the check kept the server in step with a client")
         flags = fcntl.fcntl(end, fcntl.F_GETFL)
         try:
             with suppress(ProcessLookupError):  # The next wait will find that it has ended.
@@ -228,7 +233,11 @@ class Server:
     @contextmanager
     def stopped(self, pid: int) -> Iterator[None]:
         """Keeps one process under SIGSTOP until the block ends."""
+        with self._frozen(pid), self.recording.paused():
+            yield
 
+    @contextmanager
+    def _frozen(self, pid: int) -> Iterator[None]:
         def has_stopped() -> bool:
             frozen = all(thread.state in "tTZ" for thread in procfs.threads(pid))
             return frozen and not procfs.signal_is_pending(pid, signal.SIGSTOP)
@@ -266,6 +275,8 @@ class Server:
 
     def expect_open_sockets(self, count: int) -> None:
         """Waits until it holds no more client sockets than `count`."""
+        self.recording.note("server_holds", data=count)
         if not self.comes_to(lambda: len(self.client_sockets()) <= count):
             extra = len(self.client_sockets()) - count
-            raise Failure(f"The server still holds {extra:,} of the sockets of clients that left.")
+            seen = f"The server still holds {extra:,} of the sockets of clients that left."
+            raise self.recording.shown_by(Failure(seen), Event("server_holds", data=count))

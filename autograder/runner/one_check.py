@@ -108,7 +108,8 @@ def _play(check: Check, scenario: Scenario, rig: Rig) -> CheckResult:
             if postmortem.examine(rig.server.process).conclusive:
                 raise Failure("It was served, but the server reported a fault.")
         except Failure as failure:
-            diagnosis = replace(diagnose(rig, failure), no_first_echo=rig.no_first_echo)
+            diagnosis = diagnose(rig, failure, with_script=True)
+            diagnosis = replace(diagnosis, no_first_echo=rig.no_first_echo)
             caps = failure.caps
             if caps is None:
                 caps = judging_the_model and not isinstance(failure, Ended)

@@ -39,7 +39,7 @@ def check_lab(
         seed = seeds.parse(replay)
     else:
         seed = seeds.of_files([binary]) if binary else _seed_of(lab, source)
-    wording = _wording(lab, source, seed)
+    wording = replace(_wording(lab, source, seed), saves_scripts=True)
     if binary:
         wording = replace(wording, options=("--binary", str(binary)))
     report = Report(wording, checks, sys.stderr if as_json else sys.stdout)

@@ -1,6 +1,7 @@
 """The commands that become another program: run, shell and bazel."""
 
 import os
+import resource
 import sys
 from pathlib import Path
 from typing import NoReturn
@@ -12,9 +13,10 @@ from autograder.model.results import NotBuilt
 from autograder.model.text import printable
 from autograder.paths import ROOT, TOOLS
 from autograder.system import machine
-from autograder.system.process import become
+from autograder.system.process import SANITIZER_OPTIONS, become
 from autograder.system.trace import STRACE
 
+_MIN_DESCRIPTORS = 32  # gdb runs under the same limit
 _UNDER: dict[str, list[str | Path]] = {
     "": [],
     "strace": [STRACE, "--follow-forks", "--trace=!%memory", "--"],
@@ -22,18 +24,26 @@ _UNDER: dict[str, list[str | Path]] = {
 }
 
 
-def run(lab: Lab, source: Source, role: str, under: str, arguments: list[str]) -> int:
+def run(
+    lab: Lab, source: Source, role: str, under: str, arguments: list[str], descriptors: int | None
+) -> int:
     """With no `role`, the lab's own program."""
     role = role or lab.program
-    if role not in {lab.program, *lab.given}:
-        raise UsageError(f"lab {lab.number} has no {role}.")
+    if role not in {lab.program, *lab.given, *(check.program for check in lab.checks)}:
+        raise UsageError(f"lab {lab.number} has no {role.replace('_', ' ')}.")
+    most = machine.raise_descriptor_limit()
+    if descriptors is not None and not _MIN_DESCRIPTORS <= descriptors <= most:
+        raise UsageError(f"--descriptors takes a number from {_MIN_DESCRIPTORS} to {most:,}.")
     program = build(lab, [role], source, ["--config=debug"] if under == "gdb" else [])[role]
     if isinstance(program, NotBuilt):
         print(printable(program.message), file=sys.stderr)
         return 1
     if under == "gdb":
         print(f"lab: try `break {lab.tasks[0].file}:LINE`, and then `run`.", file=sys.stderr)
-    machine.raise_descriptor_limit()
+    if descriptors:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (descriptors, descriptors))
+    for name, value in SANITIZER_OPTIONS.items():
+        os.environ.setdefault(name, value)
     os.environ["LAB_ROOT"] = str(ROOT)  # for lab 13, to find its page
     return become([*_UNDER[under], program, *arguments])
 

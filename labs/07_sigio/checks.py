@@ -21,7 +21,7 @@ from autograder.rig.backlog import Backlog
 from autograder.rig.client import CHUNK, Client, exchange
 from autograder.rig.crowd import Crowd
 from autograder.rig.rig import Rig
-from autograder.rig.server import Server
+from autograder.rig.server import SPINS, Server
 from autograder.scenarios import scenario
 from autograder.system import machine, procfs
 from autograder.system.trace import Call
@@ -247,7 +247,7 @@ def full_signal_queue(rig: Rig) -> None:
     rig.step("went quiet, after the signal queue had been full.")
     if not server.rests():
         raise Failure(
-            "The server spins.",
+            SPINS,
             likely=Cause(
                 "sweeps_without_end",
                 "The server goes on sweeping after a SIGIO. One sweep is enough.",
@@ -262,6 +262,7 @@ def full_signal_queue(rig: Rig) -> None:
 def _limit_signals(server: Server, count: int | None) -> None:
     """None gives it back the room that it began with."""
     server.settle()
+    server.recording.leave_out("the limit that the check put on the queue of signals")
     usual, most = resource.getrlimit(resource.RLIMIT_SIGPENDING)
     with suppress(ProcessLookupError):
         limits = (usual if count is None else count, most)

@@ -24,6 +24,8 @@ def summarise(
     for entry, each in zip(report["checks"], result.checks, strict=True):
         entry["hidden"] = each.check in snapshot.hidden
         entry["cause"] = _cause(each) if each.status is Status.FAILED else ""
+        if entry["hidden"] and each.diagnosis and each.diagnosis.reproduction:
+            entry["script"] = vars(each.diagnosis.reproduction)  # No `./lab check` can give it.
     if result.unjudged:
         first = next(e for e in result.checks if e.status in {Status.UNAVAILABLE, Status.ERROR})
         return Mark(Outcome.GRADER_ERROR, report, notes=(f"{first.check.id}: {first.remark}",))
