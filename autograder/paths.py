@@ -9,6 +9,7 @@ STATE = ROOT / ".lab"  # scores, hints seen, and files that were replaced
 BAZEL = ROOT / "tools" / "bazel"
 TOOLS = Path(sys.executable).parent
 ENVIRONMENT = TOOLS.parent
+GDB = ROOT / "tools/bin/gdb"
 
 
 def cache_folder() -> Path:

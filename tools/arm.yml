@@ -1,4 +1,4 @@
-# The cross compiler for `./lab emulate arm64`.
+# The cross compiler for `./lab release` and `./lab emulate arm64`, on x86-64.
 channels:
   - conda-forge
   - nodefaults

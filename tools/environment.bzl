@@ -34,6 +34,7 @@ def _course_environment(ctx):
     for headers in ("include/doctest", "include/liburing", "include/liburing.h"):
         ctx.symlink(prefix + "/" + headers, headers)
     ctx.file("BUILD", _BUILD)
-    ctx.file("paths.bzl", "PYTHON = %r\n" % (prefix + "/bin/python"))
+    processor = ctx.execute(["uname", "-m"]).stdout.strip()
+    ctx.file("paths.bzl", "PYTHON = %r\nPROCESSOR = %r\n" % (prefix + "/bin/python", processor))
 
 course_environment = repository_rule(implementation = _course_environment)

@@ -1,11 +1,15 @@
 """The macros that declare a lab. //labs/NN and //reference/NN get the same targets from them."""
 
-load("@course_env//:paths.bzl", "PYTHON")
+load("@course_env//:paths.bzl", "PROCESSOR", "PYTHON")
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 load(":sanitizers.bzl", "SANITIZER_OPTIONS", "variant")
 
 # A member named after a type that its class has already used is harmless, so it costs no points.
 _LENIENT = ["-Wno-error=changes-meaning"]
+
+# As in autograder/model/cpp_files.py.
+_SOURCES = [".cc", ".cpp", ".cxx"]
+_HEADERS = [".h", ".hpp", ".hh", ".hxx", ".inc", ".inl", ".ipp", ".tpp"]
 
 def course_library(name, copts = [], **kwargs):
     """A cc_library that follows --config=asan and --config=tsan, and makes no shared library."""
@@ -15,7 +19,7 @@ def course_library(name, copts = [], **kwargs):
 def _include_folder(ctx):
     # buildifier: disable=native-cc-info
     # buildifier: disable=native-cc-common
-    return [CcInfo(compilation_context = cc_common.create_compilation_context(includes = depset([ctx.label.package])))]
+    return [CcInfo(compilation_context = cc_common.create_compilation_context(includes = depset([ctx.label.package + ctx.attr.below])))]
 
 include_folder = rule(
     doc = """Gives whatever depends on it -I for this folder.
@@ -23,6 +27,7 @@ include_folder = rule(
     cc_library's own `includes` gives -isystem, and the compiler hides warnings in system headers.
     """,
     implementation = _include_folder,
+    attrs = {"below": attr.string()},
 )
 
 def _checks_test(ctx):
@@ -53,12 +58,38 @@ def _program(rule, name, srcs, deps, copts = [], linkopts = [], grading = [], **
     for kind in ("plain", "sanitized", "tsan"):
         variant(name = "%s_%s" % (kind, name), program = name, kind = kind, tags = ["manual"], testonly = rule == cc_test)
 
-def _each(*patterns, **kwargs):
-    """A glob. Under --config=outline, one made-up file, EACH.cc or EACH.h, stands for its files."""
-    return select({
-        "//conditions:default": native.glob(list(patterns), allow_empty = True, **kwargs),
-        "//tools:outline": [each.replace("*", "EACH") for each in patterns],
-    })
+def _cpp(suffixes, folder = ""):
+    return native.glob([folder + "*" + suffix for suffix in suffixes], allow_empty = True)
+
+def _sources(folder = ""):
+    """Less server.cc, which is a program. Of echo.cc and echo.cpp, only the first is built."""
+    by_stem = {}
+    for name in sorted(_cpp(_SOURCES, folder)):
+        by_stem.setdefault(name.rpartition(".")[0], name)
+    return _or_outline([by_stem[stem] for stem in by_stem if stem != "server"], folder + "EACH.cc")
+
+def _headers(folder = ""):
+    return _or_outline(_cpp(_HEADERS, folder), folder + "EACH.h")
+
+def _or_outline(files, made_up):
+    """Under --config=outline, one made-up file stands for all the files."""
+    return select({"//conditions:default": files, "//tools:outline": [made_up]})
+
+def _borrowed(folder, deps):
+    """What a later lab links under --config=on-reference. A student edition has it compiled."""
+    headers = native.glob([".compiled/*.h"], allow_empty = True)
+    if not headers:
+        actual = select({"//conditions:default": ":parts", "//tools:on_reference": "//reference/%s:parts" % folder})
+        native.alias(name = "borrowed", actual = actual, visibility = ["//visibility:public"])
+        return
+    variants = {"//conditions:default": "plain", "//tools:asan": "asan", "//tools:tsan": "tsan"}
+    include_folder(name = "compiled_folder", below = "/.compiled")
+    course_library(
+        name = "borrowed",
+        srcs = select({condition: native.glob([".compiled/%s-%s.a" % (PROCESSOR, each)], allow_empty = True) for condition, each in variants.items()}),
+        hdrs = headers,
+        deps = [":compiled_folder"] + deps,
+    )
 
 def _label_of(program):
     return ":" + (program if program.startswith(("sanitized_", "tsan_")) or program == "unit_test" else "plain_" + program)
@@ -79,11 +110,14 @@ def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "
     """
     tree, folder = native.package_name().split("/")
     ours = "//labs/%s:" % folder
+    common = ["//labs/common"] + ["//labs/common:" + each for each in protocols] + ["@course_env//:" + each for each in libraries]
+    borrowed = ["//labs/%s:borrowed" % earlier for earlier in uses]
     if tree == "labs":
-        course_library(name = "given", hdrs = _each("given/*.h"))
+        _borrowed(folder, common + borrowed)
+        course_library(name = "given", hdrs = _headers("given/"))
         files = {
             "manifest": native.glob(["lab.toml", "checks.py", "scenarios/graded.toml", "given/*.cc"], allow_empty = True) + ["//labs/%s:manifest" % earlier for earlier in uses],
-            "unit_test_sources": _each("tests/*.cc", "tests/*.h"),
+            "unit_test_sources": _sources("tests/") + _headers("tests/"),
         } | {program + "_source": ["given/%s.cc" % program] for program in given}
         for group, sources in files.items():
             native.filegroup(name = group, srcs = sources, visibility = ["//visibility:public"])
@@ -91,12 +125,12 @@ def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "
     include_folder(name = "include_folder")
     course_library(
         name = name,
-        srcs = _each("*.cc", exclude = ["server.cc"]),
-        hdrs = _each("*.h"),
+        srcs = _sources(),
+        hdrs = _headers(),
         copts = _LENIENT,
-        deps = [":include_folder", "//labs/common"] + ["//labs/common:" + each for each in protocols] + ["@course_env//:" + each for each in libraries] + select({
+        deps = [":include_folder"] + common + select({
             "//conditions:default": ["//%s/%s:parts" % (tree, earlier) for earlier in uses],
-            "//tools:on_reference": ["//reference/%s:parts" % earlier for earlier in uses],
+            "//tools:on_reference": borrowed,
         }),
     )
     sources = {"server": "server.cc"} if "server" in programs else {}
@@ -115,6 +149,6 @@ def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "
     checks_test(
         name = "checks",
         timeout = "long",
-        data = [ours + "manifest"] + native.glob(["*.cc", "*.h"]),  # The seed comes from the sources.
+        data = [ours + "manifest"] + _cpp(_SOURCES + _HEADERS),  # The seed comes from the sources.
         programs = {_label_of(program): program for program in programs},
     )

@@ -57,15 +57,18 @@ def _lay_out(root: Path) -> None:
 
 @contextmanager
 def changed(root: Path, contents: Mapping[str, bytes | None]) -> Iterator[None]:
-    """Gives files other bytes, or with None removes them, until the block ends."""
-    originals = {name: (root / name).read_bytes() for name in contents}
-    try:
-        for name, content in contents.items():
+    """Writes files, or with None removes them, until the block ends."""
+
+    def lay(files: Mapping[str, bytes | None]) -> None:
+        for name, content in files.items():
             if content is None:
-                (root / name).unlink()
+                (root / name).unlink(missing_ok=True)
             else:
                 (root / name).write_bytes(content)
+
+    originals = {n: (root / n).read_bytes() if (root / n).exists() else None for n in contents}
+    try:
+        lay(contents)
         yield
     finally:
-        for name, content in originals.items():
-            (root / name).write_bytes(content)
+        lay(originals)

@@ -44,7 +44,7 @@ def bench(
     chosen = [*map(_find, names)] or EXPERIMENTS
     if not 0 < seconds <= _MAX_SECONDS:
         raise UsageError(f"--seconds must be above 0, and at most {_MAX_SECONDS:,}.")
-    if source is not Source.STUDENT and not (ROOT / "reference").is_dir():
+    if source is Source.REFERENCE and not (ROOT / "reference").is_dir():
         raise UsageError("this copy of the course has no reference.")
     machine.require_descriptors(_FEWEST_DESCRIPTORS)
     whose = "reference" if source is Source.REFERENCE else "student"

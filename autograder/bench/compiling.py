@@ -8,7 +8,8 @@ from pathlib import Path
 from autograder.bench.programs import Broken, Unwritten
 from autograder.build import objects, recipe
 from autograder.build.bazel import Source
-from autograder.course.labs import all_labs
+from autograder.course import borrowing
+from autograder.course.labs import all_labs, load_lab
 from autograder.course.restoring import pristine
 from autograder.course.sources import COMMON, read_tree
 from autograder.errors import Unavailable
@@ -36,7 +37,11 @@ def on_lab(lab: Lab, source: Source, main: str = "") -> Path:
     """The lab's server; or `main`, on the lab's code."""
     if source is not Source.REFERENCE and not _is_begun(lab):
         raise Unwritten(f"lab {lab.number} is not begun.")
-    return _program(lab, read_tree(lab, ROOT, source.borrowed(lab)), main)
+    if source is Source.ON_REFERENCE:
+        borrowing.expect_borrowable(lab)
+    borrowed = source.borrowed(lab)
+    libraries = borrowing.libraries(map(load_lab, borrowed), "bench")
+    return _program(lab, read_tree(lab, ROOT, borrowed) | libraries, main)
 
 
 def _is_begun(lab: Lab) -> bool:

@@ -1,7 +1,8 @@
 """Bazel's own account of how every program is built: the one description that the rest read.
 
-It is asked for under --config=outline, where EACH.cc and EACH.h stand for all such files in their
-folder. So it holds for any student's files, and is kept until a build file changes.
+It is asked for under --config=outline, where EACH.cc and EACH.h stand for all the sources and
+headers in their folder. So it holds for any student's files, and is kept until a build file
+changes.
 """
 
 import json

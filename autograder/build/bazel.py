@@ -18,7 +18,8 @@ from autograder.build.messages import tidy
 from autograder.build.objects import CompileError, link
 from autograder.build.recipe import Unit
 from autograder.build.source_faults import faults_by_role
-from autograder.course.labs import earlier_labs, with_earlier
+from autograder.course import borrowing
+from autograder.course.labs import earlier_labs, load_lab, with_earlier
 from autograder.course.sources import read_tree
 from autograder.errors import Unavailable, UsageError, naming_the_file
 from autograder.model.lab import Lab
@@ -62,9 +63,10 @@ def build(
     """
     package = lab.package(reference=source is Source.REFERENCE)
     options = ["--config=on-reference"] if source is Source.ON_REFERENCE else []
-    for needed in [package, *(f"reference/{name}" for name in lab.uses if options)]:
-        if not (root / needed).is_dir():
-            raise UsageError(f"this copy of the course has no {needed}.")
+    if not (root / package).is_dir():
+        raise UsageError(f"this copy of the course has no {package}.")
+    if options:
+        borrowing.expect_borrowable(lab, root)
     programs: dict[str, Path | NotBuilt] = {}
     labels = {}
     for role, faults in _faults(lab, roles, source, root).items():
@@ -128,7 +130,8 @@ def _with_partial(
     """Bazel has compiled all that it could, but will not link it."""
     borrowed = source.borrowed(lab)
     tree = read_tree(lab, root, borrowed)
-    program = recipe.program(lab, role, tree)
+    libraries = borrowing.libraries(map(load_lab, borrowed), borrowing.variant_of(role), root)
+    program = recipe.program(lab, role, tree | libraries)
 
     def output_of(unit: Unit) -> str:
         name = unit.source.split("/")[1]
@@ -141,6 +144,7 @@ def _with_partial(
         return NotBuilt(message)
     [top] = (Path(e["workspaceInfo"]["localExecRoot"]) for e in events if "workspaceInfo" in e)
     made = {u.output: (top / output_of(u)).read_bytes() for u in program.units if u not in failed}
+    made |= libraries
     try:
         return NotBuilt(message, link(made, rest.linking, program.path, folder / role), rest.checks)
     except CompileError:

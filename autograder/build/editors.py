@@ -11,11 +11,12 @@ from autograder.build import action_graph
 from autograder.build.recipe import options_of
 from autograder.course.labs import lab_names
 from autograder.errors import Unavailable
+from autograder.model.cpp_files import HEADERS, SOURCES
 from autograder.paths import ENVIRONMENT, ROOT
 from autograder.system import processor
 
 _TARGET = processor.THIS.triple
-_LANGUAGES = {".cc": "c++", ".h": "c++-header"}
+_LANGUAGES = dict.fromkeys(SOURCES, "c++") | dict.fromkeys(HEADERS, "c++-header")
 _FOR_CLANG = re.compile(r"-[DIU]|-std=|-W(?!no-error=changes-meaning)")
 # A starter has constants for code that is not written yet, and only clang's -Wall minds.
 _AS_GCC_DOES = "-Wno-unused-const-variable"

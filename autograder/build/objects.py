@@ -53,10 +53,11 @@ def compile_ahead(units: Iterable[Unit], tree: Tree, jobs: int) -> None:
 def linked(program: Program, tree: Tree) -> Path:
     compile_ahead(program.units, tree, len(os.sched_getaffinity(0)))
     places = {unit.output: _place(unit, tree) for unit in program.units}
-    result = cache_folder() / "objects" / digest({}, repr([places, program.linking]))
+    libraries = {path: tree[path] for path in program.libraries}
+    result = cache_folder() / "objects" / digest(libraries, repr([places, program.linking]))
     if not result.exists():
         objects = {name: place.read_bytes() for name, place in places.items()}
-        link(objects, program.linking, program.path, result)
+        link(objects | libraries, program.linking, program.path, result)
     return result
 
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 
 from autograder.build import action_graph
 from autograder.build.action_graph import EACH, Action, Command
+from autograder.course.borrowing import library_path
+from autograder.model.cpp_files import HEADERS, SOURCES, twins
 from autograder.model.lab import Lab
 
 
@@ -29,6 +31,7 @@ class Program:
     path: str
     units: tuple[Unit, ...]
     linking: tuple[Command, ...]
+    libraries: tuple[str, ...] = ()  # of the tree's files, those that are linked as they are
 
     def with_options(self, *options: str) -> "Program":
         return replace(
@@ -42,12 +45,17 @@ def program(lab: Lab, role: str, paths: Collection[str], config: str = "") -> Pr
     link = graph.linking(lab.package(), role)
     units: list[Unit] = []
     commands: list[Command] = []
+    libraries: list[str] = []
 
     def outputs(action: Action) -> list[str]:
         """What stands for the action's output, given these files. An empty archive is left out."""
         if action.mnemonic == "CppCompile":
             units.extend(made := list(_units(action, paths)))
             return [each.output for each in made]
+        compiled = library_path(action.label.removeprefix("//labs/").removesuffix(":parts"))
+        if compiled in paths:
+            libraries.append(compiled)
+            return [compiled]
         # An error in a library reads best where nothing else is involved, so those come first.
         steps = sorted(graph.before(action), key=lambda each: each.mnemonic == "CppCompile")
         inputs = {each.output: outputs(each) for each in steps} | {link.output: [path]}
@@ -58,7 +66,7 @@ def program(lab: Lab, role: str, paths: Collection[str], config: str = "") -> Pr
         return [action.output]
 
     outputs(link)
-    return Program(path, tuple(units), tuple(commands))
+    return Program(path, tuple(units), tuple(commands), tuple(libraries))
 
 
 def options_of(action: Action) -> Command:
@@ -70,8 +78,9 @@ def options_of(action: Action) -> Command:
 
 def _units(action: Action, paths: Collection[str]) -> Iterator[Unit]:
     pattern, headers = action.inputs[0], tuple(_matching(action.headers, paths))
-    for source in _matching([pattern], paths):
-        stem = os.path.basename(source).removesuffix(".cc")
+    sources = list(_matching([pattern], paths))
+    for source in (each for each in sources if each not in twins(sources)):
+        stem = os.path.basename(source).rpartition(".")[0]
         if source == pattern or stem != "server":  # No library has a lab's server.cc.
             yield Unit(source, action.output.replace(EACH, stem), options_of(action), headers)
 
@@ -80,7 +89,8 @@ def _matching(patterns: Iterable[str], paths: Collection[str]) -> Iterator[str]:
     for pattern in patterns:
         folder, is_a_pattern, suffix = pattern.partition(EACH)
         if is_a_pattern:
-            found = (each for each in paths if each.startswith(folder) and each.endswith(suffix))
+            kinds = SOURCES if suffix in SOURCES else HEADERS
+            found = (each for each in paths if each.startswith(folder) and each.endswith(kinds))
             yield from sorted(each for each in found if "/" not in each[len(folder) :])
         else:
             yield pattern

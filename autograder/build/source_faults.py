@@ -15,6 +15,7 @@ from pathlib import Path
 from autograder.build import recipe
 from autograder.build.recipe import Program, Unit
 from autograder.course.sources import write_tree
+from autograder.model.cpp_files import is_cpp
 from autograder.model.lab import Lab
 from autograder.system.process import compiler_environment
 
@@ -129,7 +130,7 @@ def faults_of(
 
 
 def _faults(tree: Mapping[str, bytes]) -> dict[str, str]:
-    names = sorted(name for name in tree if name.endswith((".cc", ".h")))
+    names = sorted(filter(is_cpp, tree))
     return {name: fault for name in names if (fault := fault_of(name, tree[name]))}
 
 

@@ -9,11 +9,13 @@ from autograder.errors import Cause, Failure, Unavailable
 from autograder.model.results import Table
 from autograder.model.syscalls import WAITS
 from autograder.rig import stacks
+from autograder.rig.call_text import tally, typical
 from autograder.rig.client import Client
 from autograder.rig.crowd import Crowd
 from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
 from autograder.system import machine, procfs, stepper
+from autograder.system.trace import Call
 
 _SPARE_DESCRIPTORS = 200
 _EXTRA_CALLS = 2
@@ -148,7 +150,7 @@ def _calls_in(rig: Rig, act: Callable[[], None]) -> int:
     act()
     # A call for each of thousands takes longer than a spin is given. The count will show it.
     server.comes_to(server.is_asleep)
-    return server.trace.mark() - mark
+    return len(server.trace.work(mark))
 
 
 def _count_kernel_work(rig: Rig, counts: Sequence[int]) -> None:
@@ -165,9 +167,10 @@ def _kernel_costs(rig: Rig, crowd: Crowd, counts: Sequence[int]) -> Iterator[int
     rig.tables.append(table)
     for count in counts:
         crowd.grow_to(count)
-        costs = [_kernel_work(rig, crowd.active) for _ in range(7)]
-        calls, handed = map(median_low, zip(*costs, strict=True))
-        table.rows.append((count, calls, handed))
+        made = typical(_kernel_work(rig, crowd.active) for _ in range(7))
+        handed = sum(call.descriptors_handed_in for call in made if call.name in WAITS)
+        table.rows.append((count, calls := len(made), handed))
+        table.notes.append(tally(made))
         if calls > (first := table.rows[0][1]) + _EXTRA_CALLS:
             raise Failure(
                 f"Each request cost {calls:,} system calls, against {first} beside {counts[0]}.",
@@ -179,13 +182,13 @@ def _kernel_costs(rig: Rig, crowd: Crowd, counts: Sequence[int]) -> Iterator[int
         yield calls
 
 
-def _kernel_work(rig: Rig, client: Client) -> tuple[int, int]:
+def _kernel_work(rig: Rig, client: Client) -> list[Call]:
     server = rig.server
     _expect_rest(rig)
     mark = server.trace.mark()
     client.echo()
     _expect_rest(rig)
-    calls = server.trace.calls(mark)
+    calls = server.trace.work(mark)
     waits = [call for call in calls if call.name in WAITS]
     refuse_waits(
         foreign_waits(rig, waits),
@@ -195,7 +198,7 @@ def _kernel_work(rig: Rig, client: Client) -> tuple[int, int]:
             "to this lab's call.",
         ),
     )
-    return len(calls), sum(call.descriptors_handed_in for call in waits)
+    return calls
 
 
 def _expect_rest(rig: Rig) -> None:

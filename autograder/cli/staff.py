@@ -19,7 +19,12 @@ def add_commands(commands: Commands) -> None:
     edition = commands.add_parser("release", help="instructors: build the student edition")
     edition.add_argument("labs", nargs="*", metavar="LAB", help="by default, all")
     edition.add_argument("--out", type=Path, required=True, metavar="FILE.tar.gz")
-    edition.set_defaults(command=lambda o: release(_labs(o.labs), o.out))
+    edition.add_argument(
+        "--no-compiled", action="store_true", help="leave out what --on-reference needs"
+    )
+    edition.set_defaults(
+        command=lambda o: release(_labs(o.labs), o.out, compiled=not o.no_compiled)
+    )
 
     decks = commands.add_parser("slides", help="instructors: build the lectures' slides")
     decks.add_argument("decks", nargs="*", metavar="LAB", help="or `opening`; by default, all")

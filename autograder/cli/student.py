@@ -51,6 +51,7 @@ def _add_checking(commands: Commands) -> None:
     check.add_argument("lab", metavar="LAB", help=LAB_HELP)
     _add_source(check)
     _add_choice(check)
+    check.add_argument("--all", action="store_true", help="explain every failure, not only one")
     check.add_argument("--binary", type=Path, metavar="PATH", help="grade a ready-made server")
     check.add_argument("--seed", metavar="N", help="replay the data and faults of a report")
     check.add_argument("--json", action="store_true", help="write only JSON to standard output")
@@ -107,9 +108,9 @@ def _add_experiments(commands: Commands) -> None:
         command=lambda o: replay.replay(find_lab(o.lab), o.file, o.source, gdb=o.gdb)
     )
 
-    scenario = commands.add_parser("scenario", help="play scenario files on the loop of lab 10")
+    scenario = commands.add_parser("scenario", help="play scenarios on the loop of lab 10")
     _add_source(scenario)
-    scenario.add_argument("files", nargs="+", type=Path, metavar="FILE")
+    scenario.add_argument("words", nargs="+", metavar="SCENARIO", help="its file, name or text")
     scenario.add_argument("--js", action="store_true", help="print them as JavaScript instead")
     scenario.set_defaults(command=_scenario)
 
@@ -199,7 +200,9 @@ def _check(o: argparse.Namespace) -> int:
     if o.binary and o.part is not None:
         raise UsageError("give --part or --binary, not both.")
     lab = find_lab(o.lab)
-    return check_lab(lab, _words(lab, o), o.source, o.binary, o.seed, o.json)
+    return check_lab(
+        lab, _words(lab, o), o.source, o.binary, o.seed, as_json=o.json, show_all=o.all
+    )
 
 
 def _watch(o: argparse.Namespace) -> int:
@@ -221,5 +224,5 @@ def _trace(o: argparse.Namespace) -> int:
 
 def _scenario(options: argparse.Namespace) -> int:
     if options.js:
-        return scenario_command.translate(options.files)
-    return scenario_command.play_files(options.files, options.source)
+        return scenario_command.translate(options.words)
+    return scenario_command.play_all(options.words, options.source)

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from autograder.course.labs import with_earlier
+from autograder.model.cpp_files import SUFFIXES
 from autograder.model.lab import Lab
 
-_CPP = ("*.cc", "*.h")
+_CPP = [f"*{suffix}" for suffix in SUFFIXES]
 
 
 def _packages(*names: str) -> list[str]:
@@ -35,7 +36,7 @@ _FOR_STUDENTS = """
     docs/bench.md docs/commands.md docs/exploring.md docs/grading.md docs/machines.md
     docs/client.md docs/glossary.md docs/node-order.md
     labs/README.md labs/common/BUILD labs/common/hints.toml
-    tools/BUILD tools/*.bzl tools/bazel tools/bin/bazel tools/peers.npm tools/peers.yml
+    tools/BUILD tools/*.bzl tools/bazel tools/bin/* tools/peers.npm tools/peers.yml
     tools/clean.sh tools/lima.yaml tools/plots.yml tools/sample_server.cc tools/setup_bazel.sh
     .devcontainer/devcontainer.json tools/rules_python_stub/python/*
 """.split()  # noqa: SIM905 - a line for each folder reads better than one for each pattern

@@ -15,11 +15,12 @@ from pathlib import Path
 from autograder.course.labs import earlier_labs
 from autograder.course.sources import COMMON
 from autograder.errors import UsageError, naming_the_file
+from autograder.model.cpp_files import SUFFIXES
 from autograder.model.lab import Lab
 from autograder.paths import ROOT
 
 _LIST = ".given.json"
-_CPP = ("[!.]*.cc", "[!.]*.h")
+_CPP = [f"[!.]*{suffix}" for suffix in SUFFIXES]
 _BUILD = ("BUILD", "BUILD.bazel")
 _SHARED = {
     "tools": [".bazelrc", "WORKSPACE", *_BUILD, "tools/BUILD", "tools/[!.]*.bzl"],

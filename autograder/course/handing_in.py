@@ -3,6 +3,7 @@
 from autograder.course import given
 from autograder.course.labs import with_earlier
 from autograder.errors import naming_the_file
+from autograder.model.cpp_files import twins
 from autograder.model.lab import Lab
 from autograder.paths import ROOT
 
@@ -26,6 +27,8 @@ def obstacles(lab: Lab) -> list[str]:
     found = [change.describe(lab) for change in given.changes(lab)]
     with naming_the_file():
         found += filter(None, map(_obstacle, paths(lab)))
+    for twin, built in twins(paths(lab)).items():
+        found.append(f"{twin} is not built, because {built} has its name. Keep only that one.")
     for each in with_earlier(lab):
         if len(each.files) + len(each.added_files()) > MAX_SOURCES:
             found.append(f"{each.package()} has over {MAX_SOURCES} sources. Merge or remove some.")

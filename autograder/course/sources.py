@@ -3,7 +3,9 @@
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from autograder.course import borrowing
 from autograder.course.labs import with_earlier
+from autograder.model.cpp_files import is_cpp
 from autograder.model.lab import Lab
 from autograder.paths import ROOT
 
@@ -14,20 +16,21 @@ EXTERNAL = "external/course_env/include"  # where the environment's headers are 
 def read_tree(lab: Lab, root: Path = ROOT, borrowed: Collection[str] = ()) -> dict[str, bytes]:
     """The C++ that the lab's programs can be made of.
 
-    The `borrowed` labs are the reference's, put at `labs/` paths.
+    The `borrowed` labs are the reference's, put at `labs/` paths. Where those are
+    compiled, only their headers are here.
     """
     folders = {COMMON: root / COMMON}
     folders |= {f"{COMMON}/{each.name}": each for each in (root / COMMON).glob("[!.]*/")}
     for name in ("given", "tests"):
         folders[f"{lab.package()}/{name}"] = root / lab.package() / name
     for each in with_earlier(lab):
-        folders[each.package()] = root / each.package(reference=each.name in borrowed)
+        own = root / each.package()
+        folders[each.package()] = borrowing.folder_of(each, root) if each.name in borrowed else own
     return {
         f"{name}/{path.name}": path.read_bytes()
         for name, folder in folders.items()
-        for suffix in ("cc", "h")
-        for path in folder.glob(f"[!.]*.{suffix}")
-        if path.is_file()
+        for path in folder.glob("*")
+        if is_cpp(path.name) and path.is_file()
     }
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from autograder.model.cpp_files import is_cpp
 from autograder.model.io_models import Model
 from autograder.paths import ROOT
 from autograder.scenarios import Kind, Scenario
@@ -123,8 +124,6 @@ class Lab:
 
     def added_files(self) -> list[str]:
         """The sources that the student has put beside the starter's. The build takes them in."""
-        found = (
-            path for kind in ("cc", "h") for path in ROOT.glob(f"{self.package()}/[!.]*.{kind}")
-        )
+        found = (path for path in ROOT.glob(f"{self.package()}/*") if is_cpp(path.name))
         names = (path.name for path in found if path.is_symlink() or not path.is_dir())
         return sorted(name for name in names if name not in self.files)

@@ -1,14 +1,16 @@
 """What grading produces. Presentation starts from here, and so does the JSON."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 
 from autograder.errors import Cause, Likely, causes_in, finding
+from autograder.model.compile_errors import first_error
 from autograder.model.lab import Check, Lab, Part
 
 WRONG_MODEL_CAP = 20
+_CRASHES = {"sigsegv", "sigbus", "sigabrt"}  # the ids of their causes
 
 
 class Status(StrEnum):
@@ -23,6 +25,7 @@ class Table:
     title: str
     columns: tuple[str, ...]
     rows: list[tuple[int, ...]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # one for each row, if any: what it counted
 
 
 @dataclass(frozen=True)
@@ -117,6 +120,25 @@ class CheckResult:
         return tuple(replace(each, id=each.id or self.check.id) for each in found)
 
     @property
+    def lab_at_fault(self) -> str:
+        """The lab whose file is known to be the cause. It may be an earlier one."""
+        if self.did_not_build:
+            return error.lab if (error := first_error(self.remark)) else ""
+        return known.lab if (known := self.gap or self.earlier) else ""
+
+    @property
+    def cause_key(self) -> Hashable:
+        """It is equal for two checks that, on the evidence, did not pass for the same reason."""
+        if self.gap or not (found := self.diagnosis):
+            error = first_error(self.remark) if self.did_not_build else None
+            return self.gap or ((error.place, error.text) if error else self.remark)
+        if self.earlier:
+            return (self.earlier.lab, self.earlier.check)
+        if evidence := [each.id for each in self.causes if each.evidence]:
+            return (evidence[0], found.stopped_in)
+        return self.check.models if found.no_first_echo else self.check.id
+
+    @property
     def topic(self) -> str:
         """What to give hints about: of several scenarios, the one that failed."""
         if self.diagnosis and self.diagnosis.about:
@@ -130,6 +152,7 @@ class LabResult:
     lab: Lab
     checks: list[CheckResult]
     seed: int = 0
+    shown: str = ""  # the failure that has been explained already, and so is the one to mend
 
     @property
     def max_score(self) -> int:
@@ -167,13 +190,30 @@ class LabResult:
 
     @property
     def first_to_mend(self) -> CheckResult:
-        """A build error, a sanitizer's report or the wrong model explains most other failures."""
+        """The first failure, unless a later one explains it.
+
+        A build error does. So may the wrong model in the same server, or a sanitizer's report
+        when the first failure is a crash or has no cause in its own evidence.
+        """
         failures = self.failures
+        first = failures[0]
+        shown = [each for each in failures if each.check.id == self.shown]
         unbuilt = [each for each in failures if each.did_not_build]
-        if unbuilt or failures[0].gap:
-            return [*unbuilt, *failures][0]
-        reports = [e for e in failures if e.diagnosis and e.diagnosis.certain and not e.gap]
-        return [*reports, *(each for each in failures if each.wrong_model), *failures][0]
+        if shown or unbuilt or first.lab_at_fault or not first.check.has_clients:
+            return [*shown, *unbuilt, first][0]
+        alike = [each for each in failures if set(each.check.models) & set(first.check.models)]
+        is_explained = any(e.evidence and e.id not in _CRASHES for e in first.causes)
+        certain = (e for e in alike if e.diagnosis and e.diagnosis.certain and not e.gap)
+        reports = [] if is_explained else list(certain)
+        return [*reports, *(each for each in alike if each.wrong_model), first][0]
+
+    def sharing_the_cause_of(self, failure: CheckResult) -> list[CheckResult]:
+        others = (each for each in self.failures if each is not failure)
+        return [each for each in others if each.cause_key == failure.cause_key]
+
+    @property
+    def earlier_labs_at_fault(self) -> list[str]:
+        return sorted({each.lab_at_fault for each in self.failures} - {"", self.lab.name})
 
     @property
     def exit_status(self) -> int:

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from autograder.course.labs import all_labs
+from autograder.course.labs import all_labs, with_earlier
 from autograder.course.sources import read_tree
 from autograder.errors import naming_the_file
 from autograder.model.digests import digest
 from autograder.model.lab import Check, Lab
 from autograder.model.results import CheckResult, LabResult, Status
-from autograder.paths import STATE
+from autograder.paths import ROOT, STATE
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Notes:
     hints_seen: dict[str, int] = field(default_factory=dict)
     checked_at: float = 0
     passed_on: dict[str, str] = field(default_factory=dict)  # each unit test's sources_digest()
+    scored_on: dict[str, str] = field(default_factory=dict)  # the score's work_digests()
 
 
 _NOTES = TypeAdapter(Notes)
@@ -67,7 +68,26 @@ def score(lab: Lab) -> str:
 
 
 def has_full_marks(lab: Lab) -> bool:
-    return re.fullmatch(r"(\d+)/\1", score(lab)) is not None
+    """For its code as it is now."""
+    return re.fullmatch(r"(\d+)/\1", score(lab)) is not None and not changed_since_scored(lab)
+
+
+def work_digests(lab: Lab, borrowed: Collection[str] = ()) -> dict[str, str]:
+    """Of the student's files that the lab is built from, for each lab that they are in."""
+    found = {}
+    for each in (each for each in with_earlier(lab) if each.name not in borrowed):
+        names = (n for n in (*each.files, *each.added_files()) if each is lab or n != "server.cc")
+        paths = (ROOT / each.package() / name for name in names)
+        with naming_the_file():
+            found[each.name] = digest({e.name: e.read_bytes() for e in paths if e.is_file()})
+    return found
+
+
+def changed_since_scored(lab: Lab) -> list[str]:
+    """The labs, this one or earlier ones, whose code is no longer what got its score."""
+    then = notes(lab).scored_on
+    now = work_digests(lab) if then else {}
+    return [name for name in then if now.get(name) != then[name]]
 
 
 def notes(lab: Lab) -> Notes:
@@ -121,8 +141,11 @@ def current_lab() -> Lab | None:
     return next((lab for lab in all_labs() if not has_full_marks(lab)), None)
 
 
-def record(result: LabResult) -> None:
-    """A run of some of the checks changes the list of failures, but not the score."""
+def record(result: LabResult, work: dict[str, str]) -> None:
+    """A run of some of the checks changes the list of failures, but not the score.
+
+    `work` is the work_digests() from before the build.
+    """
     lab, latest = result.lab, notes(result.lab)
     judged = {each.check.id for each in result.checks if each.status is not Status.ERROR}
     failures = sorted(result.failures, key=lambda each: each is not result.first_to_mend)
@@ -131,10 +154,13 @@ def record(result: LabResult) -> None:
         *(each for each in latest.failing if each.check not in judged),
     ]
     latest.checked_at = time.time()
+    is_whole = len(result.checks) == len(lab.checks)
+    if is_whole:
+        latest.scored_on = work
     _keep(lab, latest)
     if shown := [e.diagnosis.steps for e in failures if e.diagnosis and e.diagnosis.steps]:
         _write(steps_file(lab), "\n".join([*shown[0], ""]))
-    if len(result.checks) == len(lab.checks):
+    if is_whole:
         remark = " (part not judged)" * bool(result.unjudged)
         _write(_score_file(lab), f"{result.score}/{result.max_score}{remark}")
 

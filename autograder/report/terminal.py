@@ -1,10 +1,8 @@
 """Shows results as they come in: in colour on a terminal, and as plain text elsewhere."""
 
 import os
-import textwrap
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from itertools import takewhile
 from typing import TextIO
 
 from rich.console import Console
@@ -12,7 +10,7 @@ from rich.text import Text
 
 from autograder.model.lab import Check
 from autograder.model.results import CheckResult, LabResult, Listener, Status
-from autograder.model.text import WIDTH, printable, wrap
+from autograder.model.text import printable, wrap
 from autograder.model.version import version
 from autograder.report.wording import Wording, table_lines
 
@@ -22,8 +20,7 @@ _MARKS = {
     Status.UNAVAILABLE: ("?", "yellow"),
     Status.ERROR: ("!", "magenta"),
 }
-_ERROR_LINES = 8
-_LABELS = r"^  (The client|The test|Your server|Your code|Likely|Next|By hand) "
+_LABELS = r"^  (The client|The test|Your server|Your code|Error|Likely|Next|By hand) "
 
 
 def console_on(stream: TextIO) -> Console:
@@ -47,11 +44,12 @@ def show_progress(console: Console, step: str) -> None:
 
 
 class Report(Listener):
+    """Lists the checks, and then explains the one failure to mend first."""
+
     def __init__(self, wording: Wording, checks: Sequence[Check], stream: TextIO) -> None:
         self._wording = wording
         self._checks = checks
         self._console = console_on(stream)
-        self._explained: dict[tuple[str, ...], str] = {}
 
     def begin(self) -> None:
         lab = self._wording.lab
@@ -65,32 +63,44 @@ class Report(Listener):
         show_progress(self._console, f"… {check.id} ({place} of {len(self._checks)})")
 
     def finished(self, result: CheckResult) -> None:
-        self.show(result, result.check.kind)
+        self._list(result, result.check.kind)
+        if result.status is Status.PASSED:
+            self._print_tables(result)
 
-    def show(self, result: CheckResult, label: str) -> None:
+    def end(self, result: LabResult) -> None:
+        self._explain(result)
+        score, *advice = self._wording.verdict(result)
+        self._console.print(f"\n{score}", style="bold green" if not result.exit_status else "bold")
+        self._print(advice)
+
+    def _explain(self, result: LabResult) -> None:
+        unjudged: dict[str, list[CheckResult]] = defaultdict(list)
+        for each in result.checks:
+            if each.status in {Status.UNAVAILABLE, Status.ERROR}:
+                unjudged[each.remark].append(each)
+        for first, *others in unjudged.values():
+            more = f" and {len(others)} more" * bool(others)
+            self._console.print(f"\nNot judged: {first.check.id}{more}", style="bold yellow")
+            self._print(self._wording.explanation(first))
+        if result.failures:
+            first = result.first_to_mend
+            self._console.print(f"\nMend this first: {first.check.id}", style="bold red")
+            self._print(self._wording.explanation(first, brief=True))
+            self._print_tables(first)
+            self._print(self._wording.other_failures(result))
+
+    def _list(self, result: CheckResult, label: str) -> None:
         show_progress(self._console, "")
         mark, colour = _MARKS[result.status]
         judged = result.status in {Status.PASSED, Status.FAILED}
         points = f"{result.score if judged else '-'}/{result.check.points}"
-        note = label if judged else result.status
-        details = [] if result.status is Status.PASSED else self._wording.explanation(result)
-        if details and (cause := _shared_cause(result, details)):
-            first = self._explained.setdefault(cause, result.check.id)
-            if first != result.check.id:
-                note, details = f"{note}, as for {first}", []
-        self._console.print(
-            Text.assemble(
-                (f"{mark} {result.check.id:<24}", colour), f"{points:>6}  ", (note, "dim")
-            )
-        )
-        self._print(details)
+        name = f"{mark} {result.check.id:<24}"
+        note = label if judged else label.replace(result.check.kind, result.status, 1)
+        self._console.print(Text.assemble((name, colour), f"{points:>6}  ", (note, "dim")))
+
+    def _print_tables(self, result: CheckResult) -> None:
         for table in result.tables:
             self._print(table_lines(table))
-
-    def end(self, result: LabResult) -> None:
-        score, *advice = self._wording.verdict(result)
-        self._console.print(f"\n{score}", style="bold green" if not result.exit_status else "bold")
-        self._print(advice)
 
     def _print(self, lines: Iterable[str]) -> None:
         for line in map(Text, lines):
@@ -98,7 +108,31 @@ class Report(Listener):
             self._console.print(line)
 
 
-def _shared_cause(result: CheckResult, details: list[str]) -> tuple[str, ...]:
+class FullReport(Report):
+    """Explains every failure where it is listed."""
+
+    def __init__(self, wording: Wording, checks: Sequence[Check], stream: TextIO) -> None:
+        super().__init__(wording, checks, stream)
+        self._explained: dict[tuple[str, ...], str] = {}
+
+    def finished(self, result: CheckResult) -> None:
+        self.show(result, result.check.kind)
+
+    def show(self, result: CheckResult, label: str) -> None:
+        details = [] if result.status is Status.PASSED else self._wording.explanation(result)
+        if details and (obstacle := _obstacle(result, details)):
+            first = self._explained.setdefault(obstacle, result.check.id)
+            if first != result.check.id:
+                label, details = f"{label}, as for {first}", []
+        self._list(result, label)
+        self._print(details)
+        self._print_tables(result)
+
+    def _explain(self, result: LabResult) -> None:
+        """That is done already."""
+
+
+def _obstacle(result: CheckResult, details: list[str]) -> tuple[str, ...]:
     """What stops many checks before their own question is said once: a missing task, a compile
     error, a limit of the machine, or a server that cannot echo at all."""
     if result.gap or result.remark:
@@ -115,40 +149,22 @@ def _shared_cause(result: CheckResult, details: list[str]) -> tuple[str, ...]:
     return ()
 
 
-def _first_error(message: str) -> str:
-    """With the source line under it. What follows is often only its consequence."""
-    lines = message.splitlines()
-    start = next((i for i, line in enumerate(lines) if "error: " in line), None)
-    if start is None:
-        return "\n".join(lines[:_ERROR_LINES])
-    source = takewhile(lambda line: line.startswith(" "), lines[start + 1 : start + _ERROR_LINES])
-    return "\n".join(
-        [
-            *textwrap.wrap(lines[start], WIDTH - 2, max_lines=_ERROR_LINES),
-            *source,
-            "(./lab check shows all that it said)",
-        ]
-    )
-
-
 class BriefReport(Report):
-    """Fits on one screen: the first verdict, the first failure in full, and the others' names."""
+    """Fits on one screen: the first verdict, the first failure at once, and the others' names."""
 
     _has_failed = False
 
     def finished(self, result: CheckResult) -> None:
-        failed = result.status is not Status.PASSED
-        if result.did_not_build:
-            result = replace(result, remark=_first_error(result.remark))
-        if result.check is self._checks[0] or (failed and not self._has_failed):
-            super().finished(result)
-        else:
-            show_progress(self._console, "")
-        self._has_failed |= failed
+        show_progress(self._console, "")
+        is_first_failure = result.status is not Status.PASSED and not self._has_failed
+        if is_first_failure or result.check is self._checks[0]:
+            self._list(result, result.check.kind)
+            self._print(self._wording.explanation(result, brief=True))
+            self._print_tables(result)
+        self._has_failed |= is_first_failure
 
-    def end(self, result: LabResult) -> None:
+    def _explain(self, result: LabResult) -> None:
         others = [each.check.id for each in result.checks if each.status is not Status.PASSED][1:]
         if others:
             more = f", and {len(others) - 6} more" if len(others) > 6 else ""
             self._print(wrap(f"Also not passed: {', '.join(others[:6])}{more}"))
-        super().end(result)

@@ -6,24 +6,34 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from autograder.course.borrowing import can_borrow
 from autograder.course.labs import lab_names, load_lab
 from autograder.errors import text_of
+from autograder.model.compile_advice import advice
+from autograder.model.compile_errors import first_error
 from autograder.model.lab import Lab, Task
 from autograder.model.results import WRONG_MODEL_CAP, CheckResult, Gap, LabResult, Status, Table
 from autograder.model.text import printable, wrap
 from autograder.model.version import version
-from autograder.paths import ROOT
 from autograder.report.by_hand import by_hand
 from autograder.report.progress import has_full_marks
 
 _LABEL = 14
+_ERROR_CHARACTERS = 260
+_QUOTED_LINES = 6
 
 
 def table_lines(table: Table) -> list[str]:
     widths = [max(len(column), 7) for column in table.columns]
     rows = [table.columns, *([f"{value:,}" for value in row] for row in table.rows)]
     cells = ["   ".join(map(str.rjust, row, widths)) for row in rows]
-    return [f"    {table.title}", *(f"      {line}" for line in cells)]
+    lines = [f"    {table.title}", *(f"      {line}" for line in cells)]
+    if len(set(table.notes)) == 1:
+        lines += wrap(f"In each row: {table.notes[0]}", 6)
+    elif table.notes:
+        for end in (0, -1):
+            lines += wrap(f"With {table.rows[end][0]:,}: {table.notes[end]}", 6)
+    return lines
 
 
 def gap_sentence(gap: Gap) -> str:
@@ -39,6 +49,24 @@ def cap_lines(result: LabResult) -> list[str]:
     )
 
 
+def build_error(lab: Lab, options: tuple[str, ...], message: str) -> str:
+    """For a command that could not build what it was to run."""
+    return "\n".join(["It does not compile.", *Wording(lab, options).unbuilt(message, brief=True)])
+
+
+def _labelled(parts: dict[str, list[str]]) -> list[str]:
+    return [
+        line
+        for label, texts in parts.items()
+        for i, text in enumerate(texts)
+        for line in wrap(text, _LABEL, "" if i else f"  {label}")
+    ]
+
+
+def _counted(checks: int) -> str:
+    return "1 other check fails" if checks == 1 else f"{checks} other checks fail"
+
+
 @dataclass(frozen=True)
 class Wording:
     lab: Lab
@@ -50,8 +78,33 @@ class Wording:
     def command(self, *more: str) -> str:
         return shlex.join(["./lab", "check", self.lab.number, *self.options, *more])
 
-    def explanation(self, result: CheckResult) -> list[str]:
+    def unbuilt(self, message: str, *, brief: bool) -> list[str]:
+        """The student's own line first. Unless it is to be brief, the compiler's output follows."""
+        output = [f"  {line}" for line in printable(message).splitlines()]
+        if not (error := first_error(message)):
+            return output
+        said = textwrap.shorten(error.text, _ERROR_CHARACTERS, placeholder=" ...")
+        if error.is_in_a_template:
+            said = f"in a template that this line uses: {said}"
+        lines = [f"  {printable(line)}" for line in (error.place, *error.quoted[:_QUOTED_LINES])]
+        lines += _labelled({"Error": [said], "Likely": [text_of(advice(error) or "")]})
+        if brief:
+            return [*lines, f"  All that the compiler said: {self.command('--all')}"]
+        return [*lines, "", "  All that the compiler said:", *output]
+
+    def other_failures(self, result: LabResult) -> list[str]:
+        """What there is besides the first to mend."""
+        alike = len(result.sharing_the_cause_of(result.first_to_mend))
+        rest = len(result.failures) - alike - 1
+        said = [f"{_counted(alike)} with the same cause."] * bool(alike)
+        if rest:
+            said.append(f"{_counted(rest)} with other symptoms. Mending this one may help there.")
+        return ["", *wrap(" ".join([*said, "Add --all to see every failure."]))] if said else []
+
+    def explanation(self, result: CheckResult, *, brief: bool = False) -> list[str]:
         """Why a check did not pass."""
+        if result.did_not_build:
+            return self.unbuilt(result.remark, brief=brief)
         if result.gap:
             return [f"  {gap_sentence(result.gap)}"]
         if result.status is Status.UNAVAILABLE:
@@ -66,12 +119,7 @@ class Wording:
             "Likely": [text_of(result.causes)],
             "Next": [reading],
         }
-        lines = [
-            line
-            for label, texts in parts.items()
-            for i, text in enumerate(texts)
-            for line in wrap(text, _LABEL, "" if i else f"  {label}")
-        ]
+        lines = _labelled(parts)
         lines += [" " * _LABEL + printable(each) for each in commands]
         if self.saves_scripts:
             lines += by_hand(self.lab, self.options, result, _LABEL)
@@ -134,26 +182,38 @@ class Wording:
             return self._next_part(result)
         first = result.first_to_mend
         if first.did_not_build:
-            return ["Next: mend the build error above."]
-        if fault := first.earlier:
-            why = (
-                f"Lab {self.lab.number} uses your {Path(fault.file).name} from lab {fault.lab[:2]}."
-            )
-            return [f"Next: {self._next(first, '')[-1]}", f"      {why}", *self._way_round()]
+            return ["Next: mend the build error above.", *self._uses_earlier(first)]
+        if first.earlier:
+            return [f"Next: {self._next(first, '')[-1]}", *self._uses_earlier(first)]
         if not (gap := first.gap):
             lines = [f"Next: {printable(self.command('-k', first.check.id))}"]
             suspects = [name for name in self.lab.uses if not has_full_marks(load_lab(name))]
             if suspects and not self.options:
                 earlier = " and ".join(f"./lab check {name[:2]}" for name in suspects)
                 why = "The fault may be in an earlier lab that this one links, and that has not"
-                lines += wrap(f"{why} had full marks here: {earlier}", 6)
+                lines += wrap(f"{why} had full marks as it is now: {earlier}", 6)
                 lines += self._way_round()
             return lines
         lines = [f"Next: write task {gap.task} in {gap.file}", f"      (labs/{gap.lab}/README.md)"]
-        if gap.lab != self.lab.name:
-            lines.append(f"      Lab {self.lab.number} uses your code from lab {gap.lab[:2]}.")
-            lines += self._way_round()
-        return lines
+        return lines + self._uses_earlier(first)
+
+    def _uses_earlier(self, failure: CheckResult) -> list[str]:
+        if failure.lab_at_fault in {"", self.lab.name, *self.borrowed}:
+            return []
+        what = Path(failure.earlier.file).name if failure.earlier else "code"
+        why = f"Lab {self.lab.number} uses your {what} from lab {failure.lab_at_fault[:2]}."
+        return [f"      {why}", *self._way_round()]
+
+    def class_score(self, own: LabResult, borrowed: LabResult) -> list[str]:
+        """`borrowed` is the result of the same code on the reference's earlier labs."""
+        score = f"{max(own.score, borrowed.score)}/{own.max_score}"
+        if borrowed.unjudged or any(each.did_not_build for each in borrowed.checks):
+            score = f"at least {score}"
+        return wrap(
+            f"Class grading would give {score}. It builds this lab on the reference's earlier labs "
+            f"({borrowed.score}) and on your own ({own.score}), and the better score counts. "
+            "Hidden checks and late penalties are not included."
+        )
 
     def _next_part(self, result: LabResult) -> list[str]:
         done = max((part.number for part in result.parts), default=0)
@@ -166,7 +226,7 @@ class Wording:
 
     def _way_round(self) -> list[str]:
         """For a student who is stuck on an earlier lab, where the reference is at hand."""
-        if self.options or not all((ROOT / "reference" / name).is_dir() for name in self.lab.uses):
+        if self.options or not can_borrow(self.lab):
             return []
         return [f"      To go on without your earlier labs: {self.command('--on-reference')}"]
 

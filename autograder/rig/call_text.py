@@ -2,6 +2,8 @@
 
 import re
 import signal
+from collections import Counter
+from collections.abc import Iterable
 from itertools import groupby
 
 from autograder.model.syscalls import ACCEPTS, READS, WAITS, WRITES
@@ -62,3 +64,15 @@ def _signal(number: int) -> str:
     if number >= signal.SIGRTMIN:
         return f"SIGRTMIN+{number - signal.SIGRTMIN}".removesuffix("+0")
     return "SIGIO" if number == signal.SIGIO else f"signal {number}"
+
+
+def tally(calls: Iterable[Call]) -> str:
+    """As in `2 read, 1 write, 1 poll`."""
+    counts = Counter(call.name for call in calls).most_common()
+    return ", ".join(f"{count:,} {name}" for name, count in counts) or "no calls"
+
+
+def typical(trials: Iterable[list[Call]]) -> list[Call]:
+    """The trial whose number of calls is the median."""
+    ordered = sorted(trials, key=len)
+    return ordered[(len(ordered) - 1) // 2]

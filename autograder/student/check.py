@@ -5,15 +5,17 @@ import os
 import sys
 from dataclasses import replace
 from pathlib import Path
+from typing import TextIO
 
 from autograder.build.bazel import Source
+from autograder.course.borrowing import can_borrow
 from autograder.course.labs import choose_checks
 from autograder.errors import UsageError
 from autograder.model import seeds
 from autograder.model.lab import Check, Lab
-from autograder.model.results import CheckResult, LabResult, Listener
+from autograder.model.results import CheckResult, LabResult, Listener, Status
 from autograder.report import progress
-from autograder.report.terminal import BriefReport, Report
+from autograder.report.terminal import BriefReport, FullReport, Report
 from autograder.report.wording import Wording
 from autograder.runner.programs import expect_gradable
 from autograder.runner.session import build_and_run, run_checks
@@ -26,7 +28,9 @@ def check_lab(
     source: Source,
     binary: Path | None,
     replay: str | None,
+    *,
     as_json: bool,
+    show_all: bool,
 ) -> int:
     if binary and source.value:
         raise UsageError(f"give {source.value} or --binary, not both.")
@@ -42,19 +46,36 @@ def check_lab(
     wording = replace(_wording(lab, source, seed), saves_scripts=True)
     if binary:
         wording = replace(wording, options=("--binary", str(binary)))
-    report = Report(wording, checks, sys.stderr if as_json else sys.stdout)
+    stream = sys.stderr if as_json else sys.stdout
+    report = (FullReport if show_all else Report)(wording, checks, stream)
     report.begin()
     if binary:
         result = run_checks(lab, checks, {"server": binary.absolute()}, seed, report)
     else:
         # Whoever tries one check of the reference knows which lab they have changed.
         asks = source is Source.STUDENT or (source is Source.REFERENCE and not words)
+        work = progress.work_digests(lab, source.borrowed(lab))
         result = _run(lab, checks, source, seed, report, EarlierLabs(lab, source) if asks else None)
-        _record(result, source)
+        _record(result, source, work)
     report.end(result)
+    class_score = None
+    if source is Source.STUDENT and not binary and len(checks) == len(lab.checks):
+        class_score = _tell_class_score(result, wording, stream)
     if as_json:
-        print(json.dumps(wording.json(result), indent=2))
+        print(json.dumps(wording.json(result) | {"class_score": class_score}, indent=2))
     return result.exit_status
+
+
+def _tell_class_score(own: LabResult, wording: Wording, stream: TextIO) -> int | None:
+    """Where an earlier lab has cost points, grades this one on the reference's, as a class is."""
+    lab = own.lab
+    if not (own.earlier_labs_at_fault and can_borrow(lab)):
+        return None
+    print("\nTrying your code on the reference's earlier labs. Ctrl-C skips this.", file=stream)
+    stream.flush()
+    borrowed = build_and_run(lab, lab.checks, Source.ON_REFERENCE, own.seed, Listener())
+    print(*wording.class_score(own, borrowed), sep="\n", file=stream)
+    return max(own.score, borrowed.score)
 
 
 def recheck(lab: Lab, words: list[str], source: Source) -> int:
@@ -69,12 +90,13 @@ def recheck(lab: Lab, words: list[str], source: Source) -> int:
     report = BriefReport(_wording(lab, source, seed), checks, sys.stdout)
     report.begin()
     earlier = EarlierLabs(lab, source) if source is Source.STUDENT else None
-    result = _run(lab, checks[:1], source, seed, report, earlier)
-    _record(result, source)  # The next save may come before the rest are done.
-    if checks[1:]:
-        rest = _run(lab, checks[1:], source, seed, report, earlier)
-        result = LabResult(lab, result.checks + rest.checks, seed)
-        _record(result, source)
+    work = progress.work_digests(lab, source.borrowed(lab))
+    results: list[CheckResult] = []
+    for some in filter(None, (checks[:1], checks[1:])):
+        results += _run(lab, some, source, seed, report, earlier).checks
+        shown = next((e.check.id for e in results if e.status is not Status.PASSED), "")
+        result = LabResult(lab, results, seed, shown)
+        _record(result, source, work)  # The next save may come before the rest are done.
     report.end(result)
     return result.exit_status
 
@@ -120,9 +142,9 @@ def _seed_of(lab: Lab, source: Source) -> int:
     return seeds.of_lab(lab, reference=source is Source.REFERENCE)
 
 
-def _record(result: LabResult, source: Source) -> None:
+def _record(result: LabResult, source: Source, work: dict[str, str]) -> None:
     if source is not Source.REFERENCE:
-        progress.record(result)
+        progress.record(result, work)
 
 
 def _expect_program(binary: Path) -> None:

@@ -10,8 +10,8 @@ from autograder.build.bazel import Source, build
 from autograder.errors import UsageError
 from autograder.model.lab import Lab
 from autograder.model.results import NotBuilt
-from autograder.model.text import printable
-from autograder.paths import ROOT, TOOLS
+from autograder.paths import GDB, ROOT, TOOLS
+from autograder.report.wording import build_error
 from autograder.system import machine
 from autograder.system.process import SANITIZER_OPTIONS, become
 from autograder.system.trace import STRACE
@@ -20,7 +20,7 @@ _MIN_DESCRIPTORS = 32  # gdb runs under the same limit
 _UNDER: dict[str, list[str | Path]] = {
     "": [],
     "strace": [STRACE, "--follow-forks", "--trace=!%memory", "--"],
-    "gdb": [TOOLS / "gdb", "--quiet", f"--directory={ROOT}", "--args"],
+    "gdb": [GDB, "--quiet", "--args"],
 }
 
 
@@ -36,7 +36,7 @@ def run(
         raise UsageError(f"--descriptors takes a number from {_MIN_DESCRIPTORS} to {most:,}.")
     program = build(lab, [role], source, ["--config=debug"] if under == "gdb" else [])[role]
     if isinstance(program, NotBuilt):
-        print(printable(program.message), file=sys.stderr)
+        print(build_error(lab, source.options, program.message), file=sys.stderr)
         return 1
     if under == "gdb":
         print(f"lab: try `break {lab.tasks[0].file}:LINE`, and then `run`.", file=sys.stderr)

@@ -18,6 +18,9 @@ def show() -> int:
         done, score = progress.has_full_marks(lab), progress.score(lab)
         if done and progress.notes(lab).failing:
             done, score = False, f"{score}, but now failing"
+        elif score and (changed := progress.changed_since_scored(lab)):
+            what = "your edits" if lab.name in changed else f"lab {changed[0][:2]} changed"
+            score = f"{score} before {what}"
         mark = "→" if lab is current else "✓" if done else " "
         colour = "green" if done else "yellow" if score else "dim"
         name = f"{mark} {lab.name:<16}{lab.title:<27} "
@@ -34,6 +37,8 @@ def _next_step(lab: Lab | None) -> list[str]:
     if lab is None:
         return ["Every lab has full marks."]
     if not (failing := progress.notes(lab).failing):
+        if progress.changed_since_scored(lab):
+            return [f"Next: ./lab check {lab.number}, since its code has changed"]
         return [f"Next: read {lab.handout}, then run ./lab check {lab.number}"]
     first = failing[0]
     if not first.topic:

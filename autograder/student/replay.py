@@ -10,10 +10,9 @@ from autograder.explore.choose import player_for
 from autograder.model import seeds
 from autograder.model.lab import ECHO_MODEL, Check, Exploration, Lab
 from autograder.model.results import CheckResult, Diagnosis, NotBuilt, Status
-from autograder.model.text import printable
-from autograder.paths import ROOT, STATE, TOOLS
+from autograder.paths import GDB, STATE
 from autograder.report.progress import steps_file
-from autograder.report.wording import Wording
+from autograder.report.wording import Wording, build_error
 from autograder.rig.driver import Diagnosed
 from autograder.system.process import become
 
@@ -28,7 +27,7 @@ def replay(lab: Lab, file: Path | None, source: Source, *, gdb: bool) -> int:
     role = exploration.program
     program = build(lab, [role], source, ["--config=debug"] * gdb)[role]
     if isinstance(program, NotBuilt):
-        print(printable(program.message), file=sys.stderr)
+        print(build_error(lab, source.options, program.message), file=sys.stderr)
         return 1
     seed = seeds.of_lab(lab, reference=source is Source.REFERENCE)
     diagnosis: Diagnosis | None
@@ -92,5 +91,5 @@ def _debug(program: Path, lines: list[str]) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text("\n".join([*lines, ""]), encoding="utf-8")
     print("lab: `run` stops where a promise is broken. `break FILE:LINE` first, to stop sooner.")
-    options = ["--quiet", f"--directory={ROOT}", "--eval-command=break course::testing::broke"]
-    become([TOOLS / "gdb", *options, "--args", program, "--play", path])
+    options = ["--quiet", "--eval-command=break course::testing::broke"]
+    become([GDB, *options, "--args", program, "--play", path])

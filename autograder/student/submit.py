@@ -11,13 +11,14 @@ from autograder.course import handing_in
 from autograder.course.labs import with_earlier
 from autograder.course.sources import read_tree
 from autograder.errors import UsageError, naming_the_file
+from autograder.model.cpp_files import SUFFIXES
 from autograder.model.lab import Lab
 from autograder.model.text import printable, wrap
 from autograder.paths import ROOT
 
 _MARK = b"Made by ./lab submit"  # the zip's comment
 _GAP = re.compile(rb"^\s*todo\((\d+)\);", re.MULTILINE)
-_CPP = {".c", ".c++", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".tpp"}
+_CPP = {".c", ".c++", ".h++", *SUFFIXES}
 
 
 def submit(lab: Lab, out: Path) -> int:
@@ -34,7 +35,7 @@ def submit(lab: Lab, out: Path) -> int:
         tasks = ", ".join(sorted({each.decode() for each in _GAP.findall(content)}))
         print(printable(f"  {name}" + f"  (still has a todo for task {tasks})" * bool(tasks)))
     for name in _left_out(lab):
-        print(printable(f"  left out: {name}  (only .cc and .h files in the lab's folder count)"))
+        print(printable(f"  left out: {name}  (the build does not use it: see docs/commands.md)"))
     advice = "Mend what follows, and submit again." if faults else "Hand that in."
     print(*wrap(f"Packed {len(sources)} files in {out}. {advice}"), sep="\n", flush=True)
     for fault in faults:

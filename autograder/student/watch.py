@@ -8,6 +8,7 @@ import watchfiles
 
 from autograder.build.bazel import Source
 from autograder.course.labs import with_earlier
+from autograder.model.cpp_files import is_cpp
 from autograder.model.lab import Lab
 from autograder.paths import ROOT
 from autograder.report.terminal import console_on, show_progress
@@ -21,10 +22,6 @@ def folders_of(lab: Lab, source: Source) -> list[Path]:
     return [ROOT / each.package(reference=source is Source.REFERENCE) for each in labs]
 
 
-def _is_source(_: watchfiles.Change, path: str) -> bool:
-    return Path(path).suffix in {".cc", ".h"} and not Path(path).name.startswith(".")
-
-
 def watch(lab: Lab, words: list[str], source: Source) -> int:
     """Each round is a process of its own, so that a save can cut it short."""
     console = console_on(sys.stdout)
@@ -36,7 +33,7 @@ def watch(lab: Lab, words: list[str], source: Source) -> int:
     try:
         for saved in watchfiles.watch(
             *folders,
-            watch_filter=_is_source,
+            watch_filter=lambda _, path: is_cpp(path),
             recursive=False,
             rust_timeout=_LOOK_MS,
             yield_on_timeout=True,

@@ -122,6 +122,10 @@ class Trace:
         self._catch_up()
         return self._calls[since:]
 
+    def work(self, since: int) -> list[Call]:
+        """The same, less the program's logging. These are the calls that a cost is counted in."""
+        return [call for call in self.calls(since) if not call.is_logging]
+
     def mark(self) -> int:
         self._catch_up()
         return len(self._calls)

@@ -156,6 +156,29 @@ def test_run_under_gdb_shows_source_and_variables(workspace):
 
 
 @pytest.mark.deep
+def test_gdb_shows_what_is_in_a_container(workspace):
+    name = "labs/01_blocking/server.cc"
+    program = b"#include <map>\nstd::map<int, int> owed{{7, 42}};\nint main() {}\n"
+    with workspace.changed({name: program}):
+        done = workspace.lab("run", "01", "--gdb", stdin=None, input="start\nprint owed\n")
+    assert "std::map with 1 element = {[7] = 42}" in done.stdout, done.stdout + done.stderr
+    assert "warning: File" not in done.stderr
+
+
+def test_table_of_system_calls_names_them_and_leaves_out_logging(workspace):
+    files = solved("02", "03")
+    name = "labs/02_nonblocking/connection.cc"
+    logging = b"#include <sys/socket.h>\n#include <unistd.h>\n"
+    logging += b'#define recv(...) recv((::write(2, "in\\n", 3) < 0 ? -1 : 0) + __VA_ARGS__)\n'
+    assert b"::recv(" in files[name]
+    with workspace.changed(files | {name: logging + files[name]}):
+        [table] = workspace.check("03", only=["select_cost"]).checks["select_cost"]["tables"]
+    assert all("recvfrom" in note and "write" not in note for note in table["notes"]), table
+    for row, note in zip(table["rows"], table["notes"], strict=True):
+        assert row[1] == sum(map(int, re.findall(r"\b\d+", note)))
+
+
+@pytest.mark.deep
 def test_status_flag_breaks_in_four_ways_and_the_coalescer_in_none(workspace):
     flag, coalescer = (
         re.split(r"^\d\. ", told.stdout, flags=re.MULTILINE)[1:]

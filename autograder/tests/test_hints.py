@@ -100,3 +100,20 @@ def test_stored_score_is_read_and_damaged_notes_are_passed_over(workspace, notes
     overview = workspace.lab().stdout
     assert re.search(r"✓ 01_blocking .* 100/100", overview)
     assert "Next: read labs/02_nonblocking/README.md" in overview
+
+
+def test_score_is_not_current_once_its_code_or_an_earlier_labs_has_changed(workspace):
+    def row():
+        return re.search(r".*03_select.*", workspace.lab().stdout)[0]
+
+    files = solved("02", "03")
+    with workspace.changed(files):
+        workspace.check("03")
+        for name, expected in {
+            "labs/02_nonblocking/server.cc": r"✓ .* 100/100",
+            "labs/02_nonblocking/buffer.cc": r"  .* 100/100 before lab 02 changed",
+            "labs/03_select/server.cc": r"  .* 100/100 before your edits",
+        }.items():
+            with workspace.changed({name: files[name] + b"\n"}):
+                assert re.fullmatch(expected, row())
+        assert row().startswith("✓")

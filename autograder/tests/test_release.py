@@ -1,25 +1,18 @@
 """The student edition has no solution in it, and works on its own."""
 
+import io
 import re
 import tarfile
 import zipfile
 
 import pytest
 
-from autograder.course.labs import all_labs, find_lab
+from autograder.authoring.release import pack
+from autograder.course.labs import all_labs, find_lab, with_earlier
 from autograder.paths import ROOT
-from autograder.tests.workspace import Workspace, solved, telling_lines
+from autograder.tests.workspace import Workspace, edition, solved, telling_lines, unpacked
 
 ECHO = "labs/01_blocking/echo.cc"
-
-
-def unpacked(workspace, tmp_path, *labs):
-    done = workspace.lab("release", *labs, "--out", tmp_path / "edition.tar.gz")
-    assert done.returncode == 0, done.stderr
-    with tarfile.open(tmp_path / "edition.tar.gz") as archive:
-        archive.extractall(tmp_path / "我的 课程", filter="data")
-    [top] = (tmp_path / "我的 课程").iterdir()
-    return top
 
 
 def expect_no_broken_link(top):
@@ -34,7 +27,7 @@ def test_nothing_leaks_from_a_clone_that_has_been_worked_in(workspace, tmp_path)
         stray.write_text("my own secret")
     try:
         with workspace.changed(solved(*(lab.number for lab in all_labs()))):
-            top = unpacked(workspace, tmp_path)
+            top = unpacked(workspace, tmp_path, "--no-compiled")
     finally:
         for stray in strays:
             stray.unlink()
@@ -51,7 +44,7 @@ def test_nothing_leaks_from_a_clone_that_has_been_worked_in(workspace, tmp_path)
 
 
 def test_it_installs_and_imports_nothing_that_only_staff_need(workspace, tmp_path):
-    top = unpacked(workspace, tmp_path)
+    top = unpacked(workspace, tmp_path, "--no-compiled")
     assert not (top / "tools/staff.yml").exists()
     sources = "\n".join(path.read_text() for path in top.rglob("*.py"))
     imported = set(re.findall(r"^ *(?:import|from) (\w+)", sources, re.MULTILINE))
@@ -60,7 +53,7 @@ def test_it_installs_and_imports_nothing_that_only_staff_need(workspace, tmp_pat
 
 
 def test_it_has_all_of_the_labs_and_no_broken_link(workspace, tmp_path):
-    top = unpacked(workspace, tmp_path)
+    top = unpacked(workspace, tmp_path, "--no-compiled")
     for path in (workspace.root / "labs").rglob("*"):
         if path.is_file():
             assert (top / path.relative_to(workspace.root)).read_bytes() == path.read_bytes()
@@ -69,11 +62,22 @@ def test_it_has_all_of_the_labs_and_no_broken_link(workspace, tmp_path):
 
 @pytest.mark.deep
 def test_chosen_labs_come_with_those_that_they_need(workspace, tmp_path):
-    top = unpacked(workspace, tmp_path, "04")
+    top = unpacked(workspace, tmp_path, "04", "--no-compiled")
     assert sorted(path.name[:2] for path in top.glob("labs/0*")) == ["02", "03", "04"]
     assert "./lab check 02" in (top / "README.md").read_text()
     assert "Next: read labs/02_nonblocking/README.md" in Workspace(top).lab().stdout
     expect_no_broken_link(top)
+
+
+@pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
+def test_edition_of_one_lab_never_says_to_run_a_lab_that_it_lacks(lab):
+    labs = with_earlier(lab)
+    with tarfile.open(fileobj=io.BytesIO(pack(labs, {}))) as archive:
+        pages = [each for each in archive if each.name.endswith((".md", "hints.toml"))]
+        texts = {each.name: archive.extractfile(each).read().decode() for each in pages}
+    commands = r"(?:\./lab [a-z]+\s+|(?://|pytest |=)labs/)(\d\d)(?!\d)"
+    for name, text in texts.items():
+        assert set(re.findall(commands, text)) <= {each.number for each in labs}, name
 
 
 def test_changed_points_reach_the_handout(workspace, tmp_path):
@@ -85,16 +89,13 @@ def test_changed_points_reach_the_handout(workspace, tmp_path):
 
 
 def test_unpacked_elsewhere_it_checks_a_lab_and_packs_it(workspace, tmp_path):
-    student = Workspace(unpacked(workspace, tmp_path, "01"))
-    try:
+    with edition(workspace, tmp_path, "01") as student:
         assert "Next: write task 1" in student.check("01", only=["send_all"]).text
         with student.changed(solved("01")):
             assert student.check("01", only=["send_all", "binary_data"]).status == 0
             assert student.lab("submit", "01", "--out", "01.zip").returncode == 0
         assert "has no reference/" in student.lab("check", "01", "--reference").stderr
         assert "invalid choice" in student.lab("selftest").stderr
-    finally:
-        student.lab("shell", "-c", "bazel clean --expunge")
     with zipfile.ZipFile(student.root / "01.zip") as archive:
         assert archive.read(ECHO) == solved("01")[ECHO]
 

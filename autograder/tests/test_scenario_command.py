@@ -80,3 +80,9 @@ def test_reference_agrees_with_live_node_on_fresh_scenarios(workspace):
     fresh = fresh_graded(fresh_seed())
     assert len(fresh) >= 100
     expect_nodes_order(Driver(workspace.build("//reference/10_event_loop:driver")), fresh, "")
+
+
+def test_scenario_may_be_given_as_text_or_by_name(workspace):
+    done = workspace.lab("scenario", "--js", EXAMPLE, "ticks_before_microtasks")
+    assert done.returncode == 0 and done.stdout.startswith(as_javascript(parse(EXAMPLE)))
+    assert "in that scenario:" in workspace.lab("scenario", "(tick").stderr

@@ -1,8 +1,12 @@
 """A submission has the student's own files, byte for byte, and nothing else."""
 
+import json
 import zipfile
 
+import pytest
+
 from autograder.course.labs import find_lab
+from autograder.tests.workspace import solved
 
 SERVER = "labs/04_poll/server.cc"
 WORK = b"\xef\xbb\xbf// caf\xe9\r\n"
@@ -59,3 +63,29 @@ def test_missing_file_or_folder_is_named(workspace, tmp_path):
     assert not (tmp_path / "04.zip").exists()
     done = workspace.lab("submit", "04", "--out", tmp_path / "nowhere/04.zip")
     assert done.returncode == 2 and "No such file or directory" in done.stderr
+
+
+HELPERS = {
+    "aid.hpp": b'int aid();\n#include "aid.inl"\n',
+    "aid.inl": b"inline int twice() { return 2 * aid(); }\n",
+    "aid.cpp": b'#include "aid.hpp"\nint aid() { return 1; }\n',
+}
+
+
+@pytest.mark.deep
+def test_helpers_with_other_endings_are_built_packed_and_graded(workspace, tmp_path):
+    files = solved("01") | {f"labs/01_blocking/{name}": text for name, text in HELPERS.items()}
+    files["labs/01_blocking/echo.cc"] += b'#include "aid.hpp"\nint used = twice();\n'
+    (tmp_path / "in").mkdir()
+    with workspace.changed(files):
+        assert workspace.check("01", only=["send_all", "binary_data"]).status == 0
+        assert workspace.lab("submit", "01", "--out", tmp_path / "in/ann.zip").returncode == 0
+    assert contents(tmp_path / "in/ann.zip") == files
+    done = workspace.lab("grade", "01", tmp_path / "in", "--out", tmp_path / "out")
+    assert json.loads((tmp_path / "out/details/ann.json").read_text())["score"] == 100, done.stdout
+
+
+def test_copy_under_another_ending_is_named(workspace):
+    with workspace.changed({"labs/01_blocking/echo.cpp": b""}):
+        done = workspace.lab("check", "01")
+    assert done.returncode == 2 and "echo.cpp is not built, because" in done.stderr

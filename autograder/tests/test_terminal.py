@@ -38,7 +38,7 @@ def test_a_server_that_cannot_echo_is_explained_once_for_each_model(workspace):
     files[ECHO] = files[ECHO].replace(b"::recv(", b"0 * ::recv(")
     checks = ("-k", "binary_data", "-k", "fragments", "-k", "thread_crowd")
     with workspace.changed(files):
-        text = workspace.lab("check", "01", *checks).stdout
+        text = workspace.lab("check", "01", "--all", *checks).stdout
     assert text.count("The client") == 2, text
     assert re.search(r"✗ fragments .* as for binary_data\n✗ thread_crowd", text)
 
@@ -77,7 +77,7 @@ def test_watch_rechecks_on_save_with_the_last_failure_first(workspace):
         echo.write_bytes(solved("01")[ECHO] + b"#include <regex>\n")
         screen.until("… building")
         echo.write_bytes(b"int broken = ;\n" * 9)
-        assert screen.until(WAITING).count("error: expected primary-expression") == 1
+        assert screen.until(WAITING).count("expected primary-expression") == 1
 
         screen.process.terminate()
         assert "Traceback" not in screen.until()

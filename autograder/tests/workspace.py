@@ -2,7 +2,9 @@
 
 import json
 import subprocess
+import tarfile
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pytest
@@ -93,6 +95,26 @@ class Workspace:
 
     def changed(self, contents):
         return changed(self.root, contents)
+
+
+def unpacked(workspace, folder, *arguments):
+    """The top folder of a student edition, which `./lab release` made with these arguments."""
+    done = workspace.lab("release", *arguments, "--out", folder / "edition.tar.gz")
+    assert done.returncode == 0, done.stderr
+    with tarfile.open(folder / "edition.tar.gz") as archive:
+        archive.extractall(folder / "我的 课程", filter="data")
+    [top] = (folder / "我的 课程").iterdir()
+    return top
+
+
+@contextmanager
+def edition(workspace, folder, *arguments):
+    """The same, to build in. Its Bazel server and outputs go afterwards."""
+    student = Workspace(unpacked(workspace, folder, *arguments))
+    try:
+        yield student
+    finally:
+        student.lab("shell", "-c", "bazel clean --expunge")
 
 
 def solved(*names):

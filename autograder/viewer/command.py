@@ -13,9 +13,10 @@ from autograder.model.lab import Lab
 from autograder.model.results import Diagnosis, NotBuilt
 from autograder.model.text import printable, wrap
 from autograder.order import corpus, script
+from autograder.order.arguments import is_scenario, scenario_in
 from autograder.order.play import DRIVER, POLLERS, first_difference, roomy_driver
 from autograder.paths import ROOT
-from autograder.report.wording import gap_sentence
+from autograder.report.wording import build_error, gap_sentence
 from autograder.rig.postmortem import Postmortem
 from autograder.rig.rig import Rig
 from autograder.system import machine
@@ -23,7 +24,7 @@ from autograder.system.probes import require
 from autograder.viewer import loop
 from autograder.viewer.server import Timeline
 
-_LOOP = "event_loop"
+_LOOP = "10"
 _SECONDS = 10.0
 _SIGNATURE = b'<meta name="generator" content="lab trace">'
 
@@ -42,7 +43,7 @@ def trace(words: Sequence[str], source: Source, out: Path | None) -> int:
     page = _of_server if lab.has_gates else _of_loop
     made = page(lab, "".join(rest), source)
     if isinstance(made, NotBuilt):
-        print(printable(made.message), file=sys.stderr)
+        print(build_error(lab, source.options, made.message), file=sys.stderr)
         return 1
     template, values = made
     pages = jinja2.Environment(
@@ -70,7 +71,7 @@ def _start_of(path: Path) -> bytes:
 
 def _lab_in(words: Sequence[str]) -> tuple[Lab, Sequence[str]]:
     """With only a scenario, or nothing, it is the loop's lab."""
-    if not words or (len(words) == 1 and _is_a_scenario(words[0])):
+    if not words or (len(words) == 1 and is_scenario(words[0])):
         return find_lab(_LOOP), words
     lab = find_lab(words[0])
     if not lab.has_gates and lab != find_lab(_LOOP):
@@ -78,24 +79,11 @@ def _lab_in(words: Sequence[str]) -> tuple[Lab, Sequence[str]]:
     return lab, words[1:]
 
 
-def _is_a_scenario(word: str) -> bool:
-    if word.lstrip().startswith("(") or Path(word).is_file():
-        return True
-    return corpus.GRADED.exists() and any(each.name == word for each in corpus.recorded())
-
-
 def _scenario(word: str) -> script.Script:
     """By default, the smallest recorded one that has every kind of callback."""
-    recorded = corpus.recorded()
-    if not word:
-        return next(each.script for each in recorded if each.script.op_names >= set(loop.QUEUES))
-    if word.lstrip().startswith("("):
-        try:
-            return script.parse(word)
-        except script.ScriptError as error:
-            raise UsageError(f"in that scenario: {error}") from None
-    named = [each.script for each in recorded if each.name == word and not Path(word).is_file()]
-    return named[0] if named else script.read(Path(word))
+    if word:
+        return scenario_in(word)
+    return next(e.script for e in corpus.recorded() if e.script.op_names >= set(loop.QUEUES))
 
 
 def _of_loop(lab: Lab, word: str, source: Source) -> Page | NotBuilt:

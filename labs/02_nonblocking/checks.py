@@ -2,16 +2,17 @@
 
 import time
 from itertools import pairwise
-from statistics import median_low
 
 from autograder.checks.model import refuse_waits, take_sample
 from autograder.checks.scaling import start_for
 from autograder.errors import Cause, Failure
 from autograder.model.results import Table
 from autograder.model.syscalls import EPOLL_WAITS, READS, WAITS
+from autograder.rig.call_text import tally, typical
 from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
 from autograder.system import machine, procfs
+from autograder.system.trace import Call
 
 _CALLS_PER_CONNECTION = 3
 
@@ -79,8 +80,9 @@ def sweep_cost(rig: Rig) -> None:
     rig.tables.append(table)
     for count in (10, 100, 300):
         crowd.grow_to(count)
-        calls = _sweep_length(rig, active)
-        table.rows.append((count, calls))
+        sweep = _one_sweep(rig, active)
+        table.rows.append((count, calls := len(sweep)))
+        table.notes.append(tally(sweep))
         if calls > _CALLS_PER_CONNECTION * (count + 2):
             raise Failure(
                 f"One sweep took {calls:,} system calls.",
@@ -98,20 +100,21 @@ def _client_descriptors(rig: Rig) -> list[int]:
     return [fd for sockets in held for fd, inode in sockets.items() if inode in inodes]
 
 
-def _sweep_length(rig: Rig, active: list[int]) -> int:
+def _one_sweep(rig: Rig, active: list[int]) -> list[Call]:
     trace = rig.server.trace
     mark = trace.mark()
 
-    def looks() -> list[int]:
-        calls = enumerate(trace.calls(mark))
-        return [i for i, call in calls if call.name in READS and call.fd in active]
+    def sweeps() -> list[list[Call]]:
+        calls = trace.work(mark)
+        looks = (i for i, call in enumerate(calls) if call.name in READS and call.fd in active)
+        return [calls[earlier:later] for earlier, later in pairwise(looks)]
 
     rig.server.wait_until(
-        lambda: len(looks()) > 3,
+        lambda: len(sweeps()) >= 3,
         "The server does not sweep its connections.",
         likely=Cause(
             "see_polls_every_socket",
             "The server does not sweep its sockets. See the polls_every_socket check first.",
         ),
     )
-    return median_low(later - earlier for earlier, later in pairwise(looks()))
+    return typical(sweeps())

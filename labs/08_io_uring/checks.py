@@ -4,7 +4,6 @@ import resource
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from statistics import median_low
 
 from autograder.checks.growth import expect_system_calls, system_calls
 from autograder.checks.limits import overrun
@@ -13,7 +12,7 @@ from autograder.errors import Cause, Failure
 from autograder.model.results import Table
 from autograder.model.syscalls import ACCEPTS, READS, RING_WAITS, WRITES
 from autograder.rig.backlog import Backlog
-from autograder.rig.call_text import brief
+from autograder.rig.call_text import brief, tally, typical
 from autograder.rig.client import Client, exchange
 from autograder.rig.driver import Driver
 from autograder.rig.far_end import in_flight
@@ -318,7 +317,9 @@ def batching(rig: Rig) -> None:
                 "the entry.",
             ),
         )
-        table.rows.append((count, median_low(_calls_for_a_round(rig, clients) for _ in range(3))))
+        made = typical(_calls_for_a_round(rig, clients) for _ in range(3))
+        table.rows.append((count, len(made)))
+        table.notes.append(tally(made))
     if (calls := table.rows[-1][1]) > _BUSY * _MAX_CALLS_PER_ECHO:
         raise Failure(
             f"The server made {calls:,} system calls for them.",
@@ -330,7 +331,7 @@ def batching(rig: Rig) -> None:
         )
 
 
-def _calls_for_a_round(rig: Rig, clients: list[Client]) -> int:
+def _calls_for_a_round(rig: Rig, clients: list[Client]) -> list[Call]:
     server = rig.server
     server.settle()
     mark = server.trace.mark()
@@ -347,7 +348,7 @@ def _calls_for_a_round(rig: Rig, clients: list[Client]) -> int:
         )
     exchange(server, dict.fromkeys(clients, 0))
     server.settle()
-    return sum(not (call.name in _MEMORY or call.is_logging) for call in server.trace.calls(mark))
+    return [call for call in server.trace.work(mark) if call.name not in _MEMORY]
 
 
 @scenario("scaling")

@@ -3,12 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
+from autograder.authoring.cross import tool_prefix
 from autograder.authoring.emulation.machines import Machine
 from autograder.build import objects, recipe
 from autograder.model.lab import Lab
 from autograder.paths import ENVIRONMENT
 from autograder.system import processor
-from autograder.system.extras import installed
 
 
 def built_for(machine: Machine, lab: Lab, role: str, tree: objects.Tree) -> Path:
@@ -16,7 +16,7 @@ def built_for(machine: Machine, lab: Lab, role: str, tree: objects.Tree) -> Path
     program = recipe.program(lab, role, tree).with_options("-g1")
     if machine.processor is processor.THIS:
         return objects.linked(program, tree)
-    prefix = f"{installed('arm')}/bin/{machine.processor.triple}-"
+    prefix = tool_prefix(machine.processor)
     usr, gnu = machine.root() / "usr", f"{machine.processor.name}-linux-gnu"
     folders = (usr / "include", usr / "include" / gnu, ENVIRONMENT / "include")
     program = program.with_options(*(f"-idirafter{each}" for each in folders))

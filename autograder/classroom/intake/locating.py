@@ -10,11 +10,16 @@ from autograder.classroom.intake.members import FOREIGN_ARCHIVE, Member, Unreada
 from autograder.classroom.records import Choice, Files
 from autograder.course.handing_in import MAX_SOURCES, NAME_BYTES, SOURCE_BYTES
 from autograder.course.labs import all_labs, earlier_labs
+from autograder.model.cpp_files import SOURCES, SUFFIXES, twins
 from autograder.model.lab import Lab
 
 MAX_COPIES = 20
 
-_RENAMED = re.compile(r"(.+?)(?: ?\(\d+\))?\.(?:(cc|cpp|cxx)|h|hh|hpp)(?:\.txt)?", re.IGNORECASE)
+_RENAMED = re.compile(
+    rf"(.+?)(?: ?\(\d+\))?({'|'.join(map(re.escape, SUFFIXES))})(?:\.txt)?", re.IGNORECASE
+)
+# `promise.hpp` may be the lab's `promise.h`, renamed. `promise.tpp` is a helper of it.
+_USUAL_SUFFIXES = dict.fromkeys(SOURCES, ".cc") | dict.fromkeys((".hh", ".hpp", ".hxx"), ".h")
 _NOT_THEIRS = re.compile(
     r"(^|/)(reference/\w+|(autograder/tests|examples/lab\d+)/.*|given|tests|labs/common.*)$"
 )
@@ -208,15 +213,16 @@ class Locator:
         rivals: dict[str, list[Member]] = defaultdict(list)  # for each of the lab's files
         for name in sorted(members, key=lambda each: (each != _usual(each), each)):
             usual, meant = _usual(name), _meant(name, lab)
-            is_settled = is_its_own and name != meant and meant in members  # Bazel builds both.
+            is_settled = is_its_own and name != meant and meant in members  # Bazel takes both.
             if meant and (not is_settled or name in self._choice.files):
                 rivals[meant] += members[name]
-            elif name.endswith((".cc", ".h")) and (
-                is_its_own or not (usual in theirs or name.endswith("_test.cc"))
+            elif name.endswith(SUFFIXES) and (
+                is_its_own or not (usual in theirs or usual.endswith("_test.cc"))
             ):
                 _take(copy, name, members[name])
         for name, some in rivals.items():
             self._take_one_of(copy, name, some)
+        copy.notes += [f"{a} was not built, because {b} was." for a, b in twins(copy.files).items()]
         return copy
 
     def _take_one_of(self, copy: Copy, name: str, members: list[Member]) -> None:
@@ -251,7 +257,7 @@ def _usual(name: str) -> str:
     """`Server (1).cpp` is `server.cc`."""
     parts = _RENAMED.fullmatch(name)
     assert parts is not None
-    return f"{parts[1].lower()}.{'cc' if parts[2] else 'h'}"
+    return parts[1].lower() + _USUAL_SUFFIXES.get(parts[2].lower(), parts[2].lower())
 
 
 def _telling(lab: Lab, names: dict[str, list[Member]]) -> bool:
@@ -265,8 +271,8 @@ def _essence(content: bytes) -> list[bytes]:
 
 def _meant(name: str, lab: Lab) -> str:
     """The lab's file that it is, or is a version of; or nothing."""
-    parts = _VERSION.fullmatch(name)
-    names = _usual(name), parts and (parts[1] + parts[4]).lower()
+    parts = _VERSION.fullmatch(_usual(name))
+    names = _usual(name), parts and parts[1] + parts[4]
     return next((each for each in names if each in lab.files and each), "")
 
 

@@ -12,6 +12,7 @@ from autograder.classroom.sandbox.running import Sandbox
 from autograder.course.labs import earlier_labs
 from autograder.errors import Unavailable
 from autograder.model import seeds
+from autograder.model.cpp_files import HEADERS
 from autograder.model.lab import Check
 from autograder.model.results import CheckResult, LabResult
 
@@ -79,7 +80,9 @@ class Attempts:
         around = self._snapshot.around(hidden_tests=secret)
         whole, reference = around | borrowed | theirs, around | self._snapshot.reference
         # Of the reference's earlier labs, only the headers and the compiled code go in.
-        tree = {path: whole[path] for path in whole if path not in borrowed or path.endswith(".h")}
+        tree = {
+            path: whole[path] for path in whole if path not in borrowed or path.endswith(HEADERS)
+        }
         programs = self._programs(checks, whole)
         for program in programs.values():
             for unit in program.units:

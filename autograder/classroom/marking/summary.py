@@ -8,10 +8,11 @@ from autograder.classroom.marking.snapshot import Snapshot
 from autograder.classroom.records import Mark, Outcome
 from autograder.course.labs import earlier_labs
 from autograder.errors import text_of
+from autograder.model.compile_errors import first_error
 from autograder.model.lab import Lab
 from autograder.model.results import CheckResult, LabResult, Status
 from autograder.model.text import wrap
-from autograder.report.terminal import Report
+from autograder.report.terminal import FullReport
 from autograder.report.wording import Wording, cap_lines
 
 
@@ -31,9 +32,9 @@ def summarise(
         return Mark(Outcome.GRADER_ERROR, report, notes=(f"{first.check.id}: {first.remark}",))
     unbuilt = [each for each in result.checks if each.did_not_build]
     if unbuilt:  # Any of its programs that did build keep their points.
-        lines = unbuilt[0].remark.splitlines()
-        first_error = next((line for line in lines if "error" in line), lines[0])
-        notes = [f"{first_error.rstrip('.')}.", *notes]
+        error = first_error(unbuilt[0].remark)
+        said = f"{error.place}: error: {error.text}" if error else unbuilt[0].remark.splitlines()[0]
+        notes = [f"{said.rstrip('.')}.", *notes]
     return Mark(
         Outcome.DID_NOT_COMPILE if unbuilt else Outcome.GRADED,
         report,
@@ -58,7 +59,7 @@ def _cause(result: CheckResult) -> str:
 
 def _feedback(snapshot: Snapshot, result: LabResult, wording: Wording) -> str:
     text = io.StringIO()
-    report = Report(wording, snapshot.lab.checks, text)
+    report = FullReport(wording, snapshot.lab.checks, text)
     report.begin()
     if wording.borrowed and result.failures:
         numbers = ", ".join(name[:2] for name in wording.borrowed)

@@ -201,7 +201,9 @@ def test_hidden_checks_count_and_give_nothing_away(short, hidden, tmp_path):
     assert not re.search("separate_test|what another watches|of its own", grades.feedback("bob"))
     assert "other.wait(0).empty()" in grades.details("bob")["checks"][-1]["message"]
 
-    assert short.lab("release", "05", "--out", tmp_path / "a.tar.gz").returncode == 0
+    assert (
+        short.lab("release", "05", "--no-compiled", "--out", tmp_path / "a.tar.gz").returncode == 0
+    )
     edition = gzip.decompress((tmp_path / "a.tar.gz").read_bytes())
     assert not re.search(b"sets_are_separate|one_byte_each", edition) and b"sigpipe" in edition
 
