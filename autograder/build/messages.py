@@ -17,5 +17,5 @@ def tidy(message: str) -> str:
     if len(lines) > _MESSAGE_LINES:
         first_error = next((i for i, line in enumerate(lines) if is_error(line)), 0)
         start = max(0, first_error - _MESSAGE_LINES // 2)
-        lines = [*lines[start : start + _MESSAGE_LINES], "(shortened; mend the first error first)"]
+        lines = [*lines[start : start + _MESSAGE_LINES], "(shortened; fix the first error first)"]
     return "\n".join(lines)

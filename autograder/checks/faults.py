@@ -29,7 +29,7 @@ def _expect_failures_met(rig: Rig, names: str) -> None:
             likely=Cause(
                 "fault_never_met",
                 "The server does not make the calls that this check makes fail, so there was "
-                "nothing to judge. Mend the model checks first.",
+                "nothing to judge. Fix the model checks first.",
             ),
         )
 

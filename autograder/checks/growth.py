@@ -33,7 +33,7 @@ def _counted(
                 seen,
                 Cause(
                     "unit_tests_first",
-                    "The calls do not work yet. Mend what the unit tests report first.",
+                    "The calls do not work yet. Fix what the unit tests report first.",
                 ),
             )
         )

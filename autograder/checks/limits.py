@@ -12,7 +12,7 @@ from autograder.scenarios import scenario
 _RECOVERY_SECONDS = 3.0  # room for a server that tries again only once a second
 _SPINS_ANYWAY = Cause(
     "spins_anyway",
-    "The server's wait never sleeps: it spun before it was full, too. Mend that first.",
+    "The server's wait never sleeps: it spun before it was full, too. Fix that first.",
 )
 _PAST_THE_SET = Cause(
     "fd_set_overflow",

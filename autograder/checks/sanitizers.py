@@ -20,6 +20,6 @@ def with_too_little_seen(first: Diagnosis, cut_short: Sequence[str]) -> Diagnosi
     cause = finding(
         "sanitizers_saw_too_little",
         f"The sanitizers reported nothing, but most scenarios stopped early ({', '.join(cut_short)}"
-        "), so much of your code never ran. Mend those first.",
+        "), so much of your code never ran. Fix those first.",
     )
     return replace(first, likely=(cause, first.likely))

@@ -155,5 +155,5 @@ class Mark:
     outcome: Outcome
     report: dict[str, Any] = field(default_factory=dict)  # as `./lab check --json` gives
     feedback: str = ""
-    cause: str = ""  # of the failure to mend first
+    cause: str = ""  # of the failure to fix first
     notes: tuple[str, ...] = ()

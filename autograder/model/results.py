@@ -81,7 +81,7 @@ class EarlierFault:
         return finding(
             "earlier_lab",
             f"Your code from lab {self.lab[:2]} is faulty. This check uses {self.file}, which "
-            f"fails that lab's {self.check} check. Mend that first.",
+            f"fails that lab's {self.check} check. Fix that first.",
         )
 
 
@@ -152,7 +152,7 @@ class LabResult:
     lab: Lab
     checks: list[CheckResult]
     seed: int = 0
-    shown: str = ""  # the failure that has been explained already, and so is the one to mend
+    shown: str = ""  # the failure that has been explained already, and so is the one to fix
 
     @property
     def max_score(self) -> int:
@@ -189,7 +189,7 @@ class LabResult:
         return [result for result in self.checks if result.status is Status.FAILED]
 
     @property
-    def first_to_mend(self) -> CheckResult:
+    def first_to_fix(self) -> CheckResult:
         """The first failure, unless a later one explains it.
 
         A build error does. So may the wrong model in the same server, or a sanitizer's report

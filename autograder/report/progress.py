@@ -29,11 +29,12 @@ class Failing:
 
 @dataclass
 class Notes:
-    failing: list[Failing] = field(default_factory=list)  # the one to mend first is first
+    failing: list[Failing] = field(default_factory=list)  # the one to fix first is first
     hints_seen: dict[str, int] = field(default_factory=dict)
     checked_at: float = 0
     passed_on: dict[str, str] = field(default_factory=dict)  # each unit test's sources_digest()
     scored_on: dict[str, str] = field(default_factory=dict)  # the score's work_digests()
+    parts: dict[int, str] = field(default_factory=dict)  # each part's latest score
 
 
 _NOTES = TypeAdapter(Notes)
@@ -148,12 +149,13 @@ def record(result: LabResult, work: dict[str, str]) -> None:
     """
     lab, latest = result.lab, notes(result.lab)
     judged = {each.check.id for each in result.checks if each.status is not Status.ERROR}
-    failures = sorted(result.failures, key=lambda each: each is not result.first_to_mend)
+    failures = sorted(result.failures, key=lambda each: each is not result.first_to_fix)
     latest.failing = [
         *(_failing(lab, each) for each in failures),
         *(each for each in latest.failing if each.check not in judged),
     ]
     latest.checked_at = time.time()
+    latest.parts |= {p.number: f"{its.score}/{its.max_score}" for p, its in result.parts.items()}
     is_whole = len(result.checks) == len(lab.checks)
     if is_whole:
         latest.scored_on = work

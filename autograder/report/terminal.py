@@ -12,6 +12,7 @@ from autograder.model.lab import Check
 from autograder.model.results import CheckResult, LabResult, Listener, Status
 from autograder.model.text import printable, wrap
 from autograder.model.version import version
+from autograder.report import footer
 from autograder.report.wording import Wording, table_lines
 
 _MARKS = {
@@ -44,7 +45,7 @@ def show_progress(console: Console, step: str) -> None:
 
 
 class Report(Listener):
-    """Lists the checks, and then explains the one failure to mend first."""
+    """Lists the checks, and then explains the one failure to fix first."""
 
     def __init__(self, wording: Wording, checks: Sequence[Check], stream: TextIO) -> None:
         self._wording = wording
@@ -69,7 +70,7 @@ class Report(Listener):
 
     def end(self, result: LabResult) -> None:
         self._explain(result)
-        score, *advice = self._wording.verdict(result)
+        score, *advice = footer.verdict(self._wording, result)
         self._console.print(f"\n{score}", style="bold green" if not result.exit_status else "bold")
         self._print(advice)
 
@@ -83,11 +84,11 @@ class Report(Listener):
             self._console.print(f"\nNot judged: {first.check.id}{more}", style="bold yellow")
             self._print(self._wording.explanation(first))
         if result.failures:
-            first = result.first_to_mend
-            self._console.print(f"\nMend this first: {first.check.id}", style="bold red")
+            first = result.first_to_fix
+            self._console.print(f"\nFix this first: {first.check.id}", style="bold red")
             self._print(self._wording.explanation(first, brief=True))
             self._print_tables(first)
-            self._print(self._wording.other_failures(result))
+            self._print(footer.other_failures(result))
 
     def _list(self, result: CheckResult, label: str) -> None:
         show_progress(self._console, "")

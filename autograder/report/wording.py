@@ -1,4 +1,4 @@
-"""Results as lines of text. The terminal, Bazel's log and the JSON all say the same."""
+"""A check's result as lines of text. The terminal, Bazel's log and the JSON all say the same."""
 
 import shlex
 import textwrap
@@ -6,17 +6,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from autograder.course.borrowing import can_borrow
 from autograder.course.labs import lab_names, load_lab
 from autograder.errors import text_of
 from autograder.model.compile_advice import advice
 from autograder.model.compile_errors import first_error
 from autograder.model.lab import Lab, Task
-from autograder.model.results import WRONG_MODEL_CAP, CheckResult, Gap, LabResult, Status, Table
+from autograder.model.results import CheckResult, Gap, LabResult, Status, Table
 from autograder.model.text import printable, wrap
 from autograder.model.version import version
 from autograder.report.by_hand import by_hand
-from autograder.report.progress import has_full_marks
 
 _LABEL = 14
 _ERROR_CHARACTERS = 260
@@ -40,15 +38,6 @@ def gap_sentence(gap: Gap) -> str:
     return f"Task {gap.task} of lab {gap.lab[:2]} is not written yet: {gap.file}:{gap.line}"
 
 
-def cap_lines(result: LabResult) -> list[str]:
-    if not result.capped_by:
-        return []
-    return wrap(
-        f"The score is at most {WRONG_MODEL_CAP}, because the server did not show the "
-        f"I/O model that the lab is about. See {', '.join(result.capped_by)}."
-    )
-
-
 def build_error(lab: Lab, options: tuple[str, ...], message: str) -> str:
     """For a command that could not build what it was to run."""
     return "\n".join(["It does not compile.", *Wording(lab, options).unbuilt(message, brief=True)])
@@ -61,10 +50,6 @@ def _labelled(parts: dict[str, list[str]]) -> list[str]:
         for i, text in enumerate(texts)
         for line in wrap(text, _LABEL, "" if i else f"  {label}")
     ]
-
-
-def _counted(checks: int) -> str:
-    return "1 other check fails" if checks == 1 else f"{checks} other checks fail"
 
 
 @dataclass(frozen=True)
@@ -91,15 +76,6 @@ class Wording:
         if brief:
             return [*lines, f"  All that the compiler said: {self.command('--all')}"]
         return [*lines, "", "  All that the compiler said:", *output]
-
-    def other_failures(self, result: LabResult) -> list[str]:
-        """What there is besides the first to mend."""
-        alike = len(result.sharing_the_cause_of(result.first_to_mend))
-        rest = len(result.failures) - alike - 1
-        said = [f"{_counted(alike)} with the same cause."] * bool(alike)
-        if rest:
-            said.append(f"{_counted(rest)} with other symptoms. Mending this one may help there.")
-        return ["", *wrap(" ".join([*said, "Add --all to see every failure."]))] if said else []
 
     def explanation(self, result: CheckResult, *, brief: bool = False) -> list[str]:
         """Why a check did not pass."""
@@ -163,72 +139,6 @@ class Wording:
         *earlier, last = map(str, numbers)
         tasks = f"tasks {', '.join(earlier)} and {last}" if earlier else f"task {last}"
         return f"Read {tasks} of {lab.handout}."
-
-    def verdict(self, result: LabResult) -> list[str]:
-        """The score, and what to do about it."""
-        lines = [f"Score: {result.score}/{result.max_score}"]
-        if result.unjudged:
-            lines[0] += f", with {result.unjudged} points not judged: this is not a final grade"
-        lines += [
-            f"  Part {part.number}  {f'{its.score}/{its.max_score}':>6}  {part.title}"
-            for part, its in result.parts.items()
-        ]
-        if left_out := len(self.lab.checks) - len(result.checks):
-            lines.append(f"{left_out} of the lab's {len(self.lab.checks)} checks were left out.")
-        return lines + cap_lines(result) + self._next_step(result)
-
-    def _next_step(self, result: LabResult) -> list[str]:
-        if not result.failures:
-            return self._next_part(result)
-        first = result.first_to_mend
-        if first.did_not_build:
-            return ["Next: mend the build error above.", *self._uses_earlier(first)]
-        if first.earlier:
-            return [f"Next: {self._next(first, '')[-1]}", *self._uses_earlier(first)]
-        if not (gap := first.gap):
-            lines = [f"Next: {printable(self.command('-k', first.check.id))}"]
-            suspects = [name for name in self.lab.uses if not has_full_marks(load_lab(name))]
-            if suspects and not self.options:
-                earlier = " and ".join(f"./lab check {name[:2]}" for name in suspects)
-                why = "The fault may be in an earlier lab that this one links, and that has not"
-                lines += wrap(f"{why} had full marks as it is now: {earlier}", 6)
-                lines += self._way_round()
-            return lines
-        lines = [f"Next: write task {gap.task} in {gap.file}", f"      (labs/{gap.lab}/README.md)"]
-        return lines + self._uses_earlier(first)
-
-    def _uses_earlier(self, failure: CheckResult) -> list[str]:
-        if failure.lab_at_fault in {"", self.lab.name, *self.borrowed}:
-            return []
-        what = Path(failure.earlier.file).name if failure.earlier else "code"
-        why = f"Lab {self.lab.number} uses your {what} from lab {failure.lab_at_fault[:2]}."
-        return [f"      {why}", *self._way_round()]
-
-    def class_score(self, own: LabResult, borrowed: LabResult) -> list[str]:
-        """`borrowed` is the result of the same code on the reference's earlier labs."""
-        score = f"{max(own.score, borrowed.score)}/{own.max_score}"
-        if borrowed.unjudged or any(each.did_not_build for each in borrowed.checks):
-            score = f"at least {score}"
-        return wrap(
-            f"Class grading would give {score}. It builds this lab on the reference's earlier labs "
-            f"({borrowed.score}) and on your own ({own.score}), and the better score counts. "
-            "Hidden checks and late penalties are not included."
-        )
-
-    def _next_part(self, result: LabResult) -> list[str]:
-        done = max((part.number for part in result.parts), default=0)
-        if result.unjudged or not 0 < done < len(self.lab.parts):
-            return []
-        return [
-            f"Part {done} is done, so this is a good place to stop.",
-            f"Next: part {done + 1} of {self.lab.handout}",
-        ]
-
-    def _way_round(self) -> list[str]:
-        """For a student who is stuck on an earlier lab, where the reference is at hand."""
-        if self.options or not can_borrow(self.lab):
-            return []
-        return [f"      To go on without your earlier labs: {self.command('--on-reference')}"]
 
     def json(self, result: LabResult) -> dict[str, Any]:
         steady = replace(self, saves_scripts=False)

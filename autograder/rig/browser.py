@@ -208,7 +208,7 @@ def browsing(driver: Driver, *, idle_ms: int = NEVER, traced: bool = False) -> I
                 "fetched one small body.",
                 Cause(
                     "unit_tests_first",
-                    "A plain fetch does not work yet. Mend what the unit tests report first. If "
+                    "A plain fetch does not work yet. Fix what the unit tests report first. If "
                     "they pass, follow this fetch through start(), dispatch(), on_dialled() and "
                     "on_data().",
                 ),

@@ -82,7 +82,7 @@ _RULED_OUT: dict[str, Callable[[Evidence], bool]] = {
 }
 _ANOTHER_FAULT = Cause(
     "another_fault",
-    "The fault is not the one that this check looks for. Go by the calls above, and mend any "
+    "The fault is not the one that this check looks for. Go by the calls above, and fix any "
     "earlier check first.",
 )
 

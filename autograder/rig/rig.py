@@ -24,7 +24,7 @@ _INJECTED = "the errors, delays or signals that the check injected into system c
 # For a step that only prepares the ground, in a check that is about something else.
 ELSEWHERE = Cause(
     "see_behaviour_checks",
-    "The server failed before this check got to its own question. Mend the behaviour checks first.",
+    "The server failed before this check got to its own question. Fix the behaviour checks first.",
 )
 
 

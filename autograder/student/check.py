@@ -14,7 +14,7 @@ from autograder.errors import UsageError
 from autograder.model import seeds
 from autograder.model.lab import Check, Lab
 from autograder.model.results import CheckResult, LabResult, Listener, Status
-from autograder.report import progress
+from autograder.report import footer, progress
 from autograder.report.terminal import BriefReport, FullReport, Report
 from autograder.report.wording import Wording
 from autograder.runner.programs import expect_gradable
@@ -60,13 +60,13 @@ def check_lab(
     report.end(result)
     class_score = None
     if source is Source.STUDENT and not binary and len(checks) == len(lab.checks):
-        class_score = _tell_class_score(result, wording, stream)
+        class_score = _tell_class_score(result, stream)
     if as_json:
         print(json.dumps(wording.json(result) | {"class_score": class_score}, indent=2))
     return result.exit_status
 
 
-def _tell_class_score(own: LabResult, wording: Wording, stream: TextIO) -> int | None:
+def _tell_class_score(own: LabResult, stream: TextIO) -> int | None:
     """Where an earlier lab has cost points, grades this one on the reference's, as a class is."""
     lab = own.lab
     if not (own.earlier_labs_at_fault and can_borrow(lab)):
@@ -74,7 +74,7 @@ def _tell_class_score(own: LabResult, wording: Wording, stream: TextIO) -> int |
     print("\nTrying your code on the reference's earlier labs. Ctrl-C skips this.", file=stream)
     stream.flush()
     borrowed = build_and_run(lab, lab.checks, Source.ON_REFERENCE, own.seed, Listener())
-    print(*wording.class_score(own, borrowed), sep="\n", file=stream)
+    print(*footer.class_score(own, borrowed), sep="\n", file=stream)
     return max(own.score, borrowed.score)
 
 

@@ -24,7 +24,7 @@ from autograder.system.machine import FULL_GRADE_DESCRIPTORS, FULL_GRADE_SIGNALS
 _LABEL = 11
 _FOR_SOME_LABS = {"descriptors", "signal_queue", "io_uring", "socket_diag"}
 _REAL_CHECK_REMEDY = (
-    "Mend what that names. If it is not clear, run `./lab clean --all`, and then this again."
+    "Fix what that names. If it is not clear, run `./lab clean --all`, and then this again."
 )
 _NO_LAB_08 = "Lab 08 is unavailable. No other lab needs this."
 

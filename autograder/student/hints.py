@@ -77,7 +77,7 @@ def _asked_for(lab: Lab, word: str) -> _Hints:
 
 def give(lab: Lab, word: str | None) -> int:
     failing = progress.notes(lab).failing
-    unbuilt = f"Lab {lab.number} did not build. Mend the compiler's first error, and check again."
+    unbuilt = f"Lab {lab.number} did not build. Fix the compiler's first error, and check again."
     if word:
         if failing and not failing[0].topic:
             print(unbuilt)

@@ -21,6 +21,8 @@ def show() -> int:
         elif score and (changed := progress.changed_since_scored(lab)):
             what = "your edits" if lab.name in changed else f"lab {changed[0][:2]} changed"
             score = f"{score} before {what}"
+        parts = sorted(progress.notes(lab).parts.items())
+        score = score or ", ".join(f"part {number}: {its}" for number, its in parts)
         mark = "→" if lab is current else "✓" if done else " "
         colour = "green" if done else "yellow" if score else "dim"
         name = f"{mark} {lab.name:<16}{lab.title:<27} "
@@ -42,7 +44,7 @@ def _next_step(lab: Lab | None) -> list[str]:
         return [f"Next: read {lab.handout}, then run ./lab check {lab.number}"]
     first = failing[0]
     if not first.topic:
-        return [f"Next: mend the build error that ./lab check {lab.number} shows"]
+        return [f"Next: fix the build error that ./lab check {lab.number} shows"]
     if first.topic.startswith("task "):
         step = f"write {first.topic} of labs/{first.lab}/README.md"
     elif first.lab != lab.name:

@@ -36,7 +36,7 @@ def submit(lab: Lab, out: Path) -> int:
         print(printable(f"  {name}" + f"  (still has a todo for task {tasks})" * bool(tasks)))
     for name in _left_out(lab):
         print(printable(f"  left out: {name}  (the build does not use it: see docs/commands.md)"))
-    advice = "Mend what follows, and submit again." if faults else "Hand that in."
+    advice = "Fix what follows, and submit again." if faults else "Hand that in."
     print(*wrap(f"Packed {len(sources)} files in {out}. {advice}"), sep="\n", flush=True)
     for fault in faults:
         print(printable(f"lab: {fault}"), file=sys.stderr)

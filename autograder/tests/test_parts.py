@@ -6,6 +6,7 @@ from autograder.cli import main
 from autograder.course.labs import choose_checks, find_lab, ids_in_part
 from autograder.errors import UsageError
 from autograder.model.results import CheckResult, LabResult, Status
+from autograder.report import footer
 from autograder.report.wording import Wording
 from autograder.tests.workspace import solved
 
@@ -20,7 +21,7 @@ def result_of(ids, **exceptions):
 
 
 def verdict(result):
-    return " ".join(" ".join(Wording(LAB).verdict(result)).split())
+    return " ".join(" ".join(footer.verdict(Wording(LAB), result)).split())
 
 
 def solved_parts(numbers):
@@ -104,3 +105,4 @@ def test_a_finished_part_passes_when_it_is_checked_alone(workspace, part):
     assert alone.report["parts"] == [{"part": part, "score": points, "max_score": points}]
     assert (alone.status, alone.report["max_score"]) == (0, points), alone.text
     assert f"Part {part} is done" in alone.text
+    assert f"part {part}: {points}/{points}" in workspace.lab().stdout

@@ -5,7 +5,7 @@ from autograder.tests.workspace import solved
 CONNECTION = "labs/02_nonblocking/connection.cc"
 
 
-def test_steps_of_a_failure_are_replayed_until_it_is_mended(workspace, tmp_path):
+def test_steps_of_a_failure_are_replayed_until_it_is_fixed(workspace, tmp_path):
     files = solved("02")
     right, wrong = b"failed_ || (saw_end_ && owed_.empty())", b"saw_end_ ? owed_.empty() : failed_"
     with workspace.changed({**files, CONNECTION: files[CONNECTION].replace(right, wrong)}):
@@ -24,8 +24,8 @@ def test_steps_of_a_failure_are_replayed_until_it_is_mended(workspace, tmp_path)
     mistyped = tmp_path / "mistyped.txt"
     mistyped.write_text("model Connection\nrecieve\n")
     with workspace.changed(files):
-        mended = workspace.lab("replay", "02", pasted)
+        fixed = workspace.lab("replay", "02", pasted)
         refused = workspace.lab("replay", "02", mistyped)
-    assert (mended.returncode, mended.stdout) == (0, "These steps pass. Next: ./lab check 02\n")
+    assert (fixed.returncode, fixed.stdout) == (0, "These steps pass. Next: ./lab check 02\n")
     assert refused.returncode == 2
     assert "`recieve` is not a step" in refused.stderr

@@ -38,7 +38,7 @@ def shown(kind, result):
 def test_one_failure_is_explained_after_the_list_and_the_rest_are_counted():
     result = result_of(*(failing(c, "eagain") for c in SERVED[:-2]), failing(SERVED[-2], "other"))
     text, first = shown(Report, result), SERVED[0].id
-    listed, _, explained = text.partition(f"Mend this first: {first}\n")
+    listed, _, explained = text.partition(f"Fix this first: {first}\n")
     assert all(f" {check.id} " in listed for check in LAB.checks)
     assert text.count("The client") == explained.count("Because of eagain.") == 1
     said = " ".join(explained.split())
@@ -52,7 +52,7 @@ def test_general_advice_is_no_evidence_of_a_shared_cause():
 
 
 @pytest.mark.parametrize(
-    ("first", "is_first_to_mend"),
+    ("first", "is_first_to_fix"),
     [
         (failing(UNIT), True),
         (failing(SERVED[0], "eagain"), True),
@@ -60,9 +60,9 @@ def test_general_advice_is_no_evidence_of_a_shared_cause():
         (failing(SERVED[0]), False),
     ],
 )
-def test_sanitizers_report_comes_first_only_where_it_may_explain_more(first, is_first_to_mend):
+def test_sanitizers_report_comes_first_only_where_it_may_explain_more(first, is_first_to_fix):
     report = failing(SERVED[-1], "sanitizer_report")
-    assert result_of(first, report).first_to_mend is (first if is_first_to_mend else report)
+    assert result_of(first, report).first_to_fix is (first if is_first_to_fix else report)
 
 
 def test_remedy_for_the_machine_is_given_once():

@@ -3,6 +3,7 @@ import pytest
 from autograder.course.labs import find_lab
 from autograder.model.results import CheckResult, LabResult, Listener, NotBuilt, Status
 from autograder.model.text import printable
+from autograder.report.footer import verdict
 from autograder.report.wording import Wording
 from autograder.runner import one_check
 from autograder.runner.session import run_checks
@@ -29,7 +30,7 @@ def result_with(**exceptions):
 def test_score_and_exit_status(exceptions, score, unjudged, exit_status):
     result = result_with(**exceptions)
     assert (result.score, result.unjudged, result.exit_status) == (score, unjudged, exit_status)
-    assert ("not a final grade" in Wording(LAB).verdict(result)[0]) == bool(unjudged)
+    assert ("not a final grade" in verdict(Wording(LAB), result)[0]) == bool(unjudged)
 
 
 def test_bug_in_the_grader_is_an_error_and_the_other_checks_still_run(monkeypatch):

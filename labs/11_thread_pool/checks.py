@@ -31,7 +31,7 @@ def _start(rig: Rig, *arguments: str, traced: bool = True) -> Path:
         "asked for a small file.",
         Cause(
             "unit_tests_first",
-            "The server does not serve a file at all yet. Mend what the unit tests report first. "
+            "The server does not serve a file at all yet. Fix what the unit tests report first. "
             "If they pass, look at lab 10's TcpStream.",
         ),
     )

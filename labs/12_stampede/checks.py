@@ -14,7 +14,7 @@ _BATCH = 100  # fewer than the shortest listen queue, so that the backend never 
 _SIZES = (100, 2000, 30_000)
 _UNIT_TESTS_FIRST = Cause(
     "unit_tests_first",
-    "The server does not answer a simple request yet. Mend what the unit tests report first. If "
+    "The server does not answer a simple request yet. Fix what the unit tests report first. If "
     "they pass, look at lab 10's TcpStream.",
 )
 

@@ -23,7 +23,7 @@ _NEVER = 3_600_000  # So no verdict depends on how long the grader waits for a C
 _GET = ("GET / HTTP/1.1\r", "Host: test\r", "\r")
 _UNIT_TESTS_FIRST = Cause(
     "unit_tests_first",
-    "The gateway fails at its ordinary work. Mend what the unit tests report first. If they pass, "
+    "The gateway fails at its ordinary work. Fix what the unit tests report first. If they pass, "
     "look at how server.cc joins the parts.",
 )
 _ON_THE_LOOP = Cause(

@@ -12,8 +12,9 @@ from autograder.model.compile_errors import first_error
 from autograder.model.lab import Lab
 from autograder.model.results import CheckResult, LabResult, Status
 from autograder.model.text import wrap
+from autograder.report.footer import cap_lines
 from autograder.report.terminal import FullReport
-from autograder.report.wording import Wording, cap_lines
+from autograder.report.wording import Wording
 
 
 def summarise(
@@ -39,7 +40,7 @@ def summarise(
         Outcome.DID_NOT_COMPILE if unbuilt else Outcome.GRADED,
         report,
         _feedback(snapshot, result, wording),
-        _cause(result.first_to_mend) if result.failures else "",
+        _cause(result.first_to_fix) if result.failures else "",
         tuple(notes),
     )
 
