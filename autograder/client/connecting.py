@@ -38,7 +38,7 @@ def _open(context: Context, name: str, *, narrow: bool) -> None:
     if error == errno.ECONNREFUSED and not context.opened:
         raise UsageError(
             f"nothing listens on port {context.port}. Start a server in another terminal, as "
-            f"with `./lab run 01 -- --port {context.port}`. In gdb, type `run` too."
+            f"with `./lab run LAB -- --port {context.port}`. In gdb, type `run` too."
         )
     if error:
         full = error == errno.EINPROGRESS

@@ -18,7 +18,7 @@ namespace course {
 //
 //   after MS NAME     sends the line NAME, once
 //   every MS NAME     sends it again and again
-//   cancel NAME       so does setting another alarm of that name
+//   cancel NAME       stops that alarm. Setting a new alarm with its name also stops it.
 class Alarms {
  public:
   Alarms(int client, Timers& timers) : client_(client), timers_(timers) {}
