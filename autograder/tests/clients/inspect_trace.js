@@ -45,7 +45,8 @@ async function inspect(browser, file, { colorScheme, ...viewport }) {
   await page.goto(pathToFileURL(file).href);
   const faults = await page.evaluate(`{
     const faults = new Set();
-    for (const step of document.querySelectorAll("[data-step]")) {
+    const steps = document.querySelectorAll("[data-step]").length;
+    for (let i = 0; i < Math.max(steps, 1); ++i) {
       (${layoutFaults})().forEach((fault) => faults.add(fault));
       if ((${faintText})(document.body).length) faults.add("text is faint");
       document.getElementById("next").click();
