@@ -18,7 +18,7 @@ provision:
       set -euo pipefail
       echo "* hard nofile 65536" >/etc/security/limits.d/event-loop-labs.conf
       command -v micromamba && exit
-      apt-get update && apt-get install --yes bzip2 curl git
+      apt-get update && apt-get install --yes bzip2 curl git strace
       [[ $(uname -m) == aarch64 ]] && platform=linux-aarch64 || platform=linux-64
       curl -fsSL "https://micro.mamba.pm/api/micromamba/$platform/latest" |
         tar -xj -C /usr/local bin/micromamba

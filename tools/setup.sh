@@ -2,6 +2,8 @@
 # First-use set-up, sourced with LAB_ROOT set. It needs no root and writes only to the cache folder.
 # Each step ends by writing a stamp, so an interrupted one is redone from its start.
 
+OLDEST_STRACE=6.1
+
 say() { printf 'lab: %s\n' "$*" >&2; }
 
 # Status 3 is "could not be judged": a failed set-up must never look like lost points.
@@ -82,13 +84,33 @@ Install it, then run this command again."
 }
 
 create_environment() {
-  local list=$1 prefix=$2 text
+  local list=$1 prefix=$2
   check_machine
-  text=$(<"$list")
+  if [[ $(uname -m) == aarch64 && $list == "$LAB_ROOT/environment.yml" ]]; then
+    create_for_arm "$list" "$prefix"
+  else
+    conda_like env create --file "$list"
+  fi
+}
+
+# conda-forge builds neither strace nor doctest for Arm. So strace is the machine's own. doctest is
+# only a header, so it is taken from the package for x86-64.
+create_for_arm() {
+  local list=$1 prefix=$2 strace version
+  strace=$(type -P strace) && version=$("$strace" --version | grep -oP -m 1 '\d+\.\d+') || version=0
+  printf '%s\n' "$OLDEST_STRACE" "$version" | sort -C -V ||
+    give_up "on Arm, the course needs your machine's own strace, version $OLDEST_STRACE or later.
+On Debian 12, Ubuntu 24.04 or later ones, run: sudo apt install strace
+Then run this command again."
   # The C library's package is named after the processor.
-  [[ $(uname -m) == x86_64 ]] || text=${text/sysroot_linux-64/sysroot_linux-aarch64}
-  printf '%s\n' "$text" >"$prefix.yml"
+  sed -e '/- strace=/d; /- doctest=/d; s/sysroot_linux-64/sysroot_linux-aarch64/' "$list" >"$prefix.yml"
   conda_like env create --file "$prefix.yml"
+  ln -s "$strace" "$prefix/bin/strace"
+  mkdir -p "$prefix/include"
+  ln -s "$prefix/for-x86/include/doctest" "$prefix/include/doctest"
+  prefix+=/for-x86
+  CONDA_SUBDIR=linux-64 conda_like create --override-channels --channel conda-forge \
+    "$(grep -oP 'doctest=\S+' "$list")"
 }
 
 # add_packages LIST PREFIX STAMP

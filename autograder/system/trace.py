@@ -1,8 +1,10 @@
 """Runs a program under strace, and reads back its system calls."""
 
 import re
+import subprocess
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from autograder.model.syscalls import (
@@ -92,6 +94,13 @@ class Parser:
                 self.unfinished[tid] = Call(tid, name, text.removesuffix(_UNFINISHED))
 
 
+@cache
+def _if_known(option: str) -> tuple[str, ...]:
+    """On Arm, strace is the machine's own, and may be older than the course's."""
+    usage = subprocess.run([STRACE, "--help"], capture_output=True, text=True, check=False).stdout
+    return (option,) * (option in usage)
+
+
 def _portable(option: str) -> str:
     """strace refuses the name of a call that this processor lacks, unless it has `?` before it."""
     return re.sub(
@@ -111,7 +120,13 @@ class Trace:
 
     def command(self, options: Iterable[str] = ()) -> list[str]:
         """What to put before a command to trace it. The program stays its starter's child."""
-        fixed = ["--daemonize", "--kill-on-exit", "--follow-forks", "--quiet=all", "-s0"]
+        fixed = [
+            "--daemonize",
+            "--follow-forks",
+            "--quiet=all",
+            "-s0",
+            *_if_known("--kill-on-exit"),
+        ]
         return [str(STRACE), *fixed, *map(_portable, options), f"--output={self._log}", "--"]
 
     def has_begun(self) -> bool:

@@ -18,19 +18,23 @@ _ALLOW, _FAIL, _KILL = 0x7FFF0000, 0x00050000, 0x80000000
 _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS, _MODE_FILTER = 22, 38, 2
 _CLONE3 = 435
 
-# x86-64's numbers, each perhaps with a test of the call's first argument.
+_X86_64 = {"clone": 56, "connect": 42, "mount": 165, "ptrace": 101, "socket": 41, "unshare": 272}
+_ARM = {"clone": 220, "connect": 203, "mount": 40, "ptrace": 117, "socket": 198, "unshare": 97}
+_N, _RENAMES = (_ARM, (38, 276)) if os.uname().machine == "aarch64" else (_X86_64, (82, 264, 316))
+
+# The calls' numbers, each perhaps with a test of the call's first argument.
 CALLS = {
-    "connect": [(42, None)],
+    "connect": [(_N["connect"], None)],
     "io_uring_enter": [(426, None)],
     "io_uring_setup": [(425, None)],
     "landlock": [(444, None)],
-    "mount": [(165, None)],
-    "netlink": [(41, (_EQUALS, _AF_NETLINK))],
-    "network_namespaces": [(272, (_HAS_BITS, _CLONE_NEWNET))],
-    "ptrace": [(101, None)],
-    "single_step": [(101, (_EQUALS, _PTRACE_SINGLESTEP))],
-    "rename": [(82, None), (264, None), (316, None)],
-    "user_namespaces": [(272, (_HAS_BITS, _CLONE_NEWUSER)), (56, (_HAS_BITS, _CLONE_NEWUSER))],
+    "mount": [(_N["mount"], None)],
+    "netlink": [(_N["socket"], (_EQUALS, _AF_NETLINK))],
+    "network_namespaces": [(_N["unshare"], (_HAS_BITS, _CLONE_NEWNET))],
+    "ptrace": [(_N["ptrace"], None)],
+    "single_step": [(_N["ptrace"], (_EQUALS, _PTRACE_SINGLESTEP))],
+    "rename": [(number, None) for number in _RENAMES],
+    "user_namespaces": [(_N[name], (_HAS_BITS, _CLONE_NEWUSER)) for name in ("unshare", "clone")],
 }
 
 

@@ -14,6 +14,7 @@ pytestmark = pytest.mark.integration
 
 INSTALLER = """#!/bin/bash
 [[ $1 == install ]] && exit
+echo "$CONDA_SUBDIR $*" >>"$HOME/asked"
 while [[ $1 != --prefix ]]; do shift; done
 echo run >>"$HOME/runs"
 [[ -e $2 ]] && exit 1
@@ -36,7 +37,7 @@ DPKG = """#!/bin/bash
 """
 TOOLS = (
     "bash chmod cp cut dirname du find flock getconf grep head id ln mkdir readlink rm sha256sum "
-    "sort tail touch uname"
+    "sed sort tail touch uname"
 )
 
 
@@ -134,12 +135,32 @@ def test_installers_output_goes_to_a_log_that_a_failure_points_to(machine):
     assert "package" not in machine.lab()[2]
 
 
-@pytest.mark.parametrize(("processor", "works"), [("aarch64", True), ("armv7l", False)])
-def test_arm(machine, processor, works):
+def on_arm(machine, processor="aarch64", strace="6.13"):
     machine.stand_in("uname", f'#!/bin/bash\n[[ $1 == -m ]] || printf "Linux "\necho {processor}')
-    assert machine.lab()[0] == (0 if works else 3)
-    lists = [each.read_text() for each in machine.cache.glob("env-*.yml")]
-    assert ["sysroot_linux-aarch64=" in each for each in lists] == [True] * works
+    if strace:
+        machine.stand_in("strace", f"#!/bin/bash\necho 'strace -- version {strace}'")
+    return machine.lab()
+
+
+def test_arm_asks_conda_only_for_what_it_builds_there(machine):
+    assert on_arm(machine)[0] == 0
+    [environment] = machine.cache.glob("env-*/")
+    asked = environment.with_suffix(".yml").read_text()
+    assert "sysroot_linux-aarch64=" in asked and "strace" not in asked and "doctest" not in asked
+    assert (environment / "bin/strace").readlink() == machine.bin / "strace"
+    assert re.search(r"^linux-64 create .* doctest=", (machine.home / "asked").read_text(), re.M)
+    assert (environment / "include/doctest").readlink().parents[1].is_dir()
+
+
+@pytest.mark.parametrize("strace", ["", "5.16"])
+def test_arm_without_a_recent_strace_is_told_so_before_anything_is_installed(machine, strace):
+    status, _, errors = on_arm(machine, strace=strace)
+    assert status == 3 and "apt install strace" in errors
+    assert not (machine.home / "runs").exists()
+
+
+def test_32_bit_arm_is_refused(machine):
+    assert on_arm(machine, "armv7l")[0] == 3
 
 
 @pytest.mark.parametrize(
