@@ -18,6 +18,11 @@ _CALLS = "calls:"  # before an operation's name, on the figure for its system ca
 _MAX_GROWTH_KIB = 1024
 
 
+def completes(driver: Driver, arguments: Sequence[object]) -> bool:
+    """Whether the calls that the counter makes all work, whatever they cost."""
+    return driver.run(arguments, _SECONDS).results[-1:] == ["done"]
+
+
 def _counted(
     driver: Driver, arguments: Sequence[object], did: str, likely: Likely
 ) -> dict[str, int]:
@@ -115,12 +120,14 @@ def expect_system_calls(
             raise Diagnosed(Diagnosis("counted the system calls of single calls.", [seen], likely))
 
 
-def expect_level_memory(driver: Driver, rounds: Sequence[int], gone: str, likely: Likely) -> None:
+def expect_level_memory(
+    driver: Driver, rounds: Sequence[int], gone: str, likely: Likely, what: str = "memory"
+) -> None:
     """`gone` names what each round makes and gets rid of."""
     table = Table("Memory afterwards", (gone, "KiB in use"))
     driver.tables.append(table)
     for count in rounds:
         did = f"measured the memory in use after {count:,} {gone}."
-        table.rows.append((count, _counted(driver, ["memory", count], did, likely)["bytes"] >> 10))
+        table.rows.append((count, _counted(driver, [what, count], did, likely)["bytes"] >> 10))
         if (grown := table.rows[-1][1] - table.rows[0][1]) >= _MAX_GROWTH_KIB:
             raise Diagnosed(Diagnosis(did, [f"It grew by {grown:,} KiB."], likely))

@@ -2,6 +2,7 @@
 //
 //   counter cost COUNT LIMIT   the instructions for each operation, beside COUNT other timers
 //   counter memory ROUNDS      the bytes in use after ROUNDS timers have come and gone
+//   counter one_shots ROUNDS   the same, with no interval among them
 
 #include <algorithm>
 #include <chrono>
@@ -93,11 +94,11 @@ void count_costs(std::size_t count, long limit) {
 }
 
 // Each way for a timer to end when it first fires. An exception is slow, so few throw.
-void arm_one_that_ends(Timers& timers, Timers::Id& id, std::size_t way) {
+void arm_one_that_ends(Timers& timers, Timers::Id& id, std::size_t way, bool intervals) {
   const auto cancel_itself = [&timers, &id] { timers.cancel(id); };
   if (way % 16 == 0) {
     id = timers.after(1ms, [] { throw 0; });
-  } else if (way % 4 == 1) {
+  } else if (way % 4 == 1 && intervals) {
     id = timers.every(1ms, cancel_itself);
   } else if (way % 4 == 2) {
     id = timers.after(1ms, cancel_itself);
@@ -107,7 +108,7 @@ void arm_one_that_ends(Timers& timers, Timers::Id& id, std::size_t way) {
 }
 
 // As a server uses timers: most are cancelled long before they are due, and a few fire.
-void count_memory(std::size_t rounds) {
+void count_memory(std::size_t rounds, bool intervals) {
   ManualClock clock;
   Timers timers(clock);
   timers.after(1000h, [] {});  // Always ahead of the cancelled ones.
@@ -117,7 +118,7 @@ void count_memory(std::size_t rounds) {
     timers.cancel(ids[round % ids.size()]);
     ids[round % ids.size()] = timers.after(2000h, [] {});
     if (round % 2 == 0) {
-      arm_one_that_ends(timers, brief, round / 2);
+      arm_one_that_ends(timers, brief, round / 2, intervals);
       clock.advance(1ms);
       try {
         if (timers.due(clock.now())) {
@@ -139,7 +140,9 @@ int main(int argc, char** argv) {
   if (argc == 4 && std::string_view(arguments[1]) == "cost") {
     course::count_costs(std::stoul(arguments[2]), std::stol(arguments[3]));
   } else if (argc == 3 && std::string_view(arguments[1]) == "memory") {
-    course::count_memory(std::stoul(arguments[2]));
+    course::count_memory(std::stoul(arguments[2]), true);
+  } else if (argc == 3 && std::string_view(arguments[1]) == "one_shots") {
+    course::count_memory(std::stoul(arguments[2]), false);
   }
   return 2;
 }
