@@ -23,10 +23,14 @@ class BufferModel : public Model {
     on("consume_all_but 0..5000", kOutside, 2,
        [this](const Step& s) { consume(held().size() - std::min(held().size(), s.size(0))); });
     on("consume_half", kOutside, 1, [this](const Step&) { consume(held().size() / 2); });
+    // Over a megabyte is held, or less. It comes in few pieces, as append() may copy all of it.
     sweep(R"(
         append 200000
-        repeat {1|11000}
-          append_a_little 100
+        append {20|200000}
+        append {20|200000}
+        append {20|200000}
+        append {20|200000}
+        append {20|200000}
         {consume 1|consume 65536|consume_half|consume_all_but 1|consume_all_but 0}
         {append 0|append 200000}
         consume_half

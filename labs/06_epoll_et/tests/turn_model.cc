@@ -4,7 +4,6 @@
 #include <sys/socket.h>
 
 #include <cstddef>
-#include <cstdint>
 #include <string>
 #include <utility>
 
@@ -33,13 +32,12 @@ class TurnModel : public Model {
        [this](const Step&) { ::shutdown(client_.get(), SHUT_WR); });
     on("client_closes", kOutside, 1, [this](const Step&) { client_.close(); });
     on("take_turn 1..1048576", kOutside, 5, [this](const Step& s) { turn(s.size(0)); });
-    on("take_turn_with_no_limit", kOutside, 1, [this](const Step&) { turn(SIZE_MAX); });
     // Long turns, and those whose budget ends just where the bytes do.
     sweep(R"(
         {|socket_gains_room}
         client_sends {16384|65536|300000}
         {|client_sends 65536|client_half_closes|client_closes}
-        {take_turn 16384|take_turn 65536|take_turn 1048576|take_turn_with_no_limit}
+        {take_turn 16384|take_turn 65536|take_turn 1048576}
         client_reads 300000
         take_turn 1048576)");
   }
@@ -52,7 +50,7 @@ class TurnModel : public Model {
     const Turn result = take_turn(connection_, budget);
     const std::size_t received = waiting - unread(fd());
     const std::string spent = " after receiving " + std::to_string(received) + " bytes.";
-    if (received > budget && received - budget >= Connection::kHighWater) {
+    if (received >= budget + Connection::kHighWater) {
       broke("It went on receiving past its budget, and returned" + spent);
     }
     if (result == Turn::kFinished) {

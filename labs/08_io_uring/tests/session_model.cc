@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstddef>
+#include <cstring>
 #include <map>
 #include <span>
 #include <string>
@@ -79,6 +80,7 @@ class SessionModel : public Model, Requests {
   bool started() {
     if (!std::exchange(started_, true)) {
       session_.start();
+      at_start_ = bytes_in_use();  // Its receive buffer may have any size.
     }
     return true;
   }
@@ -154,7 +156,9 @@ class SessionModel : public Model, Requests {
              "Less than kHighWater is owed, and no receive is in flight.");
     }
     if (covers("buffer_lifetime")) {
-      std::string(inbox_.size(), '?').copy(inbox_.data(), inbox_.size());  // as the kernel may
+      if (!inbox_.empty()) {
+        std::memset(inbox_.data(), '?', inbox_.size());  // as the kernel may
+      }
       expect(owed().starts_with(outbox_), "The bytes of a send changed in flight.");
     }
     if (covers("ending")) {
@@ -163,7 +167,7 @@ class SessionModel : public Model, Requests {
   }
 
   void finish() override {
-    const long kept = bytes_in_use() - before_ - static_cast<long>(received_.capacity());
+    const long kept = bytes_in_use() - at_start_ - static_cast<long>(received_.capacity());
     expect(sent_ < 3'000'000 || kept < 2'500'000,
            "It holds megabytes, and is owed little. Its memory follows what it has sent.");
     while (!outbox_.empty()) {
@@ -171,7 +175,7 @@ class SessionModel : public Model, Requests {
     }
   }
 
-  long before_ = bytes_in_use();
+  long at_start_ = 0;
   SocketPair pair_ = nonblocking_pair();
   int fd_ = pair_.server.get();
   std::span<char> inbox_;    // of the receive in flight
