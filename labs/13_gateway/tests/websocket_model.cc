@@ -303,12 +303,22 @@ class WebSocketModel : public Model, TurnedLoop {
     may_be_spared_ = false;
   }
 
+  [[nodiscard]] bool has_no_room_for(const std::string& bytes) const {
+    return state_ == kOpen && client_ && queued() + bytes.size() > WebSocket::kMostQueued;
+  }
+
   void owe_frame(const std::string& name, const std::string& bytes) {
-    if (state_ == kOpen && client_ && queued() + bytes.size() > WebSocket::kMostQueued) {
+    if (has_no_room_for(bytes)) {
       state_ = kDropped;
     } else if (state_ == kOpen) {
       transcript_.owe(name, bytes);
     }
+  }
+
+  // A Ping or a Pong need not go through send(). With no room, it may be queued or end in a drop.
+  void owe_control_frame(const std::string& name, const std::string& bytes) {
+    may_close_ = may_close_ || has_no_room_for(bytes);
+    transcript_.owe(name, bytes);
   }
 
   void owe_close(CloseCode code) {
@@ -378,7 +388,7 @@ class WebSocketModel : public Model, TurnedLoop {
     if (state_ == kOpen && is_silent) {
       state_ = kDropped;
     } else if (state_ == kOpen) {
-      owe_frame("a Ping", encode_frame(Opcode::kPing, ""));
+      owe_control_frame("a Ping", encode_frame(Opcode::kPing, ""));
       pinged_ = true;
       heard_up_to_ = consumed();
       may_be_spared_ = must_pause_ = false;
@@ -420,8 +430,9 @@ class WebSocketModel : public Model, TurnedLoop {
         transcript_.owe_refusal(std::stoi(next.payload.substr(9, 3)));
         begin_closing();
       } else if (next.effect == kAnswer) {
-        owe_frame("the Pong for a Ping of " + std::to_string(next.payload.size()) + " bytes",
-                  encode_frame(Opcode::kPong, next.payload));
+        owe_control_frame(
+            "the Pong for a Ping of " + std::to_string(next.payload.size()) + " bytes",
+            encode_frame(Opcode::kPong, next.payload));
       } else if (next.effect == kEnd) {
         owe_close(next.code);
       }

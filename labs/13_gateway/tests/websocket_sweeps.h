@@ -59,7 +59,8 @@ constexpr auto kWebSocketSweeps = std::to_array<std::pair<const char*, const cha
     {"slow_clients", R"(
         client_is_accepted
         send_until_queued 4194304
-        {client_sends_ping 0 now|send 0})"},
+        {client_sends_ping 0 held|send 0}
+        client_sends_message text 0 now)"},
     // It falls behind a second time, by any kind of frame.
     {"slow_clients", R"(
         client_is_accepted

@@ -35,12 +35,11 @@ class Wire {
   // Sends until the server takes no more, and returns how much that was.
   std::size_t offer(std::string_view bytes) {
     std::size_t sent = 0;
-    for (int stalls = 0; sent < bytes.size() && stalls < 100; test_.turn(1)) {
+    for (int stalls = 0; sent < bytes.size() && stalls < 10; let_the_server_read()) {
       const std::size_t more = put(pair_.client, bytes.substr(sent));
       sent += more;
       stalls = more > 0 ? 0 : stalls + 1;
     }
-    test_.turn(4 + static_cast<int>(std::min<std::size_t>(sent / 2000, 200)));
     return sent;
   }
 
@@ -70,8 +69,8 @@ class Wire {
   // What has come since the last call, such as "101 text:hi ping: close:1001 end". A response with
   // a body is "200:BODY", and "end" is the end of the stream.
   std::string heard() {
-    test_.turn();
-    for (std::string more; !(more = take(pair_.client)).empty(); test_.turn(1)) {
+    let_the_server_read();
+    for (std::string more; !(more = take(pair_.client)).empty(); let_the_server_read()) {
       inbox_ += more;
     }
     Story story;
@@ -89,6 +88,15 @@ class Wire {
   std::string raw;  // the bytes of the last heard()
 
  private:
+  // It reads once in an iteration, and its buffer may be small.
+  void let_the_server_read() {
+    std::size_t before = 0;
+    do {
+      before = unread(servers_end_);
+      test_.turn(4);
+    } while (unread(servers_end_) != before);
+  }
+
   static std::string take_response(std::string_view& rest) {
     const std::string status(rest.substr(9, 3));
     rest.remove_prefix(std::min(rest.find("\r\n\r\n"), rest.size() - 4) + 4);
@@ -123,6 +131,7 @@ class Wire {
 
   SteppedLoop& test_;
   SocketPair pair_ = nonblocking_pair();
+  int servers_end_ = pair_.server.get();
   std::string inbox_;
   bool ended_ = false;
 };
