@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -41,13 +42,18 @@ class Wrong:
 
     def files(self) -> dict[str, bytes]:
         """The edited files."""
-        texts: dict[str, str] = {}
-        for edit in self.edits:
-            text = texts.get(edit.file) or (ROOT / edit.file).read_text(encoding="utf-8")
-            if text.count(edit.old) != 1:
-                raise UsageError(f"{self.id}: {edit.file} must have just one {edit.old!r}.")
-            texts[edit.file] = text.replace(edit.old, edit.new)
-        return {name: text.encode() for name, text in texts.items()}
+        return edited(self.id, self.edits)
+
+
+def edited(owner: str, edits: Iterable[Edit]) -> dict[str, bytes]:
+    """The files as the edits leave them. `owner` is named if one does not apply."""
+    texts: dict[str, str] = {}
+    for edit in edits:
+        text = texts.get(edit.file) or (ROOT / edit.file).read_text(encoding="utf-8")
+        if text.count(edit.old) != 1:
+            raise UsageError(f"{owner}: {edit.file} must have just one {edit.old!r}.")
+        texts[edit.file] = text.replace(edit.old, edit.new)
+    return {name: text.encode() for name, text in texts.items()}
 
 
 @cache
@@ -59,10 +65,10 @@ def _entries(lab_name: str) -> list[dict[str, Any]]:
     return entries
 
 
-def _edits(lab_name: str, entry: dict[str, Any]) -> tuple[Edit, ...]:
+def edits_of(lab_name: str, entry: dict[str, Any]) -> tuple[Edit, ...]:
     if earlier := entry.get("as_in"):
         [original] = [each for each in _entries(earlier) if each["name"] == entry["name"]]
-        return _edits(earlier, original)
+        return edits_of(earlier, original)
     return tuple(
         Edit(os.path.normpath(f"reference/{lab_name}/{edit['file']}"), edit["old"], edit["new"])
         for edit in entry["edits"]
@@ -73,7 +79,7 @@ def wrong_solutions(lab: Lab) -> list[Wrong]:
     return [
         Wrong(
             lab,
-            edits=_edits(lab.name, entry),
+            edits=edits_of(lab.name, entry),
             **{key: value for key, value in entry.items() if key not in {"edits", "as_in"}},
         )
         for entry in _entries(lab.name)
