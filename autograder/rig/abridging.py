@@ -6,11 +6,12 @@ from itertools import groupby
 
 from autograder.rig.recording import GO_ON, PAUSE, Event, Recording
 
-_BACKED_UP_BYTES = 32 * 1024  # A narrow client that sends this much unread means to fill the path.
+# A narrow client that sends this much unread has filled the path. With more, it was never stopped.
+_BACKED_UP_BYTES = range(32 * 1024, 4 * 2**20)
 
 
 def versions(recording: Recording, last: Event | None) -> Iterator[list[Event]]:
-    """The shortest first, and the whole recording last. Each ends in the step `last`."""
+    """The shortest first. Each ends in the step `last`, and comes with `back_up` and without."""
     events, start = list(recording.events), recording.last_part
     if last:
         events = _ending_in(events, last)
@@ -85,6 +86,6 @@ def _backing_up(events: Sequence[Event], narrow: Collection[int]) -> Iterator[Ev
     is_paused = False
     for each in events:
         is_paused = each.verb == PAUSE or (is_paused and each.verb != GO_ON)
-        is_large = isinstance(each.data, int) and each.data >= _BACKED_UP_BYTES
+        is_large = isinstance(each.data, int) and each.data in _BACKED_UP_BYTES
         fills = each.verb == "send" and is_large and each.client in narrow and not is_paused
         yield Event("back_up", each.client) if fills else each

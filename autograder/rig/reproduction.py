@@ -49,7 +49,7 @@ def reproduce(rig: Rig, failure: Failure, status: int | None) -> Reproduction | 
     can_show = last is not None or status is not None
     clients = sum(each.verb == "connect" for each in recording.events)
     whole = Reproduction(
-        scripts[-1],
+        scripts[-2],  # all of it, with `back_up`
         (*rig.model.arguments, *launch.arguments),
         dict(launch.env),
         launch.descriptors if launch.descriptors < clients + _OWN_DESCRIPTORS else 0,
