@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.course.labs import load_lab
+from autograder.model.lab import Check
 from autograder.model.results import CheckResult, LabResult, Status
 from autograder.report.wording import Wording
 from autograder.runner.grader import Grader
@@ -31,12 +32,18 @@ class Subject:
         return result.status is Status.FAILED and cause in {"", *(e.id for e in result.causes)}
 
 
+def _verdict(grader: Grader, check: Check) -> CheckResult:
+    began, result = time.monotonic(), grader.verdict(check)
+    print(f"  {check.id} {result.status} ({time.monotonic() - began:.0f} s)", flush=True)
+    return result
+
+
 def _is_as_expected(subject: Subject) -> bool:
     began, lab = time.monotonic(), load_lab(subject.lab)
     checks = [each for each in lab.checks if each.id in {*subject.passing, *subject.failing}]
     grader = Grader(lab, {role: Path(path) for role, path in subject.programs.items()}, seed=1)
     with grader.working_ahead(checks, len(os.sched_getaffinity(0))):
-        result = LabResult(lab, [grader.verdict(each) for each in checks])
+        result = LabResult(lab, [_verdict(grader, each) for each in checks])
     odd = [each for each in result.checks if not subject.expects(each)]
     for each in odd:
         print(f"  {each.check.id}: {each.status}", *Wording(lab).explanation(each), sep="\n    ")
