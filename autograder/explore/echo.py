@@ -95,7 +95,7 @@ class EchoPlayer:
                 except Failure as failure:
                     if quickly:
                         return Found(index, Diagnosis(failure.seen, [], ""))
-                    return Found(index, diagnose(rig, failure, with_script=True))
+                    return Found(index, diagnose(rig, failure))
         return None
 
 

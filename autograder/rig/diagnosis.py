@@ -8,11 +8,10 @@ from itertools import takewhile
 from autograder.errors import Failure
 from autograder.model.results import Diagnosis
 from autograder.model.syscalls import ACCEPTS, READS, RING_WAITS, SIGNAL_WAITS, WAITS
-from autograder.rig import far_end, postmortem, stacks
+from autograder.rig import far_end, postmortem, reproduction, stacks
 from autograder.rig.call_text import IO, brief, recount
 from autograder.rig.causes import Evidence, choose
 from autograder.rig.client import LISTENER_CLOSED, ClientFailure
-from autograder.rig.reproduction import reproduce
 from autograder.rig.rig import Rig
 from autograder.rig.server import ENDED, Server
 from autograder.system.trace import Call
@@ -32,15 +31,15 @@ def come_to_rest(server: Server) -> bool:
     return resting
 
 
-def diagnose(rig: Rig, failure: Failure, *, with_script: bool = False) -> Diagnosis:
-    """`with_script` adds one for `./lab client`. Trying it takes the place of the rig's server."""
+def diagnose(rig: Rig, failure: Failure) -> Diagnosis:
+    """If a script for `./lab client` is wanted, trying it takes the place of the rig's server."""
     at_the_time = _latest_calls(rig)[0]
     resting = come_to_rest(rig.server)
     status = rig.server.process.status
     diagnosis = _account(rig, failure, at_the_time, resting)
-    if with_script and not diagnosis.gap:
+    if reproduction.is_wanted.get() and not diagnosis.gap:
         with suppress(Exception):  # The verdict is settled, and must not become an error.
-            return replace(diagnosis, reproduction=reproduce(rig, failure, status))
+            return replace(diagnosis, reproduction=reproduction.reproduce(rig, failure, status))
     return diagnosis
 
 

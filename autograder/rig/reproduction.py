@@ -5,7 +5,9 @@ is said to show the fault. None of this has any part in the verdict.
 """
 
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 
 from autograder.client.context import StepFailed
@@ -28,6 +30,19 @@ _OWN_DESCRIPTORS = 50  # more than a server has besides its clients'
 
 _LOOKING = "what the check looked at or measured in the server"
 _TIMING = "the exact timing of the check's clients"
+
+
+is_wanted = ContextVar("is_wanted", default=False)
+
+
+@contextmanager
+def finding_scripts(wanted: bool = True) -> Iterator[None]:
+    """The trials take time, so they are made only within this, by whoever will show a script."""
+    token = is_wanted.set(wanted)
+    try:
+        yield
+    finally:
+        is_wanted.reset(token)
 
 
 class _OutOfTime(Exception):

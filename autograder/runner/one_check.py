@@ -108,7 +108,7 @@ def _play(check: Check, scenario: Scenario, rig: Rig) -> CheckResult:
             if postmortem.examine(rig.server.process).conclusive:
                 raise Failure("It was served, but the server reported a fault.")
         except Failure as failure:
-            diagnosis = diagnose(rig, failure, with_script=True)
+            diagnosis = diagnose(rig, failure)
             diagnosis = replace(diagnosis, no_first_echo=rig.no_first_echo)
             caps = failure.caps
             if caps is None:

@@ -6,7 +6,7 @@ Bazel and class grading bring programs of their own, through `session.run_checks
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -67,7 +67,9 @@ class LabFile(pytest.File):
             self.run = self.config.stash.get(GIVEN_RUN, None) or self._from_sources()
         except (UsageError, Unavailable) as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
-        self.grader = Grader(self._lab, self.run.programs, self.run.seed)
+        hidden = tuple(each for each in self.run.checks if each not in self._lab.checks)
+        lab = replace(self._lab, checks=self._lab.checks + hidden)
+        self.grader = Grader(lab, self.run.programs, self.run.seed)
         stack = ExitStack()
         self.addfinalizer(stack.close)
         stack.enter_context(self.grader.working_ahead(self.run.checks, self.run.processes))

@@ -17,6 +17,7 @@ from autograder.model.results import CheckResult, LabResult, Listener, Status
 from autograder.report import footer, progress
 from autograder.report.terminal import BriefReport, FullReport, Report
 from autograder.report.wording import Wording
+from autograder.rig.reproduction import finding_scripts
 from autograder.runner.programs import expect_gradable
 from autograder.runner.session import build_and_run, run_checks
 from autograder.student.earlier import EarlierLabs
@@ -49,14 +50,16 @@ def check_lab(
     stream = sys.stderr if as_json else sys.stdout
     report = (FullReport if show_all else Report)(wording, checks, stream)
     report.begin()
-    if binary:
-        result = run_checks(lab, checks, {"server": binary.absolute()}, seed, report)
-    else:
-        # Whoever tries one check of the reference knows which lab they have changed.
-        asks = source is Source.STUDENT or (source is Source.REFERENCE and not words)
-        work = progress.work_digests(lab, source.borrowed(lab))
-        result = _run(lab, checks, source, seed, report, EarlierLabs(lab, source) if asks else None)
-        _record(result, source, work)
+    with finding_scripts():
+        if binary:
+            result = run_checks(lab, checks, {"server": binary.absolute()}, seed, report)
+        else:
+            # Whoever tries one check of the reference knows which lab they have changed.
+            asks = source is Source.STUDENT or (source is Source.REFERENCE and not words)
+            earlier = EarlierLabs(lab, source) if asks else None
+            work = progress.work_digests(lab, source.borrowed(lab))
+            result = _run(lab, checks, source, seed, report, earlier)
+            _record(result, source, work)
     report.end(result)
     class_score = None
     if source is Source.STUDENT and not binary and len(checks) == len(lab.checks):

@@ -20,6 +20,7 @@ from autograder.model.results import CheckResult, Diagnosis, LabResult, Reproduc
 from autograder.rig import abridging
 from autograder.rig.diagnosis import diagnose
 from autograder.rig.recording import GO_ON, MAX_EVENTS, PAUSE, Event, Recording
+from autograder.rig.reproduction import finding_scripts
 from autograder.rig.rig import Rig
 from autograder.rig.scripting import script_of
 from autograder.tests.test_client import SERVER, line_with, running
@@ -82,11 +83,11 @@ def reproduction_of(scenario, fault, tmp_path):
     program = tmp_path / "server"
     program.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, SERVER))} "$@"\n')
     program.chmod(0o755)
-    with Rig(program, MODELS["epoll"], 1) as rig:
+    with Rig(program, MODELS["epoll"], 1) as rig, finding_scripts():
         rig.start(arguments=["--fault", fault], traced=False)
         with pytest.raises(Failure) as failed:
             scenario(rig)
-        return diagnose(rig, failed.value, with_script=True).reproduction
+        return diagnose(rig, failed.value).reproduction
 
 
 @pytest.mark.integration

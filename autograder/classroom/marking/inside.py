@@ -20,6 +20,7 @@ from autograder.course.hidden import hidden_checks
 from autograder.course.labs import load_lab
 from autograder.errors import Unavailable
 from autograder.model.results import CheckResult, Listener, Status
+from autograder.rig.reproduction import finding_scripts
 from autograder.runner.session import run_checks
 from autograder.system import kernel
 from autograder.system.process import Process
@@ -72,7 +73,8 @@ def _carry_out(job: Job, sweeper: _Sweeper) -> list[CheckResult]:
         return [CheckResult(check, Status.ERROR, remark=str(reason)) for check in checks]
     job.tree.clear()
     _empty(Path.cwd(), but=["programs"])  # No source is left for a running program to read.
-    return run_checks(lab, checks, programs, job.seed, sweeper).checks
+    with finding_scripts(bool(hidden)):  # For any other check, `./lab check` gives the script.
+        return run_checks(lab, checks, programs, job.seed, sweeper).checks
 
 
 def main() -> None:
