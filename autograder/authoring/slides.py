@@ -55,7 +55,7 @@ def build(names: Sequence[str], out: Path | None, *, pdf: bool) -> int:
 
 
 def _find(name: str) -> Path:
-    is_opening = name in {"0", "00", "opening", OPENING}
+    is_opening = name in {"opening", OPENING}
     deck = FOLDER / f"{OPENING if is_opening else find_lab(name).name}.md"
     if not deck.exists():
         raise UsageError(f"there is no {deck.relative_to(ROOT)}.")

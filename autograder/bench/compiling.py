@@ -10,7 +10,7 @@ from autograder.build import objects, recipe
 from autograder.build.bazel import Source
 from autograder.course import borrowing
 from autograder.course.labs import all_labs, load_lab
-from autograder.course.restoring import pristine
+from autograder.course.restoring import is_begun
 from autograder.course.sources import COMMON, read_tree
 from autograder.errors import Unavailable
 from autograder.model.lab import Lab
@@ -35,7 +35,7 @@ def peer(name: str, library: str, environment: Path) -> Path:
 
 def on_lab(lab: Lab, source: Source, main: str = "") -> Path:
     """The lab's server; or `main`, on the lab's code."""
-    if source is not Source.REFERENCE and not _is_begun(lab):
+    if source is not Source.REFERENCE and not is_begun(lab):
         raise Unwritten(f"lab {lab.number} is not begun.")
     if source is Source.ON_REFERENCE:
         borrowing.expect_borrowable(lab)
@@ -44,17 +44,8 @@ def on_lab(lab: Lab, source: Source, main: str = "") -> Path:
     return _program(lab, read_tree(lab, ROOT, borrowed) | libraries, main)
 
 
-def _is_begun(lab: Lab) -> bool:
-    pairs = ((ROOT / lab.package() / name, pristine(lab, name)) for name in lab.files)
-    return any(_content(ours) != _content(starter) for ours, starter in pairs)
-
-
-def _content(path: Path) -> bytes:
-    return path.read_bytes() if path.is_file() else b""
-
-
 def _on_common(main: str, options: Sequence[str] = (), linking: Sequence[str] = ()) -> Path:
-    """It is built as the first lab's server is, with none of that lab's files."""
+    """It is built as the first lab's program is, with none of that lab's files."""
     lab = all_labs()[0]
     tree = {path: text for path, text in read_tree(lab).items() if path.startswith(COMMON)}
     return _program(lab, tree, main, options, linking)
@@ -67,7 +58,7 @@ def _program(
     options: Sequence[str] = (),
     linking: Sequence[str] = (),
 ) -> Path:
-    program = recipe.program(lab, "server", tree, "bench")
+    program = recipe.program(lab, lab.program, tree, "bench")
     if main:
         paths = [ROOT / main, *sorted(ROOT.glob(f"{NATIVE}/**/[!.]*.h"))]
         native = {str(path.relative_to(ROOT)): path.read_bytes() for path in paths}

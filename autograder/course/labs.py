@@ -33,7 +33,7 @@ def find_lab(text: str) -> Lab:
     """Finds a lab by number (5, 05), name (epoll_lt) or folder (labs/05_epoll_lt/)."""
     wanted = (Path(text).name or Path(text).resolve().name).lower()
     for name in lab_names():
-        if wanted in {name, name[:2], name[:2].lstrip("0"), name[3:]}:
+        if wanted in {name, name[:2], name[:2].removeprefix("0"), name[3:]}:
             return load_lab(name)
     raise UsageError(f"there is no lab {text!r}. The labs are {', '.join(lab_names())}.")
 

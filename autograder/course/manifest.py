@@ -67,6 +67,7 @@ class _Lab(_Checks):
     grading: list[str] = []
     wrap: list[str] = []
     program: str = "server"
+    warm_up: bool = False
     explorations: list[_Exploration] = []
     parts: list[_Part] = []
 
@@ -97,6 +98,7 @@ def read_lab(name: str, content: bytes, given: Sequence[str], labs: Collection[s
             protocols=tuple(table.protocols),
             grading=tuple(table.grading),
             program=table.program,
+            warm_up=table.warm_up,
             parts=_parts(table.parts, tasks),
         )
         checks = _checks(lab, table.checks)

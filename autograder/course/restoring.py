@@ -17,6 +17,16 @@ def pristine(lab: Lab, name: str) -> Path:
     return ROOT / lab.package() / ".starter" / name
 
 
+def is_begun(lab: Lab) -> bool:
+    pairs = ((ROOT / lab.package() / name, pristine(lab, name)) for name in lab.files)
+    with naming_the_file():
+        return any(_content(ours) != _content(starter) for ours, starter in pairs)
+
+
+def _content(path: Path) -> bytes:
+    return path.read_bytes() if path.is_file() else b""
+
+
 def replace(changes: Mapping[Path, bytes | None]) -> None:
     """Writes files, or with None removes them. They may hold work, so all are copied first."""
     with naming_the_file():

@@ -87,6 +87,7 @@ class Lab:
     protocols: tuple[str, ...] = ()  # the folders of labs/common that it links
     grading: tuple[str, ...] = ()  # the parts of labs/common/grading that its programs need
     program: str = "server"  # what `./lab run` runs
+    warm_up: bool = False  # a student who has begun a later lab is not sent back to it
     parts: tuple[Part, ...] = ()
 
     @property

@@ -10,6 +10,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from autograder.course.labs import all_labs, with_earlier
+from autograder.course.restoring import is_begun
 from autograder.course.sources import read_tree
 from autograder.errors import naming_the_file
 from autograder.model.digests import digest
@@ -139,7 +140,13 @@ def current_lab() -> Lab | None:
     last = max(all_labs(), key=lambda lab: notes(lab).checked_at)
     if notes(last).failing:
         return last
-    return next((lab for lab in all_labs() if not has_full_marks(lab)), None)
+    return next((lab for lab in all_labs() if not (has_full_marks(lab) or _is_past(lab))), None)
+
+
+def _is_past(lab: Lab) -> bool:
+    """Whether it is a warm-up, and the student has gone on to another lab."""
+    others = (each for each in all_labs() if each.name != lab.name)
+    return lab.warm_up and any(score(each) or is_begun(each) for each in others)
 
 
 def record(result: LabResult, work: dict[str, str]) -> None:

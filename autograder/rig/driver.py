@@ -3,7 +3,7 @@
 import os
 import secrets
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
@@ -52,8 +52,12 @@ class Driver:
         given: str = "",
         *,
         for_each_result: bool = False,
+        meanwhile: Callable[[], bool] = lambda: False,
     ) -> Run:
-        """Runs it in a folder of its own, with `given` in input.txt, for `seconds` of its time."""
+        """Runs it in a folder of its own, with `given` in input.txt, for `seconds` of its time.
+
+        `meanwhile` is called again and again, to play its peer. It returns whether anything moved.
+        """
         machine.require_descriptors(self.descriptors)
         secret = secrets.token_hex(16)
         with (
@@ -76,7 +80,7 @@ class Driver:
             )
             try:
                 progress = receipt.fileno() if for_each_result else None
-                fault = _await_end(process, seconds, waits, progress)
+                fault = _await_end(process, seconds, waits, progress, meanwhile)
                 output, status = process.stdout.text(), process.status
             finally:
                 process.kill()
@@ -88,14 +92,20 @@ class Driver:
 
 
 def _await_end(
-    process: Process, seconds: float, waits: TextIO, progress: int | None
+    process: Process,
+    seconds: float,
+    waits: TextIO,
+    progress: int | None,
+    meanwhile: Callable[[], bool],
 ) -> Postmortem | None:
-    """Its time starts afresh whenever the file `progress` grows."""
+    """Its time starts afresh whenever the file `progress` grows, or `meanwhile` returns true."""
     size = 0
     try:
         patience = Patience(Clock(process).now, seconds)
         while process.status is None:
             if progress is not None and size < (size := os.fstat(progress).st_size):
+                patience.renew()
+            if meanwhile():
                 patience.renew()
             if not patience.wait():
                 return _hang(process, waits)

@@ -37,7 +37,8 @@ def show() -> int:
 
 def _next_step(lab: Lab | None) -> list[str]:
     if lab is None:
-        return ["Every lab has full marks."]
+        but = "" if all(map(progress.has_full_marks, all_labs())) else " but the warm-up"
+        return [f"Every lab{but} has full marks."]
     if not (failing := progress.notes(lab).failing):
         if progress.changed_since_scored(lab):
             return [f"Next: ./lab check {lab.number}, since its code has changed"]

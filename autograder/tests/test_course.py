@@ -24,7 +24,7 @@ def test_starters_and_handout_table_have_not_drifted(lab):
 def test_points(lab):
     assert sum(check.points for check in lab.checks) == 100
     assert len({check.id for check in lab.checks}) == len(lab.checks)
-    if lab.number < "09":
+    if "01" <= lab.number <= "08":
         assert {check.kind for check in lab.checks} == {"behaviour", "model", "scaling"}
         assert lab.has_gates
 
@@ -87,7 +87,12 @@ def test_ways_to_name_a_lab(name):
     assert find_lab(name).name == "05_epoll_lt"
 
 
-@pytest.mark.parametrize("name", ["0", "50", "epoll", "labs", ""])
+@pytest.mark.parametrize("name", ["0", "00", "sockets"])
+def test_ways_to_name_the_warm_up(name):
+    assert find_lab(name).name == "00_sockets"
+
+
+@pytest.mark.parametrize("name", ["000", "50", "epoll", "labs", ""])
 def test_unknown_lab_lists_the_real_ones(name):
     with pytest.raises(UsageError, match="01_blocking, 02_nonblocking"):
         find_lab(name)

@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 
-from autograder.course.labs import all_labs
+from autograder.course.labs import all_labs, find_lab
 from autograder.paths import ROOT
 from autograder.student.hints import hints_on
 from autograder.tests.workspace import solved
@@ -38,14 +38,14 @@ def test_hints_on_causes_name_causes_and_checks_that_exist():
 
 
 def test_hints_come_one_at_a_time_for_the_scenario_that_failed(workspace):
-    assert "Run ./lab check 01 first" in workspace.lab("hint").stdout
+    assert "Run ./lab check 00 first" in workspace.lab("hint").stdout
     files = solved("01")
     with workspace.changed({**files, ECHO: files[ECHO].replace(b", MSG_NOSIGNAL)", b", 0)")}):
         graded = workspace.check("01", only=["thread_contract"])
     assert "./lab hint 01 -k sigpipe" in graded.text
     assert "Next: ./lab check 01 -k thread_contract" in workspace.lab().stdout
 
-    hints = hints_on(all_labs()[0], "sigpipe")
+    hints = hints_on(find_lab("01"), "sigpipe")
     for seen in (1, 2, 3, 3):
         told = " ".join(workspace.lab("hint").stdout.split())
         assert f"Lab 01, sigpipe: hint {seen} of 3" in told
@@ -73,12 +73,22 @@ def test_build_error_has_no_hint(workspace):
 
 
 def test_overview_has_the_scores_of_whole_checks_of_the_students_own_work(workspace):
-    assert "Next: read labs/01_blocking/README.md" in workspace.lab().stdout
+    assert "Next: read labs/00_sockets/README.md" in workspace.lab().stdout
     workspace.check("01")
     workspace.check("01", "--reference", only=["send_all"])
     with workspace.changed(solved("01")):
         workspace.check("01", only=["send_all"])
     assert re.search(r"01_blocking .* 0/100", workspace.lab().stdout)
+
+
+def test_a_student_who_has_begun_another_lab_is_not_sent_back_to_the_warm_up(workspace):
+    with workspace.changed(solved("01")):
+        assert "Next: read labs/01_blocking/README.md" in workspace.lab().stdout
+    scores = workspace.root / ".lab/scores"
+    scores.mkdir(parents=True)
+    for lab in all_labs()[1:]:
+        (scores / lab.name).write_text("100/100")
+    assert "Every lab but the warm-up has full marks." in workspace.lab().stdout
 
 
 def test_full_marks_are_not_shown_as_current_once_a_check_fails(workspace):
