@@ -63,7 +63,9 @@ def _expect_return(run: Run, server: ScriptedServer, request: bytes) -> None:
             "is waiting for the end of the stream.",
             likely=_NO_HALF_CLOSE if server.received == request else "",
         )
-    raise Failure("ask() returned, but the program then failed." if run.results else "ask() did not return.")
+    if run.results:
+        raise Failure("ask() returned, but the program then failed.")
+    raise Failure("ask() did not return.")
 
 
 def _expect_request(arrived: bytes, request: bytes) -> None:
