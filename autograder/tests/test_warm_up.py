@@ -20,7 +20,7 @@ def test_the_experiments_go_as_the_handout_says(workspace):
                 screen = server if line.startswith(("server> ", " ", "→")) else client
                 if typed := re.fullmatch(r"(\w+> )(.*)", line):
                     screen.until(typed[1])
-                    screen.type(typed[2])
+                    screen.type(f"{typed[2]}\n")
                 else:
                     for part in re.split(DIFFERS_BETWEEN_MACHINES, line.strip()):
                         screen.until(part)

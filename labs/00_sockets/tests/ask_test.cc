@@ -149,9 +149,10 @@ void expect_to_send(const std::string& request, std::size_t max_per_send, const 
          "send_request() closes the socket, so the reply cannot be read. Use shutdown(), not "
          "close(), and do not put `socket` in an Fd: it belongs to the caller.");
   REQUIRE(is_open(connection.client.get()));
-  likely("no_half_close",
-         "send_request() does not half-close, so the server cannot tell that the request is "
-         "complete. Call shutdown() with SHUT_WR after the last byte, even if there were no bytes.");
+  likely(
+      "no_half_close",
+      "send_request() does not half-close, so the server cannot tell that the request is "
+      "complete. Call shutdown() with SHUT_WR after the last byte, even if there were no bytes.");
   REQUIRE(has_half_closed(connection.client));
   likely("both_directions_shut",
          "The reading direction is shut down too, so the reply would be lost. Use SHUT_WR.");
@@ -373,8 +374,9 @@ TEST_SUITE("ask") {
     std::string dialled;
     allow_only(port, calls, dialled);
     expect_tidy(calls, [&] {
-      likely("refusal_missed",
-             "When open_connection() returns an empty Fd, ask() must return kRefused and no bytes.");
+      likely(
+          "refusal_missed",
+          "When open_connection() returns an empty Fd, ask() must return kRefused and no bytes.");
       const Reply reply = ask(port.host, port.number, "hello");
       REQUIRE(ending_of(reply) == "kRefused");
       REQUIRE(reply.bytes.empty());
