@@ -22,5 +22,5 @@ def test_the_experiments_go_as_the_handout_says(workspace):
                     screen.until(typed[1])
                     screen.type(f"{typed[2]}\n")
                 else:
-                    for part in re.split(DIFFERS_BETWEEN_MACHINES, line.strip()):
+                    for part in filter(None, re.split(DIFFERS_BETWEEN_MACHINES, line.strip())):
                         screen.until(part)
