@@ -24,3 +24,8 @@ def test_the_experiments_go_as_the_handout_says(workspace):
                 else:
                     for part in filter(None, re.split(DIFFERS_BETWEEN_MACHINES, line.strip())):
                         screen.until(part)
+            for screen in (client, server):
+                screen.until("> ")
+                screen.type("quit\n")
+                screen.until()
+                assert screen.process.wait() == 0
