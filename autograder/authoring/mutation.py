@@ -1,7 +1,7 @@
 """Mechanical one-line changes to a reference's solution blocks.
 
 All the mutants of a lab go into one build, each behind a test of a number that the program reads
-from its own path (mutant schemata). So a thousand mutants cost fourteen builds.
+from its own path (mutant schemata). So a thousand mutants cost one build for each lab.
 """
 
 import re
