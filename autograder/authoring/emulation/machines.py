@@ -16,6 +16,9 @@ _PACKAGES = (
     "busybox,strace,binutils,python3,python3-pydantic,python3-rich,python3-websockets,"
     "libstdc++6,libasan8,libubsan1,libtsan2,liburing-dev,libssl-dev"
 )
+# On Arm, a kernel at a random address changes its page tables at every system call, whatever
+# `mitigations` says. QEMU then empties its TLB each time.
+_FOR_SPEED = "mitigations=off nokaslr init_on_alloc=0"
 _MODULES = ("inet_diag", "tcp_diag")
 
 # Huge pages and addresses are set as on the distributions that are hardest on the grader.
@@ -73,7 +76,7 @@ class Machine:
         return [
             *(self.qemu, *self.board, *options),
             *("-kernel", next(kernel.glob("boot/vmlinuz-*")), "-initrd", image),
-            *("-append", f"console={self.console} quiet loglevel=1 panic=-1 mitigations=off"),
+            *("-append", f"console={self.console} quiet loglevel=1 panic=-1 {_FOR_SPEED}"),
         ]
 
     def _unpacked(self, release: str, packages: str) -> Path:
