@@ -7,6 +7,8 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from queue import SimpleQueue
 
 from autograder.client.connection import Connection
 from autograder.client.context import StepFailed
@@ -89,16 +91,21 @@ class Prompt:
     def _showing_arrivals(self) -> Iterator[None]:
         """input() blocks, so another thread has the connections for as long as it does."""
         typed = threading.Event()
-        thread = threading.Thread(target=self._watch, args=[typed], daemon=True)
-        readline.set_pre_input_hook(thread.start)
+        prompted: SimpleQueue[None] = SimpleQueue()
+        thread = threading.Thread(target=self._watch, args=[prompted, typed], daemon=True)
+        # readline drops an exception from its hook. So the hook runs no Python code, in which a
+        # signal's handler could raise one.
+        readline.set_pre_input_hook(partial(prompted.put, None))
+        thread.start()
         try:
             yield
         finally:
             typed.set()
-            if thread.ident:
-                thread.join()
+            prompted.put(None)
+            thread.join()
 
-    def _watch(self, typed: threading.Event) -> None:
+    def _watch(self, prompted: SimpleQueue[None], typed: threading.Event) -> None:
+        prompted.get()
         library = ctypes.PyDLL(readline.__file__)  # The module has no way to redraw the line.
         active = set(self._connections.values())
         while not typed.is_set():

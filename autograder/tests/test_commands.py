@@ -52,7 +52,8 @@ def test_compile_error_is_the_compilers_message_once(workspace):
     with workspace.changed(files):
         graded = workspace.check("01")
     line = files[SERVER].count(b"\n")
-    assert graded.text.count(f"{SERVER}:{line}:14: error: expected primary-expression") == 1
+    assert graded.text.count(f"{SERVER}:{line}\n") == graded.text.count("expected primary-") == 1
+    assert f"{SERVER}:{line}:14: error: expected primary-" in graded.says("binary_data")
     assert not re.search("bazel|sandbox|INFO", graded.text), graded.text
     assert graded.having("passed") == {"send_all", "echo_until_closed"}
     assert (graded.status, graded.report["unjudged"]) == (1, 0)
