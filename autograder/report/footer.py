@@ -11,13 +11,14 @@ from autograder.report.progress import has_full_marks
 from autograder.report.wording import Wording
 
 
-def other_failures(result: LabResult) -> list[str]:
+def other_failures(wording: Wording, result: LabResult) -> list[str]:
     """What there is besides the first to fix."""
     alike = len(result.sharing_the_cause_of(result.first_to_fix))
     said = [f"{_counted(alike)} with the same cause."] * bool(alike)
     if rest := len(result.failures) - alike - 1:
         said.append(f"{_counted(rest)} with other symptoms. Fixing this one may help there.")
-    return ["", *wrap(" ".join([*said, "Add --all to see every failure."]))] if said else []
+    everything = f"To see every failure: {printable(wording.command('--all'))}"
+    return ["", *wrap(" ".join(said)), everything] if said else []
 
 
 def _counted(checks: int) -> str:

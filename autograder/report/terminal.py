@@ -88,7 +88,7 @@ class Report(Listener):
             self._console.print(f"\nFix this first: {first.check.id}", style="bold red")
             self._print(self._wording.explanation(first, brief=True))
             self._print_tables(first)
-            self._print(footer.other_failures(result))
+            self._print(footer.other_failures(self._wording, result))
 
     def _list(self, result: CheckResult, label: str) -> None:
         show_progress(self._console, "")

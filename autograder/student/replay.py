@@ -71,6 +71,10 @@ def _subject(lab: Lab, heading: str) -> tuple[Exploration, Check, list[str]]:
     """With no check named, all of the model's promises are tested."""
     words = heading.split()
     pairs = [(each, check) for check in lab.checks for each in check.explorations]
+    if not pairs:
+        raise UsageError(
+            f"the checks of lab {lab.number} make no steps, so there are none to take."
+        )
     fitting = [pair for pair in pairs if words[:2] == ["model", pair[0].model]]
     if not fitting:
         names = " or ".join(dict.fromkeys(f"`model {each.model}`" for each, _ in pairs))

@@ -78,6 +78,6 @@ def test_bazels_log_has_the_same_text(workspace):
         assert workspace.lab("bazel", "test", *test).returncode == 3
     log = (workspace.root / "bazel-testlogs/labs/01_blocking/checks/test.log").read_text()
     assert f"(seed {graded.report['seed']})" in log
-    for check in graded.checks.values():
-        assert "Likely" in check["message"]
-        assert textwrap.indent(check["message"], "  ") in log
+    message = graded.checks["echo_until_closed"]["message"]
+    assert "Likely" in message and textwrap.indent(message, "  ") in log
+    assert "✗ short_writes" in log and "./lab check 01 --all" in log

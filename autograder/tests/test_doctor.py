@@ -37,14 +37,15 @@ def usual():
 
 @pytest.fixture
 def lacks(usual):
-    def check(before, names, remedy):
-        """Returns what is said of the first name."""
+    def check(before, names, remedy, besides=()):
+        """Returns what is said of the first name. `besides` fail too, with other remedies."""
         status, lines = examine(before)
         for name in names:
             assert re.fullmatch(
                 f"✗ .* Seen .+ Affects .+ Remedy .*{re.escape(remedy)}", lines[name]
             )
-        marks = {name: "✗" if name in names else line[0] for name, line in usual[1].items()}
+        marks = {name: line[0] for name, line in usual[1].items()}
+        marks |= dict.fromkeys([*names, *besides], "✗")
         if (NEEDED - {"descriptors"}) & set(names):
             del marks["real_check"]
         assert {name: line[0] for name, line in lines.items()} == marks
@@ -105,7 +106,8 @@ def test_no_list_of_children(lacks):
     if subprocess.run(["unshare", "-Urm", "true"], capture_output=True, check=False).returncode:
         pytest.skip("hiding a part of /proc takes a mount namespace")
     hidden = ["unshare", "-Urm", "sh", "-c", 'mount -t tmpfs none /proc/$$/task && exec "$@"', "sh"]
-    assert "ENOENT" in lacks(hidden, ["procfs"], machine.PROCFS_REMEDY)
+    # The kernel lets nobody mount a new /proc while a part of the old one is covered.
+    assert "ENOENT" in lacks(hidden, ["procfs"], machine.PROCFS_REMEDY, besides=["namespaces"])
 
 
 @pytest.mark.parametrize(
