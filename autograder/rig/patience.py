@@ -23,6 +23,9 @@ MEMORY_BYTES = 2**30
 THREADS = 1000
 
 _SAMPLE_SECONDS = 0.02
+# A VM's host must find each page that is touched for the first time, and the guest counts that as
+# the program's time. So up to this much is free for each new byte: 5 s for all of MEMORY_BYTES.
+_SECONDS_PER_NEW_BYTE = 5 / MEMORY_BYTES
 
 
 class Clock:
@@ -37,6 +40,7 @@ class Clock:
         self._started = self._sampled = time.monotonic()
         self._cpu: dict[int, float] = {}
         self._charged = 0.0
+        self._most_held = 0
 
     def now(self) -> float:
         """Seconds charged so far. Raises Failure if the program is over one of its limits."""
@@ -51,7 +55,10 @@ class Clock:
             )
             # More than this at once is a pause of the grader, or of the whole machine.
             spent = min(max(used, elapsed * asleep), 2 * _SAMPLE_SECONDS)
-            self._charged += spent / slowness.measure()
+            held = sum(map(procfs.held_bytes, {each.pid for each in threads}))
+            free = max(0, held - self._most_held) * _SECONDS_PER_NEW_BYTE
+            self._most_held = max(held, self._most_held)
+            self._charged += max(0, spent - free) / slowness.measure()
             self._sampled = time.monotonic()
             self._enforce_limits(threads)
         return self._charged
@@ -65,8 +72,7 @@ class Clock:
                     "A message is printed in a loop that does not end or does not wait.",
                 ),
             )
-        pids = {each.pid for each in threads}
-        if sum(map(procfs.held_bytes, pids)) > MEMORY_BYTES:
+        if self._most_held > MEMORY_BYTES:
             raise Failure(
                 f"The program took over {MEMORY_BYTES >> 20:,} MiB of memory, and was stopped.",
                 likely=Cause("endless_growth", "Something grows in a loop that does not end."),

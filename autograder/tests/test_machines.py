@@ -37,13 +37,15 @@ def test_strace_is_not_asked_for_a_call_that_the_processor_lacks(monkeypatch, wh
     assert option in trace.Trace(Path("log")).command(["--inject=poll,ppoll,fork:error=EINTR"])
 
 
-def charged(monkeypatch, cpu_readings, sample_seconds):
+def charged(monkeypatch, cpu_readings, sample_seconds, growth=0):
     """For a running program whose CPU time reads so, every 25 ms."""
     readings, wall = iter(cpu_readings), [0.0]
     own_clock = itertools.count(step=sample_seconds)
     monkeypatch.setattr(slowness, "_recent", deque(maxlen=50))
     monkeypatch.setattr(slowness, "time", SimpleNamespace(thread_time=own_clock.__next__))
     monkeypatch.setattr(patience, "time", SimpleNamespace(monotonic=lambda: wall[0]))
+    held = itertools.count(growth, growth)
+    monkeypatch.setattr(procfs, "held_bytes", lambda _: next(held))
     output = SimpleNamespace(drain=lambda: None, size=0)
     process = SimpleNamespace(
         stdout=output, stderr=output, threads=lambda: [procfs.Thread(0, 1, "R", next(readings))]
@@ -63,3 +65,8 @@ def test_slow_machine_slows_the_programs_clock(monkeypatch, sample_seconds, seco
 
 def test_time_that_the_host_took_in_one_piece_is_not_charged(monkeypatch):
     assert charged(monkeypatch, [0.01, 0.01, 30.0], 0.0001) == pytest.approx(0.05)
+
+
+def test_time_to_touch_new_memory_is_not_charged(monkeypatch):
+    steady = [0.025 * (i + 1) for i in range(100)]
+    assert charged(monkeypatch, steady, 0.0001, growth=2**30 // 500) == pytest.approx(1.5)

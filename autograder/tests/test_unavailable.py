@@ -33,6 +33,7 @@ def test_no_ptrace(workspace, references):
         "waits_for_readiness",
         "one_thread_nonblocking",
         "sleeps_when_idle",
+        "connection_burst",
         "half_close",
         "resets",
         "slow_reader",
