@@ -67,7 +67,7 @@ def test_lab_builds_on_the_students_own_earlier_work(workspace):
         assert workspace.check("03", only=["binary_data"]).status == 0
 
 
-@pytest.mark.deep
+@pytest.mark.rotated
 def test_student_stuck_on_an_earlier_lab_goes_on_with_the_reference(workspace):
     with workspace.changed(solved("12")):
         stuck = workspace.check("12", only=["cache_cost"])

@@ -81,7 +81,7 @@ def test_a_finished_part_points_to_the_next(part, exceptions, may_stop):
     assert (f"Next: part {part + 1} of labs/10_event_loop/README.md" in told) == may_stop
 
 
-@pytest.mark.deep
+@pytest.mark.rotated
 @pytest.mark.parametrize(
     ("done", "next_task"), [([1], 6), ([1, 2], 7), ([1, 3], 6)], ids=["1", "1_and_2", "1_and_3"]
 )
@@ -96,7 +96,7 @@ def test_finished_parts_get_all_their_points_and_the_others_none(workspace, done
     assert f"Next: write task {next_task} in labs/10_event_loop/" in whole.text
 
 
-@pytest.mark.deep
+@pytest.mark.rotated
 @pytest.mark.parametrize("part", [1, 2])
 def test_a_finished_part_passes_when_it_is_checked_alone(workspace, part):
     with workspace.changed(solved_parts(range(1, part + 1))):

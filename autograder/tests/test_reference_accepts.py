@@ -6,7 +6,7 @@ import resource
 import signal
 import socket
 import subprocess
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -94,7 +94,8 @@ def test_a_broken_listener_still_ends_the_server(workspace, tmp_path, number):
     command = failing_accepts(tmp_path / "log", "EBADF", "1+")
     with serving(*command, reference(workspace, number)) as (process, connect):
         if number == "03":  # The others accept without waiting for a client.
-            connect()
+            with suppress(ConnectionResetError):  # It may have ended before connect() returns.
+                connect()
         assert process.wait(30) == 1
 
 

@@ -72,7 +72,7 @@ HELPERS = {
 }
 
 
-@pytest.mark.deep
+@pytest.mark.rotated
 def test_helpers_with_other_endings_are_built_packed_and_graded(workspace, tmp_path):
     files = solved("01") | {f"labs/01_blocking/{name}": text for name, text in HELPERS.items()}
     files["labs/01_blocking/echo.cc"] += b'#include "aid.hpp"\nint used = twice();\n'
