@@ -65,11 +65,11 @@ Reply read_reply(int socket) {
     count = read(socket, &all[had], kStep);
     all.resize(count > 0 ? had + count : had);
   } while (count > 0 || (count == -1 && errno == EINTR));
-  return Reply{all, count == -1 ? Ending::kReset : Ending::kClean};
+  return Reply{.bytes = all, .ending = count == -1 ? Ending::kReset : Ending::kClean};
 }
 
 Reply ask(const std::string& host, std::uint16_t port, std::string_view request) {
-  Reply reply{{}, Ending::kRefused};
+  Reply reply{.bytes = {}, .ending = Ending::kRefused};
   if (Fd server = open_connection(host, port); server.get() != -1) {
     // It reads even after a reset, for whatever the server had sent by then.
     const bool sent = send_request(server.get(), request);
