@@ -28,7 +28,7 @@ class ServerProcess:
         return {thread.state for pid in self._family() for thread in procfs.threads(pid)}
 
     def has_ended(self) -> bool:
-        return all(thread.state in "ZX" for thread in procfs.threads(self.pid))
+        return all(thread.is_exiting for thread in procfs.threads(self.pid))
 
     def is_in_a_debugger(self) -> bool:
         tracer = procfs.tracer_of(self.pid)

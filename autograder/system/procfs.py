@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
+_PF_EXITING = 0x4
 _GONE = (FileNotFoundError, ProcessLookupError)
 
 
@@ -17,6 +18,7 @@ class Thread:
     tid: int
     state: str  # R running, S asleep, D in the kernel, T stopped, t held by a tracer, Z zombie
     cpu_seconds: float
+    is_exiting: bool = False  # true from before it closes its descriptors
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ def threads(pid: int) -> list[Thread]:
         # The program's name comes before the state, and may itself hold spaces and brackets.
         if fields := _read(f"{pid}/task/{tid}/stat").rpartition(")")[2].split():
             cpu = (int(fields[11]) + int(fields[12])) / _TICKS_PER_SECOND
-            found.append(Thread(pid, tid, fields[0], cpu))
+            found.append(Thread(pid, tid, fields[0], cpu, bool(int(fields[6]) & _PF_EXITING)))
     return found
 
 
