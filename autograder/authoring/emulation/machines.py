@@ -72,7 +72,8 @@ class Machine:
                 packing = "find . | cpio --create --format=newc --owner=0:0 --quiet"
                 subprocess.run(["sh", "-c", packing], cwd=folder, stdout=file, check=True)
         cores = min(len(os.sched_getaffinity(0)), 4)
-        options = f"-accel tcg -smp {cores} -m 6G -nic none -nographic -no-reboot".split()
+        options = f"-accel tcg -smp {cores} -m 6G -nic none -no-reboot".split()
+        options += ["-display", "none", "-serial", "stdio"]  # The firmware's output is not shown.
         return [
             *(self.qemu, *self.board, *options),
             *("-kernel", next(kernel.glob("boot/vmlinuz-*")), "-initrd", image),
