@@ -9,7 +9,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from autograder.classroom.store import OUTPUT_FOLDERS, OUTPUTS, Store
+from autograder.classroom.outputs import OUTPUT_FOLDERS, OUTPUTS
+from autograder.classroom.store import Store
 from autograder.model.digests import digest
 
 

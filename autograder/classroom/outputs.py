@@ -1,0 +1,4 @@
+"""The names of what `./lab grade` writes in a grading folder."""
+
+OUTPUTS = ("grades.csv", "grades.json", "gradebook.csv", "report.html")
+OUTPUT_FOLDERS = ("details", "feedback", "sources", "starter")
