@@ -19,10 +19,11 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from autograder.classroom.marking.mark import Mark
 from autograder.classroom.marking.marker import Marker
 from autograder.classroom.marking.snapshot import Snapshot, take_snapshot
 from autograder.classroom.marking.workers import Done, Load
-from autograder.classroom.records import Files, Mark, Outcome
+from autograder.classroom.records import Files, Outcome
 from autograder.classroom.sandbox.running import choose_sandbox
 from autograder.course.labs import load_lab
 from autograder.errors import Unavailable, UsageError

@@ -6,13 +6,14 @@ from contextlib import contextmanager
 
 from autograder.classroom import cluster
 from autograder.classroom.admission import admit
+from autograder.classroom.marking.mark import Mark
 from autograder.classroom.marking.snapshot import Snapshot, take_snapshot
 from autograder.classroom.marking.workers import LocalWorkers, Workers, default_jobs
 from autograder.classroom.output import display
 from autograder.classroom.output.closing import close
 from autograder.classroom.output.moves import remember
 from autograder.classroom.output.publishing import publish
-from autograder.classroom.records import Files, Mark, Outcome, Submission
+from autograder.classroom.records import Files, Outcome, Submission
 from autograder.classroom.sandbox.running import choose_sandbox
 from autograder.classroom.settings import FILES, read_settings
 from autograder.classroom.store import Store, open_store

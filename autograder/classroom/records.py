@@ -3,9 +3,6 @@
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
-
-import pydantic
 
 from autograder.classroom.holds import Hold
 from autograder.model.digests import digest
@@ -146,14 +143,3 @@ class Submission:
     upload: Upload = Upload(problem=Outcome.MISSING)
     holds: tuple[Hold, ...] = ()
     remarks: tuple[str, ...] = ()  # for staff
-
-
-@pydantic.dataclasses.dataclass(frozen=True)
-class Mark:
-    """What some source files earned, before any policy."""
-
-    outcome: Outcome
-    report: dict[str, Any] = field(default_factory=dict)  # as `./lab check --json` gives
-    feedback: str = ""
-    cause: str = ""  # of the failure to fix first
-    notes: tuple[str, ...] = ()

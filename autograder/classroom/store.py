@@ -18,8 +18,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from autograder.classroom import format_1
 from autograder.classroom.holds import Hold
+from autograder.classroom.marking.mark import Mark
 from autograder.classroom.outputs import OUTPUT_FOLDERS, OUTPUTS
-from autograder.classroom.records import Mark, Student, Upload
+from autograder.classroom.records import Student, Upload
 from autograder.errors import UsageError, naming_the_file
 from autograder.model.digests import digest
 from autograder.model.lab import Lab

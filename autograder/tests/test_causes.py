@@ -4,8 +4,9 @@ import pytest
 from bs4 import BeautifulSoup
 
 from autograder.build.bazel import Source
+from autograder.classroom.marking.mark import Mark
 from autograder.classroom.output.report import ClassReport
-from autograder.classroom.records import Mark, Outcome, Student
+from autograder.classroom.records import Outcome, Student
 from autograder.classroom.rules.grades import Grade
 from autograder.course.includes import units_reached
 from autograder.course.labs import find_lab

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from autograder.classroom.records import Mark
+from autograder.classroom.marking.mark import Mark
 from autograder.model.lab import Lab
 from autograder.model.results import WRONG_MODEL_CAP
 from autograder.model.text import printable

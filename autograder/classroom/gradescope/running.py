@@ -10,9 +10,10 @@ from autograder.classroom.gradescope import results
 from autograder.classroom.intake import members
 from autograder.classroom.intake.collecting import collect
 from autograder.classroom.intake.entries import Entry, Item
+from autograder.classroom.marking.mark import Mark
 from autograder.classroom.marking.marker import Marker
 from autograder.classroom.marking.snapshot import Snapshot, take_snapshot
-from autograder.classroom.records import Choice, Files, Mark, Outcome, Student
+from autograder.classroom.records import Choice, Files, Outcome, Student
 from autograder.classroom.sandbox.running import NetworkOpen, Sandbox, Stopped, choose_sandbox
 from autograder.errors import Unavailable, UsageError
 from autograder.model.lab import Lab

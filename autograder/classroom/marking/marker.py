@@ -9,9 +9,10 @@ from collections import defaultdict
 from dataclasses import replace
 
 from autograder.classroom.marking.attempts import Attempts
+from autograder.classroom.marking.mark import Mark
 from autograder.classroom.marking.snapshot import Snapshot, of_lab
 from autograder.classroom.marking.summary import complaint, summarise
-from autograder.classroom.records import Files, Mark, Outcome
+from autograder.classroom.records import Files, Outcome
 from autograder.classroom.sandbox.running import Sandbox, Stopped
 from autograder.course.labs import earlier_labs
 from autograder.errors import Unavailable

@@ -4,8 +4,9 @@ import io
 from collections.abc import Sequence
 from typing import Any
 
+from autograder.classroom.marking.mark import Mark
 from autograder.classroom.marking.snapshot import Snapshot
-from autograder.classroom.records import Mark, Outcome
+from autograder.classroom.records import Outcome
 from autograder.course.labs import earlier_labs
 from autograder.errors import text_of
 from autograder.model.compile_errors import first_error

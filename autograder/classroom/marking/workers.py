@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Protocol
 
+from autograder.classroom.marking.mark import Mark
 from autograder.classroom.marking.marker import Marker
 from autograder.classroom.marking.snapshot import Snapshot
-from autograder.classroom.records import Files, Mark
+from autograder.classroom.records import Files
 from autograder.classroom.sandbox.running import Sandbox
 from autograder.system import limits
 

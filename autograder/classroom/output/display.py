@@ -10,8 +10,9 @@ from pathlib import Path
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
 from autograder.classroom.holds import Cause, Hold
+from autograder.classroom.marking.mark import Mark
 from autograder.classroom.output.moves import moves
-from autograder.classroom.records import Mark, Outcome, Stray
+from autograder.classroom.records import Outcome, Stray
 from autograder.classroom.rules.grades import Grade
 from autograder.classroom.store import State
 from autograder.model.text import printable, wrap

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
-from autograder.classroom.records import Mark, Outcome, Stray
+from autograder.classroom.marking.mark import Mark
+from autograder.classroom.records import Outcome, Stray
 from autograder.classroom.rules.grades import Grade, figure
 from autograder.classroom.sheets.tables import inert, written
 from autograder.model.lab import Lab

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
+from autograder.classroom.marking.mark import Mark
 from autograder.classroom.marking.snapshot import Snapshot, of_lab
 from autograder.classroom.output import exports
 from autograder.classroom.output.files import OutputFiles, file_names
 from autograder.classroom.output.report import ClassReport
-from autograder.classroom.records import Files, Mark, Outcome, Stray, Submission, Upload
+from autograder.classroom.records import Files, Outcome, Stray, Submission, Upload
 from autograder.classroom.rules.grades import Grade, grade_of
 from autograder.classroom.rules.policy import Policy
 from autograder.classroom.sheets.gradebooks import Filled, Gradebook

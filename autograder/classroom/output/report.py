@@ -9,7 +9,8 @@ from typing import Any
 
 import jinja2
 
-from autograder.classroom.records import Mark, Outcome, Stray
+from autograder.classroom.marking.mark import Mark
+from autograder.classroom.records import Outcome, Stray
 from autograder.classroom.rules.grades import Grade, figure
 from autograder.errors import Cause, text_of
 from autograder.model.lab import Check, Lab

@@ -6,7 +6,8 @@ from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
 
 from autograder.classroom.holds import Cause, Hold, class_line, replacing, score_line, student_line
-from autograder.classroom.records import Mark, Outcome, Student, Submission
+from autograder.classroom.marking.mark import Mark
+from autograder.classroom.records import Outcome, Student, Submission
 from autograder.classroom.rules.lateness import days_late
 from autograder.classroom.rules.policy import Policy
 

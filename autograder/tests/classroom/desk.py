@@ -9,7 +9,8 @@ from itertools import count
 
 from autograder.classroom import command
 from autograder.classroom.holds import SOME_TIME
-from autograder.classroom.records import Mark, Outcome
+from autograder.classroom.marking.mark import Mark
+from autograder.classroom.records import Outcome
 from autograder.cli.main import parse
 from autograder.errors import UsageError
 from autograder.tests.classroom.making import (

@@ -5,7 +5,8 @@ from decimal import Decimal
 import pytest
 
 from autograder.classroom.dates import times
-from autograder.classroom.records import Mark, Outcome, Student, Submission, Timing, Upload
+from autograder.classroom.marking.mark import Mark
+from autograder.classroom.records import Outcome, Student, Submission, Timing, Upload
 from autograder.classroom.rules.grades import grade_of
 from autograder.classroom.rules.policy_file import TEMPLATE, read_policy
 from autograder.classroom.text import Source
