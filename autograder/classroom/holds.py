@@ -27,6 +27,7 @@ class Cause(StrEnum):
     NEWER_WORK = auto()
     NOT_DOWNLOADED = auto()
     STALE_POLICY = auto()
+    NOTHING_TO_ADJUST = auto()
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,13 @@
 """Grades as CSV and JSON, and as each student's feedback."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
 from autograder.classroom.marking.mark import Mark
 from autograder.classroom.records import Outcome, Stray
-from autograder.classroom.rules.grades import Grade, figure
+from autograder.classroom.rules.grades import Grade, adjusted, figure, signed
 from autograder.classroom.sheets.tables import inert, written
 from autograder.model.lab import Lab
 from autograder.model.text import printable, wrap
@@ -24,12 +24,18 @@ _WHY_NO_SCORE = {
 
 
 def grades_csv(grades: Sequence[Grade]) -> bytes:
-    header = "student status score max_score name email earned days_late penalty override notes"
+    header = (
+        "student status score max_score name email earned days_late penalty override notes "
+        "adjustment adjustment_reasons due extension"
+    )
     rows = [
         [
             *(each.student.id, each.status, figure(each.score), figure(each.max_score)),
             *(each.student.name, each.student.email, figure(each.earned)),
             *(figure(each.days_late), figure(each.penalty), each.override, _notes(each)),
+            figure(sum(e.points for e in each.adjustments)),
+            "; ".join(f"{e.reason} ({signed(e.points)})" for e in each.adjustments),
+            *(each.due.isoformat() if each.due else "", each.extension),
         ]
         for each in grades
     ]
@@ -58,6 +64,11 @@ def grades_json(
             "days_late": each.days_late,
             "penalty": _number(each.penalty),
             "override": each.override,
+            "adjustments": [
+                {"points": _number(e.points), "reason": e.reason} for e in each.adjustments
+            ],
+            "due": each.due and each.due.isoformat(),
+            "extension": each.extension,
             "notes": each.notes,
             "holds": list(map(vars, each.holds)),
             "origin": each.origin,
@@ -82,17 +93,26 @@ def feedback(lab: Lab, grade: Grade, mark: Mark, about_the_files: Sequence[str])
         lines.append(f"Grade for lab {lab.number}: {figure(grade.score)}/{grade.max_score}")
     if grade.holds:  # It may not even be their work.
         return "\n".join(lines).encode() + b"\n"
+    lines += [line for each in (*_working(grade), *about_the_files) for line in wrap(each)]
+    return "\n".join([*lines, "", mark.feedback]).rstrip().encode() + b"\n"
+
+
+def _working(grade: Grade) -> Iterator[str]:
+    """How the score comes from what the checks gave."""
+    start = "" if grade.earned is None else f"The checks gave {grade.earned}. "
     if grade.override:
-        earned = "" if grade.earned is None else f" The checks gave {grade.earned}."
-        lines += wrap(f"Your instructor set this grade.{earned} Reason: {grade.override}")
+        yield f"Your instructor set this grade. {start}Reason: {grade.override}"
+    if grade.adjustments and grade.earned is not None:
+        yield f"{start}Your instructor adjusted that:"
+        yield from (f"{signed(each.points)}: {each.reason}" for each in grade.adjustments)
+        is_floored = grade.earned + sum(each.points for each in grade.adjustments) < 0
+        floor = ", because a score is never below 0" * is_floored
+        start = f"That makes {figure(adjusted(grade.earned, grade.adjustments))}{floor}. "
     if grade.penalty:
         days = f"{grade.days_late} day{'s' * (grade.days_late > 1)}"
-        lines += wrap(
-            f"The checks gave {grade.earned}. {figure(grade.penalty)} was taken off for being "
-            f"{days} late."
-        )
-    lines += [line for note in about_the_files for line in wrap(note)]
-    return "\n".join([*lines, "", mark.feedback]).rstrip().encode() + b"\n"
+        yield f"{start}{figure(grade.penalty)} was taken off for being {days} late."
+    elif grade.adjustments:
+        yield start.strip()
 
 
 def _number(amount: Decimal | None) -> float | None:

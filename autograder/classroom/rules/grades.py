@@ -1,6 +1,6 @@
 """A student's final grade: their mark, with the policy applied."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
@@ -8,8 +8,9 @@ from decimal import ROUND_HALF_UP, Decimal
 from autograder.classroom.holds import Cause, Hold, class_line, replacing, score_line, student_line
 from autograder.classroom.marking.mark import Mark
 from autograder.classroom.records import Outcome, Student, Submission
+from autograder.classroom.rules.deadlines import due_date, extension
 from autograder.classroom.rules.lateness import days_late
-from autograder.classroom.rules.policy import Policy
+from autograder.classroom.rules.policy import Adjustment, Policy
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,9 @@ class Grade:
     penalty: Decimal = Decimal(0)
     override: str = ""  # its reason
     holds: tuple[Hold, ...] = ()
+    adjustments: tuple[Adjustment, ...] = ()  # those that are in the score
+    due: datetime | None = None  # this student's deadline
+    extension: str = ""  # such as "2 extra days"
 
     @property
     def standing(self) -> str:
@@ -37,11 +41,27 @@ def figure(amount: Decimal | int | None) -> str:
     return "" if amount is None else f"{Decimal(amount).normalize():f}"
 
 
+def signed(amount: Decimal) -> str:
+    return f"{amount.normalize():+f}"
+
+
+def adjusted(earned: int, adjustments: Iterable[Adjustment]) -> Decimal:
+    """The score before lateness. It may pass the lab's points, as extra credit."""
+    return max(Decimal(0), sum((each.points for each in adjustments), Decimal(earned)))
+
+
+def late_penalty(points: Decimal, days: int, per_day: Decimal, at_most: Decimal) -> Decimal:
+    """The rates are percentages."""
+    penalty = points * min(days * per_day, at_most) / 100
+    return min(points, penalty.quantize(Decimal("0.01"), ROUND_HALF_UP))
+
+
 def grade_of(submission: Submission, mark: Mark, policy: Policy, max_score: int) -> Grade:
     student, upload = submission.student, submission.upload
     terms = policy.terms(student.id)
     judged = mark.outcome in {Outcome.GRADED, Outcome.DID_NOT_COMPILE}
     earned = mark.report["score"] if judged else None
+    due = _due(submission, policy)
     grade = Grade(
         student,
         upload.origin,
@@ -51,23 +71,45 @@ def grade_of(submission: Submission, mark: Mark, policy: Policy, max_score: int)
         None,
         (*submission.remarks, *upload.notes, *upload.remarks, *mark.notes),
         terms.submitted or upload.timing.submitted,
+        due=due,
+        extension=extension(policy, student.id, due),
     )
     is_outdated = any(each.cause is Cause.STALE_POLICY for each in submission.holds)
     if terms.score is not None and not is_outdated:
-        return replace(grade, score=terms.score, override=terms.reason)
+        unused = ["The policy's score replaces its adjustments too."] * bool(terms.adjustments)
+        notes = (*grade.notes, *unused)
+        return replace(grade, score=terms.score, override=terms.reason, notes=notes)
+    points = adjusted(earned or 0, terms.adjustments)
     days = 0 if earned is None else days_late(submission, policy)
     holds = [*submission.holds, *(_doubts(submission, mark, policy) if judged else ())]
     if isinstance(days, Hold):
-        holds += [days] * bool(earned)  # No penalty changes a zero.
+        holds += [days] * bool(points)  # No penalty changes a zero.
         days = 0
+    if terms.adjustments and not (judged or holds):
+        reason = "The policy adjusts their score, but there is no work to score."
+        holds = [Hold(Cause.NOTHING_TO_ADJUST, reason, (score_line(student.id, "to give one"),))]
     if holds and mark.outcome is not Outcome.GRADER_ERROR:
         holds = [replacing(each, student.id, terms.model_fields_set) for each in holds]
         return replace(grade, status=Outcome.HELD, holds=tuple(holds))
     if earned is None:
         return grade
-    percent = min(days * policy.late_percent_per_day, policy.late_percent_at_most)
-    penalty = (earned * percent / 100).quantize(Decimal("0.01"), ROUND_HALF_UP)
-    return replace(grade, score=earned - penalty, days_late=days, penalty=penalty)
+    penalty = late_penalty(points, days, policy.late_percent_per_day, policy.late_percent_at_most)
+    above = [f"Adjustments take it above {max_score}."] * (points > max_score)
+    return replace(
+        grade,
+        score=points - penalty,
+        notes=(*grade.notes, *above),
+        days_late=days,
+        penalty=penalty,
+        adjustments=terms.adjustments,
+    )
+
+
+def _due(submission: Submission, policy: Policy) -> datetime | None:
+    student, upload = submission.student, submission.upload
+    in_the_lms = (upload.timing if upload.files else student.timing).due
+    is_placed = in_the_lms and (in_the_lms.tzinfo or policy.timezone)
+    return due_date(policy, student.id, in_the_lms if is_placed else None)
 
 
 def _doubts(submission: Submission, mark: Mark, policy: Policy) -> Iterator[Hold]:

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from autograder.classroom.holds import SOME_TIME, Cause, Hold, class_line, student_line
 from autograder.classroom.records import Submission, Timing, Witness
+from autograder.classroom.rules.deadlines import due_date
 from autograder.classroom.rules.policy import Lateness, Policy, placed
 from autograder.errors import UsageError
 
@@ -71,14 +72,10 @@ def check_deadline(submissions: Sequence[Submission], policy: Policy) -> None:
 
 def _days(submitted: datetime, submission: Submission, policy: Policy) -> int:
     """A day that has begun counts. Each ends at the deadline's time on the clock."""
-    terms, own = policy.terms(submission.student.id), submission.upload.timing.due
-    deadline = terms.deadline or policy.deadline
-    assert deadline is not None
-    zone = policy.timezone or deadline.tzinfo  # Times in one zone subtract by the clock.
-    due = deadline.astimezone(zone) + timedelta(float(terms.extra_days or 0))
-    if own and not terms.deadline:
-        due = max(due, placed(own, policy.timezone).astimezone(zone))
-    late = placed(submitted, policy.timezone).replace(microsecond=0).astimezone(zone) - due
+    due = due_date(policy, submission.student.id, submission.upload.timing.due)
+    assert due is not None
+    # Times in one zone subtract by the clock.
+    late = placed(submitted, policy.timezone).replace(microsecond=0).astimezone(due.tzinfo) - due
     if late <= timedelta(minutes=float(policy.grace_minutes)):
         return 0
     return math.ceil(late / timedelta(days=1))

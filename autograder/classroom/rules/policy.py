@@ -51,9 +51,9 @@ def _text(found: object) -> str:
     return found.strip()
 
 
-def _amount(found: object, most: int) -> Decimal:
-    if isinstance(found, bool) or not isinstance(found, int | float) or not 0 <= found <= most:
-        raise ValueError(f"must be a number from 0 to {most}, not {found!r}.")
+def _amount(found: object, most: int, least: int = 0) -> Decimal:
+    if isinstance(found, bool) or not isinstance(found, int | float) or not least <= found <= most:
+        raise ValueError(f"must be a number from {least} to {most}, not {found!r}.")
     return Decimal(str(found))
 
 
@@ -63,6 +63,15 @@ def _up_to(most: int) -> PlainValidator:
 
 def _score(found: object, info: ValidationInfo) -> Decimal:
     return _amount(found, 2 * _context(info)["max_score"])
+
+
+def _points(found: object, info: ValidationInfo) -> Decimal:
+    most = _context(info)["max_score"]
+    return _amount(found, most, -most)
+
+
+def _listed(found: object) -> object:
+    return found if isinstance(found, list) else [found]
 
 
 def _whole(amount: Decimal) -> int:
@@ -87,12 +96,25 @@ def _context(info: ValidationInfo) -> dict[str, Any]:
 
 
 Text = Annotated[str, PlainValidator(_text)]
-Texts = Annotated[tuple[Text, ...], BeforeValidator(lambda v: v if isinstance(v, list) else [v])]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
 Deadline = Annotated[datetime | None, PlainValidator(_deadline)]
 
 
 class _Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Adjustment(_Table):
+    """Points that are added by hand, or taken if they are below zero."""
+
+    points: Annotated[Decimal, PlainValidator(_points)]
+    reason: Text = ""
+
+    @model_validator(mode="after")
+    def _explained(self) -> "Adjustment":
+        if not self.reason:
+            raise ValueError("each needs a reason, which the student is shown.")
+        return self
 
 
 class Terms(_Table):
@@ -105,6 +127,7 @@ class Terms(_Table):
     accept_draft: bool = False
     score: Annotated[Decimal | None, PlainValidator(_score)] = None
     reason: Text = ""
+    adjustments: Annotated[tuple[Adjustment, ...], BeforeValidator(_listed)] = ()
     folder: Text = ""
     files: Texts = ()
     entry: Text = ""
@@ -120,7 +143,10 @@ class Terms(_Table):
     def rulings(self) -> tuple[str, ...]:
         """What was decided about one upload, and may not hold for the next."""
         said = {key: getattr(self, key) for key in ("submitted", "days_late", "score")}
-        return tuple(f"{key} = {value}" for key, value in said.items() if value is not None)
+        return (
+            *(f"{key} = {value}" for key, value in said.items() if value is not None),
+            *(f"an adjustment of {each.points.normalize():+f}" for each in self.adjustments),
+        )
 
     @model_validator(mode="after")
     def _explained(self) -> "Terms":

@@ -2,12 +2,13 @@
 
 import tomllib
 import unicodedata
+from collections.abc import Iterator
 from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from autograder.classroom.rules.policy import Columns, Policy, Terms, zone_named
+from autograder.classroom.rules.policy import Adjustment, Columns, Policy, Terms, zone_named
 from autograder.classroom.text import Source
 from autograder.errors import UsageError
 
@@ -21,6 +22,7 @@ TEMPLATE = """\
 
 # [students."an id from grades.csv"]
 # extra_days = 2
+# adjustments = [{ points = -5, reason = "The student is shown this." }]
 
 # [students."another"]
 # score = 90
@@ -51,13 +53,21 @@ def read_policy(source: Source, max_score: int) -> Policy:
 
 def _lifted(top: dict[str, Any]) -> dict[str, Any]:
     """TOML puts a line like `students.ann.days_late = 1` inside whatever table is above it."""
-    students = top.get("students")
-    tables = [*(students.values() if isinstance(students, dict) else ()), top.get("columns")]
-    for table in tables:
+    for table in list(_inner_tables(top)):
         for key in _TABLES:
-            if isinstance(table, dict) and isinstance(table.get(key), dict):
+            if isinstance(table.get(key), dict):
                 _merge(top, {key: table.pop(key)})
     return top
+
+
+def _inner_tables(table: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Those that hold keys, innermost first. `students` holds ids, which may look like keys."""
+    for key, value in table.items():
+        inner = list(value.values()) if key == "students" and isinstance(value, dict) else value
+        for each in inner if isinstance(inner, list) else [inner]:
+            if isinstance(each, dict):
+                yield from _inner_tables(each)
+                yield each
 
 
 def _merge(table: dict[str, Any], more: dict[str, Any], path: str = "") -> None:
@@ -76,7 +86,11 @@ def _explained(error: ErrorDetails) -> str:
     elif path[:1] == ["columns"] and len(path) > 1:
         keys, where, path = Columns.model_fields, "[columns] ", path[1:]
     subject = f"{where}{'.'.join(path)}".strip()
+    if path[:1] == ["adjustments"] and where:
+        keys = Adjustment.model_fields
     match error["type"]:
+        case "missing" | "model_type" if keys is Adjustment.model_fields:
+            return f'{where}adjustments should be like [{{ points = -5, reason = "Why." }}].'
         case "extra_forbidden" if where and path[0] in Policy.model_fields:
             return f"{subject} is for the whole class. It goes at the top, above every [table]."
         case "extra_forbidden":

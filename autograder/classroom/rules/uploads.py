@@ -34,7 +34,7 @@ class History:
             timing = upload.timing if upload.timing.submitted else self._student.timing
             is_stale = any(_is_same_time(timing, each.timing) for each in self.uploads)
             is_stale &= timing.witness is not Witness.GRADESCOPE
-            older = tuple(e for e in rulings if self.uploads or e.startswith("score"))
+            older = tuple(e for e in rulings if self.uploads or _gives_points(e))
             timing = replace(timing, is_stale=is_stale)
             self.uploads.append(replace(upload, timing=timing, older_rulings=older))
             return
@@ -158,7 +158,7 @@ class History:
             each
             for each in self._terms.rulings
             if each in upload.older_rulings
-            and (self._policy.charges_lateness or each.startswith("score"))
+            and (self._policy.charges_lateness or _gives_points(each))
         ]
         is_confirmed = self._terms.upload == upload.id
         return [self._ask.outdated(upload, rulings)] if rulings and not is_confirmed else []
@@ -168,6 +168,11 @@ class History:
         is_submitted = said.witness is not Witness.INSTRUCTOR and (said.submitted or said.unread)
         is_unsure = said.is_draft or said.unknown_status
         return (self._ask.not_downloaded(said),) if is_submitted and not is_unsure else ()
+
+
+def _gives_points(ruling: str) -> bool:
+    """The others are about lateness."""
+    return ruling.startswith(("score", "an adjustment"))
 
 
 def _worth(upload: Upload) -> tuple[bool, int]:
