@@ -88,6 +88,14 @@ class Worksheet:
     def is_blind(self) -> bool:
         return self._status == 1
 
+    @cached_property
+    def comments(self) -> int | None:
+        """The column "Feedback comments". It is there only if the assignment takes comments."""
+        named = self.sheet.column("feedbackcomments")
+        if named is not None or self.graded_at is None or self.sheet.column("lastmodifiedgrade"):
+            return named
+        return self.graded_at + 1 if self.graded_at + 1 < len(self.sheet.header) else None
+
     def people(self) -> dict[int, Student]:
         """By the index of their row."""
         timings = [self._timing(index) for index in range(len(self.sheet.rows))]

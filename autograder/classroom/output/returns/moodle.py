@@ -1,0 +1,97 @@
+"""The zip for Moodle's "Upload multiple feedback files in a zip", and the worksheet's comments.
+
+Moodle goes by the number in a folder's name alone. Since 4.1, that is a group's number in an
+assignment for teams, and a participant's in any other. The two kinds overlap.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from autograder.classroom.intake import lms_names
+from autograder.classroom.intake.entries import Item
+from autograder.classroom.output.returns.feedback import Addressed, Feedback, for_a_team
+from autograder.classroom.people import names
+from autograder.classroom.records import Student
+from autograder.classroom.sheets import comments
+from autograder.classroom.sheets.worksheet import Worksheet
+
+_PLUGIN = "_assignsubmission_file"
+_ALL_COMMENTS = 6 * 2**20  # bytes. By default, PHP takes no request of more than 8 MiB.
+
+
+def is_from_moodle(feedback: Sequence[Feedback]) -> bool:
+    return any(lms_names.is_moodles(name) for each in feedback for name in each.upload.names)
+
+
+def addressed(feedback: Sequence[Feedback], participants: Sequence[Student]) -> Addressed:
+    """`participants` are those of the worksheet, if there is one."""
+    groups = {each.lms_id: each.group for each in participants}
+    has_teams = any(groups.values())
+    teams: dict[Student, list[Feedback]] = defaultdict(list)
+    folders: dict[Student, list[Feedback]] = defaultdict(list)
+    for each in feedback:
+        group = groups.get(each.student.lms_id) or each.student.group
+        for folder in _folders(each):
+            (teams if _is_a_groups(folder, group) else folders)[folder].append(each)
+    result = Addressed()
+    for folder, members in teams.items():
+        # Early releases of 4.1 export a group's number, but import it as a participant's.
+        is_safe = folder.lms_id not in groups or any(
+            each.student.lms_id == folder.lms_id for each in members
+        )
+        if is_safe and any(each.is_due for each in members) and (text := for_a_team(members)):
+            result.add(_name(folder, members[0]), text.encode(), members)
+    for each in (e for e in feedback if e.is_due and e.student.id not in result.reached):
+        student = each.student
+        theirs = [e for e in _folders(each) if e in folders and _is_theirs(e, student)]
+        if not (theirs or has_teams or teams) and student.lms_id in groups:
+            theirs = [Student(student.id, student.name or "Participant", lms_id=student.lms_id)]
+        if theirs and (student.lms_id or len(folders[theirs[0]]) == 1):
+            result.add(_name(theirs[0], each), each.text().encode(), [each])
+    return result
+
+
+def comments_for(
+    worksheet: Worksheet, feedback: Sequence[Feedback]
+) -> tuple[dict[int, str], list[str]]:
+    """The new cells, by the index of their row; and whose cell is left as the instructor's."""
+    cells, kept = {}, []
+    if worksheet.comments is not None:
+        rows = {person.id: index for index, person in worksheet.people().items()}
+        length = min(comments.MAX_LENGTH, _ALL_COMMENTS // len(rows))
+        for each in (each for each in feedback if each.student.lms_id in rows):
+            index = rows[each.student.lms_id]
+            old = worksheet.sheet.rows[index][worksheet.comments]
+            if each.is_due or comments.has_feedback(old):  # Earlier feedback may now be untrue.
+                if new := comments.with_feedback(old, each.text(), length):
+                    cells[index] = new
+                else:
+                    kept.append(each.student.id)
+    return cells, kept
+
+
+def _folders(feedback: Feedback) -> list[Student]:
+    """The name and number of each that their upload came in. The default group's has no number."""
+    items = [Item(name, True, list) for name in feedback.upload.names]
+    claims = (each.claim for each in lms_names.entries(items, ()).values())
+    return list(dict.fromkeys(each for each in claims if each.lms_id))
+
+
+def _is_a_groups(folder: Student, group: str) -> bool:
+    ours, theirs = names.squeezed(folder.name), names.squeezed(group)
+    return bool(group) and (ours == theirs if ours else folder.name == group)
+
+
+def _is_theirs(folder: Student, student: Student) -> bool:
+    is_numbered = student.lms_id in {"", folder.lms_id}
+    return is_numbered and names.is_named_in(folder.name, student)
+
+
+def _name(folder: Student, feedback: Feedback) -> str:
+    """Before 4.1, the name of a folder must end in an underscore. Later versions accept one."""
+    label = re.sub(r"[\x00-\x1f/\\_]", " ", folder.name).lstrip(". ") or "Participant"
+    name = (
+        f"{label.encode(errors='replace')[:150].decode(errors='ignore')}_{folder.lms_id}{_PLUGIN}"
+    )
+    return f"{name}{'_' * (name not in feedback.upload.names)}/feedback.txt"
