@@ -265,7 +265,7 @@ def test_a_time_of_grading_goes_back_in_a_form_that_moodle_reads(desk):
     desk.grade(
         folders("21"), gradebook=sheet(header, [row("21", submitted, early, ("5", late), word)])
     )
-    assert desk.gradebook().splitlines()[1].endswith(",2026-10-07 10:00,")
+    assert list(csv.reader(io.StringIO(desk.gradebook())))[1][8] == "2026-10-07 10:00"
 
 
 def test_new_files_do_not_get_the_old_files_time(desk):
