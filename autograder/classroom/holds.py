@@ -1,11 +1,14 @@
 """Why a grade is held, and the lines of policy that would settle it."""
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 
 SOME_TIME = "YYYY-MM-DD HH:MM"  # The policy refuses it until it is filled in.
+_STUDENT = re.compile(r'\bstudents\."(?:[^"\\]|\\.)*"\.(?=\w+ = )')
+_FOR_ONE_LAB = re.compile(r"^((?:lateness|confirm_deadline|columns\.submitted) = .*# )at the top")
 
 
 class Cause(StrEnum):
@@ -55,6 +58,12 @@ def _assigning(student: str, key: str) -> str:
 
 def class_line(key: str, value: object, when: str) -> str:
     return f"{key} = {_toml(value)}  # at the top, {_comment(when)}"
+
+
+def in_a_term(text: str, lab: str) -> str:
+    """Rewrites the lines in `text` for a term's policy, so that they bear on that lab alone."""
+    text = _FOR_ONE_LAB.sub(rf"\1under [labs.{lab}]", text)
+    return _STUDENT.sub(rf"\g<0>labs.{lab}.", text)
 
 
 def score_line(student: str, when: str) -> str:

@@ -51,7 +51,8 @@ def read_settings(
         kind: Source(path, kind, text.encoding_of(kind, stated))
         for kind, path in ({"policy": usual} | paths).items()
     }
-    policy = _policy(store, lab, sources["policy"], usual)
+    has_roster = not {"roster", "gradebook", "groups"}.isdisjoint(paths)
+    policy = _policy(store, lab, sources["policy"], usual, has_roster=has_roster)
     remarks = [f"Using the {name} {path}" for name, path in paths.items()]
     sheets, people, gradebook = [], [], None
     if "roster" in paths:
@@ -98,16 +99,16 @@ def _relative(path: Path, folder: Path) -> str:
     return str(path.resolve().relative_to(folder.resolve(), walk_up=True))
 
 
-def _policy(store: Store, lab: Lab, source: Source, usual: Path) -> Policy:
+def _policy(store: Store, lab: Lab, source: Source, usual: Path, *, has_roster: bool) -> Policy:
     if source.path == usual and not usual.exists():
         store.put(usual, TEMPLATE.encode())
-    policy = read_policy(source, lab.max_score)
+    policy = read_policy(source).for_lab(lab.number, lab.max_score, has_roster=has_roster)
     has_rival = usual.exists() and not usual.samefile(source.path)
-    if (
-        has_rival
-        and read_policy(Source(usual, "policy", source.encoding), lab.max_score) != Policy()
-    ):
-        raise UsageError(f"there are two policies, {source.path} and {usual}. Remove one.")
+    if has_rival and read_policy(replace(source, path=usual)).tables.keys() - {"format"}:
+        raise UsageError(
+            f"there are two policies, {source.path} and {usual}. Move what you need into one, "
+            "and remove the other."
+        )
     return policy
 
 

@@ -69,6 +69,10 @@ def grades_json(
             ],
             "due": each.due and each.due.isoformat(),
             "extension": each.extension,
+            "excused": each.is_excused,
+            "late_in_lms": each.is_late_in_lms,
+            "policy": each.policy,
+            "other_ids": each.student.other_ids,
             "notes": each.notes,
             "holds": list(map(vars, each.holds)),
             "origin": each.origin,
@@ -91,6 +95,7 @@ def feedback(lab: Lab, grade: Grade, mark: Mark, about_the_files: Sequence[str])
         lines += wrap(f"Lab {lab.number}: no grade yet. {_WHY_NO_SCORE[grade.status]}")
     else:
         lines.append(f"Grade for lab {lab.number}: {figure(grade.score)}/{grade.max_score}")
+    lines += ["You are excused from this lab, so it is not in your total."] * grade.is_excused
     if grade.holds:  # It may not even be their work.
         return "\n".join(lines).encode() + b"\n"
     lines += [line for each in (*_working(grade), *about_the_files) for line in wrap(each)]

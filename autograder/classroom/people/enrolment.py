@@ -94,7 +94,7 @@ def everyone_in(
 
 
 def check_names(people: Sequence[Student], policy: Policy, path: Path, where: str) -> None:
-    for name in policy.students.keys() - {each.id for each in people}:
+    for name in policy.named - {each.id for each in people}:
         ids = {n: e.id for e in people for n in (e.name, e.lms_id, *e.other_ids, e.id) if n}
         near = get_close_matches(name, ids, 1)
         advice = f" Did you mean {ids[near[0]]!r}?" if near else " Use an id from grades.csv."

@@ -1,5 +1,6 @@
 """When one student's work is due, after any extension."""
 
+import math
 from datetime import datetime, timedelta
 
 from autograder.classroom.rules.policy import Policy, placed
@@ -18,6 +19,15 @@ def due_date(policy: Policy, student: str, in_the_lms: datetime | None) -> datet
     if in_the_lms and not terms.deadline:
         return max(due, placed(in_the_lms, policy.timezone).astimezone(zone))
     return due
+
+
+def days_after(due: datetime, submitted: datetime, policy: Policy) -> int:
+    """A day that has begun counts. Each ends at the deadline's time on the clock."""
+    # Times in one zone subtract by the clock.
+    late = placed(submitted, policy.timezone).replace(microsecond=0).astimezone(due.tzinfo) - due
+    if late <= timedelta(minutes=float(policy.grace_minutes)):
+        return 0
+    return math.ceil(late / timedelta(days=1))
 
 
 def extension(policy: Policy, student: str, due: datetime | None) -> str:

@@ -1,7 +1,7 @@
 """A student's final grade: their mark, with the policy applied."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
 
@@ -9,7 +9,7 @@ from autograder.classroom.holds import Cause, Hold, class_line, replacing, score
 from autograder.classroom.marking.mark import Mark
 from autograder.classroom.records import Outcome, Student, Submission
 from autograder.classroom.rules.deadlines import due_date, extension
-from autograder.classroom.rules.lateness import days_late
+from autograder.classroom.rules.lateness import days_late, is_left_to_the_lms
 from autograder.classroom.rules.policy import Adjustment, Policy
 
 
@@ -30,6 +30,9 @@ class Grade:
     adjustments: tuple[Adjustment, ...] = ()  # those that are in the score
     due: datetime | None = None  # this student's deadline
     extension: str = ""  # such as "2 extra days"
+    is_excused: bool = False  # from the term's total
+    is_late_in_lms: bool = False  # The LMS takes its own penalty from this score.
+    policy: dict[str, str] = field(default_factory=dict)  # the settings that were applied
 
     @property
     def standing(self) -> str:
@@ -57,6 +60,12 @@ def late_penalty(points: Decimal, days: int, per_day: Decimal, at_most: Decimal)
 
 
 def grade_of(submission: Submission, mark: Mark, policy: Policy, max_score: int) -> Grade:
+    grade = _grade(submission, mark, policy, max_score)
+    holds = (replace(e, lines=tuple(map(policy.worded, e.lines))) for e in grade.holds)
+    return replace(grade, holds=tuple(holds), notes=tuple(map(policy.worded, grade.notes)))
+
+
+def _grade(submission: Submission, mark: Mark, policy: Policy, max_score: int) -> Grade:
     student, upload = submission.student, submission.upload
     terms = policy.terms(student.id)
     judged = mark.outcome in {Outcome.GRADED, Outcome.DID_NOT_COMPILE}
@@ -73,6 +82,9 @@ def grade_of(submission: Submission, mark: Mark, policy: Policy, max_score: int)
         terms.submitted or upload.timing.submitted,
         due=due,
         extension=extension(policy, student.id, due),
+        is_excused=terms.excused,
+        is_late_in_lms=is_left_to_the_lms(submission, policy),
+        policy=policy.applied_to(student.id),
     )
     is_outdated = any(each.cause is Cause.STALE_POLICY for each in submission.holds)
     if terms.score is not None and not is_outdated:

@@ -1,12 +1,11 @@
 """How many days late a submission is, or why the files do not settle that."""
 
-import math
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from autograder.classroom.holds import SOME_TIME, Cause, Hold, class_line, student_line
 from autograder.classroom.records import Submission, Timing, Witness
-from autograder.classroom.rules.deadlines import due_date
+from autograder.classroom.rules.deadlines import days_after, due_date
 from autograder.classroom.rules.policy import Lateness, Policy, placed
 from autograder.errors import UsageError
 
@@ -41,6 +40,17 @@ def days_late(submission: Submission, policy: Policy) -> int | Hold:
     return found
 
 
+def is_left_to_the_lms(submission: Submission, policy: Policy) -> bool:
+    """Whether the LMS may take points that the score here still has."""
+    if (
+        policy.lateness is not Lateness.LMS
+        or policy.terms(submission.student.id).days_late is not None
+    ):
+        return False
+    upload, timing = submission.upload, submission.upload.timing
+    return bool(upload.marked_late or timing.is_charged)
+
+
 def check_deadline(submissions: Sequence[Submission], policy: Policy) -> None:
     """Raises UsageError now, rather than after half an hour of grading."""
     days, early = [], 0
@@ -64,21 +74,17 @@ def check_deadline(submissions: Sequence[Submission], policy: Policy) -> None:
     ]
     effects += [f"is over {_VERY_EARLY.days} days after {early} handed in"] * (early >= most)
     if effects and policy.confirm_deadline != day:
+        line = policy.worded(f"confirm_deadline = {day}  # at the top, if it is right")
         raise UsageError(
             f"the policy's deadline, {day}, {effects[0]}. Is it this term's, and this lab's? "
-            f"Correct it, or put this at the top of the policy:\n  confirm_deadline = {day}"
+            f"Correct it, or put this in the policy:\n  {line}"
         )
 
 
 def _days(submitted: datetime, submission: Submission, policy: Policy) -> int:
-    """A day that has begun counts. Each ends at the deadline's time on the clock."""
     due = due_date(policy, submission.student.id, submission.upload.timing.due)
     assert due is not None
-    # Times in one zone subtract by the clock.
-    late = placed(submitted, policy.timezone).replace(microsecond=0).astimezone(due.tzinfo) - due
-    if late <= timedelta(minutes=float(policy.grace_minutes)):
-        return 0
-    return math.ceil(late / timedelta(days=1))
+    return days_after(due, submitted, policy)
 
 
 def _by_the_time(submission: Submission, policy: Policy) -> int | Hold:

@@ -57,7 +57,7 @@ def _amount(found: object, most: int, least: int = 0) -> Decimal:
     return Decimal(str(found))
 
 
-def _up_to(most: int) -> PlainValidator:
+def up_to(most: int) -> PlainValidator:
     return PlainValidator(lambda found: _amount(found, most))
 
 
@@ -98,13 +98,15 @@ def _context(info: ValidationInfo) -> dict[str, Any]:
 Text = Annotated[str, PlainValidator(_text)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
 Deadline = Annotated[datetime | None, PlainValidator(_deadline)]
+Zone = Annotated[ZoneInfo | None, PlainValidator(zone_named)]
+Count = Annotated[int, up_to(100), AfterValidator(_whole)]
 
 
-class _Table(BaseModel):
+class Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-class Adjustment(_Table):
+class Adjustment(Table):
     """Points that are added by hand, or taken if they are below zero."""
 
     points: Annotated[Decimal, PlainValidator(_points)]
@@ -117,14 +119,15 @@ class Adjustment(_Table):
         return self
 
 
-class Terms(_Table):
+class Terms(Table):
     """What the policy says of one student."""
 
     deadline: Deadline = None
-    extra_days: Annotated[Decimal | None, _up_to(1000)] = None
+    extra_days: Annotated[Decimal | None, up_to(1000)] = None
     submitted: Annotated[datetime | None, PlainValidator(_time)] = None
-    days_late: Annotated[int | None, _up_to(1000), AfterValidator(_whole)] = None
+    days_late: Annotated[int | None, up_to(1000), AfterValidator(_whole)] = None
     accept_draft: bool = False
+    excused: bool = False
     score: Annotated[Decimal | None, PlainValidator(_score)] = None
     reason: Text = ""
     adjustments: Annotated[tuple[Adjustment, ...], BeforeValidator(_listed)] = ()
@@ -155,7 +158,26 @@ class Terms(_Table):
         return self
 
 
-class Columns(_Table):
+_NO_TERMS = Terms()
+_SCORING = ("deadline", "grace_minutes", "late_percent_per_day", "late_percent_at_most", "lateness")
+
+
+def _is_set(table: Table, key: str) -> bool:
+    return bool(getattr(table, key) != type(table).model_fields[key].default)
+
+
+def _spelt(value: object) -> str:
+    match value:
+        case Decimal():
+            return f"{value.normalize():f}"
+        case Adjustment():
+            return f"{_spelt(value.points)} ({value.reason})"
+        case tuple():
+            return ", ".join(map(_spelt, value))
+    return str(value)
+
+
+class Columns(Table):
     """The instructor's own headings, where the usual ones do not say what a column is."""
 
     id: Text = ""
@@ -168,22 +190,51 @@ class Columns(_Table):
     status: Text = ""
 
 
-class Policy(_Table):
-    format: Literal[1] = 1
-    timezone: Annotated[ZoneInfo | None, PlainValidator(zone_named)] = None
-    deadline: Deadline = None
-    confirm_deadline: date | None = None
-    grace_minutes: Annotated[Decimal, _up_to(10_000)] = Decimal(0)
-    late_percent_per_day: Annotated[Decimal, _up_to(100)] = Decimal(0)
-    late_percent_at_most: Annotated[Decimal, _up_to(100)] = Decimal(100)
+class Rules(Table):
+    """The keys that a term's policy may give for all its labs, or for one."""
+
+    grace_minutes: Annotated[Decimal, up_to(10_000)] = Decimal(0)
+    late_percent_per_day: Annotated[Decimal, up_to(100)] = Decimal(0)
+    late_percent_at_most: Annotated[Decimal, up_to(100)] = Decimal(100)
     lateness: Lateness | None = None
     date_order: DateOrder | None = None
     submitted_status: Texts = ()
     columns: Columns = Columns()
+
+
+class Policy(Rules):
+    """For one lab."""
+
+    format: Literal[1] = 1
+    timezone: Zone = None
+    deadline: Deadline = None
+    confirm_deadline: date | None = None
     students: dict[str, Terms] = {}
 
     def terms(self, student: str) -> Terms:
-        return self.students.get(student, Terms())
+        return self.students.get(student, _NO_TERMS)
+
+    @property
+    def named(self) -> set[str]:
+        """Those who must be in the class, or else the policy has a wrong id."""
+        return set(self.students)
+
+    def worded(self, text: str) -> str:
+        """With any line of policy in it written as this kind of file needs it."""
+        return text
+
+    def applied_to(self, student: str) -> dict[str, str]:
+        """The settings on which their score depends, to tell later whether those have changed."""
+        terms = self.terms(student)
+        said = {
+            **{key: getattr(self, key) for key in _SCORING if _is_set(self, key)},
+            **{
+                f"their {key}": getattr(terms, key)
+                for key in sorted(terms.model_fields_set - {"excused"})
+                if _is_set(terms, key)
+            },
+        }
+        return {key: _spelt(value) for key, value in said.items()}
 
     @property
     def has_penalty(self) -> bool:

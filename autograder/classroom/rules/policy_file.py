@@ -1,14 +1,19 @@
-"""Reads the policy's file, and names what is wrong with it."""
+"""Reads the policy's file, for one lab or for a term, and names what is wrong with it."""
 
 import tomllib
 import unicodedata
 from collections.abc import Iterator
-from typing import Any
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 
 from pydantic import ValidationError
-from pydantic_core import ErrorDetails
 
-from autograder.classroom.rules.policy import Adjustment, Columns, Policy, Terms, zone_named
+from autograder.classroom.rules.policy import Policy, Table, Terms, zone_named
+from autograder.classroom.rules.policy_errors import explained
+from autograder.classroom.rules.policy_tables import Tables, overlaid, tidied
+from autograder.classroom.rules.term_policy import LabPolicy, StudentTable, TermPolicy
 from autograder.classroom.text import Source
 from autograder.errors import UsageError
 
@@ -28,76 +33,99 @@ TEMPLATE = """\
 # score = 90
 # reason = "The student is shown this."
 """
-_TABLES = ("students", "columns")
+_ANY_LABS_POINTS = 100_000  # A score is held to its own lab's points when that lab is taken out.
 
 
-def read_policy(source: Source, max_score: int) -> Policy:
+@dataclass(frozen=True)
+class PolicyFile:
+    path: Path
+    tables: Tables
+
+    @cached_property
+    def is_a_terms(self) -> bool:
+        """It is, if it has any key that one lab's policy cannot have."""
+        students = self.tables.get("students")
+        theirs = students.values() if isinstance(students, dict) else ()
+        return _has_own_keys(self.tables, TermPolicy, Policy) or any(
+            _has_own_keys(each, StudentTable, Terms) for each in theirs if isinstance(each, dict)
+        )
+
+    @cached_property
+    def term(self) -> TermPolicy:
+        return self._checked(TermPolicy, self.tables, _ANY_LABS_POINTS)
+
+    def for_lab(self, number: str, max_score: int, *, has_roster: bool = True) -> Policy:
+        if not self.is_a_terms:
+            return self._checked(Policy, self.tables, max_score)
+        tables = self.of_lab(number)
+        # Without a roster, a lab's class is only those who have handed it in.
+        optional = [
+            name
+            for name, said in self.term.students.items()
+            if said.withdrawn or not (has_roster or _is_about_work(said.labs.get(number)))
+        ]
+        tables |= {"lab": number, "optional": optional}
+        return self._checked(LabPolicy, tables, max_score, f"for lab {number}, ")
+
+    def over(self, own: "PolicyFile", number: str, max_score: int) -> Policy:
+        """A lab's own policy, with all that this term's says of that lab in place of its keys."""
+        tables = overlaid(own.tables, self.of_lab(number))
+        return self._checked(Policy, tables, max_score, f"for lab {number}, ")
+
+    def of_lab(self, number: str) -> Tables:
+        """As they would be in a policy for that lab alone."""
+        if self.term.labs and number not in self.term.labs:
+            raise UsageError(
+                f"{self.path} lists the term's labs, and lab {number} is not one. Add a table "
+                f"[labs.{number}]. If that lab is not to count, put weight = 0 in it."
+            )
+        tables = overlaid(self.tables, self.tables.get("labs", {}).get(number, {}))
+        students = {
+            name: _keys_of(Terms, said) | said.get("labs", {}).get(number, {})
+            for name, said in self.tables.get("students", {}).items()
+        }
+        return _keys_of(Policy, tables) | {"students": students}
+
+    def _checked[T: Table](self, model: type[T], tables: Tables, most: int, lab: str = "") -> T:
+        with _naming(self.path):
+            context = {"zone": zone_named(tables.get("timezone")), "max_score": most}
+            try:
+                return model.model_validate(tables, context=context)
+            except ValidationError as error:
+                raise ValueError(f"{lab}{explained(error.errors()[0], model)}") from error
+
+
+def read_policy(source: Source) -> PolicyFile:
     text = unicodedata.normalize("NFC", source.text(source.read(MAX_BYTES)))
-    try:
-        table = _lifted(tomllib.loads("\n".join(text.splitlines())))
-        if table.get("format", 1) != 1:
+    with _naming(source.path):
+        tables = tidied(tomllib.loads("\n".join(text.splitlines())))
+        if tables.get("format", 1) != 1:
             raise ValueError("it is in the format of a later release of the course.")
-        context = {"zone": zone_named(table.get("timezone")), "max_score": max_score}
-        return Policy.model_validate(table, context=context)
+    return PolicyFile(source.path, tables)
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
     except tomllib.TOMLDecodeError as error:
         raise UsageError(
-            f"{source.path} is not valid TOML: {error}. Text goes in straight quotes, a number has "
+            f"{path} is not valid TOML: {error}. Text goes in straight quotes, a number has "
             "no %, and a time has seconds: 23:59:00. A key is given only once, so add to the "
             "student's lines if they have some already."
         ) from error
-    except ValidationError as error:
-        raise UsageError(f"{source.path}: {_explained(error.errors()[0])}") from error
     except (ValueError, RecursionError) as error:
-        raise UsageError(f"{source.path}: {error}") from error
+        raise UsageError(f"{path}: {error}") from error
 
 
-def _lifted(top: dict[str, Any]) -> dict[str, Any]:
-    """TOML puts a line like `students.ann.days_late = 1` inside whatever table is above it."""
-    for table in list(_inner_tables(top)):
-        for key in _TABLES:
-            if isinstance(table.get(key), dict):
-                _merge(top, {key: table.pop(key)})
-    return top
+def _has_own_keys(tables: Tables, model: type[Table], other: type[Table]) -> bool:
+    return not (model.model_fields.keys() - other.model_fields.keys()).isdisjoint(tables)
 
 
-def _inner_tables(table: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """Those that hold keys, innermost first. `students` holds ids, which may look like keys."""
-    for key, value in table.items():
-        inner = list(value.values()) if key == "students" and isinstance(value, dict) else value
-        for each in inner if isinstance(inner, list) else [inner]:
-            if isinstance(each, dict):
-                yield from _inner_tables(each)
-                yield each
+def _keys_of(model: type[Table], tables: Tables) -> Tables:
+    return {key: value for key, value in tables.items() if key in model.model_fields}
 
 
-def _merge(table: dict[str, Any], more: dict[str, Any], path: str = "") -> None:
-    for key, value in more.items():
-        if isinstance(table.get(key), dict) and isinstance(value, dict):
-            _merge(table[key], value, f"{path}{key}.")
-        elif table.setdefault(key, value) != value:
-            raise ValueError(f"{path}{key} is given twice. Remove one.")
-
-
-def _explained(error: ErrorDetails) -> str:
-    path = [each for each in error["loc"] if isinstance(each, str)]
-    keys, where = Policy.model_fields, ""
-    if path[:1] == ["students"] and len(path) > 1:
-        keys, where, path = Terms.model_fields, f'[students."{path[1]}"] ', path[2:]
-    elif path[:1] == ["columns"] and len(path) > 1:
-        keys, where, path = Columns.model_fields, "[columns] ", path[1:]
-    subject = f"{where}{'.'.join(path)}".strip()
-    if path[:1] == ["adjustments"] and where:
-        keys = Adjustment.model_fields
-    match error["type"]:
-        case "missing" | "model_type" if keys is Adjustment.model_fields:
-            return f'{where}adjustments should be like [{{ points = -5, reason = "Why." }}].'
-        case "extra_forbidden" if where and path[0] in Policy.model_fields:
-            return f"{subject} is for the whole class. It goes at the top, above every [table]."
-        case "extra_forbidden":
-            return f"{subject} is unknown. The keys are {', '.join(keys)}."
-        case "dict_type" | "model_type":
-            return f'{subject} should be a table, such as [students."an id"].'
-        case "value_error":
-            return f"{subject}{':' * bool(path)} {error['ctx']['error']}".strip()
-        case _:
-            return f"{subject}: {error['msg']}, not {error['input']!r}."
+def _is_about_work(terms: Terms | None) -> bool:
+    """A score or an excuse may be for someone who hands in nothing."""
+    return bool(terms and terms.model_fields_set - {"score", "reason", "excused"})

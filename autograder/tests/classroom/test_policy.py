@@ -24,7 +24,7 @@ ANN = "[students.ann]\n"
 
 def read(tmp_path, text, encoding="utf-8"):
     (tmp_path / "policy.toml").write_bytes(text.encode(encoding))
-    return read_policy(Source(tmp_path / "policy.toml", "policy"), 100)
+    return read_policy(Source(tmp_path / "policy.toml", "policy")).for_lab("05", 100)
 
 
 def graded(policy, when=None, outcome=Outcome.GRADED):
