@@ -65,8 +65,25 @@ class Gradebook:
     def title(self) -> str:
         return value(self.sheet.header[self._column])
 
-    def filled(self, grades: Mapping[str, Grade], earlier: Issued) -> Filled:
-        """`grades` are by the LMS's ids. `earlier` is what the last run gave as `issued`."""
+    def unchangeable(self) -> set[str]:
+        """The LMS's ids of those whose grade an import leaves alone: excused, or locked."""
+        return {
+            person.id
+            for index, person in self.people.items()
+            if value(self.sheet.rows[index][self._column]).upper() == "EX"
+            or (self.worksheet and self.worksheet.is_locked(index))
+        }
+
+    def filled(
+        self,
+        grades: Mapping[str, Grade],
+        earlier: Issued,
+        comments: Mapping[int, str] | None = None,
+    ) -> Filled:
+        """`grades` are by the LMS's ids, and Moodle's `comments` by the index of their row.
+
+        `earlier` is what the last run gave as `issued`.
+        """
         sheet, worth = self.sheet, Decimal(self._worth.replace(",", "."))
         rows, issued, count = [], {}, 0
         ids: dict[str, list[str]] = defaultdict(list)
@@ -75,6 +92,10 @@ class Gradebook:
             grade = grades.get(person.id) if person else None
             old, key = value(row[self._column]), self._state_of(row)
             issued[key] = earlier.get(key, ())
+            comment = (comments or {}).get(index, "")
+            entry = (
+                comment and digest({}, comment)[:8]
+            )  # Moodle skips a comment as it does a grade.
             if grade and old.upper() == "EX":
                 ids["excused"].append(grade.student.id)
             elif grade and grade.score is not None:
@@ -84,13 +105,16 @@ class Gradebook:
                 new = round(grade.score * worth / (grade.max_score or 1), 2)
                 is_same = _AMOUNT.fullmatch(old) and Decimal(old.replace(",", ".")) == new
                 ids["changed"] += [grade.student.id] * bool(old and not is_same)
-                issued[key] = tuple(sorted({*issued[key], figure(new)}))
-                ids["reissued"] += [grade.student.id] * (len(issued[key]) > 1)
-                rows.append(self._with(index, self._spelt(new)))
+                entry = f"{figure(new)} {entry}".strip()
+                rows.append(self._with(index, self._spelt(new), comment))
             elif self.worksheet:  # Moodle passes over a blank. In Canvas, it would erase a grade.
-                rows.append(self._with(index, "" if grade and grade.holds else row[self._column]))
+                cell = "" if grade and grade.holds else row[self._column]
+                rows.append(self._with(index, cell, comment))
             elif not value(row[sheet.column("id") or 0]):
                 rows.append(self._kept(row))
+            if grade and entry:
+                issued[key] = tuple(sorted({*issued[key], entry}))
+                ids["reissued"] += [grade.student.id] * (len(issued[key]) > 1)
         remarks = [f"It fills in {self.title!r}, out of {figure(worth)}."]
         if ids["excused"]:
             remarks.append(f"Excused, and so left out: {', '.join(ids['excused'])}.")
@@ -113,9 +137,11 @@ class Gradebook:
         graded_at = self.worksheet and self.worksheet.graded_at
         return digest({}, *(value(row[each]) for each in (0, self._column, graded_at or 0)))[:12]
 
-    def _with(self, index: int, grade: str) -> Row:
+    def _with(self, index: int, grade: str, comment: str) -> Row:
         row = list(self.sheet.rows[index])
         row[self._column] = grade
+        if comment and self.worksheet and self.worksheet.comments:
+            row[self.worksheet.comments] = comment
         if self.worksheet and (column := self.worksheet.graded_at):
             # Moodle reads this back with PHP's strtotime, which knows only English. A time that it
             # cannot read counts as long ago, and the row is skipped as graded since.
@@ -130,8 +156,9 @@ class Gradebook:
         return figure(amount).replace(".", "," if has_comma else ".")
 
     def _kept(self, row: Row) -> Row:
-        if self.worksheet:  # The last is the instructor's comment, which Moodle imports.
-            return [*map(inert, row[:-1]), row[-1]]
+        if self.worksheet:  # Moodle imports the comments, so they must stay as they are.
+            first = self.worksheet.comments or len(row) - 1
+            return [*map(inert, row[:first]), *row[first:]]
         identity = (self.sheet.column("section") or 0) + 1
         return [*map(inert, row[:identity]), inert(row[self._column])]
 
@@ -143,7 +170,8 @@ def _skipping(reissued: list[str], locked: list[str]) -> Iterator[str]:
         )
     if reissued:
         yield (
-            f"An earlier run wrote another grade into this same export for: {', '.join(reissued)}. "
+            "An earlier run wrote another grade or comment into this same export for: "
+            f"{', '.join(reissued)}. "
             "If you imported that, Moodle will skip them now, as graded since the export. Export "
             f'the worksheet again and rerun this, or tick "{_MOODLES_BOX}" when you import.'
         )
