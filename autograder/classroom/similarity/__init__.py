@@ -1,0 +1,1 @@
+"""Finds submissions that are unusually alike. It is evidence for a person, and changes no grade."""

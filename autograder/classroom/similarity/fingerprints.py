@@ -1,0 +1,64 @@
+"""Turns a student's own code into fingerprints: a number for each run of a few tokens."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from itertools import chain
+from zlib import crc32
+
+from autograder.classroom.marking.snapshot import Snapshot, of_lab
+from autograder.classroom.similarity.tokens import decoded, tokens
+from autograder.paths import ROOT
+
+RUN = 10  # tokens
+_FENCED = re.compile(r"^ *```.*?\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
+_GRADERS_OWN = ("labs/common/grading/", "labs/common/testing/")
+
+
+class Fingerprinter:
+    """It leaves out the code that the course supplies."""
+
+    def __init__(self, starter: Sequence[str], given: Sequence[str]) -> None:
+        self._starter = set(chain.from_iterable(map(self._runs, starter)))
+        self._given = set(chain.from_iterable(map(self._runs, given)))
+
+    def in_order(self, text: str) -> list[int | None]:
+        """One for each token, of the run that starts there. The starter's runs are None, and given
+        code is kept, so that a passage is not broken where it happens to be like that."""
+        runs = self._runs(text)
+        found: list[int | None] = [None] * (len(runs) + RUN - 1)
+        for each in filter(None, self._own(runs)):
+            found[each.start : each.stop] = runs[each.start : each.stop]
+        return found
+
+    def of(self, text: str) -> set[int]:
+        runs = self._runs(text)
+        own = (runs[each.start : each.stop] for each in self._own(runs) if each)
+        return set(chain.from_iterable(own)) - self._given
+
+    def _own(self, runs: Sequence[int]) -> Iterator[range]:
+        """The runs that have no token in common with a run of the starter's."""
+        for gap in re.finditer(b"\0+", bytes(map(self._starter.__contains__, runs))):
+            start, end = gap.span()
+            yield range(start and start + RUN - 1, end if end == len(runs) else end - RUN + 1)
+
+    def _runs(self, text: str) -> list[int]:
+        kinds = list(map(_kind, tokens(text)))
+        # Unlike that of a string, the hash of a tuple of numbers is the same in every process.
+        return list(map(hash, zip(*(kinds[at:] for at in range(RUN)), strict=False)))
+
+
+@cache  # There are only as many as C++ has keywords and signs.
+def _kind(token: str) -> int:
+    return crc32(token.encode())
+
+
+def fingerprinter_for(snapshot: Snapshot) -> Fingerprinter:
+    starter = of_lab(snapshot.starter, snapshot.lab).values()
+    given = [code for path, code in snapshot.given.items() if not path.startswith(_GRADERS_OWN)]
+    handout = ROOT / snapshot.lab.handout
+    blocks = _FENCED.findall(decoded(handout.read_bytes())) if handout.is_file() else []
+    return _made(tuple(map(decoded, starter)), (*map(decoded, given), *blocks))
+
+
+_made = lru_cache(maxsize=1)(Fingerprinter)
