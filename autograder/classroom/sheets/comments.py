@@ -12,6 +12,7 @@ from autograder.model.digests import digest
 MAX_LENGTH = 30_000  # A spreadsheet cuts a cell at 32,767 characters.
 
 _START, _END = "[Automatic feedback]", "[End of automatic feedback {}]"
+_BREAK = " <br>"  # The space keeps two lines apart in an export that has no tags.
 _CUT = "(This is cut short. The feedback file has all of it.)"
 # An editor may have put attributes on the tag. Some versions of Moodle export no tags at all.
 _OURS = re.compile(
@@ -39,16 +40,24 @@ def with_feedback(cell: str, feedback: str, length: int = MAX_LENGTH) -> str | N
     return None
 
 
+def as_html(cell: str) -> str:
+    """Feedback that Moodle exported as plain text must not go back as HTML: it quotes students."""
+    ours = _OURS.search(cell)
+    if not ours or ours["text"].lstrip().startswith("<"):
+        return cell
+    return f"{cell[: ours.start()]}<pre>{_escaped(ours[0])}</pre>{cell[ours.end() :]}"
+
+
 def _block(feedback: str, length: int) -> str:
     lines = []
     for line in feedback.splitlines():
-        length -= len(_escaped(line).encode()) + len("<br>")
+        length -= len(_escaped(line).encode()) + len(_BREAK)
         if length < 0:
             lines.append(_CUT)
             break
         lines.append(line)
     whole = [_START, *lines, _END.format(_checksum("".join(lines)))]
-    return f"<pre>{'<br>'.join(map(_escaped, whole))}</pre>"
+    return f"<pre>{_BREAK.join(map(_escaped, whole))}</pre>"
 
 
 def _escaped(text: str) -> str:

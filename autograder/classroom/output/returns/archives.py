@@ -10,13 +10,13 @@ import zipfile
 from collections.abc import Mapping
 
 
-def zipped(files: Mapping[str, bytes]) -> bytes:
+def zipped(files: Mapping[str, bytes], method: int = zipfile.ZIP_DEFLATED) -> bytes:
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for name in sorted(files):
             entry = zipfile.ZipInfo(name)
             entry.external_attr = (stat.S_IFREG | 0o644) << 16
-            archive.writestr(entry, files[name], zipfile.ZIP_DEFLATED)
+            archive.writestr(entry, files[name], method)
     return packed.getvalue()
 
 
@@ -24,7 +24,7 @@ def archived(extension: str, name: str, content: bytes) -> bytes:
     """One file, in the kind of archive that `extension` stands for, such as `.tar.gz`."""
     extension = extension.lower()
     if extension == ".zip":
-        return zipped({name: content})
+        return zipped({name: content}, zipfile.ZIP_STORED)  # The outer zip compresses it.
     packed, entry = io.BytesIO(), tarfile.TarInfo(name)
     entry.size = len(content)
     with tarfile.open(fileobj=packed, mode="w") as archive:

@@ -14,8 +14,14 @@ from autograder.classroom.intake import lms_names
 from autograder.classroom.intake.entries import Item, Kind
 from autograder.classroom.intake.members import ARCHIVE
 from autograder.classroom.output.returns.archives import archived
-from autograder.classroom.output.returns.feedback import Addressed, Feedback, for_a_team
+from autograder.classroom.output.returns.feedback import (
+    Addressed,
+    Feedback,
+    for_a_team,
+    is_named_for,
+)
 from autograder.classroom.people import names
+from autograder.classroom.records import Student
 
 _MAX_PART = 80  # bytes. Canvas unpacks each file under its name, which must fit in 255.
 
@@ -38,8 +44,8 @@ class _Attachment:
     @property
     def name(self) -> str:
         """As in the download, less what Canvas would misread when it comes back."""
-        sender = _fitted(self.sender.replace("_", ""))
-        sender = f"x{sender}" if re.fullmatch(r"\d+|anon|LATE|\.", sender) else sender
+        sender = re.sub(r"_(?=\d)", "", _fitted(self.sender))
+        sender = f"x{sender}" if re.match(r"(\d+|anon)(_|$)", sender) else sender
         stem = _fitted(self.file.removesuffix(self.archive))
         stem = re.sub(r"(^|_)(?=link)", r"\1-", stem)  # It would be taken for a web address.
         parts = (sender, "LATE" * self.is_late, self.user, str(self.number), stem)
@@ -52,29 +58,25 @@ def is_from_canvas(feedback: Sequence[Feedback]) -> bool:
 
 def addressed(feedback: Sequence[Feedback]) -> Addressed:
     known = {each.student.lms_id for each in feedback}
-    attachments = {each.student.id: list(_attachments(each, known)) for each in feedback}
     holders = defaultdict(list)  # Members who are graded one by one each have the group's files.
+    routes = {}  # for each student, the files under which a comment would reach them
     for each in feedback:
-        for number in {attachment.number for attachment in attachments[each.student.id]}:
+        attachments = list(_attachments(each, known))
+        routes[each.student.id] = {e.number: e for e in attachments if _reaches(e, each.student)}
+        for number in {attachment.number for attachment in attachments}:
             holders[number].append(each)
     result = Addressed()
-    for each in (each for each in feedback if each.is_due):
-        usable = [e for e in attachments[each.student.id] if _reaches(e, each)]
-        if not usable or each.student.id in result.reached:
+    for each in (each for each in feedback if each.is_due and routes[each.student.id]):
+        if each.student.id in result.reached:
             continue
-        attachment = max(usable, key=lambda e: (bool(e.archive), e.number))
+        attachment = max(routes[each.student.id].values(), key=lambda e: (e.archive, e.number))
         members = holders[attachment.number]
-        is_alone = len(members) == 1 and _is_their_own(attachment, each)
+        is_alone = len(members) == 1 and _is_their_own(attachment, each.student)
         if text := each.text() if is_alone else for_a_team(members):
             content = text.encode()
             if attachment.archive:  # Under such a name, plain text would not open.
                 content = archived(attachment.archive, "feedback.txt", content)
-            readers = [
-                member
-                for member in members
-                for e in attachments[member.student.id]
-                if e.number == attachment.number and _reaches(e, member)
-            ]
+            readers = [e for e in members if attachment.number in routes[e.student.id]]
             result.add(attachment.name, content, readers)
     return result
 
@@ -88,28 +90,28 @@ def _attachments(feedback: Feedback, known: Collection[str]) -> Iterator[_Attach
                 yield _Attachment(claim.name, claim.id, number, file, bool(entry.marked_late))
 
 
-def _reaches(attachment: _Attachment, feedback: Feedback) -> bool:
+def _reaches(attachment: _Attachment, student: Student) -> bool:
     """Work that counts for a student may be a classmate's own in Canvas."""
-    student = feedback.student
-    is_their_groups = student.group and names.squeezed(student.group) == names.squeezed(
-        attachment.sender
+    if attachment.user == (student.lms_id or student.id) or attachment.user.startswith("anon_"):
+        return True
+    sender = attachment.sender
+    return is_named_for(student.group, sender) or (
+        not student.lms_id
+        and (names.is_named_in(sender, student) or names.has_the_surname(sender, student))
     )
-    if student.lms_id and attachment.sender:
-        return bool(is_their_groups) or student.lms_id == attachment.user
-    return bool(is_their_groups) or _bears_their_name(attachment, feedback)
 
 
-def _is_their_own(attachment: _Attachment, feedback: Feedback) -> bool:
-    student = feedback.student
-    if not attachment.sender:
+def _is_their_own(attachment: _Attachment, student: Student) -> bool:
+    """It must have just their name. `annadamsandfriends` may be a group."""
+    if attachment.user.startswith("anon_"):
         return student.id == attachment.user
-    is_a_groups = names.squeezed(student.group) == names.squeezed(attachment.sender)
-    return not is_a_groups and _bears_their_name(attachment, feedback)
-
-
-def _bears_their_name(attachment: _Attachment, feedback: Feedback) -> bool:
-    sender, student = attachment.sender, feedback.student
-    return names.is_named_in(sender, student) or names.has_the_surname(sender, student)
+    spellings = {
+        spelling
+        for name in (student.name, *student.other_names)
+        for form in (name, name.encode("ascii", "ignore").decode())
+        for spelling in names.spellings(form)
+    }
+    return names.squeezed(attachment.sender) in spellings and not student.is_in_team
 
 
 def _fitted(text: str) -> str:

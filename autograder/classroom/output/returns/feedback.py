@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from autograder.classroom.marking.mark import Mark
 from autograder.classroom.output import exports
+from autograder.classroom.people import names
 from autograder.classroom.records import Outcome, Student, Upload
 from autograder.classroom.rules.grades import Grade
 from autograder.model.lab import Lab
@@ -75,3 +76,8 @@ def for_a_team(members: Sequence[Feedback]) -> str | None:
         return whole.pop()
     reports = {each.about_the_work() for each in members}
     return reports.pop() if len(reports) == 1 else None
+
+
+def is_named_for(group: str, name: str) -> bool:
+    """Whether an LMS could have made this name in a download from the group's."""
+    return bool(group) and (names.squeezed(name) or name) == (names.squeezed(group) or group)

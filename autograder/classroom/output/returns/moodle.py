@@ -6,11 +6,17 @@ assignment for teams, and a participant's in any other. The two kinds overlap.
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from autograder.classroom.intake import lms_names
 from autograder.classroom.intake.entries import Item
-from autograder.classroom.output.returns.feedback import Addressed, Feedback, for_a_team
+from autograder.classroom.output.returns.feedback import (
+    Addressed,
+    Feedback,
+    for_a_team,
+    is_named_for,
+)
 from autograder.classroom.people import names
 from autograder.classroom.records import Student
 from autograder.classroom.sheets import comments
@@ -18,6 +24,13 @@ from autograder.classroom.sheets.worksheet import Worksheet
 
 _PLUGIN = "_assignsubmission_file"
 _ALL_COMMENTS = 6 * 2**20  # bytes. By default, PHP takes no request of more than 8 MiB.
+
+
+@dataclass
+class Comments:
+    cells: dict[int, str] = field(default_factory=dict)  # by the index of their row
+    reached: list[str] = field(default_factory=list)  # ids of those whose cell has their feedback
+    kept: list[str] = field(default_factory=list)  # and of those whose cell is the instructor's
 
 
 def is_from_moodle(feedback: Sequence[Feedback]) -> bool:
@@ -33,7 +46,7 @@ def addressed(feedback: Sequence[Feedback], participants: Sequence[Student]) -> 
     for each in feedback:
         group = groups.get(each.student.lms_id) or each.student.group
         for folder in _folders(each):
-            (teams if _is_a_groups(folder, group) else folders)[folder].append(each)
+            (teams if is_named_for(group, folder.name) else folders)[folder].append(each)
     result = Addressed()
     for folder, members in teams.items():
         # Early releases of 4.1 export a group's number, but import it as a participant's.
@@ -53,22 +66,22 @@ def addressed(feedback: Sequence[Feedback], participants: Sequence[Student]) -> 
 
 
 def comments_for(
-    worksheet: Worksheet, feedback: Sequence[Feedback]
-) -> tuple[dict[int, str], list[str]]:
-    """The new cells, by the index of their row; and whose cell is left as the instructor's."""
-    cells, kept = {}, []
-    if worksheet.comments is not None:
-        rows = {person.id: index for index, person in worksheet.people().items()}
-        length = min(comments.MAX_LENGTH, _ALL_COMMENTS // len(rows))
-        for each in (each for each in feedback if each.student.lms_id in rows):
-            index = rows[each.student.lms_id]
-            old = worksheet.sheet.rows[index][worksheet.comments]
-            if each.is_due or comments.has_feedback(old):  # Earlier feedback may now be untrue.
-                if new := comments.with_feedback(old, each.text(), length):
-                    cells[index] = new
-                else:
-                    kept.append(each.student.id)
-    return cells, kept
+    worksheet: Worksheet, participants: Mapping[int, Student], feedback: Sequence[Feedback]
+) -> Comments:
+    result = Comments()
+    if worksheet.comments is None:
+        return result
+    by_number = {each.student.lms_id: each for each in feedback if not each.is_fixed}
+    length = min(comments.MAX_LENGTH, _ALL_COMMENTS // len(participants))
+    for index, person in participants.items():
+        old, each = worksheet.sheet.rows[index][worksheet.comments], by_number.get(person.id)
+        new = None
+        if each and (each.is_due or comments.has_feedback(old)):  # It may no longer be true.
+            new = comments.with_feedback(old, each.text(), length)
+            (result.reached if new else result.kept).append(each.student.id)
+        if (cell := new or comments.as_html(old)) != old or new:
+            result.cells[index] = cell
+    return result
 
 
 def _folders(feedback: Feedback) -> list[Student]:
@@ -76,11 +89,6 @@ def _folders(feedback: Feedback) -> list[Student]:
     items = [Item(name, True, list) for name in feedback.upload.names]
     claims = (each.claim for each in lms_names.entries(items, ()).values())
     return list(dict.fromkeys(each for each in claims if each.lms_id))
-
-
-def _is_a_groups(folder: Student, group: str) -> bool:
-    ours, theirs = names.squeezed(folder.name), names.squeezed(group)
-    return bool(group) and (ours == theirs if ours else folder.name == group)
 
 
 def _is_theirs(folder: Student, student: Student) -> bool:

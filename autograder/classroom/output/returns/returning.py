@@ -7,7 +7,6 @@ from autograder.classroom.output.returns import canvas, moodle
 from autograder.classroom.output.returns.archives import zipped
 from autograder.classroom.output.returns.feedback import Addressed, Feedback
 from autograder.classroom.sheets.gradebooks import Gradebook
-from autograder.classroom.sheets.worksheet import Worksheet
 
 _USUAL_LIMIT = 2 * 2**20  # PHP's default for one uploaded file
 
@@ -24,7 +23,7 @@ def returned(feedback: Sequence[Feedback], gradebook: Gradebook | None) -> Retur
     fixed = gradebook.unchangeable() if gradebook else set()
     feedback = [replace(each, is_fixed=each.student.lms_id in fixed) for each in feedback]
     if (gradebook and gradebook.worksheet) or moodle.is_from_moodle(feedback):
-        return _to_moodle(feedback, gradebook.worksheet if gradebook else None)
+        return _to_moodle(feedback, gradebook)
     if canvas.is_from_canvas(feedback):
         return _to_canvas(feedback)
     if gradebook:
@@ -43,26 +42,24 @@ def _to_canvas(feedback: Sequence[Feedback]) -> Returned:
     return Returned(zipped(found.files) if found.files else b"", remarks=remarks)
 
 
-def _to_moodle(feedback: Sequence[Feedback], worksheet: Worksheet | None) -> Returned:
-    people = worksheet.people() if worksheet else {}
-    found = moodle.addressed(feedback, list(people.values()))
-    cells, kept = moodle.comments_for(worksheet, feedback) if worksheet else ({}, [])
-    archive = zipped(found.files) if found.files else b""
+def _to_moodle(feedback: Sequence[Feedback], gradebook: Gradebook | None) -> Returned:
     how = 'Upload it with the assignment\'s "Upload multiple feedback files in a zip".'
-    if worksheet:
+    people, comments = {}, moodle.Comments()
+    if gradebook and gradebook.worksheet:
+        people = gradebook.people
+        comments = moodle.comments_for(gradebook.worksheet, people, feedback)
         how += (
-            " Import gradebook.csv first, or Moodle will skip its rows as graded since the export."
+            " Import gradebook.csv first, or Moodle will skip its rows as changed since the export."
         )
+    found = moodle.addressed(feedback, list(people.values()))
+    archive, cells = zipped(found.files) if found.files else b"", comments.cells
     remarks = []
-    if cells:
-        remarks.append(f"gradebook.csv has a feedback comment for {_counted(len(cells))}.")
-    if kept:
-        remarks.append(
-            f"Your own comment is kept, in place of the feedback, for: {', '.join(kept)}."
-        )
-    commented = {people[index].lms_id for index in cells}
-    reached = found.reached | {e.student.id for e in feedback if e.student.lms_id in commented}
-    remarks += [*_about_the_zip(found, how), *_left_out(feedback, reached)]
+    if comments.reached:
+        remarks.append(f"gradebook.csv has a comment for {_counted(len(comments.reached))}.")
+    if comments.kept:
+        remarks.append(f"It keeps your own comment for: {', '.join(comments.kept)}.")
+    remarks += _about_the_zip(found, how)
+    remarks += _left_out(feedback, {*found.reached, *comments.reached})
     sizes = {"feedback.zip": len(archive), "gradebook.csv": len("".join(cells.values()).encode())}
     remarks += [
         f"{name} is over {size // 2**20} MiB. If Moodle refuses it, raise the course's \"Maximum "
@@ -79,9 +76,14 @@ def _about_the_zip(found: Addressed, how: str) -> Iterator[str]:
 
 
 def _left_out(feedback: Sequence[Feedback], reached: set[str]) -> Iterator[str]:
-    if waiting := sum(each.is_pending for each in feedback):
-        yield f"No report goes to {_counted(waiting)} with no grade yet, nor to their teams."
-    if lost := [e.student.id for e in feedback if e.is_due and e.student.id not in reached]:
+    pending = [each for each in feedback if each.is_pending]
+    unsettled = {each.upload.id for each in pending if each.upload.files}
+    unsent = [each for each in feedback if each.is_due and each.student.id not in reached]
+    teammates = [each.student.id for each in unsent if each.upload.id in unsettled]
+    if pending:
+        too = f", nor to their teammates: {', '.join(teammates)}" * bool(teammates)
+        yield f"No report goes to the {_counted(len(pending))} with no grade yet{too}."
+    if lost := [each.student.id for each in unsent if each.student.id not in teammates]:
         yield (
             "No upload is sure to reach these students and nobody else, so send them their files "
             f"from feedback/ yourself: {', '.join(lost)}."
