@@ -13,17 +13,11 @@ from dataclasses import dataclass
 from autograder.classroom.intake import lms_names
 from autograder.classroom.intake.entries import Item, Kind
 from autograder.classroom.intake.members import ARCHIVE
+from autograder.classroom.output.returns import labels
 from autograder.classroom.output.returns.archives import archived
-from autograder.classroom.output.returns.feedback import (
-    Addressed,
-    Feedback,
-    for_a_team,
-    is_named_for,
-)
+from autograder.classroom.output.returns.feedback import Addressed, Feedback, for_a_team
 from autograder.classroom.people import names
 from autograder.classroom.records import Student
-
-_MAX_PART = 80  # bytes. Canvas unpacks each file under its name, which must fit in 255.
 
 
 @dataclass(frozen=True)
@@ -44,9 +38,9 @@ class _Attachment:
     @property
     def name(self) -> str:
         """As in the download, less what Canvas would misread when it comes back."""
-        sender = re.sub(r"_(?=\d)", "", _fitted(self.sender))
+        sender = re.sub(r"_(?=\d)", "", labels.fitted(self.sender))
         sender = f"x{sender}" if re.match(r"(\d+|anon)(_|$)", sender) else sender
-        stem = _fitted(self.file.removesuffix(self.archive))
+        stem = labels.fitted(self.file.removesuffix(self.archive))
         stem = re.sub(r"(^|_)(?=link)", r"\1-", stem)  # It would be taken for a web address.
         parts = (sender, "LATE" * self.is_late, self.user, str(self.number), stem)
         return "_".join(filter(None, parts)) + (self.archive or ".txt")
@@ -95,25 +89,13 @@ def _reaches(attachment: _Attachment, student: Student) -> bool:
     if attachment.user == (student.lms_id or student.id) or attachment.user.startswith("anon_"):
         return True
     sender = attachment.sender
-    return is_named_for(student.group, sender) or (
+    return labels.is_the_groups(sender, student.group) or (
         not student.lms_id
         and (names.is_named_in(sender, student) or names.has_the_surname(sender, student))
     )
 
 
 def _is_their_own(attachment: _Attachment, student: Student) -> bool:
-    """It must have just their name. `annadamsandfriends` may be a group."""
     if attachment.user.startswith("anon_"):
         return student.id == attachment.user
-    spellings = {
-        spelling
-        for name in (student.name, *student.other_names)
-        for form in (name, name.encode("ascii", "ignore").decode())
-        for spelling in names.spellings(form)
-    }
-    return names.squeezed(attachment.sender) in spellings and not student.is_in_team
-
-
-def _fitted(text: str) -> str:
-    safe = re.sub(r"[\x00-\x1f/\\]", "-", text)
-    return safe.encode(errors="replace")[:_MAX_PART].decode(errors="ignore")
+    return labels.is_the_students(attachment.sender, student) and not student.is_in_team

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 
 from autograder.classroom.marking.mark import Mark
 from autograder.classroom.output import exports
-from autograder.classroom.people import names
 from autograder.classroom.records import Outcome, Student, Upload
 from autograder.classroom.rules.grades import Grade
 from autograder.model.lab import Lab
 from autograder.model.text import wrap
 
+_UNSETTLED = {Outcome.HELD, Outcome.GRADER_ERROR}
 _TEAM = Student("For everyone who handed in this work")
 
 
@@ -28,10 +28,7 @@ class Feedback:
 
     @property
     def is_pending(self) -> bool:
-        return self.grade.score is None and self.grade.status in {
-            Outcome.HELD,
-            Outcome.GRADER_ERROR,
-        }
+        return self.grade.score is None and self.grade.status in _UNSETTLED
 
     @property
     def is_due(self) -> bool:
@@ -46,11 +43,9 @@ class Feedback:
 
     def about_the_work(self) -> str:
         """It has no name, lateness, adjustment or reason: those are one student's own."""
-        earned = self.grade.earned
         said = f"Lab {self.lab.number}. Your own grade is in the gradebook."
-        said += f" The checks gave this work {earned}/{self.grade.max_score}." * (
-            earned is not None
-        )
+        if self.grade.earned is not None:
+            said += f" The checks gave this work {self.grade.earned}/{self.grade.max_score}."
         lines = [line for each in (_TEAM.id, said, *self.upload.notes) for line in wrap(each)]
         return "\n".join([*lines, "", self.mark.feedback]).rstrip() + "\n"
 
@@ -76,8 +71,3 @@ def for_a_team(members: Sequence[Feedback]) -> str | None:
         return whole.pop()
     reports = {each.about_the_work() for each in members}
     return reports.pop() if len(reports) == 1 else None
-
-
-def is_named_for(group: str, name: str) -> bool:
-    """Whether an LMS could have made this name in a download from the group's."""
-    return bool(group) and (names.squeezed(name) or name) == (names.squeezed(group) or group)

@@ -4,25 +4,19 @@ Moodle goes by the number in a folder's name alone. Since 4.1, that is a group's
 assignment for teams, and a participant's in any other. The two kinds overlap.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from autograder.classroom.intake import lms_names
 from autograder.classroom.intake.entries import Item
-from autograder.classroom.output.returns.feedback import (
-    Addressed,
-    Feedback,
-    for_a_team,
-    is_named_for,
-)
+from autograder.classroom.output.returns import labels
+from autograder.classroom.output.returns.feedback import Addressed, Feedback, for_a_team
 from autograder.classroom.people import names
 from autograder.classroom.records import Student
 from autograder.classroom.sheets import comments
 from autograder.classroom.sheets.worksheet import Worksheet
 
-_PLUGIN = "_assignsubmission_file"
 _ALL_COMMENTS = 6 * 2**20  # bytes. By default, PHP takes no request of more than 8 MiB.
 
 
@@ -40,28 +34,27 @@ def is_from_moodle(feedback: Sequence[Feedback]) -> bool:
 def addressed(feedback: Sequence[Feedback], participants: Sequence[Student]) -> Addressed:
     """`participants` are those of the worksheet, if there is one."""
     groups = {each.lms_id: each.group for each in participants}
-    has_teams = any(groups.values())
     teams: dict[Student, list[Feedback]] = defaultdict(list)
-    folders: dict[Student, list[Feedback]] = defaultdict(list)
+    owners: dict[Student, list[Feedback]] = defaultdict(list)
     for each in feedback:
         group = groups.get(each.student.lms_id) or each.student.group
         for folder in _folders(each):
-            (teams if is_named_for(group, folder.name) else folders)[folder].append(each)
+            if labels.is_the_groups(folder.name, group):
+                teams[folder].append(each)
+            elif _is_theirs(folder, each.student):
+                owners[folder].append(each)
     result = Addressed()
     for folder, members in teams.items():
-        # Early releases of 4.1 export a group's number, but import it as a participant's.
-        is_safe = folder.lms_id not in groups or any(
-            each.student.lms_id == folder.lms_id for each in members
-        )
+        # Some releases export a group's number, but import it as a participant's.
+        is_safe = folder.lms_id not in groups.keys() - {each.student.lms_id for each in members}
         if is_safe and any(each.is_due for each in members) and (text := for_a_team(members)):
             result.add(_name(folder, members[0]), text.encode(), members)
+    folders = {each.student.id: folder for folder, (each, *more) in owners.items() if not more}
+    numbers = () if teams or any(groups.values()) else groups  # that can mean only a participant
     for each in (e for e in feedback if e.is_due and e.student.id not in result.reached):
         student = each.student
-        theirs = [e for e in _folders(each) if e in folders and _is_theirs(e, student)]
-        if not (theirs or has_teams or teams) and student.lms_id in groups:
-            theirs = [Student(student.id, student.name or "Participant", lms_id=student.lms_id)]
-        if theirs and (student.lms_id or len(folders[theirs[0]]) == 1):
-            result.add(_name(theirs[0], each), each.text().encode(), [each])
+        if address := folders.get(student.id, student if student.lms_id in numbers else None):
+            result.add(_name(address, each), each.text().encode(), [each])
     return result
 
 
@@ -92,14 +85,13 @@ def _folders(feedback: Feedback) -> list[Student]:
 
 
 def _is_theirs(folder: Student, student: Student) -> bool:
-    is_numbered = student.lms_id in {"", folder.lms_id}
-    return is_numbered and names.is_named_in(folder.name, student)
+    if student.lms_id:  # Before 4.1, a member's folder has the group's name as well.
+        return student.lms_id == folder.lms_id and names.is_named_in(folder.name, student)
+    return labels.is_the_students(folder.name, student)
 
 
 def _name(folder: Student, feedback: Feedback) -> str:
     """Before 4.1, the name of a folder must end in an underscore. Later versions accept one."""
-    label = re.sub(r"[\x00-\x1f/\\_]", " ", folder.name).lstrip(". ") or "Participant"
-    name = (
-        f"{label.encode(errors='replace')[:150].decode(errors='ignore')}_{folder.lms_id}{_PLUGIN}"
-    )
+    label = labels.fitted(folder.name).replace("_", " ") or "Participant"
+    name = f"{label}_{folder.lms_id}_assignsubmission_file"
     return f"{name}{'_' * (name not in feedback.upload.names)}/feedback.txt"
