@@ -22,9 +22,14 @@ SCENARIOS: dict[str, Scenario] = {}
 
 def scenario(kind: Kind) -> Callable[[Body], Body]:
     """Registers a function by its name. Its docstring's first paragraph goes into the handouts."""
+    if callable(kind):
+        raise ValueError('@scenario needs a kind, as in @scenario("behaviour").')
 
     def register(body: Body) -> Body:
-        assert body.__doc__ and body.__name__ not in SCENARIOS, body.__name__
+        if not body.__doc__:
+            raise ValueError(f"{body.__name__} needs a docstring that says what it grades.")
+        if body.__name__ in SCENARIOS:
+            raise ValueError(f"another scenario is called {body.__name__}.")
         grades = " ".join(body.__doc__.split("\n\n")[0].split())
         SCENARIOS[body.__name__] = Scenario(body.__name__, kind, grades, body)
         return body

@@ -9,19 +9,21 @@ import json
 import os
 import subprocess
 import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from autograder.errors import Unavailable
 from autograder.model.digests import digest
+from autograder.model.lab import Lab
 from autograder.paths import BAZEL, ENVIRONMENT, ROOT, cache_folder
 
 type Command = tuple[str, ...]
 
 EACH = "EACH"
 BUNDLED = ROOT / "action_graph.json"  # A Gradescope bundle has this in place of Bazel.
-_BUILD_FILES = (".bazelrc", "WORKSPACE", "tools/BUILD", "tools/*.bzl", "labs/*/BUILD")
+_SHARED_FILES = (".bazelrc", "WORKSPACE", "tools/BUILD", "tools/*.bzl", "labs/common/BUILD")
 
 
 @dataclass(frozen=True)
@@ -57,9 +59,14 @@ def target_of(role: str) -> str:
     return role if is_named else f"plain_{role}"
 
 
+def build_files(labs: Iterable[Lab]) -> list[str]:
+    """The patterns of the files that say how these labs are built."""
+    return [*_SHARED_FILES, *(f"{each.package()}/BUILD" for each in labs)]
+
+
 def fingerprint() -> str:
     """It changes with anything that could change the graph."""
-    paths = [path for pattern in _BUILD_FILES for path in ROOT.glob(pattern)]
+    paths = [path for each in (*_SHARED_FILES, "labs/*/BUILD") for path in ROOT.glob(each)]
     files = {str(path.relative_to(ROOT)): path.read_bytes() for path in paths}
     common = (str(path.relative_to(ROOT)) for path in ROOT.glob("labs/common/**/[!.]*"))
     return digest(files, ENVIRONMENT.name, *sorted(common))

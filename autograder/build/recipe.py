@@ -7,8 +7,12 @@ from dataclasses import dataclass, replace
 from autograder.build import action_graph
 from autograder.build.action_graph import EACH, Action, Command
 from autograder.course.borrowing import library_path
+from autograder.course.sources import EXTERNAL
 from autograder.model.cpp_files import HEADERS, SOURCES, twins
 from autograder.model.lab import Lab
+from autograder.paths import ENVIRONMENT
+
+LESS_DEBUGGING = "-g1"  # It is quicker than Bazel's -g, and gives the same code and lines.
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,14 @@ def program(lab: Lab, role: str, paths: Collection[str], config: str = "") -> Pr
 
     outputs(link)
     return Program(path, tuple(units), tuple(commands), tuple(libraries))
+
+
+def external_headers(lab: Lab) -> dict[str, bytes]:
+    """The environment's headers that the lab may include. Its unit tests see them all."""
+    units = program(lab, "unit_test", [f"{lab.package()}/tests/any.cc"]).units
+    paths = {path for unit in units for path in unit.headers if path.startswith(EXTERNAL)}
+    top = ENVIRONMENT / "include"
+    return {path: (top / path.removeprefix(f"{EXTERNAL}/")).read_bytes() for path in paths}
 
 
 def options_of(action: Action) -> Command:

@@ -13,6 +13,7 @@ from functools import cache
 from pathlib import Path
 
 from autograder.build import recipe
+from autograder.build.cpp_tokens import TOKEN
 from autograder.build.recipe import Program, Unit
 from autograder.course.sources import write_tree
 from autograder.model.cpp_files import is_cpp
@@ -27,16 +28,6 @@ _WIDE_MARKS = {
     codecs.BOM_UTF16_LE: "UTF-16",
     codecs.BOM_UTF16_BE: "UTF-16",
 }
-# The comment, and whatever else can hold two slashes or a quote. An unclosed token takes all that
-# it can, so that no text is scanned twice.
-_TOKEN = re.compile(
-    rb"""(?P<comment>//(?:\\[ \t]*\n|[^\n])*+)
-    | /\*.*?(?:\*/|\Z)
-    | (?:u8|[uUL])?R"(?P<tag>[^\s()\\]{0,16})\(.*?(?:\)(?P=tag)"|\Z)
-    | \d(?:'?\w)*+ | \w++
-    | "(?:\\.|[^"\n])*+"? | '(?:\\.|[^'\n])*+'?""",
-    re.DOTALL | re.VERBOSE,
-)
 _ENDS_IN_HALF_A_CHARACTER = re.compile(rb"[\x80-\xff]\\[ \t]*$")
 
 
@@ -77,7 +68,7 @@ def _is_utf8(text: bytes) -> bool:
 
 def _comment_that_hides_code(text: bytes) -> int:
     """In GBK, Big5 and Shift-JIS, the second byte of a character can be that of a backslash."""
-    for token in _TOKEN.finditer(text):
+    for token in TOKEN.finditer(text):
         lines = (token["comment"] or b"").split(b"\n")
         for index, following in enumerate(each.strip() for each in lines[1:]):
             is_code = following and not following.startswith(b"//")

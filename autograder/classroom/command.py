@@ -13,10 +13,11 @@ from autograder.classroom.output import display
 from autograder.classroom.output.closing import close
 from autograder.classroom.output.moves import remember
 from autograder.classroom.output.publishing import publish
-from autograder.classroom.records import Files, Outcome, Submission
+from autograder.classroom.records import Files, Submission
 from autograder.classroom.sandbox.running import choose_sandbox
 from autograder.classroom.settings import FILES, read_settings
 from autograder.classroom.store import Store, open_store
+from autograder.classroom.triage import Marks
 from autograder.errors import UsageError
 from autograder.model.lab import Lab
 from autograder.model.text import printable
@@ -53,22 +54,17 @@ def grade(lab: Lab, options: argparse.Namespace) -> int:
 def _mark(
     store: Store, snapshot: Snapshot, submissions: Sequence[Submission], options: argparse.Namespace
 ) -> bool:
-    """Marks each set of sources that has no mark yet. A grader error is not a mark, and never
-    replaces one: returns False if it would have."""
+    """Marks each set of sources that has no mark yet. Returns False if the grader failed on one
+    that it was asked to grade again."""
     uploads = {each.student.id: each.upload for each in submissions}
     for name in set(options.again) - set(uploads):
         raise UsageError(f"--again: there is no student {name!r}.")
-    owners: dict[str, str] = {}
-    kept = 0
-    for name, upload in uploads.items():
-        if not upload.problem:
-            key = snapshot.key(upload.files)
-            if _is_final(store.mark(key)) and name not in options.again:
-                kept += 1
-            else:
-                owners.setdefault(key, name)
-    display.say(f"{len(owners)} to grade" + f"; {kept} already graded, and unchanged" * bool(kept))
-    if not owners:
+    marks = Marks(store, snapshot)
+    works = {name: upload.files for name, upload in uploads.items() if not upload.problem}
+    triage = marks.triage(works, options.again)
+    for line in triage.lines():
+        display.say(line)
+    if not (owners := triage.owners):
         return True
 
     def load(key: str) -> Files:
@@ -82,9 +78,7 @@ def _mark(
         with display.progress_of(len(owners)) as advance:
 
             def done(key: str, mark: Mark) -> None:
-                if _is_final(mark) or not _is_final(store.mark(key)):
-                    store.record(key, mark)
-                else:
+                if not marks.record(key, mark):
                     failed_again.append(owners[key])
                 advance(owners[key], mark)
 
@@ -96,10 +90,6 @@ def _mark(
     for name in sorted(failed_again):
         display.say(f"The grader failed on {name} this time, so their earlier grade stands.")
     return not failed_again
-
-
-def _is_final(mark: Mark | None) -> bool:
-    return mark is not None and mark.outcome is not Outcome.GRADER_ERROR
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from autograder.classroom import format_1
 from autograder.classroom.holds import Hold
+from autograder.classroom.marking.basis import Basis
 from autograder.classroom.marking.mark import Mark
 from autograder.classroom.outputs import OUTPUT_FOLDERS, OUTPUTS
 from autograder.classroom.records import Student, Upload
@@ -49,7 +50,7 @@ class Record:
     rulings: tuple[str, ...] = ()  # of the policy, at the last run
 
 
-_STATE, _RECORD = TypeAdapter(State), TypeAdapter(Record)
+_STATE, _RECORD, _BASIS = TypeAdapter(State), TypeAdapter(Record), TypeAdapter(Basis)
 
 
 class Store:
@@ -109,7 +110,7 @@ class Store:
     def _record_file(self, student: str) -> Path:
         return self._inner / "submissions" / f"{digest({}, student)}.json"
 
-    # Marks, by the digest of the sources and the grader
+    # Marks, by Snapshot.key: a digest of the sources, a slash, and the course's fingerprint
 
     def record(self, key: str, mark: Mark) -> None:
         self._write(self._inner / "marks" / f"{key}.json", vars(mark))
@@ -118,6 +119,24 @@ class Store:
         path = self._inner / "marks" / f"{key}.json"
         with suppress(UsageError), _reading(path, ""):  # A damaged one is simply made again.
             return Mark(**json.loads(path.read_bytes()))
+        return None
+
+    def other_marks(self, key: str) -> list[str]:
+        """The keys of those that the same sources got from other courses, the newest first."""
+        path = self._inner / "marks" / f"{key}.json"
+        others = sorted(set(path.parent.glob("*.json")) - {path}, key=os.path.getmtime)
+        return [f"{each.parent.name}/{each.stem}" for each in reversed(others)]
+
+    def drop_mark(self, key: str) -> None:
+        (self._inner / "marks" / f"{key}.json").unlink(missing_ok=True)
+
+    def keep_basis(self, fingerprint: str, basis: Basis) -> None:
+        self._write(self._inner / "bases" / f"{fingerprint}.json", asdict(basis))
+
+    def basis(self, fingerprint: str) -> Basis | None:
+        path = self._inner / "bases" / f"{fingerprint}.json"
+        with suppress(UsageError), _reading(path, ""):  # Without it, its marks are made again.
+            return _BASIS.validate_python(json.loads(path.read_bytes()))
         return None
 
     def _write(self, path: Path, content: dict[str, Any]) -> None:

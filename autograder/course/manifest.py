@@ -4,6 +4,7 @@ import tomllib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from difflib import get_close_matches
 from itertools import pairwise
 from typing import Annotated
 
@@ -112,7 +113,8 @@ def read_more_checks(lab: Lab, path: str, content: bytes) -> tuple[Check, ...]:
         entries = _Checks.model_validate(tomllib.loads(content.decode("utf-8-sig"))).checks
         defaults = {"task": len(lab.tasks), "grades": ""}
         filled = (defaults | each.model_dump(exclude_none=True) for each in entries)
-        return _checks(lab, list(map(_Check.model_validate, filled)))
+        checks = _checks(lab, list(map(_Check.model_validate, filled)))
+        return tuple(replace(each, hidden=True) for each in checks)
 
 
 @contextmanager
@@ -131,6 +133,8 @@ def _expect_among(key: str, names: Sequence[object], known: Collection[object]) 
     for name in names:
         if name not in known:
             choices = f" It can be {', '.join(map(str, known))}." * (0 < len(known) < 20)
+            for near in get_close_matches(str(name), list(map(str, known)), 1) * (not choices):
+                choices = f" Did you mean {near!r}?"
             raise _Invalid(key, f"{name!r} is unknown.{choices}")
 
 
@@ -198,7 +202,13 @@ def _check(lab: Lab, entry: _Check, key: str) -> Check:
     if bare == "unit_test" and entry.scenarios:
         raise _Invalid(f"{key}.scenarios", "a unit test has none.")
     names = [] if bare == "unit_test" else entry.scenarios or [entry.id]
-    _expect_among(f"{key}.{'scenarios' if entry.scenarios else 'id'}", names, SCENARIOS)
+    try:
+        _expect_among(f"{key}.{'scenarios' if entry.scenarios else 'id'}", names, SCENARIOS)
+    except _Invalid as error:
+        advice = (
+            'It must name a function with @scenario, unless the check has program = "unit_test".'
+        )
+        raise ValueError(f"{error} {advice}") from error
     scenarios = tuple(SCENARIOS[each] for each in names)
     if entry.grades is None and len(scenarios) != 1:
         raise _Invalid(f"{key}.grades", "Field required.")

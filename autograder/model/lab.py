@@ -58,6 +58,7 @@ class Check:
     likely: str  # the usual cause of failure, for a unit test or in place of a shared scenario's
     explorations: tuple[Exploration, ...] = ()
     cost: Scenario | None = None  # run on COUNTER, once the rest has passed
+    hidden: bool = False  # It is an instructor's own, and students never see how it failed.
 
     @property
     def programs(self) -> tuple[str, ...]:

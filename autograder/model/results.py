@@ -11,6 +11,8 @@ from autograder.model.lab import Check, Lab, Part
 
 WRONG_MODEL_CAP = 20
 _CRASHES = {"sigsegv", "sigbus", "sigabrt"}  # the ids of their causes
+# Stands for a check's own `likely`, so that a stored result follows any change in its wording.
+STATED_CAUSE = Cause("as stated for the check", "")
 
 
 class Status(StrEnum):
@@ -86,6 +88,15 @@ class EarlierFault:
 
 
 @dataclass(frozen=True)
+class Comparison:
+    """Of two checks' points. It decided whether the first paid for a fault that exploring found."""
+
+    check: str
+    later: str
+    is_dearer: bool  # The later one was worth at least as much.
+
+
+@dataclass(frozen=True)
 class CheckResult:
     check: Check
     status: Status
@@ -97,6 +108,7 @@ class CheckResult:
     scenario: str = ""  # the one that failed
     seeded: bool = False  # the seed had a part in how it failed
     earlier: EarlierFault | None = None
+    comparisons: tuple[Comparison, ...] = field(default=(), compare=False)  # that it may rest on
 
     @property
     def score(self) -> int:
@@ -117,7 +129,9 @@ class CheckResult:
         found = causes_in(self.diagnosis.likely) if self.diagnosis else ()
         if self.earlier:  # This lab's advice would send the student to the wrong file.
             found = (self.earlier.cause, *(each for each in found if each.evidence))
-        return tuple(replace(each, id=each.id or self.check.id) for each in found)
+        stated = self.check.likely
+        worded = (Cause("", stated, e.evidence) if e.id == STATED_CAUSE.id else e for e in found)
+        return tuple(replace(each, id=each.id or self.check.id) for each in worded if each.text)
 
     @property
     def lab_at_fault(self) -> str:

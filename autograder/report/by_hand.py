@@ -20,10 +20,20 @@ def by_hand(lab: Lab, options: Sequence[str], result: CheckResult, indent: int) 
     starts = _starts(lab, options, result.check, script)
     if not starts:
         return []
+    caveat = f"It may not show the fault, because it leaves out {' and '.join(script.left_out)}."
+
+    def indented(lines: Sequence[str]) -> list[str]:
+        return [" " * (indent + 2) + printable(each) for each in lines]
+
+    starting = wrap("Start the server with one of these. In gdb, type `run`.", indent, _LABEL)
+    starting += indented(starts)
+    if result.check.hidden:  # Its script is not saved, since .lab/ may be shown to students.
+        said = f"Then give these steps to `./lab client {_PORT}`, in a second terminal."
+        said += f" {caveat}" * bool(script.left_out)
+        return [*starting, *wrap(said, indent), *indented(script.lines)]
     path = STATE / "scripts" / f"{lab.number}_{result.check.id}.txt"
     file = str(path.relative_to(ROOT))
     talk = f"./lab client {_PORT} {file}"
-    caveat = f"It may not show the fault, because it leaves out {' and '.join(script.left_out)}."
     heading = [
         f"What the clients of {result.check.id} did. Start the server with one of these:",
         *(f"  {each}" for each in starts),
@@ -40,13 +50,8 @@ def by_hand(lab: Lab, options: Sequence[str], result: CheckResult, indent: int) 
     if script.left_out:
         said = f"{file} repeats what the clients did, and says how to run it. {caveat}"
         return wrap(said, indent, _LABEL)
-
-    def indented(lines: Sequence[str]) -> list[str]:
-        return [" " * (indent + 2) + printable(each) for each in lines]
-
     lines = [
-        *wrap("Start the server with one of these. In gdb, type `run`.", indent, _LABEL),
-        *indented(starts),
+        *starting,
         *wrap("Then this shows the same fault, in a second terminal:", indent),
         *indented([talk]),
     ]

@@ -117,7 +117,7 @@ class FullReport(Report):
         self._explained: dict[tuple[str, ...], str] = {}
 
     def finished(self, result: CheckResult) -> None:
-        self.show(result, result.check.kind)
+        self.show(result, result.check.kind + ", hidden" * result.check.hidden)
 
     def show(self, result: CheckResult, label: str) -> None:
         details = [] if result.status is Status.PASSED else self._wording.explanation(result)

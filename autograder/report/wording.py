@@ -112,7 +112,7 @@ class Wording:
         return [*lines, f"To take them again: {command} (docs/exploring.md explains them)"]
 
     def _next(self, result: CheckResult, stopped_in: str) -> list[str]:
-        """What to read, and two commands."""
+        """What to read, and the commands to run."""
         if fault := result.earlier:
             theirs = replace(self, lab=load_lab(fault.lab))
             [task] = [each.task for each in theirs.lab.checks if each.id == fault.check]
@@ -123,7 +123,7 @@ class Wording:
         check = next((each for each in self.lab.checks if each.id == about), result.check)
         return [
             self._reading(check.task, stopped_in),
-            f"./lab hint {self.lab.number} -k {result.topic}",
+            *[f"./lab hint {self.lab.number} -k {result.topic}"] * (not check.hidden),
             self.command("-k", result.check.id, *replay),
         ]
 
@@ -165,6 +165,7 @@ class Wording:
                     "causes": list(map(vars, each.causes)),
                     "tables": [vars(table) for table in each.tables],
                 }
+                | ({"hidden": True} if each.check.hidden else {})
                 for each in result.checks
             ],
         }

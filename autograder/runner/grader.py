@@ -12,7 +12,7 @@ from dataclasses import replace
 from autograder.explore import search
 from autograder.explore.search import Counterexample
 from autograder.model.lab import Check, Exploration, Lab
-from autograder.model.results import CheckResult, Programs, Status
+from autograder.model.results import CheckResult, Comparison, Programs, Status
 from autograder.runner.jobs import Job, Jobs, Outcome
 from autograder.runner.one_check import result_of_error
 from autograder.system.prefetch import Prefetcher
@@ -27,6 +27,7 @@ class Grader:
         self._planned: list[Job] = []
         self._found_a_fault: set[str] = set()  # the checks whose exploring has, charged or not
         self._verdicts: dict[str, CheckResult] = {}
+        self._comparisons: list[Comparison] = []  # Only through these do points affect a verdict.
 
     @contextmanager
     def working_ahead(self, checks: Sequence[Check], processes: int) -> Iterator[None]:
@@ -49,6 +50,8 @@ class Grader:
                     result = next(filter(None, failures), result)
             except Exception as error:  # noqa: BLE001 - the grader's fault must not become a zero
                 result = result_of_error(check, error)
+            if check.explorations:
+                result = replace(result, comparisons=tuple(self._comparisons))
             self._verdicts[check.id] = result
         return self._verdicts[check.id]
 
@@ -108,9 +111,14 @@ class Grader:
     def _is_charged_later(self, exploration: Exploration, check: Check) -> bool:
         """It may be the same fault. If it is another, having both must not score more than one."""
         later = exploration.checks[exploration.checks.index(check.id) + 1 :]
-        dearer = (e for e in map(self._checks.__getitem__, later) if e.points >= check.points)
-        results = map(self.by_examples, dearer)
-        return any(each.status is Status.FAILED and not each.gap for each in results)
+        cheaper = [name for name in later if self._checks[name].points < check.points]
+        for name in (name for name in later if name not in cheaper):
+            result = self.by_examples(self._checks[name])
+            if result.status is Status.FAILED and not result.gap:
+                self._comparisons.append(Comparison(check.id, name, is_dearer=True))
+                return True
+        self._comparisons += (Comparison(check.id, name, is_dearer=False) for name in cheaper)
+        return False
 
 
 def _searches_of(check: Check) -> list[Job]:

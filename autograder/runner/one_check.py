@@ -6,9 +6,10 @@ from itertools import product
 from pathlib import Path
 
 from autograder.checks.sanitizers import saw_too_little, with_too_little_seen
+from autograder.course import hidden
 from autograder.errors import Failure, Unavailable
 from autograder.model.lab import COUNTER, Check
-from autograder.model.results import CheckResult, NotBuilt, Programs, Status, Table
+from autograder.model.results import STATED_CAUSE, CheckResult, NotBuilt, Programs, Status, Table
 from autograder.rig import postmortem
 from autograder.rig.diagnosis import diagnose
 from autograder.rig.driver import Diagnosed, Driver
@@ -31,6 +32,9 @@ def result_of_error(check: Check, error: Exception) -> CheckResult:
         return CheckResult(check, Status.FAILED, error.diagnosis)
     if isinstance(error, Unavailable):
         return CheckResult(check, Status.UNAVAILABLE, remark=str(error))
+    if place := hidden.place_of(error):
+        remark = f"The hidden check broke at {place}: {type(error).__name__}: {error}"
+        return CheckResult(check, Status.ERROR, remark=remark)
     where = traceback.extract_tb(error.__traceback__)[-1]
     remark = (
         f"The grader broke, which is not your fault: {type(error).__name__}: {error} "
@@ -57,7 +61,7 @@ def _run_on(check: Check, program: Path | NotBuilt, seed: int) -> CheckResult:
     try:
         probes.require(need for model in check.models for need in model.needs)
         if check.is_unit_test:
-            diagnosis = unit_tests.run_suite(Driver(program, seed), check.id, check.likely)
+            diagnosis = unit_tests.run_suite(Driver(program, seed), check.id, STATED_CAUSE)
             return CheckResult(check, Status.FAILED if diagnosis else Status.PASSED, diagnosis)
         if not check.has_clients:
             return _drive(check, Driver(program, seed))
@@ -81,7 +85,7 @@ def _serve(check: Check, program: Path, seed: int) -> CheckResult:
     cut_short: list[CheckResult] = []
     runs = list(product(check.models, check.scenarios))
     for model, scenario in runs:
-        rig = Rig(program, model, seed, check.likely)
+        rig = Rig(program, model, seed, STATED_CAUSE if check.likely else "")
         result = _play(check, scenario, rig)
         tables += result.tables
         if not (diagnosis := result.diagnosis):

@@ -67,7 +67,7 @@ class LabFile(pytest.File):
             self.run = self.config.stash.get(GIVEN_RUN, None) or self._from_sources()
         except (UsageError, Unavailable) as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
-        hidden = tuple(each for each in self.run.checks if each not in self._lab.checks)
+        hidden = tuple(each for each in self.run.checks if each.hidden)
         lab = replace(self._lab, checks=self._lab.checks + hidden)
         self.grader = Grader(lab, self.run.programs, self.run.seed)
         stack = ExitStack()

@@ -2,16 +2,19 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from autograder.build.bazel import Source, build
+from autograder.build.hidden_tests import build_hidden_tests
 from autograder.course import handing_in
 from autograder.errors import UsageError
 from autograder.model.lab import Check, Lab
 from autograder.model.results import NotBuilt, Programs
 from autograder.paths import cache_folder
+
+type Files = Mapping[str, bytes]
 
 
 def expect_gradable(lab: Lab, source: Source) -> None:
@@ -23,11 +26,18 @@ def expect_gradable(lab: Lab, source: Source) -> None:
 class _Copies(dict[str, Path | NotBuilt]):
     """Copies, so that a build in another terminal cannot change a program under its checks."""
 
-    def __init__(self, lab: Lab, source: Source, folder: Path) -> None:
-        self._lab, self._source, self._folder = lab, source, folder
+    def __init__(self, lab: Lab, source: Source, folder: Path, hidden: Files | None) -> None:
+        self._lab, self._source, self._folder, self._hidden = lab, source, folder, hidden
 
     def add(self, roles: Sequence[str]) -> None:
-        for role, program in build(self._lab, roles, self._source, partial_in=self._folder).items():
+        lab, source = self._lab, self._source
+        made = {
+            role: build_hidden_tests(lab, role, source, self._hidden)
+            for role in roles
+            if self._hidden and role.endswith("unit_test")
+        }
+        made |= build(lab, [e for e in roles if e not in made], source, partial_in=self._folder)
+        for role, program in made.items():
             self[role] = program
             if isinstance(program, Path):
                 self[role] = Path(shutil.copy(program, self._folder / role))
@@ -39,8 +49,11 @@ class _Copies(dict[str, Path | NotBuilt]):
 
 
 @contextmanager
-def built(lab: Lab, checks: Sequence[Check], source: Source) -> Iterator[Programs]:
+def built(
+    lab: Lab, checks: Sequence[Check], source: Source, hidden: Files | None = None
+) -> Iterator[Programs]:
+    """For hidden checks, `hidden` has the files of their folder."""
     with tempfile.TemporaryDirectory(prefix="lab-", dir=cache_folder()) as folder:
-        programs = _Copies(lab, source, Path(folder))
+        programs = _Copies(lab, source, Path(folder), hidden)
         programs.add(sorted({role for check in checks for role in check.programs}))
         yield programs

@@ -15,19 +15,24 @@ from autograder.paths import ROOT
 from autograder.rig.patience import MEMORY_BYTES
 from autograder.runner import plugin
 from autograder.runner.plugin import GIVEN_RUN, Run
-from autograder.runner.programs import built
+from autograder.runner.programs import Files, built
 from autograder.system import limits
 
 _MAX_PROCESSES = 4
 
 
 def build_and_run(
-    lab: Lab, checks: Sequence[Check], source: Source, seed: int, listener: Listener
+    lab: Lab,
+    checks: Sequence[Check],
+    source: Source,
+    seed: int,
+    listener: Listener,
+    hidden: Files | None = None,
 ) -> LabResult:
     """For somebody who is waiting, so checks run side by side."""
     with ExitStack() as stack:
         try:
-            programs = stack.enter_context(built(lab, checks, source))
+            programs = stack.enter_context(built(lab, checks, source, hidden))
         except Unavailable as reason:
             return _finished(lab, Run(checks, {}, seed, listener), str(reason))
         return run_pytest(lab, Run(checks, programs, seed, listener, processes=_room()))

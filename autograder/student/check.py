@@ -21,6 +21,7 @@ from autograder.rig.reproduction import finding_scripts
 from autograder.runner.programs import expect_gradable
 from autograder.runner.session import build_and_run, run_checks
 from autograder.student.earlier import EarlierLabs
+from autograder.student.hidden_checks import hidden_checks_for
 
 
 def check_lab(
@@ -32,6 +33,7 @@ def check_lab(
     *,
     as_json: bool,
     show_all: bool,
+    only_hidden: bool = False,
 ) -> int:
     if binary and source.value:
         raise UsageError(f"give {source.value} or --binary, not both.")
@@ -39,30 +41,42 @@ def check_lab(
         _expect_program(binary)
     else:
         expect_gradable(lab, source)
-    checks = choose_checks(lab, words, binary=bool(binary))
+    hidden = hidden_checks_for(lab, words, source, required=only_hidden)
+    whole = replace(lab, checks=lab.checks + hidden.checks)
+    among = replace(lab, checks=hidden.checks) if only_hidden else whole
+    checks = choose_checks(among, words, binary=bool(binary))
+    secret = [each for each in checks if each.hidden]
+    if not secret:
+        whole = lab
     if replay is not None:
         seed = seeds.parse(replay)
     else:
         seed = seeds.of_files([binary]) if binary else _seed_of(lab, source)
-    wording = replace(_wording(lab, source, seed), saves_scripts=True)
+    wording = replace(_wording(whole, source, seed), saves_scripts=True)
     if binary:
         wording = replace(wording, options=("--binary", str(binary)))
     stream = sys.stderr if as_json else sys.stdout
-    report = (FullReport if show_all else Report)(wording, checks, stream)
+    report = (FullReport if show_all or secret else Report)(wording, checks, stream)
     report.begin()
     with finding_scripts():
         if binary:
-            result = run_checks(lab, checks, {"server": binary.absolute()}, seed, report)
+            results = run_checks(lab, checks, {"server": binary.absolute()}, seed, report).checks
         else:
-            # Whoever tries one check of the reference knows which lab they have changed.
-            asks = source is Source.STUDENT or (source is Source.REFERENCE and not words)
-            earlier = EarlierLabs(lab, source) if asks else None
-            work = progress.work_digests(lab, source.borrowed(lab))
-            result = _run(lab, checks, source, seed, report, earlier)
-            _record(result, source, work)
+            results = []
+            if own := [each for each in checks if not each.hidden]:
+                # Whoever tries one check of the reference knows which lab they have changed.
+                asks = source is Source.STUDENT or (source is Source.REFERENCE and not words)
+                earlier = EarlierLabs(lab, source) if asks else None
+                work = progress.work_digests(lab, source.borrowed(lab))
+                result = _run(lab, own, source, seed, report, earlier)
+                _record(result, source, work)
+                results += result.checks
+            if secret:
+                results += hidden.run(secret, source, seed, report)
+    result = LabResult(whole, results, seed)
     report.end(result)
     class_score = None
-    if source is Source.STUDENT and not binary and len(checks) == len(lab.checks):
+    if source is Source.STUDENT and not binary and tuple(checks) == lab.checks:
         class_score = _tell_class_score(result, stream)
     if as_json:
         print(json.dumps(wording.json(result) | {"class_score": class_score}, indent=2))

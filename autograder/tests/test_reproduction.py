@@ -70,11 +70,11 @@ def test_a_recording_is_bounded():
 
 def test_class_feedback_has_no_script_and_a_hidden_checks_details_have():
     lab = find_lab("05")
-    shown, hidden = lab.checks[0], replace(lab.checks[0], id="secret")
+    shown, hidden = lab.checks[0], replace(lab.checks[0], id="secret", hidden=True)
     script = Reproduction(("echo a 31337",), (), {}, 0, ())
     diagnosis = Diagnosis("sent.", [], "Likely.", reproduction=script)
     result = LabResult(lab, [CheckResult(e, Status.FAILED, diagnosis) for e in (shown, hidden)])
-    mark = summarise(SimpleNamespace(lab=lab, hidden=[hidden]), result, [], [])
+    mark = summarise(SimpleNamespace(lab=lab), result, [], [])
     assert "secret" in mark.feedback and "31337" not in mark.feedback
     assert ["31337" in str(each) for each in mark.report["checks"]] == [False, True]
 

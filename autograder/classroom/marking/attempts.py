@@ -9,14 +9,17 @@ from autograder.classroom.marking.job import Job, read_results
 from autograder.classroom.marking.snapshot import Snapshot, of_lab
 from autograder.classroom.records import Files
 from autograder.classroom.sandbox.running import Sandbox
+from autograder.course.hidden import with_true_paths
 from autograder.course.labs import earlier_labs
 from autograder.errors import Unavailable
 from autograder.model import seeds
 from autograder.model.cpp_files import HEADERS
-from autograder.model.lab import Check
+from autograder.model.lab import Check, Lab
 from autograder.model.results import CheckResult, LabResult
 
-_LESS_DEBUGGING = "-g1"  # It is quicker than Bazel's -g, and gives the same code and lines.
+
+def seed_of(lab: Lab, work: Files) -> int:
+    return seeds.of_contents(work[f"{lab.package()}/{name}"] for name in lab.files)
 
 
 class Attempts:
@@ -31,7 +34,11 @@ class Attempts:
             try:
                 objects.compile_ahead((u for each in programs for u in each.units), tree, jobs)
             except objects.CompileError as error:
-                raise Unavailable(f"the reference does not compile:\n{error}") from error
+                lab, said = self._snapshot.lab, f"the reference does not compile:\n{error}"
+                if secret:
+                    said = f"the reference does not compile with the hidden tests:\n{error}"
+                    said = with_true_paths(lab, self._snapshot.hidden_files, said)
+                raise Unavailable(said) from error
 
     def run(
         self, work: Files, own: Collection[str], checks: Sequence[Check], afresh: str = ""
@@ -41,7 +48,7 @@ class Attempts:
         Hidden checks get a sandbox to themselves, so nothing of them is there for the others.
         """
         lab = self._snapshot.lab
-        seed = seeds.of_contents(work[f"{lab.package()}/{name}"] for name in lab.files)
+        seed = seed_of(lab, work)
         theirs = of_lab(work, lab)
         borrowed: Files = {}
         for each in earlier_labs(lab):
@@ -57,7 +64,7 @@ class Attempts:
 
     def _groups(self, checks: Sequence[Check]) -> list[tuple[bool, list[Check]]]:
         groups = {
-            secret: [check for check in checks if (check in self._snapshot.hidden) == secret]
+            secret: [check for check in checks if check.hidden == secret]
             for secret in (False, True)
         }
         return [(secret, group) for secret, group in groups.items() if group]
@@ -65,7 +72,7 @@ class Attempts:
     def _programs(self, checks: Sequence[Check], tree: Files) -> dict[str, recipe.Program]:
         roles = self._snapshot.lab.programs_for(checks)
         programs = {role: recipe.program(self._snapshot.lab, role, tree) for role in roles}
-        return {role: each.with_options(_LESS_DEBUGGING) for role, each in programs.items()}
+        return {role: each.with_options(recipe.LESS_DEBUGGING) for role, each in programs.items()}
 
     def _job(
         self,

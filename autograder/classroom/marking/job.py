@@ -6,6 +6,7 @@ A job goes in as a pickle. Results come out as JSON, which can only ever be data
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -24,13 +25,24 @@ class Job:
     hidden: dict[str, bytes]  # empty unless the checks are hidden ones
 
 
-_RESULTS = TypeAdapter(list[CheckResult])
+type Entry = dict[str, Any]  # a result, as JSON
+
+_RESULT = TypeAdapter(CheckResult)
+
+
+def entry_of(result: CheckResult) -> Entry:
+    entry: Entry = json.loads(json.dumps(vars(result) | {"check": result.check.id}, default=vars))
+    return entry
+
+
+def result_of(entry: Entry, check: Check) -> CheckResult:
+    return _RESULT.validate_python(entry | {"check": check})
 
 
 def write_results(results: Sequence[CheckResult]) -> str:
-    return json.dumps([vars(each) | {"check": each.check.id} for each in results], default=vars)
+    return json.dumps(list(map(entry_of, results)))
 
 
 def read_results(text: bytes, checks: Sequence[Check]) -> list[CheckResult]:
     entries = {entry["check"]: entry for entry in json.loads(text)}
-    return _RESULTS.validate_python([entries[check.id] | {"check": check} for check in checks])
+    return [result_of(entries[check.id], check) for check in checks]

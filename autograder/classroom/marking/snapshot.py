@@ -9,14 +9,11 @@ from autograder.classroom.records import Files
 from autograder.course import hidden
 from autograder.course.editions import for_the_sandbox, given_code, matching
 from autograder.course.labs import with_earlier
-from autograder.course.sources import EXTERNAL
 from autograder.course.starters import starter_of
 from autograder.errors import naming_the_file
 from autograder.model.digests import digest
 from autograder.model.lab import Check, Lab
 from autograder.paths import ENVIRONMENT, ROOT
-
-_CPP = ("*.cc", "*.h")
 
 
 @dataclass(frozen=True)
@@ -27,6 +24,7 @@ class Snapshot:
     given: Files  # the C++ that is not the student's
     reference: Files  # of this lab and the earlier ones, at the student's paths
     hidden_files: Files  # by name
+    build_files: Files  # Bazel's, for this lab and the earlier ones
 
     @cached_property
     def starter(self) -> Files:
@@ -38,32 +36,21 @@ class Snapshot:
     @cached_property
     def fingerprint(self) -> str:
         """It changes with anything that could change a mark."""
-        parts = (self.grader, self.given, self.reference, self.hidden_files)
-        return digest({}, action_graph.fingerprint(), *map(digest, parts))
+        parts = (self.grader, self.given, self.reference, self.hidden_files, self.build_files)
+        return digest({}, ENVIRONMENT.name, *map(digest, parts))
 
     @cached_property
     def _external(self) -> Files:
-        """The environment's headers that the lab may include. Its unit tests see them all."""
-        units = recipe.program(self.lab, "unit_test", [f"{self.lab.package()}/tests/any.cc"]).units
-        paths = {path for unit in units for path in unit.headers if path.startswith(EXTERNAL)}
-        top = ENVIRONMENT / "include"
-        return {path: (top / path.removeprefix(f"{EXTERNAL}/")).read_bytes() for path in paths}
+        return recipe.external_headers(self.lab)
 
     def key(self, work: Files) -> str:
-        return digest(work, self.fingerprint)
+        """The name of its mark, in a grading folder."""
+        return f"{digest(work)}/{self.fingerprint}"
 
     def around(self, *, hidden_tests: bool) -> Files:
         """The tree that a student's files are laid over."""
-        if not hidden_tests:
-            return self.given | self._external
-        tests = f"{self.lab.package()}/tests"
-        kept = {
-            path: content
-            for path, content in self.given.items()
-            if not (path.startswith(f"{tests}/") and path.endswith(".cc"))
-        }
-        cpp = [name for name in self.hidden_files if name.endswith((".cc", ".h"))]
-        return kept | self._external | {f"{tests}/{name}": self.hidden_files[name] for name in cpp}
+        tree = self.given | self._external
+        return hidden.with_tests(self.lab, tree, self.hidden_files) if hidden_tests else tree
 
 
 def take_snapshot(lab: Lab) -> Snapshot:
@@ -76,12 +63,11 @@ def take_snapshot(lab: Lab) -> Snapshot:
             for name in each.files
             if each is lab or name != "server.cc"
         }
-        secret = _read(f"{hidden.folder(lab)}/{kind}" for kind in (*_CPP, "*.toml", "*.py"))
-    hidden_files = {path.rpartition("/")[2]: content for path, content in secret.items()}
+        build_files = _read(action_graph.build_files(labs))
+    hidden_files = hidden.read_files(lab)
     more = hidden.hidden_checks(lab, hidden_files)
-    return Snapshot(
-        replace(lab, checks=lab.checks + more), more, grader, given, reference, hidden_files
-    )
+    whole = replace(lab, checks=lab.checks + more)
+    return Snapshot(whole, more, grader, given, reference, hidden_files, build_files)
 
 
 def of_lab(files: Files, lab: Lab) -> Files:

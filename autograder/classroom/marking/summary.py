@@ -25,7 +25,7 @@ def summarise(
     report: dict[str, Any] = wording.json(result)
     report["on_reference"] = [lab.name for lab in borrowed]
     for entry, each in zip(report["checks"], result.checks, strict=True):
-        entry["hidden"] = each.check in snapshot.hidden
+        entry["hidden"] = each.check.hidden
         entry["cause"] = _cause(each) if each.status is Status.FAILED else ""
         if entry["hidden"] and each.diagnosis and each.diagnosis.reproduction:
             entry["script"] = vars(each.diagnosis.reproduction)  # No `./lab check` can give it.
@@ -78,7 +78,7 @@ def _feedback(snapshot: Snapshot, result: LabResult, wording: Wording) -> str:
         )
         print(*wrap(said), sep="\n", file=text)
     for each in result.checks:
-        if each.check in snapshot.hidden:
+        if each.check.hidden:
             report.show(CheckResult(each.check, each.status), "hidden")
         else:
             report.finished(each)

@@ -240,7 +240,7 @@ def test_a_grader_error_is_blank_and_is_tried_again(short, tmp_path):
     assert "That is not a zero" in grades.feedback("ann")
 
     # As if ann had once been graded in full.
-    marks = {"grader error" in path.read_text(): path for path in tmp_path.glob("out/**/marks/*")}
+    marks = {"grader error" in e.read_text(): e for e in tmp_path.glob("out/**/marks/*/*")}
     marks[True].write_bytes(marks[False].read_bytes())
     grades = grade(short, submissions, tmp_path / "out", "--again", "ann")
     assert (grades.status, grades.scores) == (3, {"ann": "30", "bob": "30"})
