@@ -35,6 +35,7 @@ def grade(lab: Lab, options: argparse.Namespace) -> int:
         settings = read_settings(store, snapshot.lab, given, options.encoding)
         admitted = admit(store, snapshot, settings, options)
         store.state.settings, store.state.encodings = settings.chosen, settings.encodings
+        store.state.downloaded = max(store.state.downloaded, options.submissions.stat().st_mtime)
         store.save_state()
         display.say(f"Lab {lab.number}: {lab.title}")
         for remark in (*settings.remarks, *admitted.remarks):
@@ -46,6 +47,7 @@ def grade(lab: Lab, options: argparse.Namespace) -> int:
         )
         display.show_class(grades, strays, store.state, settings.policy_path)
         remember(grades, store.state)
+        store.state.is_unfinished = False
         store.save_state()
     status = close(grades, filled, options.out, has_matches=admitted.has_matches)
     return status if regraded else 3

@@ -38,6 +38,8 @@ class State:
     standings: dict[str, str] = field(default_factory=dict)  # at the end of the last whole run
     origins: dict[str, str] = field(default_factory=dict)  # of those students' submissions
     issued: dict[str, tuple[str, ...]] = field(default_factory=dict)  # into Moodle's worksheet
+    is_unfinished: bool = False  # A run has stored work, and has not yet written its grades.
+    downloaded: float = 0  # the latest date on the disk of any download that was graded
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,7 @@ class Store:
     # Students
 
     def keep(self, record: Record) -> None:
+        self._begin()
         stored = asdict(record)
         for each in stored["uploads"]:
             each["files"] = {path: data.decode("latin-1") for path, data in each["files"].items()}
@@ -105,7 +108,13 @@ class Store:
         return found
 
     def drop(self, student: str) -> None:
+        self._begin()
         self._record_file(student).unlink(missing_ok=True)
+
+    def _begin(self) -> None:
+        if not self.state.is_unfinished:
+            self.state.is_unfinished = True
+            self.save_state()
 
     def _record_file(self, student: str) -> Path:
         return self._inner / "submissions" / f"{digest({}, student)}.json"
