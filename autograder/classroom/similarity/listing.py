@@ -45,12 +45,12 @@ class Similar:
 def similar_work(snapshot: Snapshot, submissions: Sequence[Submission]) -> Similar:
     works, fingerprinter = works_of(snapshot, submissions), fingerprinter_for(snapshot)
     likeness = Likeness(works, fingerprinter)
-    folders = file_names(each.student.id for each in submissions)
+    names = file_names(each.student.id for each in submissions)
     entries, files = [], {}
     for group in groups_of(works, likeness):
         pairs = _pairs(group, fingerprinter, likeness)
         entries.append(entry := _entry(group, pairs[0], fingerprinter))
-        files[entry.page] = page(snapshot.lab, group, entry.summary, pairs, folders)
+        files[entry.page] = page(snapshot.lab, group, entry.summary, pairs, names)
     entries.sort(key=lambda e: (e.is_usual, not e.is_identical, -e.percent, e.students))
     files[f"{FOLDER}/similar.csv"] = _csv(entries, submissions)
     notes = [

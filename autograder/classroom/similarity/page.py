@@ -1,18 +1,13 @@
-"""A group's code side by side, as one HTML file that needs no network and runs no script."""
+"""A group's code side by side, with the matching passages marked."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
-from pathlib import Path
 
-import jinja2
-
+from autograder.classroom.output.pages import render
 from autograder.classroom.similarity.groups import Group
 from autograder.classroom.similarity.passages import Side, Stretch
 from autograder.model.lab import Lab
-from autograder.model.text import printable
 
-_TEMPLATE = Path(__file__).with_name("page.html.j2")
 _MAX_LINES = 3_000  # of one side
 
 type Line = list[tuple[Stretch, bool]]  # True where a passage first appears
@@ -23,12 +18,12 @@ def page(
     group: Group,
     summary: str,
     pairs: Sequence[Sequence[Side]],
-    folders: Mapping[str, str],
+    names: Mapping[str, str],
 ) -> bytes:
-    """`folders` has each student's name under sources/."""
+    """`names` has the name of each student's files in the grading folder."""
     shown = [[(side, _files(side)) for side in pair] for pair in pairs]
-    values = {"lab": lab, "group": group, "summary": summary, "folders": folders}
-    return _template().render(values, pairs=shown).encode()
+    values = {"lab": lab, "group": group, "summary": summary, "names": names}
+    return render("similarity/page.html.j2", pairs=shown, **values)
 
 
 def _files(side: Side) -> dict[str, tuple[list[Line], int]]:
@@ -54,19 +49,3 @@ def _lines(stretches: Iterator[Stretch]) -> Iterator[Line]:
                 seen.add(stretch.passage)
     if line:
         yield line
-
-
-def _shown(value: object) -> object:
-    return printable(value) if type(value) is str and not value.isprintable() else value
-
-
-@cache
-def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        finalize=_shown,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return environment.from_string(_TEMPLATE.read_text(encoding="utf-8"))

@@ -57,6 +57,8 @@ def works_of(snapshot: Snapshot, submissions: Sequence[Submission]) -> list[Work
     contents: dict[str, Files] = {}
     owners: dict[str, dict[Student, Hashable]] = defaultdict(dict)
     teams = dict(_teams([each.student for each in submissions]))
+    # One upload that counts for several students makes them a team too.
+    senders = {e.upload.names: teams[e.student.id] for e in submissions if e.student.id in teams}
     for each in sorted(submissions, key=lambda each: each.student.id):
         theirs = {
             path: content
@@ -65,8 +67,8 @@ def works_of(snapshot: Snapshot, submissions: Sequence[Submission]) -> list[Work
         }
         if files := changed(theirs):
             contents[key := digest(files)] = files
-            # One upload that counts for several students makes them a team too.
-            owners[key][each.student] = teams.get(each.student.id, each.upload.names)
+            origin = each.upload.names or (each.student.id,)
+            owners[key][each.student] = teams.get(each.student.id) or senders.get(origin, origin)
     return [
         Work(changed(snapshot.reference)),
         *(Work(contents[key], tuple(who), frozenset(who.values())) for key, who in owners.items()),
