@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import chain
-from zlib import crc32
 
 from autograder.classroom.marking.snapshot import Snapshot, of_lab
 from autograder.classroom.similarity.tokens import decoded, tokens
@@ -43,14 +42,9 @@ class Fingerprinter:
             yield range(start and start + RUN - 1, end if end == len(runs) else end - RUN + 1)
 
     def _runs(self, text: str) -> list[int]:
-        kinds = list(map(_kind, tokens(text)))
+        kinds = tokens(text)
         # Unlike that of a string, the hash of a tuple of numbers is the same in every process.
         return list(map(hash, zip(*(kinds[at:] for at in range(RUN)), strict=False)))
-
-
-@cache  # There are only as many as C++ has keywords and signs.
-def _kind(token: str) -> int:
-    return crc32(token.encode())
 
 
 def fingerprinter_for(snapshot: Snapshot) -> Fingerprinter:

@@ -18,6 +18,7 @@ from autograder.model.text import printable
 
 FOLDER = "similar"
 MAX_PAIRS = 12  # on one page
+_STANDS_OUT = 20  # percent by which a file matches more than the whole, for it to be named
 _LITTLE = 60  # fingerprints; about ten lines
 
 
@@ -100,8 +101,10 @@ def _summary(group: Group, closest: Sequence[Side], fingerprinter: Fingerprinter
         size = sum(len(fingerprinter.of(each)) for each in group.works[0].texts.values())
         return identical + " They differ little from the starter." * (size < _LITTLE)
     percent = max(each.percent() for each in closest)
-    best, name = max((side.percent(name), name) for side in closest for name in side.work.texts)
-    extent = f"{percent}% of the code" + f", and {best}% of {name}," * (best > percent + 15)
+    extent = f"{percent}% of the code"
+    files = ((len(text), e.percent(n), n) for e in closest for n, text in e.work.texts.items())
+    if closer := max((each for each in files if each[1] > percent + _STANDS_OUT), default=None):
+        extent += f", and {closer[1]}% of {closer[2]},"
     if len(group.works) > 2:
         like = " each other" + " or the reference solution" * group.has_reference
         return f"{count} students have code like{like}. In the closest pair, {extent} matches."

@@ -10,6 +10,7 @@ from autograder.classroom.similarity.tokens import spans
 from autograder.classroom.similarity.works import Work
 
 _MAX_TRIED = 8  # places at which one run is in the other work
+_SHORTEST = 4  # runs in a passage. Shorter ones match by chance all over a file.
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Side:
         self.runs: list[int | None] = []
         self._places: dict[str, tuple[int, list[tuple[int, int]]]] = {}
         for name, text in work.texts.items():
-            places = list(spans(text))
+            places = spans(text)
             self._places[name] = (len(self.runs), places)
             self.runs += fingerprinter.in_order(text)[: len(places)]
         self._is_own = bytearray(len(self.runs))
@@ -92,7 +93,9 @@ def _tiles(
     while at < len(left):
         tried = ((length(at, each), each) for each in places.get(left[at], ()))
         longest, start = max(tried, key=lambda each: each[0], default=(0, 0))
-        if longest:
+        if longest >= _SHORTEST:
             yield at, start, longest
             unused[start : start + longest] = [None] * longest
-        at += longest or 1
+            at += longest
+        else:
+            at += 1

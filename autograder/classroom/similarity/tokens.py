@@ -1,23 +1,22 @@
-"""Reduces C++ to what renaming, reformatting and recommenting leave alone, with Pygments."""
+"""Reduces C++ to what renaming, reformatting and recommenting leave alone."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
-from itertools import chain
+from zlib import crc32
 
 from pygments.lexers.c_cpp import CppLexer
-from pygments.token import Comment, Error, Name, Number, String
+from pygments.token import Error, Name, Number, String
 
 from autograder.classroom.text import marked
 
-# The lexer is given a line or a statement at a time. Most of those are the starter's or are
-# written by many, so it is seldom called, and never on enough text for its patterns to be slow.
-_PIECE = re.compile(
-    r"""\s+ | //[^\n]* | /\*.*?(?:\*/|\Z) | \#[^\n]*
-    | ( (?: "(?:\\.|[^"\\\n]){0,200}+" | '\\?.' | \w{1,80} | /(?![/*]) | [^\n/;] ){1,100}+ ;? | ; )
-    """,
+# Pygments says what kind each word is. It is asked once for each different word, because a class
+# has few of those, and to give it every file whole takes many times as long.
+_WORD = re.compile(
+    r"""//[^\n]* | /\*.*?(?:\*/|\Z) | \#[^\n]*
+    | ( R"\(.*?(?:\)"|\Z) | "(?:\\.|[^"\\\n])*+"? | '(?:\\.\w*+|.)' | \d[\w.']* | \w+ | \S )""",
     re.DOTALL | re.VERBOSE,
 )
+_ENOUGH = 40  # characters of a word, to tell its kind
 # These can be added or removed all over a program without understanding it.
 _OPTIONAL = {"{", "}", ":", "const", "constexpr", "inline", "static", "noexcept", "std"}
 _LEXER = CppLexer(
@@ -34,42 +33,23 @@ def decoded(content: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def tokens(text: str) -> list[str]:
-    """Every name is `$`, every number is `0`, and every string is `"`."""
-    return list(chain.from_iterable(_lexed(piece)[0] for piece in _PIECE.findall(text) if piece))
+def tokens(text: str) -> list[int]:
+    """All names have one number, as have all numbers and all strings."""
+    return list(filter(None, map(_token, _WORD.findall(text))))
 
 
-def spans(text: str) -> Iterator[tuple[int, int]]:
+def spans(text: str) -> list[tuple[int, int]]:
     """Where each of the tokens starts and ends."""
-    for piece in _PIECE.finditer(text):
-        if piece[1]:
-            at = piece.start()
-            yield from ((at + start, at + end) for start, end in _lexed(piece[1])[1])
+    return [each.span() for each in _WORD.finditer(text) if _token(each[1])]
 
 
-@lru_cache(maxsize=30_000)
-def _lexed(piece: str) -> tuple[list[str], list[tuple[int, int]]]:
-    found: list[str] = []
-    places: list[tuple[int, int]] = []
-    # That state is the inside of a function. The first one looks for definitions, slowly.
-    for start, kind, word in _LEXER.get_tokens_unprocessed(piece, ("function",)):
-        end = start + len(word)
-        if kind in String and found[-1:] == ['"']:  # The lexer gives a string in parts.
-            places[-1] = (places[-1][0], end)
-        elif kind in Number and word[0] == "-":  # `n -1` is `n - 1`.
-            found += ["-", "0"]
-            places += [(start, start + 1), (start + 1, end)]
-        elif token := _token(kind, word):
-            found.append(token)
-            places.append((start, end))
-    return found, places
-
-
-def _token(kind: tuple[str, ...], word: str) -> str:
-    if kind in String:
-        return '"'
-    if word in _OPTIONAL or word.isspace() or kind in Comment or kind in Error:
-        return ""
-    if kind in Number:
-        return "0"
-    return "$" if kind in Name and kind is not Name.Builtin else word
+@lru_cache(maxsize=50_000)
+def _token(word: str | None) -> int:
+    """0 for what is left out."""
+    if not word or word in _OPTIONAL:
+        return 0
+    _, kind, _ = next(_LEXER.get_tokens_unprocessed(word[:_ENOUGH], ("function",)))
+    if kind in Error:
+        return 0
+    general = (str(each) for each in (Name, Number, String) if kind in each)
+    return crc32(next(general, word).encode())

@@ -45,7 +45,8 @@ def submitted(*students):
 
 
 def page_of(similar):
-    return BeautifulSoup(similar.files[similar.entries[0].page], "html.parser")
+    page = similar.files[similar.entries[0].page]
+    return BeautifulSoup(page, "html.parser", preserve_whitespace_tags={"li"})
 
 
 # What is listed
@@ -98,7 +99,9 @@ def test_code_that_many_have_is_weak_evidence():
         for at in range(40)
         for two in [(ANSWERS[0], chance.choice(ANSWERS[1:]))]
     }
-    assert not any(not e.is_usual and {*pair} <= {*e.students} for e in compared(pair | others).entries)
+    assert not any(
+        not e.is_usual and {*pair} <= {*e.students} for e in compared(pair | others).entries
+    )
 
 
 def test_an_answer_that_most_have_comes_last_and_does_not_hide_a_pair_within_it():
@@ -270,7 +273,7 @@ def test_any_text_has_a_place_for_each_token_in_order():
     parts = [*"\"'\\/*#;{}()[] \n\0é-1a", 'R"(', "//", "/*", "*/", "class ", "namespace ", "case "]
     for _ in range(300):
         text = "".join(chance.choices(parts, k=40))
-        places = list(spans(text))
+        places = spans(text)
         assert len(places) == len(tokens(text)), text
         edges = [edge for place in places for edge in place]
         assert edges == sorted(edges), text
@@ -279,7 +282,8 @@ def test_any_text_has_a_place_for_each_token_in_order():
 def test_layout_names_and_constants_make_no_difference_to_the_tokens():
     one = 'if (n -1 > 0x10) { const std::size_t a = f("x;//y", \'"\'); } // "'
     other = "if(count\n- 2>3) /* ; */\n#include <a>\nsize_t\tb=g(\"\", 'c');"
-    assert " ".join(tokens(one)) == " ".join(tokens(other)) == 'if ( $ - 0 > 0 ) $ $ = $ ( " , " ) ;'
+    assert tokens(one) == tokens(other) != tokens(other.replace("if", "while"))
+    assert len(tokens(one)) == 18
 
 
 def test_each_work_is_compared_with_only_a_few_others(monkeypatch):
