@@ -7,43 +7,62 @@ in which someone has solved a lab, or left notes.
 import errno
 import io
 import os
+import re
 import sys
 import tarfile
 import time
 from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from autograder.authoring import compiled_labs, pages
 from autograder.authoring.cross import tool_prefix
 from autograder.build.objects import CompileError
-from autograder.course import given
+from autograder.course import given, released
+from autograder.course.edition_record import RECORD, Edition, Stamp
 from autograder.course.editions import for_students, matching
 from autograder.course.labs import with_earlier
 from autograder.course.starters import generated_files
 from autograder.errors import Unavailable, UsageError, naming_the_file
+from autograder.model.digests import digest
 from autograder.model.lab import Lab
 from autograder.model.text import printable, wrap
+from autograder.model.version import version
 from autograder.paths import ROOT
 from autograder.system.processor import PROCESSORS
 
-_TOP = "event-loop-labs"
 _README = Path(__file__).with_name("student_readme.md")
 
 
 def release(chosen: Sequence[Lab], out: Path, *, compiled: bool) -> int:
-    if not out.name.lower().endswith((".tar.gz", ".tgz")):
-        raise UsageError(f"--out must end in .tar.gz, and {out} does not.")
+    """`out` is the file, or a folder to put it in."""
+    is_folder = out.is_dir()
+    if not (is_folder or out.name.lower().endswith((".tar.gz", ".tgz"))):
+        raise UsageError(f"--out must end in .tar.gz or be a folder, and {out} is neither.")
     needed = {each.name: each for lab in chosen for each in with_earlier(lab)}
     labs = [needed[name] for name in sorted(needed)]
+    earlier = released.editions()
     with naming_the_file():
-        if out.exists():  # Say so before the compiling, which takes minutes.
+        if out.exists() and not is_folder:  # Say so before the compiling, which takes minutes.
             raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), out)
-        packed = pack(labs, _compiled(compiled_labs.borrowed_by(labs)) if compiled else {})
+        libraries = _compiled(compiled_labs.borrowed_by(labs)) if compiled else {}
+        edition, packed = pack(labs, libraries, earlier)
+        out = out / f"{_top(edition)}.tar.gz" if is_folder else out
         with out.open("xb") as file:
             file.write(packed)
     if added := [lab.number for lab in labs if lab not in chosen]:
         print(*wrap(f"Added the labs that those are built on: {', '.join(added)}."), sep="\n")
     print(printable(f"Wrote {out}, with {' '.join(lab.number for lab in labs)}."))
+    if others := sorted({name[:2] for e in earlier for name in e.labs if name not in needed}):
+        said = f"Earlier editions also had {', '.join(others)}. This one brings no change to those."
+        print(*wrap(said), sep="\n")
+    try:
+        released.add(edition)
+    except OSError as error:
+        said = f"{released.LIST} cannot be written ({error.strerror}), so ./lab grade will not know"
+        print(*wrap(f"lab: {said} of edition {edition.name}."), sep="\n", file=sys.stderr)
+    else:
+        print(f"It is edition {edition.name}. Commit {released.LIST.name}, which now lists it.")
     return 0
 
 
@@ -66,32 +85,68 @@ def _compiled(labs: Sequence[Lab]) -> dict[Path, bytes]:
     return files
 
 
-def pack(labs: Sequence[Lab], compiled: dict[Path, bytes]) -> bytes:
-    made = {ROOT / "README.md": _readme(labs)}
+def pack(
+    labs: Sequence[Lab], compiled: dict[Path, bytes], earlier: Sequence[Edition] = ()
+) -> tuple[Edition, bytes]:
     copied = set(matching(ROOT, for_students(labs)))
+    links = {path: str(path.readlink()) for path in copied if _is_link_within(path, copied)}
+    contents = {path: path.read_bytes() for path in copied - links.keys() if path.is_file()}
     for lab in labs:
-        folder = ROOT / lab.package()
-        made |= {
-            path: text for path, text in generated_files(lab).items() if folder in path.parents
-        }
-    contents = {path: path.read_bytes() for path in copied if path.is_file()}
-    contents |= {path: text.encode() for path, text in made.items()}
+        made = generated_files(lab).items()
+        contents |= {p: text.encode() for p, text in made if ROOT / lab.package() in p.parents}
+    edition = _named(labs, _by_name(contents), earlier)
+    contents[ROOT / "README.md"] = _readme(labs).encode()
     numbers = [lab.number for lab in labs]
     paths = {each for path in contents for each in (path, *path.parents)}
     for page in (path for path in contents if path.suffix == ".md"):
         contents[page] = pages.fitted(page, contents[page].decode(), numbers, paths).encode()
     contents |= {path: text.encode() for path, text in given.lists(labs, contents).items()}
-    contents |= compiled
+    files = _by_name(contents | compiled)
+    edition.files = {name: given.text_digest(content) for name, content in files.items()}
+    edition.links = _by_name(links)
+    return edition, _archive(edition, {RECORD: edition.as_json()} | files)
+
+
+def _is_link_within(path: Path, copied: set[Path]) -> bool:
+    """Any other link would lead nowhere on a student's machine, so its content goes in."""
+    if not path.is_symlink() or path.readlink().is_absolute():
+        return False
+    target = Path(os.path.normpath(path.parent / path.readlink()))
+    return target in copied and not target.is_symlink()
+
+
+def _by_name[T](found: dict[Path, T]) -> dict[str, T]:
+    return dict(sorted((str(path.relative_to(ROOT)), each) for path, each in found.items()))
+
+
+def _named(labs: Sequence[Lab], files: dict[str, bytes], earlier: Sequence[Edition]) -> Edition:
+    """It is later than the earlier ones, whatever the clocks of those who made them said."""
+    now = max([datetime.now(UTC), *(each.released + timedelta(seconds=1) for each in earlier)])
+    name = f"{now.astimezone():%Y-%m-%d}-{digest(files, now.isoformat())[:6]}"
+    stamps = {e.name: Stamp(edition=name, released=now, content=_content(e, files)) for e in labs}
+    return Edition(name=name, released=now, version=version(), labs=stamps)
+
+
+def _content(lab: Lab, files: dict[str, bytes]) -> str:
+    """It is the same in two editions that differ only in other labs, or in the manual."""
+    ours = tuple(f"{each.package()}/" for each in with_earlier(lab))
+    names = (e for e in files if e.startswith(ours) or not re.match(r"labs/\d|docs/", e))
+    return digest({name: given.text_digest(files[name]).encode() for name in names})
+
+
+def _top(edition: Edition) -> str:
+    """No two editions unpack to the same folder, so unpacking never replaces a student's work."""
+    return f"event-loop-labs-{edition.name}"
+
+
+def _archive(edition: Edition, files: dict[str, bytes]) -> bytes:
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w:gz") as archive:
-        for path in sorted({*copied, *contents}):
-            entry = tarfile.TarInfo(f"{_TOP}/{path.relative_to(ROOT)}")
+        for name, content in (files | dict.fromkeys(edition.links, b"")).items():
+            entry = tarfile.TarInfo(f"{_top(edition)}/{name}")
             entry.mtime = int(time.time())
-            if path in copied and path.is_symlink():
-                entry.type, entry.linkname = tarfile.SYMTYPE, str(path.readlink())
-                content = b""
-            else:
-                content = contents[path]
+            if name in edition.links:
+                entry.type, entry.linkname = tarfile.SYMTYPE, edition.links[name]
             entry.size, entry.mode = len(content), 0o755 if content.startswith(b"#!") else 0o644
             archive.addfile(entry, io.BytesIO(content))
     return packed.getvalue()

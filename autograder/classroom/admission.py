@@ -11,6 +11,7 @@ from autograder.classroom.intake.downloads import read_download
 from autograder.classroom.intake.entries import Entry, Kind
 from autograder.classroom.intake.locating import from_the_starter
 from autograder.classroom.marking.snapshot import Snapshot
+from autograder.classroom.old_editions import Editions
 from autograder.classroom.people import enrolment
 from autograder.classroom.people.enrolment import Place
 from autograder.classroom.records import Stray, Student, Submission, Timing, Upload
@@ -35,6 +36,7 @@ def admit(
 ) -> Admitted:
     """Nothing is stored unless it returns."""
     policy = settings.policy
+    editions = Editions(snapshot.lab)
     stored = store.records()
     earlier = [] if options.drop_absent else stored
     with ExitStack() as stack:
@@ -71,7 +73,7 @@ def admit(
         record, submission = _settled(place, before, uploads.get(place.student.id), names, policy)
         if settings.roster or record.uploads:
             records.append(record)
-            submissions.append(submission)
+            submissions.append(replace(submission, upload=editions.noted(submission.upload)))
     check_deadline(submissions, policy)
     kept = {each.student.id for each in records}
     for record in records:
@@ -80,6 +82,7 @@ def admit(
         store.drop(name)
     remark = "Reading it as a download from Canvas or Moodle. If it is not one, add --plain."
     remarks = [remark] * any(each.claim.lms_id for each in entries)
+    remarks += editions.remarks([each.upload for each in submissions])
     return Admitted(submissions, [*strays, *unmatched], remarks, bool(uploads))
 
 

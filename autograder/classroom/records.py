@@ -5,6 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from autograder.classroom.holds import Hold
+from autograder.course.edition_record import Stamp
 from autograder.model.digests import digest
 
 type Files = dict[str, bytes]  # by their paths in the course
@@ -121,6 +122,8 @@ class Upload:
     first_dated: float = 0  # on the disk, in the first download that had it
     last_dated: float = 0  # the latest such date
     older_rulings: tuple[str, ...] = ()  # those that the policy had before this came
+    edition: Stamp | None = None  # as it records it
+    predates_editions: bool = False  # It is from the first release, which recorded none.
 
     @property
     def origin(self) -> str:

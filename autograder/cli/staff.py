@@ -18,7 +18,13 @@ def add_commands(commands: Commands) -> None:
     classroom.add_commands(commands)
     edition = commands.add_parser("release", help="instructors: build the student edition")
     edition.add_argument("labs", nargs="*", metavar="LAB", help="by default, all")
-    edition.add_argument("--out", type=Path, required=True, metavar="FILE.tar.gz")
+    edition.add_argument(
+        "--out",
+        type=Path,
+        default=Path(),
+        metavar="FILE.tar.gz",
+        help="or a folder, in which the file is named after the edition (default: this folder)",
+    )
     edition.add_argument(
         "--no-compiled", action="store_true", help="leave out what --on-reference needs"
     )

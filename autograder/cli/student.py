@@ -14,6 +14,7 @@ from autograder.student import scenario as scenario_command
 from autograder.student.check import check_lab, recheck
 from autograder.student.reset import reset
 from autograder.student.submit import submit
+from autograder.student.updating.command import update
 from autograder.student.watch import watch
 
 _CURRENT = f"{LAB_HELP}; by default, the one that ./lab points to"
@@ -177,6 +178,18 @@ def _add_housekeeping(commands: Commands) -> None:
     back.add_argument("lab", metavar="LAB", help=LAB_HELP)
     back.add_argument("files", nargs="*", type=Path, metavar="FILE", help="only these")
     back.set_defaults(command=lambda o: reset(find_lab(o.lab), o.files))
+
+    newer = commands.add_parser("update", help="bring in a new edition, and keep your work")
+    newer.add_argument(
+        "edition", nargs="?", type=Path, metavar="FILE.tar.gz", help="or its unpacked folder"
+    )
+    newer.add_argument(
+        "--into",
+        type=Path,
+        metavar="FOLDER",
+        help="update that folder instead of this one; with no file, to this folder's edition",
+    )
+    newer.set_defaults(command=lambda o: update(o.edition, o.into))
 
     examine = commands.add_parser("doctor", help="try what the checks need of this machine")
     examine.set_defaults(command=lambda _: doctor.examine())

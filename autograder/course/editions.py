@@ -31,6 +31,7 @@ _FOR_STUDENTS = """
     .bazelignore .bazelrc .bazelversion .clang-format .gitattributes .gitignore BUILD WORKSPACE
     autograder/cli/__init__.py autograder/cli/common.py autograder/cli/main.py
     autograder/cli/student.py autograder/student/*.py autograder/viewer/*.py autograder/viewer/*.j2
+    autograder/student/updating/*.py autograder/student/updating/*.json
     autograder/bench/*.py autograder/bench/native/**/*.cc autograder/bench/native/**/*.h
     autograder/bench/native/peers/*.js
     docs/bench.md docs/commands.md docs/exploring.md docs/grading.md docs/machines.md
@@ -71,10 +72,10 @@ def for_gradescope(lab: Lab) -> list[str]:
     """It has the reference. Every lab is described, to tell one lab's files from another's."""
     labs = with_earlier(lab)
     patterns = [*_GRADER, *_SET_UP, *given_code(lab), f"{lab.package(reference=True)}/hidden/*"]
-    patterns += ["tools/staff.yml"]
+    patterns += ["tools/staff.yml", "editions.json"]
     patterns += [f"labs/*/{name}" for name in (*_OF_A_LAB, "given/*.cc")]
     patterns += [f"{e.package(reference=True)}/{name}" for e in labs for name in e.files]
-    return [*patterns, *_packages("cli", "student", "authoring/**", "classroom/**")]
+    return [*patterns, *_packages("cli", "student/**", "authoring/**", "classroom/**")]
 
 
 def matching(folder: Path, patterns: Iterable[str]) -> Iterator[Path]:

@@ -54,7 +54,10 @@ def lists(labs: Sequence[Lab], edition: Mapping[Path, bytes]) -> dict[Path, str]
     return {
         ROOT / owner / _LIST: json.dumps(
             {
-                name: {"sha256": _digest(content), "text": content.decode(errors="surrogateescape")}
+                name: {
+                    "sha256": text_digest(content),
+                    "text": content.decode(errors="surrogateescape"),
+                }
                 for name in sorted(_found(patterns))
                 if (content := edition.get(ROOT / name)) is not None
             },
@@ -84,7 +87,7 @@ def _compare(owner: str, patterns: Sequence[str]) -> Iterator[Change]:
     for name in sorted({*originals, *_found(patterns)}):
         original, path = originals.get(name), ROOT / name
         is_there = original is not None and path.is_file()
-        if not (is_there and _digest(path.read_bytes()) == _digest(original or b"")):
+        if not (is_there and text_digest(path.read_bytes()) == text_digest(original or b"")):
             yield Change(name, original)
 
 
@@ -93,7 +96,7 @@ def _read_list(name: str) -> dict[str, bytes]:
         originals = {}
         for path, entry in json.loads((ROOT / name).read_bytes()).items():
             originals[path] = entry["text"].encode(errors="surrogateescape")
-            if _digest(originals[path]) != entry["sha256"]:
+            if text_digest(originals[path]) != entry["sha256"]:
                 raise ValueError(path)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         said = f"{name} is damaged. Copy it from the archive in which you got the course."
@@ -110,7 +113,7 @@ def _found(patterns: Sequence[str]) -> set[str]:
     return {str(path.relative_to(ROOT)) for path in paths if path.is_file()}
 
 
-def _digest(content: bytes) -> str:
+def text_digest(content: bytes) -> str:
     """Line endings and a byte order mark are set aside: an editor may change them unasked."""
     lines = content.removeprefix(codecs.BOM_UTF8).splitlines()
     return hashlib.sha256(b"\n".join(lines)).hexdigest()

@@ -7,16 +7,17 @@ import zipfile
 from pathlib import Path
 
 from autograder.build.source_faults import faults_by_role
-from autograder.course import handing_in
+from autograder.course import edition_record, handing_in
+from autograder.course.edition_record import RECORD, SUBMIT_MARK
 from autograder.course.labs import with_earlier
 from autograder.course.sources import read_tree
 from autograder.errors import UsageError, naming_the_file
 from autograder.model.cpp_files import SUFFIXES
 from autograder.model.lab import Lab
 from autograder.model.text import printable, wrap
+from autograder.model.version import version
 from autograder.paths import ROOT
 
-_MARK = b"Made by ./lab submit"  # the zip's comment
 _GAP = re.compile(rb"^\s*todo\((\d+)\);", re.MULTILINE)
 _CPP = {".c", ".c++", ".h++", *SUFFIXES}
 
@@ -28,7 +29,7 @@ def submit(lab: Lab, out: Path) -> int:
         if out.exists() and not _is_ours(out):
             raise UsageError(f"{out} exists, and ./lab submit did not make it. Use another name.")
         sources = {name: (ROOT / name).read_bytes() for name in _names(lab)}
-        out.write_bytes(_zipped(sources))
+        out.write_bytes(_zipped(sources | _record(lab)))
         faults = _faults(lab)
 
     for name, content in sources.items():
@@ -63,10 +64,22 @@ def _left_out(lab: Lab) -> list[str]:
     return names
 
 
+def _record(lab: Lab) -> dict[str, bytes]:
+    """Which edition this is. No grade depends on it, so a damaged record must not stop the zip."""
+    try:
+        edition = edition_record.of_folder(ROOT)
+    except UsageError:
+        return {}
+    if not edition:
+        return {}
+    stamps = {name: each for name, each in edition.labs.items() if name == lab.name}
+    return {RECORD: edition.in_brief().model_copy(update={"labs": stamps}).as_json()}
+
+
 def _zipped(sources: dict[str, bytes]) -> bytes:
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.comment = _MARK
+        archive.comment = SUBMIT_MARK + f", version {version()}".encode()
         for name, content in sources.items():
             archive.writestr(name, content)
     return packed.getvalue()
@@ -75,7 +88,7 @@ def _zipped(sources: dict[str, bytes]) -> bytes:
 def _is_ours(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
-            return archive.comment == _MARK
+            return archive.comment.startswith(SUBMIT_MARK)
     except zipfile.BadZipFile:
         return False
 

@@ -72,7 +72,7 @@ def test_chosen_labs_come_with_those_that_they_need(workspace, tmp_path):
 @pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
 def test_edition_of_one_lab_never_says_to_run_a_lab_that_it_lacks(lab):
     labs = with_earlier(lab)
-    with tarfile.open(fileobj=io.BytesIO(pack(labs, {}))) as archive:
+    with tarfile.open(fileobj=io.BytesIO(pack(labs, {})[1])) as archive:
         pages = [each for each in archive if each.name.endswith((".md", "hints.toml"))]
         texts = {each.name: archive.extractfile(each).read().decode() for each in pages}
     commands = r"(?:\./lab [a-z]+\s+|(?://|pytest |=)labs/)(\d\d)(?!\d)"

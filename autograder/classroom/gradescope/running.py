@@ -13,6 +13,7 @@ from autograder.classroom.intake.entries import Entry, Item
 from autograder.classroom.marking.mark import Mark
 from autograder.classroom.marking.marker import Marker
 from autograder.classroom.marking.snapshot import Snapshot, take_snapshot
+from autograder.classroom.old_editions import Editions
 from autograder.classroom.records import Choice, Files, Outcome, Student
 from autograder.classroom.sandbox.running import NetworkOpen, Sandbox, Stopped, choose_sandbox
 from autograder.errors import Unavailable, UsageError
@@ -75,7 +76,7 @@ def _handed_in(snapshot: Snapshot, folder: Path) -> tuple[Files | None, tuple[st
     entry = Entry(Student(""), Item("", True, lambda: members.in_folder(folder)))
     upload = collect("", [entry], snapshot.lab, snapshot.starter, Choice())
     if not upload.problem:
-        return upload.files, upload.notes
+        return upload.files, Editions(snapshot.lab).noted(upload).notes
     return None, (upload.doubt.reason,) if upload.doubt else upload.notes
 
 

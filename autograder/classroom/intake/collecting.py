@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from autograder.classroom.holds import Cause, Hold, student_line
+from autograder.classroom.intake import edition_records
 from autograder.classroom.intake.entries import Entry
 from autograder.classroom.intake.locating import Ambiguous, Locator, NothingThere
 from autograder.classroom.intake.members import (
@@ -15,6 +16,7 @@ from autograder.classroom.intake.members import (
 )
 from autograder.classroom.intake.unpacking import unpacked
 from autograder.classroom.records import Choice, Files, Outcome, Timing, Upload
+from autograder.course.edition_record import RECORD
 from autograder.model.digests import digest
 from autograder.model.lab import Lab
 
@@ -39,7 +41,9 @@ def collect(
     try:
         with ExitStack() as stack, naming_the_damage("What was handed in"):
             members, damage = unpacked(_members(entries, dates), stack)
-            found = Locator(lab, starter, choice).locate(members)
+            records = edition_records.records_in(members)
+            rivals = edition_records.without_unused_editions(members, records, lab)
+            found = Locator(lab, starter, choice).locate(members if choice.folder else rivals)
     except NothingThere as reason:
         problem = Outcome.UNREADABLE if damage else Outcome.MISSING
         upload = replace(upload, problem=problem, notes=tuple(damage or [str(reason)]))
@@ -63,8 +67,11 @@ def collect(
             doubt=doubt,
             absent=tuple(found.absent),
             unused_labs=tuple(found.unused_labs),
+            edition=edition_records.stamp_of(found.folder, records, lab),
+            predates_editions=edition_records.predates_records(found.folder, members),
         )
-    listing = digest({}, *sorted(f"{each.path} {each.size}" for each in members))
+    listed = (each for each in members if each.path.name != RECORD)
+    listing = digest({}, *sorted(f"{each.path} {each.size}" for each in listed))
     dated = max(dates, default=0)
     return replace(upload, listing=listing, first_dated=dated, last_dated=dated)
 

@@ -17,6 +17,8 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from autograder.course.edition_record import SUBMIT_MARK
+
 ARCHIVE = re.compile(r"\.(zip|tar|tar\.(gz|bz2|xz)|tgz|tbz2|txz)$", re.IGNORECASE)
 FOREIGN_ARCHIVE = re.compile(r"\.(rar|7z|zst)$", re.IGNORECASE)
 
@@ -51,6 +53,7 @@ class Member:
     is_link: bool = False
     refusal: str = ""  # why the archive that holds it must not be used
     modified: float = 0  # as time.time() gives
+    has_first_mark: bool = False  # It is in a zip that the first release's `./lab submit` made.
 
     def under(self, folder: str | PurePosixPath) -> "Member":
         return replace(self, path=folder / self.path)
@@ -161,7 +164,8 @@ def _in_zip(archive: zipfile.ZipFile) -> Iterator[Member | None]:
             partial(archive.open, each),
             is_link=stat.S_ISLNK(each.external_attr >> 16),
         )
-        member = replace(member, modified=time.mktime((*each.date_time, 0, 0, -1)))
+        modified = time.mktime((*each.date_time, 0, 0, -1))
+        member = replace(member, modified=modified, has_first_mark=archive.comment == SUBMIT_MARK)
         if each.flag_bits & _ZIP_ENCRYPTED:
             member = replace(member, refusal="has a password")
         yield None if name.endswith(("/", "\\")) and not member.refusal else member

@@ -1,0 +1,1 @@
+"""`./lab update`: brings a new edition into a folder that has work in it."""
