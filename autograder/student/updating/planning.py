@@ -136,9 +136,10 @@ class _Planner:
                 self._tell(name, Fate.RENEWED, yours or b"")
         elif base and yours and not is_link and (both := merged(base, yours, new)) is not None:
             if both != yours:
-                self._keep(name, Fate.MERGED)
+                fate = Fate.RENEWED if _is_same(base, yours) else Fate.MERGED
+                self._keep(name, fate)
                 self._step(name, both, is_work=True)
-                self._tell(name, Fate.MERGED, base)
+                self._tell(name, fate, base)
         else:
             in_code = differs_in_code(base or b"", new)
             self._tell(name, Fate.UNMERGED if in_code else Fate.UNMERGED_COMMENTS, base or b"")
@@ -170,7 +171,7 @@ class _Planner:
 
     def _tell(self, name: str, fate: Fate, base: bytes) -> None:
         old, new = (each.splitlines() for each in (base, self._files[name]))
-        names = (f"{side}/{name}".encode() for side in ("old", "new"))
+        names = f"old/{name}".encode(), f"new/{name}".encode()
         lines = difflib.diff_bytes(difflib.unified_diff, old, new, *names, lineterm=b"")
         self._plan.diffs[name] = b"".join(line + b"\n" for line in lines)
         self._plan.fates[name] = fate
