@@ -1,16 +1,11 @@
 """A cause is read from the run or marked as general advice, and names the lab that is at fault."""
 
 import pytest
-from bs4 import BeautifulSoup
 
 from autograder.build.bazel import Source
-from autograder.classroom.marking.mark import Mark
-from autograder.classroom.output.report import ClassReport
-from autograder.classroom.records import Outcome, Student
-from autograder.classroom.rules.grades import Grade
 from autograder.course.includes import units_reached
 from autograder.course.labs import find_lab
-from autograder.errors import Cause, finding, text_of
+from autograder.errors import finding
 from autograder.model.results import CheckResult, Diagnosis, Gap, LabResult, Status
 from autograder.report.wording import Wording
 from autograder.rig.history import History
@@ -65,22 +60,6 @@ def history(steps):
 )
 def test_dropping_is_told_from_the_ways_of_keeping(steps, drops):
     assert history(steps).drops_bytes == drops
-
-
-def test_class_report_groups_by_id():
-    lab = find_lab("05")
-    report, grades = ClassReport(lab, []), []
-    causes = [finding("fatal", "In wait."), finding("fatal", "In read."), Cause("other", "Usual.")]
-    for name, cause in zip("abcd", [causes[0], *causes], strict=True):
-        entry = as_json(failed("eintr", cause))
-        entry["checks"][0]["cause"] = text_of(cause)
-        grades.append(Grade(Student(name), "", Outcome.GRADED, 100, 0, None, ()))
-        report.count(grades[-1], Mark(Outcome.GRADED, entry, cause=text_of(cause)))
-    page = BeautifulSoup(report.html(grades, []), "html.parser")
-    cells = page.find("h2", string="What to reteach").find_next("table").find_all("td")
-    assert [each.text for each in cells[::2]] == ["3", "1"]
-    assert cells[1].text.startswith("In wait.") and "For 1 of them: In read." in cells[1].text
-    assert cells[3].text.startswith("(general advice) Usual.")
 
 
 @pytest.mark.parametrize(("borrowed", "blamed"), [((), "03_select"), (("03_select",), "05_epoll")])

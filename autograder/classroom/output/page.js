@@ -3,7 +3,7 @@
 //   form[data-filters=ID][hidden]       filters that table: an input by a row's text and data-text,
 //                                       and select[name=KEY] by its data-KEY, a list with | between
 //   a[data-filter="KEY=VALUE"]          sets that one filter, and clears the others
-//   .copy > pre                         gets a button that copies it
+//   .copy pre                           gets a button that copies it
 "use strict";
 
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
@@ -110,15 +110,16 @@ function makeCopyable(text) {
       await navigator.clipboard.writeText(`${text.textContent}\n`);
       copy.textContent = "Copied";
     } catch {
+      for (const each of all("details", copy.parentElement)) each.open = true;
       getSelection().selectAllChildren(text);
       copy.textContent = "Selected";
     }
   }, label);
   copy.setAttribute("aria-live", "polite");
   copy.addEventListener("blur", () => (copy.textContent = label));
-  text.after(copy);
+  text.closest(".copy").prepend(copy);
 }
 
 all("table:has(th[data-sort])").forEach(makeSortable);
 all("form[data-filters]").forEach(makeFilters);
-all(".copy > pre").forEach(makeCopyable);
+all(".copy pre").forEach(makeCopyable);

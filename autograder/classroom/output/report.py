@@ -1,100 +1,110 @@
-"""The class at a glance, as one HTML file that needs no network and runs no script."""
+"""report.html: who needs a decision, what to reteach, and a row for each student."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
+from decimal import Decimal
 from statistics import median
-from typing import Any
-
-import jinja2
 
 from autograder.classroom.marking.mark import Mark
-from autograder.classroom.records import Outcome, Stray
-from autograder.classroom.rules.grades import Grade, figure
-from autograder.errors import Cause, text_of
+from autograder.classroom.output.pages import render
+from autograder.classroom.output.report_causes import Diagnosis, Tally
+from autograder.classroom.output.report_decisions import TITLES, decisions
+from autograder.classroom.outputs import STUDENT_PAGES
+from autograder.classroom.records import Outcome, Stray, Upload
+from autograder.classroom.rules.grades import Grade
 from autograder.model.lab import Check, Lab
-from autograder.model.text import printable
 
-_TEMPLATE = Path(__file__).with_name("report.html.j2")
 _BANDS = 10
-_MAX_CAUSES = 10
 
 
-@dataclass
-class _Group:
-    """The failures whose first cause has one id. Its text can differ in the details."""
-
-    students: list[str] = field(default_factory=list)
-    texts: Counter[str] = field(default_factory=Counter)
-    examples: dict[str, tuple[str, str]] = field(default_factory=dict)  # by text: check, message
+@dataclass(frozen=True)
+class Row:
+    grade: Grade
+    file_name: str
+    cause: Diagnosis | None
+    failed: Sequence[str]  # the ids of checks
+    has_source: bool
+    absent: Sequence[str]  # the lab's files that the starter's stood in for
+    is_capped: bool  # for the wrong I/O model
 
     @property
-    def text(self) -> str:
-        return self.texts.most_common(1)[0][0]
+    def page(self) -> str:
+        return f"{STUDENT_PAGES}/{self.file_name}.html"
 
+    @property
+    def needs_decision(self) -> bool:
+        return self.grade.score is None and self.grade.status is not Outcome.MISSING
 
-def _add(groups: dict[str, _Group], student: str, check: dict[str, Any]) -> None:
-    causes = [Cause(**each) for each in check["causes"]]
-    group = groups[causes[0].id if causes else check["id"]]
-    text = text_of(causes[0]) if causes else check["cause"]
-    group.students.append(student)
-    group.texts[text] += 1
-    group.examples.setdefault(text, (check["id"], check["message"]))
+    @property
+    def holds(self) -> list[str]:
+        """Each reason, in a few words."""
+        return list(dict.fromkeys(TITLES[each.cause] for each in self.grade.holds))
 
+    @property
+    def adjustment(self) -> Decimal:
+        return sum((each.points for each in self.grade.adjustments), Decimal(0))
 
-def _commonest_first(groups: dict[str, _Group]) -> list[_Group]:
-    return sorted(groups.values(), key=lambda each: (-len(each.students), each.text))
+    @property
+    def flags(self) -> list[str]:
+        """What else the table can be filtered by, beside the status."""
+        grade = self.grade
+        flags = {
+            "needs a decision": self.needs_decision,
+            "late": grade.days_late,
+            "has an extension": grade.extension,
+            "changed by hand": grade.adjustments or grade.override,
+            "files not handed in": self.absent,
+            "has notes": grade.notes,
+        }
+        return [name for name, applies in flags.items() if applies]
 
 
 class ClassReport:
-    """It is given one student at a time, and keeps only counts and one example of each cause."""
+    """It is given one student at a time, so that a class's marks are never all in memory."""
 
     def __init__(self, lab: Lab, hidden: Sequence[Check]) -> None:
         self._lab = lab
         self._hidden = hidden
-        self._ran = 0
-        self._passes: Counter[str] = Counter()
-        self._causes_in: dict[str, dict[str, _Group]] = defaultdict(lambda: defaultdict(_Group))
-        self._first_causes: dict[str, _Group] = defaultdict(_Group)
+        self._tally = Tally(lab)
+        self._rows: dict[str, Row] = {}
 
-    def count(self, grade: Grade, mark: Mark) -> None:
-        self._ran += mark.outcome is Outcome.GRADED
-        checks = mark.report["checks"] if grade.earned is not None else []
-        for check in checks if mark.outcome is Outcome.GRADED else ():
-            self._passes[check["id"]] += check["status"] == "passed"
-            if check["cause"]:
-                _add(self._causes_in[check["id"]], grade.student.id, check)
-        if first := next((e for e in checks if mark.cause and e["cause"] == mark.cause), None):
-            _add(self._first_causes, grade.student.id, first)
+    def add(self, grade: Grade, mark: Mark, upload: Upload, file_name: str) -> Row:
+        cause, failed = self._tally.add(grade.student.id, mark)
+        is_capped = bool(mark.report.get("capped_by"))
+        row = Row(grade, file_name, cause, failed, bool(upload.files), upload.absent, is_capped)
+        self._rows[grade.student.id] = row
+        return row
 
-    def html(self, grades: Sequence[Grade], strays: Sequence[Stray]) -> bytes:
+    def html(self, strays: Sequence[Stray], policy: str, *, has_gradebook: bool) -> bytes:
+        rows, tally = self._rows.values(), self._tally
+        grades = [each.grade for each in rows]
         earned = [each.earned for each in grades if each.earned is not None]
-        causes = _commonest_first(self._first_causes)
-        environment = jinja2.Environment(
-            autoescape=True,
-            undefined=jinja2.StrictUndefined,
-            finalize=lambda shown: printable(shown) if type(shown) is str else shown,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
-        environment.filters["figure"] = figure
-        page = environment.from_string(_TEMPLATE.read_text(encoding="utf-8")).render(
+        statuses = Counter(each.status for each in grades)
+        unlisted = [e.student.id for e in grades if e.score is not None and not e.student.lms_id]
+        return render(
+            "output/report.html.j2",
             lab=self._lab,
-            grades=grades,
+            rows=dict(sorted(self._rows.items(), key=lambda item: _urgency(item[1]))),
+            statuses={each: statuses[each] for each in Outcome if statuses[each]},
+            flags=Counter(flag for each in rows for flag in each.flags),
+            holds=Counter(title for each in rows for title in each.holds),
+            decisions=decisions(grades),
+            policy=policy,
             strays=strays,
-            statuses=Counter(each.status for each in grades).most_common(),
+            unlisted=unlisted if has_gradebook else [],
+            tally=tally,
             median=f"{median(earned):g}" if earned else "",
             bands=_bands(earned, self._lab.max_score),
-            causes=causes[:_MAX_CAUSES],
-            rarer=sum(len(each.students) for each in causes[_MAX_CAUSES:]),
-            ran=self._ran,
-            checks=sorted(self._lab.checks, key=lambda check: self._passes[check.id]),
+            checks=sorted(self._lab.checks, key=lambda check: tally.passes[check.id]),
             hidden=self._hidden,
-            passes=self._passes,
-            causes_in={e.id: _commonest_first(self._causes_in[e.id]) for e in self._lab.checks},
         )
-        return page.encode()
+
+
+def _urgency(row: Row) -> tuple[bool, bool, Decimal]:
+    """Decisions, then the lowest scores, and missing work last."""
+    score = row.grade.score
+    return not row.needs_decision, score is None, score or Decimal(0)
 
 
 def _bands(scores: Sequence[int], most: int) -> list[tuple[str, int]]:

@@ -59,11 +59,11 @@ def test_the_guides_first_command(workspace, tmp_path):
     assert "18.2 was taken off for being 2 days late" in grades.feedback("s03")
     assert "server.cc:28:23: error: expected ';'" in grades.feedback("s05")
     page = BeautifulSoup((grades.folder / "report.html").read_text(), "html.parser")
-    commonest = page.find("h2", string="What to reteach").find_next("table").find_all("td")
-    assert commonest[0].text == "2" and "EINTR" in commonest[1].text
+    commonest = page.select_one("#reteach .topic")
+    assert commonest.a.text == "2 students" and "EINTR" in commonest.summary.text
     assert "40%" in page.find("code", title=True, string="eintr").find_parent("tr").text
     assert [each.text for each in page.select(".bands b")] == list("02000000022")
-    assert not page.select("script, link, [src]")
+    assert not page.select("[src], link:not([href^='data:'])")
     compared = {path.name: path.read_bytes() for path in (grades.folder / "starter").iterdir()}
     assert compared["server.cc"] == snapshot().starter[SERVER]
     assert {path.name for path in (grades.folder / "sources/s03").iterdir()} == set(compared)
