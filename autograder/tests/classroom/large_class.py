@@ -66,6 +66,19 @@ students.s024 = {{score = 9, reason = "Regraded after an appeal."}}
 """
 
 
+def failing(ids, cause, **more):
+    """The mark of work that fails those checks for that cause."""
+    lab = snapshot().lab
+    seen = Diagnosis("sent 64 bytes.", [f"It is asleep at {SERVER}:17."], cause, **more)
+    checks = [
+        CheckResult(each, Status.FAILED, seen, wrong_model=each.gate)
+        if each.id in ids
+        else CheckResult(each, Status.PASSED)
+        for each in lab.checks
+    ]
+    return summarise(snapshot(), LabResult(lab, checks, 1), [], [])
+
+
 class _Workers:
     def prove(self):
         return []
@@ -73,15 +86,8 @@ class _Workers:
     def mark(self, keys, load, done):
         for key in keys:
             fault = re.search(rb"// fault (\w*)", load(key)[SERVER] + load(key)[EPOLL_SET])
-            _, failing, cause = FAULTS.get(fault[1].decode(), (0, [], ""))
-            seen = Diagnosis("sent 64 bytes.", [f"It is asleep at {SERVER}:17."], cause)
-            checks = [
-                CheckResult(each, Status.FAILED, seen, wrong_model=fault[1] == b"edge")
-                if each.id in failing
-                else CheckResult(each, Status.PASSED)
-                for each in snapshot().lab.checks
-            ]
-            done(key, summarise(snapshot(), LabResult(snapshot().lab, checks, 1), [], []))
+            _, checks, cause = FAULTS.get(fault[1].decode(), (0, [], ""))
+            done(key, failing(checks, cause))
 
 
 def grade_large_class(desk, monkeypatch, *, untimed=2):
