@@ -1,6 +1,7 @@
 """The last words of `./lab grade`, and its exit status."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.classroom.output.display import say
@@ -10,11 +11,24 @@ from autograder.classroom.sheets.gradebooks import Filled
 from autograder.model.text import printable
 
 
-def close(grades: Sequence[Grade], filled: Filled | None, out: Path, *, has_matches: bool) -> int:
+@dataclass(frozen=True)
+class Published:
+    """What there is to say about the files that were written."""
+
+    gradebook: Filled | None
+    about_feedback: list[str]
+    similar: int  # pairs or groups
+
+
+def close(grades: Sequence[Grade], published: Published, out: Path, *, has_matches: bool) -> int:
+    filled = published.gradebook
     failed = any(each.status is Outcome.GRADER_ERROR and not each.override for each in grades)
     if failed:
         say("A grader error leaves the score blank. The same command tries those again.")
     print(printable(f"Wrote grades.csv, report.html, feedback/ and more in {out}"))
+    if count := published.similar:
+        groups = "pair or group has" if count == 1 else "pairs or groups have"
+        say(f"{count} {groups} similar code: see report.html.")
     unsettled = []
     if not has_matches:
         unsettled.append("Nothing in this download matches anybody. Is the roster this class's?")
@@ -35,4 +49,6 @@ def close(grades: Sequence[Grade], filled: Filled | None, out: Path, *, has_matc
             say(filled.caution)
             verdict = verdict if unsettled or failed else "is written"
         say(" ".join([f"gradebook.csv {verdict}.", *filled.remarks]))
+    for each in published.about_feedback:
+        say(each)
     return 3 if failed else int(bool(unsettled))

@@ -6,14 +6,18 @@ from pathlib import Path
 from autograder.classroom.marking.mark import Mark
 from autograder.classroom.marking.snapshot import Snapshot, of_lab
 from autograder.classroom.output import exports
+from autograder.classroom.output.closing import Published
 from autograder.classroom.output.files import OutputFiles, file_names
-from autograder.classroom.output.report import ClassReport
+from autograder.classroom.output.report import ClassReport, Row
 from autograder.classroom.output.report_student import student_page
+from autograder.classroom.output.returns.feedback import Feedback
+from autograder.classroom.output.returns.returning import returned
 from autograder.classroom.output.sources import texts
 from autograder.classroom.records import Outcome, Stray, Submission, Upload
 from autograder.classroom.rules.grades import Grade, grade_of
 from autograder.classroom.rules.policy import Policy
-from autograder.classroom.sheets.gradebooks import Filled, Gradebook
+from autograder.classroom.sheets.gradebooks import Gradebook
+from autograder.classroom.similarity.listing import similar_work
 from autograder.classroom.store import Store
 
 
@@ -24,40 +28,50 @@ def publish(
     strays: Sequence[Stray],
     policy: Policy,
     gradebook: Gradebook | None,
-) -> tuple[list[Grade], Filled | None]:
+) -> tuple[list[Grade], Published]:
     lab, output = snapshot.lab, OutputFiles(store)
     names = file_names(each.student.id for each in submissions)
-    report = ClassReport(lab, snapshot.hidden)
+    similar = similar_work(snapshot, submissions)
+    report = ClassReport(lab, snapshot.hidden, similar)
     starter = texts(of_lab(snapshot.starter, lab))
-    grades = []
+    grades, feedback = [], []
     for submission in submissions:
         upload, name = submission.upload, names[submission.student.id]
         mark = _mark(store, snapshot, upload)
-        grade = grade_of(submission, mark, policy, lab.max_score)
-        grades.append(grade)
-        feedback = exports.feedback(lab, grade, mark, upload.notes)
-        output.put(f"feedback/{name}.txt", feedback)
-        if mark.report:
-            output.put(f"details/{name}.json", exports.details_json(grade, mark))
-        graded = texts(of_lab(upload.files, lab))
-        theirs = {file: text for file, text in graded.items() if file not in upload.absent}
-        _put_sources(output, f"sources/{name}", theirs)
-        row = report.add(grade, mark, upload, name)
-        output.put(row.page, student_page(lab, row, mark, feedback, theirs, starter))
+        grades.append(grade := grade_of(submission, mark, policy, lab.max_score))
+        feedback.append(Feedback(lab, grade, mark, upload))
+        _put_student(output, feedback[-1], report.add(grade, mark, upload, name), starter)
     _put_sources(output, "starter", starter)
-    filled = None
+    for name, content in similar.files.items():
+        output.put(name, content)
+    filled, back = None, returned(feedback, gradebook)
+    if back.archive:
+        output.put("feedback.zip", back.archive)
     if gradebook:
-        filled = gradebook.filled({e.student.lms_id: e for e in grades}, store.state.issued)
+        by_lms_id = {each.student.lms_id: each for each in grades}
+        filled = gradebook.filled(by_lms_id, store.state.issued, back.comments)
         store.state.issued = filled.issued
         store.save_state()
         output.put("gradebook.csv", filled.content)
-    output.put(
-        "report.html", report.html(strays, _policy_name(store), has_gradebook=bool(gradebook))
-    )
+    page = report.html(strays, policy, _policy_name(store), has_gradebook=bool(gradebook))
+    output.put("report.html", page)
     output.put("grades.json", exports.grades_json(lab, grades, strays, names))
     output.put("grades.csv", exports.grades_csv(grades))
     output.clear_the_rest()
-    return grades, filled
+    return grades, Published(filled, back.remarks, len(similar.entries))
+
+
+def _put_student(
+    output: OutputFiles, feedback: Feedback, row: Row, starter: Mapping[str, str]
+) -> None:
+    name, upload, text = row.file_name, feedback.upload, feedback.text()
+    output.put(f"feedback/{name}.txt", text.encode())
+    if feedback.mark.report:
+        output.put(f"details/{name}.json", exports.details_json(row.grade, feedback.mark))
+    graded = texts(of_lab(upload.files, feedback.lab))
+    theirs = {file: source for file, source in graded.items() if file not in upload.absent}
+    _put_sources(output, f"sources/{name}", theirs)
+    output.put(row.page, student_page(feedback.lab, row, feedback.mark, text, theirs, starter))
 
 
 def _policy_name(store: Store) -> str:

@@ -1,6 +1,6 @@
 """report.html: who needs a decision, what to reteach, and a row for each student."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -13,6 +13,8 @@ from autograder.classroom.output.report_decisions import TITLES, decisions
 from autograder.classroom.outputs import STUDENT_PAGES
 from autograder.classroom.records import Outcome, Stray, Upload
 from autograder.classroom.rules.grades import Grade
+from autograder.classroom.rules.policy import Policy
+from autograder.classroom.similarity.listing import Entry, Similar
 from autograder.model.lab import Check, Lab
 
 _BANDS = 10
@@ -27,6 +29,7 @@ class Row:
     has_source: bool
     absent: Sequence[str]  # the lab's files that the starter's stood in for
     is_capped: bool  # for the wrong I/O model
+    alike: Sequence[Entry]
 
     @property
     def page(self) -> str:
@@ -51,32 +54,48 @@ class Row:
         grade = self.grade
         flags = {
             "needs a decision": self.needs_decision,
-            "late": grade.days_late,
+            "late": grade.days_late or grade.is_late_in_lms,
             "has an extension": grade.extension,
             "changed by hand": grade.adjustments or grade.override,
             "files not handed in": self.absent,
+            "excused": grade.is_excused,
+            "similar code": self.alike,
             "has notes": grade.notes,
         }
         return [name for name, applies in flags.items() if applies]
 
 
 class ClassReport:
-    """It is given one student at a time, so that a class's marks are never all in memory."""
+    """It is given one student at a time."""
 
-    def __init__(self, lab: Lab, hidden: Sequence[Check]) -> None:
+    def __init__(self, lab: Lab, hidden: Sequence[Check], similar: Similar) -> None:
         self._lab = lab
         self._hidden = hidden
+        self._similar = similar
+        self._alike: dict[str, list[Entry]] = defaultdict(list)
+        for entry in (each for each in similar.entries if not each.is_usual):
+            for student in entry.students:
+                self._alike[student].append(entry)
         self._tally = Tally(lab)
         self._rows: dict[str, Row] = {}
 
     def add(self, grade: Grade, mark: Mark, upload: Upload, file_name: str) -> Row:
         cause, failed = self._tally.add(grade.student.id, mark)
-        is_capped = bool(mark.report.get("capped_by"))
-        row = Row(grade, file_name, cause, failed, bool(upload.files), upload.absent, is_capped)
-        self._rows[grade.student.id] = row
+        row = self._rows[grade.student.id] = Row(
+            grade,
+            file_name,
+            cause,
+            failed,
+            has_source=bool(upload.files),
+            absent=upload.absent,
+            is_capped=bool(mark.report.get("capped_by")),
+            alike=self._alike[grade.student.id],
+        )
         return row
 
-    def html(self, strays: Sequence[Stray], policy: str, *, has_gradebook: bool) -> bytes:
+    def html(
+        self, strays: Sequence[Stray], policy: Policy, policy_file: str, *, has_gradebook: bool
+    ) -> bytes:
         rows, tally = self._rows.values(), self._tally
         grades = [each.grade for each in rows]
         earned = [each.earned for each in grades if each.earned is not None]
@@ -89,8 +108,9 @@ class ClassReport:
             statuses={each: statuses[each] for each in Outcome if statuses[each]},
             flags=Counter(flag for each in rows for flag in each.flags),
             holds=Counter(title for each in rows for title in each.holds),
-            decisions=decisions(grades),
-            policy=policy,
+            decisions=decisions(grades, policy),
+            policy=policy_file,
+            similar=self._similar,
             strays=strays,
             unlisted=unlisted if has_gradebook else [],
             tally=tally,

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from autograder.classroom.holds import SOME_TIME, Cause, score_line
 from autograder.classroom.records import Outcome
 from autograder.classroom.rules.grades import Grade
+from autograder.classroom.rules.policy import Policy
 
 _STUDENT_KEY = re.compile(r'^students\."(?:[^"\\]|\\.)*"\.', re.MULTILINE)
 TITLES: dict[Cause | Outcome, str] = {
@@ -83,11 +84,11 @@ class Decision:
         ]
 
 
-def decisions(grades: Sequence[Grade]) -> list[Decision]:
+def decisions(grades: Sequence[Grade], policy: Policy) -> list[Decision]:
     """The largest is first."""
     groups: dict[tuple[Cause | Outcome, Outcome, tuple[str, ...]], list[Case]] = defaultdict(list)
     for grade in grades:
-        for kind, reason, lines in _questions(grade):
+        for kind, reason, lines in _questions(grade, policy):
             own = tuple(each for each in lines if _STUDENT_KEY.match(each))
             for_all = tuple(each for each in lines if each not in own)
             groups[kind, grade.status, for_all].append(Case(grade.student.id, reason, own))
@@ -98,12 +99,15 @@ def decisions(grades: Sequence[Grade]) -> list[Decision]:
     return sorted(found, key=lambda each: -len(each.cases))
 
 
-def _questions(grade: Grade) -> Iterator[tuple[Cause | Outcome, str, tuple[str, ...]]]:
+def _questions(
+    grade: Grade, policy: Policy
+) -> Iterator[tuple[Cause | Outcome, str, tuple[str, ...]]]:
     for hold in grade.holds:
         notes = grade.notes if hold.cause is Cause.BROKEN_REUPLOAD else ()
         yield hold.cause, " ".join([hold.reason, *notes]), hold.lines
-    if grade.score is None and not grade.holds:
-        lines = (score_line(grade.student.id, "or whatever you give"),)
+    is_let_off = grade.is_excused and grade.status is Outcome.MISSING
+    if grade.score is None and not (grade.holds or is_let_off):
+        lines = (policy.worded(score_line(grade.student.id, "or whatever you give")),)
         yield (
             grade.status,
             " ".join(grade.notes),

@@ -14,7 +14,7 @@ def student_page(
     lab: Lab,
     row: Row,
     mark: Mark,
-    feedback: bytes,
+    feedback: str,
     theirs: Mapping[str, str],
     starter: Mapping[str, str],
 ) -> bytes:
@@ -24,7 +24,7 @@ def student_page(
         "output/report_student.html.j2",
         lab=lab,
         row=row,
-        feedback=list(_with_places(feedback.decode(), lab, files)),
+        feedback=list(_with_places(feedback, lab, files)),
         # The student is not shown these, so the feedback does not have them.
         withheld=mark.feedback if row.grade.holds else "",
         hidden=[each for each in checks if each.get("hidden") and each["status"] != "passed"],

@@ -110,6 +110,8 @@ def grade_large_class(desk, monkeypatch, *, untimed=2):
         roster.append(f'"{quoted}",{name},u{number}@example.edu,{when}')
         if student == "s190":
             files = {EPOLL_SET: files[EPOLL_SET] + b"// fault \n"}
+        if student in {"s194", "s195"}:
+            files = own(signed(right(), "fault "))
         if student == "s191":
             files = under("first", files) | under("second", signed(files, "again"))
         if number < 196:

@@ -49,6 +49,10 @@ def test_a_class_of_200(desk, monkeypatch):
     assert {name: table[name].th.text for name in ODD} == ODD
     assert MARKUP in table["s023"].text and len(page.select("script, img")) == 1
 
+    identical = page.select_one("#similar .alike")
+    assert "s194" in identical.text and "s195" in identical.text
+    assert table["s194"].find("a", string="Identical files")["href"] == identical.a["href"]
+
     texts = {}
     for link in page.select("a[href]"):
         address = urlsplit(link["href"])

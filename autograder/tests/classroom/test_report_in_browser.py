@@ -25,7 +25,7 @@ def heading(name):
 @pytest.mark.deep
 def test_working_from_the_report(desk, monkeypatch, chromium):
     grades = grade_large_class(desk, monkeypatch, untimed=150)
-    sections = ("#decisions", "#reteach", "#students", "#student-table tbody tr")
+    sections = ("#decisions", "#reteach", "#similar", "#students", "#student-table tbody tr")
     steps = {
         **{name: [("top", name)] for name in sections},
         "at first": [ROWS],
@@ -77,7 +77,7 @@ def test_it_is_legible_everywhere(desk, monkeypatch, chromium):
     faults = ("faults",)
     everywhere = [
         *(("media", {"media": "screen", "colorScheme": "light"}), ("resize", 1366, 768), faults),
-        *(("resize", 980, 700), faults),
+        *(("resize", 1140, 700), faults),
         *(("media", {"colorScheme": "dark"}), ("resize", 360, 640), faults),
         *(("media", {"media": "print"}), ("resize", 718, 1000), faults),
     ]
