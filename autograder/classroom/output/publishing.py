@@ -32,7 +32,7 @@ def publish(
     lab, output = snapshot.lab, OutputFiles(store)
     names = file_names(each.student.id for each in submissions)
     similar = similar_work(snapshot, submissions)
-    report = ClassReport(lab, snapshot.hidden, similar)
+    report = ClassReport(lab, similar)
     starter = texts(of_lab(snapshot.starter, lab))
     grades, feedback = [], []
     for submission in submissions:

@@ -15,7 +15,7 @@ from autograder.classroom.records import Outcome, Stray, Upload
 from autograder.classroom.rules.grades import Grade
 from autograder.classroom.rules.policy import Policy
 from autograder.classroom.similarity.listing import Entry, Similar
-from autograder.model.lab import Check, Lab
+from autograder.model.lab import Lab
 
 _BANDS = 10
 
@@ -68,9 +68,8 @@ class Row:
 class ClassReport:
     """It is given one student at a time."""
 
-    def __init__(self, lab: Lab, hidden: Sequence[Check], similar: Similar) -> None:
+    def __init__(self, lab: Lab, similar: Similar) -> None:
         self._lab = lab
-        self._hidden = hidden
         self._similar = similar
         self._alike: dict[str, list[Entry]] = defaultdict(list)
         for entry in (each for each in similar.entries if not each.is_usual):
@@ -117,7 +116,6 @@ class ClassReport:
             median=f"{median(earned):g}" if earned else "",
             bands=_bands(earned, self._lab.max_score),
             checks=sorted(self._lab.checks, key=lambda check: tally.passes[check.id]),
-            hidden=self._hidden,
         )
 
 
