@@ -46,7 +46,8 @@ def _lay_out(root: Path) -> None:
     root.mkdir()
     for part in PARTS:
         if (ROOT / part).is_dir():
-            ignore = shutil.ignore_patterns("__pycache__")
+            # An instructor's hidden checks would add to the reference's score.
+            ignore = shutil.ignore_patterns("__pycache__", *["hidden"] * (part == "reference"))
             shutil.copytree(ROOT / part, root / part, symlinks=True, ignore=ignore)
         else:
             shutil.copy2(ROOT / part, root / part)

@@ -46,6 +46,7 @@ class Quotations:
             result,
             remark="\n".join(self._compilers(result.remark.split("\n"))),
             diagnosis=result.diagnosis and self._diagnosis(result.diagnosis),
+            tables=[replace(e, notes=list(map(self._text, e.notes))) for e in result.tables],
         )
 
     def _diagnosis(self, old: Diagnosis) -> Diagnosis:
