@@ -18,20 +18,21 @@ class Fingerprinter:
     """It leaves out the code that the course supplies."""
 
     def __init__(self, starter: Sequence[str], given: Sequence[str]) -> None:
-        self._starter = set(chain.from_iterable(map(self._runs, starter)))
-        self._given = set(chain.from_iterable(map(self._runs, given)))
+        self._starter = set(chain.from_iterable(map(_runs, map(tokens, starter))))
+        self._given = set(chain.from_iterable(map(_runs, map(tokens, given))))
 
     def in_order(self, text: str) -> list[int | None]:
         """One for each token, of the run that starts there. The starter's runs are None, and given
         code is kept, so that a passage is not broken where it happens to be like that."""
-        runs = self._runs(text)
-        found: list[int | None] = [None] * (len(runs) + RUN - 1)
+        kinds = tokens(text)
+        runs = _runs(kinds)
+        found: list[int | None] = [None] * len(kinds)
         for each in filter(None, self._own(runs)):
             found[each.start : each.stop] = runs[each.start : each.stop]
         return found
 
     def of(self, text: str) -> set[int]:
-        runs = self._runs(text)
+        runs = _runs(tokens(text))
         own = (runs[each.start : each.stop] for each in self._own(runs) if each)
         return set(chain.from_iterable(own)) - self._given
 
@@ -41,10 +42,10 @@ class Fingerprinter:
             start, end = gap.span()
             yield range(start and start + RUN - 1, end if end == len(runs) else end - RUN + 1)
 
-    def _runs(self, text: str) -> list[int]:
-        kinds = tokens(text)
-        # Unlike that of a string, the hash of a tuple of numbers is the same in every process.
-        return list(map(hash, zip(*(kinds[at:] for at in range(RUN)), strict=False)))
+
+def _runs(kinds: Sequence[int]) -> list[int]:
+    # Unlike that of a string, the hash of a tuple of numbers is the same in every process.
+    return list(map(hash, zip(*(kinds[at:] for at in range(RUN)), strict=False)))
 
 
 def fingerprinter_for(snapshot: Snapshot) -> Fingerprinter:

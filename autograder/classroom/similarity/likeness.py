@@ -1,10 +1,10 @@
 """Decides which works are unusually alike. docs/similarity.md gives the rules, and how they do."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain
+from itertools import chain, islice
 from math import log
 
 from autograder.classroom.similarity.fingerprints import Fingerprinter
@@ -13,7 +13,8 @@ from autograder.classroom.similarity.works import Work
 
 _MARGIN = 60  # fingerprints beyond half, so that a short answer must match more closely
 _WEIGHED_MARGIN = 25  # the same, once common code counts for less
-_NEARLY_ALL = 0.9
+_NEARLY_ALL = 0.9  # Two that share this much of each are listed, however common each part is.
+_MAX_LINKS = 3
 _MAX_RING = 12  # More than this, if they are also most of the class, have the usual answer.
 
 
@@ -37,12 +38,14 @@ class Likeness:
     def __init__(self, works: Sequence[Work], fingerprinter: Fingerprinter) -> None:
         self._all = [_prints(each, fingerprinter) for each in works]
         self.usual: list[Link] = []  # those that hold together the answer of most of the class
+        self._having_the_usual: set[_Prints] = set()
         # Copies of one source count once, or a ring would make its own code look common.
         counted: list[_Prints] = []
         for first, others in self._families().items():
             counted.append(first)
             if len(others) >= _MAX_RING and 2 * len(others) >= len(works) - 1:
                 counted += others
+                self._having_the_usual = {first, *others}
                 self.usual = [_link(first, each) for each in others]
         counts = Counter(chain.from_iterable(each.whole for each in counted))
         by_count = cache(lambda count: 1 - log(count - 1, len(counted)) if count > 2 else 1)
@@ -54,22 +57,28 @@ class Likeness:
         return len(fingerprints) - len(common) + sum(common)
 
     def links(self) -> Iterator[Link]:
-        usual = {work for each in self.usual for work in (each.first, each.second)}
+        """A work's closest few, which are enough to join its group."""
         earlier: Neighbours[_Prints] = Neighbours()
         for one in self._all[1:]:
             ours = set(one.whole)
-            for other in (self._all[0], *earlier.of(one.whole)):
-                shared = ours.intersection(other.whole)
-                if one.work.is_by_the_team_of(other.work):
-                    continue
-                is_whole = len(shared) >= _NEARLY_ALL * max(len(one.whole), len(other.whole))
-                if any(
-                    (is_whole and not usual >= {one.work, other.work})
-                    or _is_most(part, shared, self.weight, _WEIGHED_MARGIN)
-                    for part in _matching_parts(one, other, shared)
-                ):
-                    yield _link(other, one)
+            others = (self._all[0], *earlier.of(one.whole))
+            alike = (e for e in others if self._are_alike(one, e, ours.intersection(e.whole)))
+            yield from (_link(each, one) for each in islice(alike, _MAX_LINKS))
             earlier.add(one, one.whole)
+
+    def _are_alike(self, one: _Prints, other: _Prints, shared: set[int]) -> bool:
+        if len(shared) < 2 * _MARGIN or one.work.is_by_the_team_of(other.work):
+            return False
+        is_whole = len(shared) >= _NEARLY_ALL * max(len(one.whole), len(other.whole))
+        if is_whole and not self._having_the_usual >= {one, other}:
+            return True
+        for part in (one.whole, other.whole, *one.files, *other.files):
+            its = shared.intersection(part)
+            if _is_most(len(its), len(part), _MARGIN) and _is_most(
+                self.weight(its), self.weight(part), _WEIGHED_MARGIN
+            ):
+                return True
+        return False
 
     def _families(self) -> dict[_Prints, list[_Prints]]:
         """Each work that is like none before it, with the later ones that are like it."""
@@ -77,7 +86,11 @@ class Likeness:
         firsts: Neighbours[_Prints] = Neighbours()
         for one in self._all:
             ours = set(one.whole)
-            alike = (e for e in firsts.of(one.whole) if _is_most(e.whole, ours, len, _MARGIN))
+            alike = (
+                e
+                for e in firsts.of(one.whole)
+                if _is_most(len(ours.intersection(e.whole)), len(e.whole), _MARGIN)
+            )
             if first := next(alike, None):
                 families[first].append(one)
             else:
@@ -91,17 +104,8 @@ def _prints(work: Work, fingerprinter: Fingerprinter) -> _Prints:
     return _Prints(work, tuple(set(chain.from_iterable(files))), files)
 
 
-def _matching_parts(one: _Prints, other: _Prints, shared: set[int]) -> Iterator[tuple[int, ...]]:
-    """Either work as a whole, or any one file."""
-    if len(shared) >= 2 * _MARGIN:
-        parts = (one.whole, other.whole, *one.files, *other.files)
-        yield from (each for each in parts if _is_most(each, shared, len, _MARGIN))
-
-
-def _is_most(
-    part: Collection[int], shared: set[int], size: Callable[[Collection[int]], float], margin: int
-) -> bool:
-    return size(shared.intersection(part)) >= size(part) / 2 + margin
+def _is_most(shared: float, whole: float, margin: int) -> bool:
+    return shared >= whole / 2 + margin
 
 
 def _link(first: _Prints, second: _Prints) -> Link:

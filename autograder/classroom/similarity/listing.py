@@ -51,7 +51,7 @@ def similar_work(snapshot: Snapshot, submissions: Sequence[Submission]) -> Simil
     for group in groups_of(works, likeness):
         pairs = _pairs(group, fingerprinter, likeness)
         entries.append(entry := _entry(group, pairs[0], fingerprinter))
-        files[entry.page] = page(snapshot.lab, group, entry.summary, pairs, names)
+        files[entry.page] = page(snapshot, group, entry.summary, pairs, names)
     entries.sort(key=lambda e: (e.is_usual, not e.is_identical, -e.percent, e.students))
     files[f"{FOLDER}/similar.csv"] = _csv(entries, submissions)
     notes = [
@@ -100,14 +100,14 @@ def _summary(group: Group, closest: Sequence[Side], fingerprinter: Fingerprinter
     if not group.links:
         size = sum(len(fingerprinter.of(each)) for each in group.works[0].texts.values())
         return identical + " They differ little from the starter." * (size < _LITTLE)
-    percent = max(each.percent() for each in closest)
-    extent = f"{percent}% of the code"
+    least, percent = sorted(each.percent() for each in closest)
+    extent = f"{least}% to " * (least < percent) + f"{percent}% of the code"
     files = ((len(text), e.percent(n), n) for e in closest for n, text in e.work.texts.items())
     if closer := max((each for each in files if each[1] > percent + _STANDS_OUT), default=None):
         extent += f", and {closer[1]}% of {closer[2]},"
     if len(group.works) > 2:
-        like = " each other" + " or the reference solution" * group.has_reference
-        return f"{count} students have code like{like}. In the closest pair, {extent} matches."
+        like = ", like the reference solution's" * group.has_reference
+        return f"{count} students have similar code{like}. In the closest pair, {extent} matches."
     if group.has_reference:
         return f"{identical} " * group.is_identical + f"{extent} matches the reference solution."
     return f"{extent} matches."

@@ -1,29 +1,41 @@
 """A group's code side by side, with the matching passages marked."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from autograder.classroom.marking.snapshot import Snapshot, of_lab
 from autograder.classroom.output.pages import render
 from autograder.classroom.similarity.groups import Group
-from autograder.classroom.similarity.passages import Side, Stretch
-from autograder.model.lab import Lab
+from autograder.classroom.similarity.passages import Passage, Side
+from autograder.classroom.similarity.tokens import decoded
 
 _MAX_LINES = 3_000  # of one side
 
-type Line = list[tuple[Stretch, bool]]  # True where a passage first appears
+type Line = list[tuple[str, Passage | None, bool]]  # True where that passage first appears
 
 
 def page(
-    lab: Lab,
+    snapshot: Snapshot,
     group: Group,
     summary: str,
     pairs: Sequence[Sequence[Side]],
     names: Mapping[str, str],
 ) -> bytes:
     """`names` has the name of each student's files in the grading folder."""
-    shown = [[(side, _files(side)) for side in pair] for pair in pairs]
-    values = {"lab": lab, "group": group, "summary": summary, "names": names}
-    return render("similarity/page.html.j2", pairs=shown, **values)
+    starter = decoded(b"\n".join(of_lab(snapshot.starter, snapshot.lab).values()))
+    return render(
+        "similarity/page.html.j2",
+        lab=snapshot.lab,
+        group=group,
+        summary=summary,
+        names=names,
+        starter=set(starter.split("\n")),
+        pairs=[(pair, _worth_showing(pair), [_files(each) for each in pair]) for pair in pairs],
+    )
+
+
+def _worth_showing(pair: Sequence[Side]) -> list[str]:
+    names = sorted({name for side in pair for name in side.work.texts})
+    return [e for e in names if len(pair) == 1 or any(side.has_own_code(e) for side in pair)]
 
 
 def _files(side: Side) -> dict[str, tuple[list[Line], int]]:
@@ -36,16 +48,16 @@ def _files(side: Side) -> dict[str, tuple[list[Line], int]]:
     return files
 
 
-def _lines(stretches: Iterator[Stretch]) -> Iterator[Line]:
+def _lines(stretches: Iterable[tuple[str, Passage | None]]) -> Iterator[Line]:
     line: Line = []
-    seen = {0}
-    for stretch in stretches:
-        for at, text in enumerate(stretch.text.split("\n")):
+    seen: set[Passage | None] = {None}
+    for stretch, passage in stretches:
+        for at, text in enumerate(stretch.split("\n")):
             if at:
                 yield line
                 line = []
             if text:
-                line.append((replace(stretch, text=text), stretch.passage not in seen))
-                seen.add(stretch.passage)
+                line.append((text, passage, passage not in seen))
+                seen.add(passage)
     if line:
         yield line

@@ -2,25 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from itertools import compress, groupby
+from typing import NamedTuple
 
 from autograder.classroom.similarity.fingerprints import RUN, Fingerprinter
 from autograder.classroom.similarity.tokens import spans
 from autograder.classroom.similarity.works import Work
 
-_MAX_TRIED = 8  # places at which one run is in the other work
+type Runs = Sequence[int | None]
+
+_MAX_REPEATS = 12  # A run that one work has more often is passed over, which bounds the time.
 _SHORTEST = 4  # runs in a passage. Shorter ones match by chance all over a file.
 
 
-@dataclass(frozen=True)
-class Stretch:
-    """Some text that is all of one kind."""
-
-    text: str
-    is_own: bool = True  # not the starter's
-    passage: int = 0  # its number, if both works have it
-    is_common: bool = False  # Many in the class have that passage.
+class Passage(NamedTuple):
+    number: int
+    is_common: bool  # Many in the class have it.
 
 
 class Side:
@@ -29,73 +26,80 @@ class Side:
     def __init__(self, work: Work, fingerprinter: Fingerprinter) -> None:
         self.work = work
         self.runs: list[int | None] = []
-        self._places: dict[str, tuple[int, list[tuple[int, int]]]] = {}
+        self._files: dict[str, slice] = {}
         for name, text in work.texts.items():
-            places = spans(text)
-            self._places[name] = (len(self.runs), places)
-            self.runs += fingerprinter.in_order(text)[: len(places)]
-        self._is_own = bytearray(len(self.runs))
+            start = len(self.runs)
+            self.runs += fingerprinter.in_order(text)
+            self._files[name] = slice(start, len(self.runs))
+        self._is_own = bytearray(len(self.runs))  # and not the starter's
         for at, run in enumerate(self.runs):
             if run is not None:
                 self._is_own[at : at + RUN] = b"\1" * RUN
-        self._passages = [(0, False)] * len(self.runs)
+        self._passages: list[Passage | None] = [None] * len(self.runs)
 
-    def mark(self, start: int, runs: int, number: int, *, is_common: bool) -> None:
-        self._passages[start : start + runs + RUN - 1] = [(number, is_common)] * (runs + RUN - 1)
+    def mark(self, start: int, runs: int, passage: Passage) -> None:
+        self._passages[start : start + runs + RUN - 1] = [passage] * (runs + RUN - 1)
 
-    def percent(self, *names: str) -> int:
-        """Of the tokens of its own, in those files or in all of them."""
-        places = [self._places[name] for name in names or self._places]
-        every = [at for start, its in places for at in range(start, start + len(its))]
-        own = [at for at in every if self._is_own[at]]
-        return 100 * sum(self._passages[at][0] > 0 for at in own) // max(len(own), 1)
+    def has_own_code(self, name: str) -> bool:
+        return name in self._files and any(self._is_own[self._files[name]])
 
-    def stretches(self, name: str) -> Iterator[Stretch]:
-        """All of that file's text."""
-        text, (offset, places) = self.work.texts[name], self._places[name]
-        done, was_own = 0, False
-        for (is_own, passage), alike in groupby(
-            enumerate(places, offset), lambda e: (bool(self._is_own[e[0]]), self._passages[e[0]])
-        ):
-            its = [place for _, place in alike]
-            yield Stretch(text[done : its[0][0]], is_own or was_own)
-            yield Stretch(text[its[0][0] : its[-1][1]], is_own, *passage)
-            done, was_own = its[-1][1], is_own
-        yield Stretch(text[done:], was_own)
+    def percent(self, name: str = "") -> int:
+        """How much of its own code is marked, in that file or in all of them."""
+        part = self._files[name] if name else slice(None)
+        own = list(compress(self._passages[part], self._is_own[part]))
+        return 100 * (len(own) - own.count(None)) // max(len(own), 1)
+
+    def stretches(self, name: str) -> Iterator[tuple[str, Passage | None]]:
+        """All of that file's text, in pieces."""
+        text, done, at = self.work.texts[name], 0, 0
+        places = spans(text)
+        for passage, its in groupby(self._passages[self._files[name]]):
+            first, at = at, at + len(list(its))
+            if passage:
+                start, end = places[first][0], places[at - 1][1]
+                yield text[done:start], None
+                yield text[start:end], passage
+                done = end
+        yield text[done:], None
 
 
 def match(left: Side, right: Side, weight: Callable[[Collection[int]], float]) -> None:
     """Marks both. The passages are numbered in the order of the left side."""
-    for number, (ours, theirs, length) in enumerate(_tiles(left.runs, right.runs), 1):
+    for number, (ours, theirs, length) in enumerate(sorted(_tiles(left.runs, right.runs)), 1):
         runs = [each for each in left.runs[ours : ours + length] if each is not None]
-        is_common = weight(runs) < length / 2
-        left.mark(ours, length, number, is_common=is_common)
-        right.mark(theirs, length, number, is_common=is_common)
+        passage = Passage(number, is_common=weight(runs) < length / 2)
+        left.mark(ours, length, passage)
+        right.mark(theirs, length, passage)
 
 
-def _tiles(
-    left: Sequence[int | None], right: Sequence[int | None]
-) -> Iterator[tuple[int, int, int]]:
-    """Where each starts on either side, and its length. No run is in two of them."""
-    unused = list(right)
-    places: dict[int | None, list[int]] = defaultdict(list)
-    for at, run in enumerate(right):
-        if run is not None and len(places[run]) < _MAX_TRIED:
+def _tiles(left: Runs, right: Runs) -> Iterator[tuple[int, int, int]]:
+    """Where each starts on either side, and its length. The longest are taken first, and no run
+    is in two. (difflib finds only matches that are in the same order on both sides.)"""
+    ours, theirs = _places(left), _places(right)
+    pairs = {(a, b) for run in ours.keys() & theirs.keys() for a in ours[run] for b in theirs[run]}
+    matches = []
+    for a, b in pairs:
+        if (a - 1, b - 1) not in pairs:
+            length = 1
+            while (a + length, b + length) in pairs:
+                length += 1
+            matches.append((length, a, b))
+    is_taken_left, is_taken_right = bytearray(len(left)), bytearray(len(right))
+    for length, a, b in sorted(matches, key=lambda each: (-each[0], each)):
+        at = 0
+        clashes = [is_taken_left[a + each] or is_taken_right[b + each] for each in range(length)]
+        for is_taken, its in groupby(clashes):
+            size = len(list(its))
+            if not is_taken and size >= _SHORTEST:
+                is_taken_left[a + at : a + at + size] = b"\1" * size
+                is_taken_right[b + at : b + at + size] = b"\1" * size
+                yield a + at, b + at, size
+            at += size
+
+
+def _places(runs: Runs) -> dict[int, list[int]]:
+    places = defaultdict(list)
+    for at, run in enumerate(runs):
+        if run is not None:
             places[run].append(at)
-
-    def length(ours: int, theirs: int) -> int:
-        most, count = min(len(left) - ours, len(right) - theirs), 0
-        while count < most and None is not left[ours + count] == unused[theirs + count]:
-            count += 1
-        return count
-
-    at = 0
-    while at < len(left):
-        tried = ((length(at, each), each) for each in places.get(left[at], ()))
-        longest, start = max(tried, key=lambda each: each[0], default=(0, 0))
-        if longest >= _SHORTEST:
-            yield at, start, longest
-            unused[start : start + longest] = [None] * longest
-            at += longest
-        else:
-            at += 1
+    return {run: its for run, its in places.items() if len(its) <= _MAX_REPEATS}

@@ -287,8 +287,8 @@ def test_layout_names_and_constants_make_no_difference_to_the_tokens():
 
 
 def test_each_work_is_compared_with_only_a_few_others(monkeypatch):
-    pairs, original = [], likeness._matching_parts
-    monkeypatch.setattr(likeness, "_matching_parts", lambda *e: pairs.append(e) or original(*e))
+    pairs, original = [], likeness.Likeness._are_alike
+    monkeypatch.setattr(likeness.Likeness, "_are_alike", lambda *e: pairs.append(e) or original(*e))
     students = {f"s{at}": mixture(at) for at in range(100)}
     entries = listed(students | {"z": disguised(students["s0"])})
     assert any({"s0", "z"} <= each for each in entries)
