@@ -29,6 +29,7 @@ def _minutes(text: str) -> int:
 
 def add_commands(commands: Commands) -> None:
     _add_grade(commands)
+    _add_term(commands)
     pack = commands.add_parser("gradescope", help="instructors: build a Gradescope autograder")
     pack.add_argument("lab", metavar="LAB", help=LAB_HELP)
     pack.add_argument("--out", type=Path, metavar="FILE.zip", help="default: gradescope-LAB.zip")
@@ -70,13 +71,7 @@ def _add_grade(commands: Commands) -> None:
     add("--policy", metavar="FILE.toml", help="default: DIR/policy.toml")
     add("--times", metavar="FILE", help="when each student handed in, from Canvas or your own")
     add("--groups", metavar="FILE", help="who hands in together")
-    add(
-        "--encoding",
-        action="append",
-        default=[],
-        metavar="[KIND=]NAME",
-        help="of files that are not in UTF-8, as in gbk or roster=cp1252",
-    )
+    _add_encoding(grade)
     add("--again", action="append", default=[], metavar="ID", help="grade this student afresh")
     add("--drop-absent", action="store_true", help="forget earlier submissions that are now gone")
     add("--plain", action="store_true", help="take no name for Canvas's or Moodle's")
@@ -85,6 +80,33 @@ def _add_grade(commands: Commands) -> None:
     add("--allow-network", action="store_true", help=_ALLOW_NETWORK_HELP)
     add("--no-sandbox", action="store_true", help="go on even with no sandbox, network included")
     grade.set_defaults(command=lambda o: _module("command").grade(find_lab(o.lab), o))
+
+
+def _add_term(commands: Commands) -> None:
+    term = commands.add_parser(
+        "term",
+        help="instructors: total a term's labs",
+        description="Totals a term from the folders that ./lab grade wrote. See docs/term.md.",
+    )
+    add = term.add_argument
+    add("folders", type=Path, nargs="+", metavar="DIR", help="the grading folder of each lab")
+    add("--out", type=Path, required=True, metavar="DIR", help="one for the term; reuse it")
+    add("--policy", metavar="FILE.toml", help="default: the term's policy that the labs used")
+    add("--roster", metavar="FILE", help="CSV or .xlsx; default: the one that the labs used")
+    add("--gradebook", metavar="FILE", help="your export from Canvas or Moodle, to fill in")
+    add("--column", default="", metavar="NAME", help="the gradebook's column for the total")
+    _add_encoding(term)
+    term.set_defaults(command=lambda options: _module("term.command").total(options))
+
+
+def _add_encoding(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--encoding",
+        action="append",
+        default=[],
+        metavar="[KIND=]NAME",
+        help="of files that are not in UTF-8, as in gbk or roster=cp1252",
+    )
 
 
 def _add_bundle_settings(command: argparse.ArgumentParser) -> None:

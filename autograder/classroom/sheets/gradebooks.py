@@ -44,7 +44,7 @@ class Gradebook:
         if roster.is_canvas(sheet):
             self.people = roster.people(sheet, policy)
             self._column = _assignment(sheet, lab, column)
-            self._worth = _points_possible(sheet, self._column)
+            self._worth = points_possible(sheet, self._column)
         elif worksheet.has_its_shape(sheet):
             self.worksheet = Worksheet(sheet, policy, column)
             self.people = roster.distinct(sheet, self.worksheet.people())
@@ -93,9 +93,8 @@ class Gradebook:
             old, key = value(row[self._column]), self._state_of(row)
             issued[key] = earlier.get(key, ())
             comment = (comments or {}).get(index, "")
-            entry = (
-                comment and digest({}, comment)[:8]
-            )  # Moodle skips a comment as it does a grade.
+            # Moodle skips a comment as it does a grade.
+            entry = comment and digest({}, comment)[:8]
             if grade and old.upper() == "EX":
                 ids["excused"].append(grade.student.id)
             elif grade and grade.score is not None:
@@ -103,10 +102,10 @@ class Gradebook:
                 is_locked = self.worksheet and self.worksheet.is_locked(index)
                 ids["locked"] += [grade.student.id] * bool(is_locked)
                 new = round(grade.score * worth / (grade.max_score or 1), 2)
-                is_same = _AMOUNT.fullmatch(old) and Decimal(old.replace(",", ".")) == new
-                ids["changed"] += [grade.student.id] * bool(old and not is_same)
+                ids["changed"] += [grade.student.id] * bool(old and amount_in(old) != new)
+                ids["above"] += [grade.student.id] * (new > worth)
                 entry = f"{figure(new)} {entry}".strip()
-                rows.append(self._with(index, self._spelt(new), comment))
+                rows.append(self._with(index, spelt(new, sheet, self._worth), comment))
             elif self.worksheet:  # Moodle passes over a blank. In Canvas, it would erase a grade.
                 cell = "" if grade and grade.holds else row[self._column]
                 rows.append(self._with(index, cell, comment))
@@ -129,7 +128,7 @@ class Gradebook:
         has_strangers = any(each.id not in grades for each in self.people.values())
         if not self.worksheet:
             return Filled(content, count, remarks, has_strangers, {})
-        caution = " ".join(_skipping(ids["reissued"], ids["locked"]))
+        caution = " ".join(_skipping(ids["reissued"], ids["locked"], ids["above"]))
         return Filled(content, count, remarks, has_strangers, issued, caution)
 
     def _state_of(self, row: Row) -> str:
@@ -151,10 +150,6 @@ class Gradebook:
                 row[column] = f"{reading.when:%Y-%m-%d %H:%M}" if reading else row[column]
         return self._kept(row)
 
-    def _spelt(self, amount: Decimal) -> str:
-        has_comma = "," in self._worth or (self.sheet.delimiter == ";" and "." not in self._worth)
-        return figure(amount).replace(".", "," if has_comma else ".")
-
     def _kept(self, row: Row) -> Row:
         if self.worksheet:  # Moodle imports the comments, so they must stay as they are.
             first = self.worksheet.comments or len(row) - 1
@@ -163,7 +158,19 @@ class Gradebook:
         return [*map(inert, row[:identity]), inert(row[self._column])]
 
 
-def _skipping(reissued: list[str], locked: list[str]) -> Iterator[str]:
+def spelt(amount: Decimal, sheet: Sheet, example: str) -> str:
+    """With the decimal mark of `example`, which is a number from that sheet."""
+    has_comma = "," in example or (sheet.delimiter == ";" and "." not in example)
+    return figure(amount).replace(".", "," if has_comma else ".")
+
+
+def amount_in(cell: str) -> Decimal | None:
+    return Decimal(cell.replace(",", ".")) if _AMOUNT.fullmatch(cell) else None
+
+
+def _skipping(reissued: list[str], locked: list[str], above: list[str]) -> Iterator[str]:
+    if above:
+        yield f"Moodle will skip these, whose grades are above its maximum: {', '.join(above)}."
     if locked:
         yield (
             f"Moodle will skip these, whose grades are locked or overridden: {', '.join(locked)}."
@@ -194,15 +201,20 @@ def _about_canvas(grades: Mapping[str, Grade]) -> Iterator[str]:
         )
 
 
-def _points_possible(sheet: Sheet, column: int) -> str:
+def points_possible(sheet: Sheet, column: int) -> str:
     key = sheet.column("id") or 0
     cells = (value(row[column]) for row in sheet.rows if not value(row[key]))
     return next(filter(is_amount, cells), "")
 
 
-def _assignment(sheet: Sheet, lab: Lab, wanted: str) -> int:
+def assignments(sheet: Sheet) -> dict[int, re.Match[str]]:
+    """Canvas's, by their columns. The groups are the title and the id."""
     headings = enumerate(map(value, sheet.header))
-    titles = {i: found for i, text in headings if (found := _ASSIGNMENT.fullmatch(text))}
+    return {i: found for i, text in headings if (found := _ASSIGNMENT.fullmatch(text))}
+
+
+def _assignment(sheet: Sheet, lab: Lab, wanted: str) -> int:
+    titles = assignments(sheet)
     if wanted:
         chosen = [i for i in titles if heading(wanted) in map(heading, titles[i].group(0, 1, 2))]
     else:

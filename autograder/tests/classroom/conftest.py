@@ -5,11 +5,17 @@ import pytest
 from autograder.tests.classroom.desk import Desk
 from autograder.tests.classroom.making import only_checks
 from autograder.tests.classroom.networks import Listener
+from autograder.tests.classroom.office import Office
 
 
 @pytest.fixture
 def desk(tmp_path, monkeypatch, capsys):
     return Desk(tmp_path, monkeypatch, capsys)
+
+
+@pytest.fixture
+def office(tmp_path, monkeypatch, capsys):
+    return Office(tmp_path, monkeypatch, capsys)
 
 
 @pytest.fixture

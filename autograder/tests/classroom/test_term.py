@@ -1,0 +1,225 @@
+"""From graded labs to totals: what counts, what waits, and what the student is told."""
+
+import json
+import shutil
+
+import pytest
+
+from autograder.classroom import command
+from autograder.paths import ROOT
+from autograder.tests.classroom.office import ROSTER, RULES, policy
+
+ANN = '[students."0070"]\n'
+CY = "0072,Cy Chen,cc@example.edu\n"
+
+
+def test_weights_drops_and_slip_days(office):
+    rest = '[students."0070".labs.05]\nadjustments = [{points = 5, reason = "Tidy."}]'
+    top = "slip_days = 3\nslip_days_per_lab = 2\ndrop_lowest = 1"
+    office.policy.write_text(policy(top, rest, lab05="weight = 2"))
+    office.grade_all(ann=((40, 2), (85, 3), (80, 2)))
+    done = office.term()
+    assert (done.status, done.totals) == (0, {"0070": "78", "0071": "100"})
+    ann = done.rows["0070"]
+    assert [ann[f"lab_0{n}"] for n in "456"] == ["32", "81", "72"]
+    assert [ann[f"lab_0{n}_slip_days"] for n in "456"] == ["0", "2", "1"]
+    assert (ann["dropped"], ann["slip_days_left"]) == ("lab_04", "0")
+    said = office.statement("0070").replace("\N{MULTIPLICATION SIGN}", "x")
+    assert (
+        "81/100 The checks gave 85. +5 by your instructor: Tidy. That makes 90. It was 3 days "
+        "late. You used 2 slip days on it. 1 day at 10% of 90 took off 9."
+    ) in said
+    assert said.endswith(
+        "Lab 05 2 x 81/100 = 1.62 Lab 06 1 x 72/100 = 0.72 These add up to 2.34, and the weights "
+        "to 3. 100 x 2.34 / 3 = 78"
+    )
+
+    # The term's own keys take effect with no lab graded again.
+    for more, total in [
+        (policy(top, f"{rest}\n{ANN}extra_slip_days = 1", lab05="weight = 2"), "80.67"),
+        (policy(top, rest, lab04="never_drop = true"), "58.5"),
+        (policy("", f"{rest}\nexcused = true"), "48"),
+        (policy("", rest, lab04="weight = 0"), "63.5"),
+    ]:
+        office.policy.write_text(more)
+        assert office.term().totals["0070"] == total
+
+
+def test_a_held_lab_is_neither_a_zero_nor_dropped(office):
+    office.policy.write_text(policy("drop_lowest = 1"))
+    office.grade_all(ann=(60, (90, None), 80))
+    done = office.term()
+    assert (done.status, done.totals) == (1, {"0070": "held", "0071": "100"})
+    assert (done.rows["0070"]["lab_05"], done.rows["0070"]["so_far"]) == ("", "80")
+    assert "No total yet. It waits for lab 05." in office.statement("0070")
+    assert "--times" not in office.statement("0070")
+    office.settle(done, "days_late")
+    assert "differs in their days_late. Run `./lab grade 05" in office.term().text
+    office.grade("05")
+    done = office.term()
+    assert done.totals["0070"] == "85" and "0070: held → 85" in done.text
+
+
+def test_a_lab_with_no_folder_is_awaited(office):
+    office.grade("04", {"0070": 80, "0071": 60})
+    done = office.term()
+    assert (done.status, done.totals) == (1, {"0070": "waiting", "0071": "waiting"})
+    assert done.rows["0070"]["so_far"] == "80" and "Lab 05 is not graded yet for 2" in done.text
+
+
+@pytest.mark.parametrize(
+    ("top", "rest", "downloaded", "standing"),
+    [
+        ("", "", "2020-10-12", "missing"),
+        ("", "", "2020-10-09", "held"),
+        ("closed = true", "", "2020-10-09", "missing"),
+        ("slip_days = 5", "", "2020-10-13", "held"),
+        ("slip_days = 5\nslip_days_per_lab = 1", "", "2020-10-13", "missing"),
+        ("", f"{ANN}extra_days = 5", "2020-10-13", "held"),
+        ("closed = true", f"{ANN}labs.05.deadline = 2199-01-01", "2020-10-13", "not due"),
+    ],
+)
+def test_missing_work_is_a_zero_only_when_it_cannot_come(office, top, rest, downloaded, standing):
+    office.policy.write_text(policy(top, rest))
+    office.grade("05", {"0071": 90}, downloaded=downloaded)
+    ann = office.term().rows["0070"]
+    assert (ann["lab_05_status"], ann["lab_05"]) == (standing, "0" * (standing == "missing"))
+
+
+@pytest.mark.parametrize(
+    ("key", "total"), [("closed", "0"), ("score", "0"), ("excused", "excused")]
+)
+def test_missing_work_with_no_deadline(office, key, total):
+    office.policy.write_text("[labs.05]\n")
+    office.grade("05", {"0071": 90})
+    done = office.term()
+    assert done.totals == {"0070": "held", "0071": "90"}
+    office.settle(done, key)
+    assert office.term().totals == {"0070": total, "0071": "90"}
+
+
+def test_one_student_joins_late_and_another_leaves(office):
+    office.grade("04", {"0070": 50, "0071": 50})
+    office.write({"roster.csv": ROSTER.replace("0071,Bob Brown,bb@example.edu\n", CY)})
+    for lab in ("05", "06"):
+        office.grade(lab, {"0070": 80, "0072": 90})
+    done = office.term()
+    assert done.totals == {"0070": "70", "0072": "held"}
+    assert "not on the roster, and so left out: 0071 (Bob Brown)" in done.text
+    office.settle(done, "excused")
+    assert office.term().totals == {"0070": "70", "0072": "90"}
+
+
+def test_other_ids_in_a_folder(office):
+    office.grade("04", {"0070": 50, "0071": 50})
+    office.grade("05", {"aa": 80, "robert": 80}, "--roster", "")
+    office.grade("06", {"0070": 80}, "--roster", "")
+    done = office.term()
+    assert done.totals == {"0070": "70", "0071": "held"}
+    assert done.rows["0071"]["lab_06_status"] == "missing"
+    office.settle(done, "aliases")
+    assert "no lab has it" in office.term().text
+    office.policy.write_text(office.policy.read_text().replace("THEIR ID IN THAT LAB", "robert"))
+    assert office.term().totals == {"0070": "70", "0071": "43.33"}
+    assert office.term("--roster", "").totals == {"0070": "70", "0071": "held"}
+
+
+def test_a_changed_policy_holds_only_those_whom_it_touches(office):
+    office.grade_all(ann=(80, (80, 1), 80))
+    office.policy.write_text(policy(rest=f"{ANN}labs.05.extra_days = 1"))
+    assert office.term().totals == {"0070": "held", "0071": "100"}
+    office.grade("05")
+    assert office.term().totals == {"0070": "80", "0071": "100"}
+    office.policy.write_text(policy(lab06="late_percent_per_day = 5"))
+    assert office.term().totals == {"0070": "held", "0071": "held"}
+
+
+def test_an_interrupted_run_leaves_its_lab_not_graded(office, monkeypatch):
+    office.grade_all(ann=(80, 20, 80))
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(command, "_workers", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            office.grade("05", {"0070": (100, 1), "0071": 100})
+    done = office.term()
+    assert done.totals["0070"] == "held" and "did not finish" in done.text
+    office.grade("05")
+    assert office.term().totals["0070"] == "83.33"
+
+
+@pytest.mark.parametrize("status", ["grader error", "unreadable"])
+def test_a_blank_is_not_a_zero(office, status):
+    office.policy.write_text(f"{RULES}closed = true\n[labs.05]\ndeadline = 2020-10-10")
+    office.grade("05", {"0070": 80, "0071": 80})
+    grades = json.loads((office.folder / "05/grades.json").read_text())
+    grades["students"][0] |= {"status": status, "score": None, "earned": None}
+    office.write({"05/grades.json": json.dumps(grades)})
+    assert office.term().totals == {"0070": "held", "0071": "80"}
+
+
+@pytest.mark.parametrize(
+    ("text", "s02"),
+    [
+        ("", "72.8"),
+        ("slip_days = 1", "81.9"),
+        ("late_percent_per_day = 20", "held"),
+        ('timezone = "America/Toronto"\nlabs.05.deadline = 2026-10-01', "held"),
+        ('students.s02.labs.05.adjustments = {points = 1, reason = "x"}', "held"),
+    ],
+)
+def test_a_folder_of_format_1(office, text, s02):
+    shutil.copytree(ROOT / "autograder/tests/classroom/format_1", office.folder / "05")
+    office.policy.write_text(text)
+    totals = office.term("--policy", "term.toml").totals
+    assert totals == {"new": "held", "s02": s02, "s06": "held", "s07": "5"}
+
+
+def test_it_writes_over_nothing_of_the_instructors(office):
+    office.grade_all(ann=(80, 80, 80))
+    inputs = {path: path.read_bytes() for path in office.folder.rglob("*") if path.is_file()}
+    for out, says in [("05", "a lab's grading folder"), ("05/term", "is inside")]:
+        assert says in office.term("--out", out).text
+    office.write({"term/term.csv": "student\nmine\n"})
+    assert "./lab term did not make it" in office.term("--out", "term").text.replace("\n", " ")
+    assert inputs == {path: path.read_bytes() for path in inputs}
+
+
+def test_running_it_again(office):
+    office.grade_all(ann=(80, 80, 80))
+    office.term()
+    assert office.term(labs=["04", "05", "./05", "06", "term"]).status == 0
+    assert not (office.out / "history").exists()
+    assert "would be written over" in office.term("--roster", "term/term.csv").text
+    office.policy.write_text(policy(rest=f"{ANN}withdrawn = true"))
+    assert office.term().totals == {"0071": "100"}
+    assert not (office.out / "statements/0070.txt").exists()
+    assert "80/100" in next(office.out.glob("history/*/statements/0070.txt")).read_text()
+
+
+def test_what_is_refused(office):
+    office.grade("05", {"0070": 80})
+    shutil.copytree(office.folder / "05", office.folder / "copy")
+    assert "are both of lab 05" in office.term(labs=["05", "copy"]).text
+    assert "not a folder that ./lab grade wrote" in office.term(labs=["download-05"]).text
+    office.write({"copy/grades.json": '{"format": 1, "students": 3}'})
+    assert "is damaged" in office.term(labs=["copy"]).text
+    for text, says in [
+        (policy(rest='[students."070"]\nextra_slip_days = 1'), "Did you mean '0070'?"),
+        (policy('slip_days = 1\nlateness = "lms"'), "slip_days_per_lab = 0 under [labs.05]"),
+        ("labs.05.weight = 0", "every lab has a weight of 0"),
+    ]:
+        office.policy.write_text(text)
+        assert says in office.term().text
+    assert not office.out.exists()
+
+
+def test_a_name_stays_text(office):
+    office.write({"roster.csv": ROSTER.replace("Ann Adams", "=1+1<script>x</script>")})
+    office.grade("05", {"0070": (80, None), "0071": 80})
+    assert office.term().rows["0070"]["name"].startswith("'=1+1")
+    page = (office.out / "report.html").read_text()
+    assert "<script>x" not in page and "=1+1&lt;script&gt;x" in page
+    assert page.index("labs.05.days_late") < page.index('href="statements/0070.txt"')
