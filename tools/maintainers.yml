@@ -21,6 +21,7 @@ dependencies:
   - pytest=9.1
   - rich=15.0
   - types-openpyxl=3.1
+  - types-pygments=2.19
   - types-pyyaml=6.0
   - watchfiles=1.1
   - websockets=17.2

@@ -9,5 +9,6 @@ dependencies:
   - bubblewrap=0.11
   - defusedxml=0.7  # openpyxl uses it, if it is there
   - openpyxl=3.1
+  - pygments=2.21
   - pytest-xdist=3.8
   - pyyaml=6.0

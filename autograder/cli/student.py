@@ -52,6 +52,7 @@ def _add_checking(commands: Commands) -> None:
     check.add_argument("lab", metavar="LAB", help=LAB_HELP)
     _add_source(check)
     _add_choice(check)
+    check.add_argument("--hidden", action="store_true", help="only an instructor's hidden checks")
     check.add_argument("--all", action="store_true", help="explain every failure, not only one")
     check.add_argument("--binary", type=Path, metavar="PATH", help="grade a ready-made server")
     check.add_argument("--seed", metavar="N", help="replay the data and faults of a report")
@@ -214,7 +215,14 @@ def _check(o: argparse.Namespace) -> int:
         raise UsageError("give --part or --binary, not both.")
     lab = find_lab(o.lab)
     return check_lab(
-        lab, _words(lab, o), o.source, o.binary, o.seed, as_json=o.json, show_all=o.all
+        lab,
+        _words(lab, o),
+        o.source,
+        o.binary,
+        o.seed,
+        as_json=o.json,
+        show_all=o.all,
+        only_hidden=o.hidden,
     )
 
 

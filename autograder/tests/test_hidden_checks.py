@@ -93,6 +93,8 @@ def test_they_run_on_the_reference(writing):
     graded = writing.check("05", "--reference", only=["one_byte", "sets_are", "binary_data"])
     assert (graded.status, graded.report["score"]) == (0, 12), graded.text
     assert [each.get("hidden") for each in graded.checks.values()] == [None, True, True]
+    alone = writing.check("05", "--reference", "--hidden")
+    assert (alone.status, set(alone.checks)) == (0, {"one_byte_each", "sets_are_separate"})
 
 
 @pytest.mark.rotated

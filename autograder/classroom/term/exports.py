@@ -23,8 +23,8 @@ def term_csv(
 ) -> bytes:
     header = ["student", "name", "email", "status", "total", "so_far"]
     header += ["slip_days_used", "slip_days_left", "dropped", "file_name"]
-    for each in labs:
-        header += [f"lab_{each.number}{end}" for end in ("", "_status", "_days_late", "_slip_days")]
+    for lab in labs:
+        header += [f"lab_{lab.number}{end}" for end in ("", "_status", "_days_late", "_slip_days")]
     rows = [header]
     for each in accounts:
         student, used = each.student, each.slip_days_used

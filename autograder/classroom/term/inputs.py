@@ -63,7 +63,8 @@ def read_inputs(options: argparse.Namespace) -> Inputs:
     if source:
         people = list(roster.people(roster.read_people(source, reading), reading).values())
         remarks.append(f"Using the roster {source.path}")
-    book, rows = None, {}
+    book = None
+    rows: dict[str, int] = {}
     if "gradebook" in given:
         book = _gradebook(given["gradebook"], reading, labs, file, options.column)
         people, rows = _with_gradebook(people, book, remarks)

@@ -51,7 +51,8 @@ class Office:
             points, days = each if isinstance(each, tuple) else (each, 0)
             path = f"labs/{snapshot(lab).lab.name}/server.cc"
             written(download, {f"{name}/{path}": f"// {name} earns {points}\n".encode()})
-            times += f"{name},{DEADLINES[lab][:-2]}{10 + days} 12:00\n" * (days is not None)
+            if days is not None:
+                times += f"{name},{DEADLINES[lab][:-2]}{10 + days} 12:00\n"
         if work:
             self.write({f"times-{lab}.csv": times})
         if downloaded:

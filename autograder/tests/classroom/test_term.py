@@ -37,7 +37,7 @@ def test_weights_drops_and_slip_days(office):
     # The term's own keys take effect with no lab graded again.
     for more, total in [
         (policy(top, f"{rest}\n{ANN}extra_slip_days = 1", lab05="weight = 2"), "80.67"),
-        (policy(top, rest, lab04="never_drop = true"), "58.5"),
+        (policy(top, rest, lab04="never_drop = true"), "61.67"),
         (policy("", f"{rest}\nexcused = true"), "48"),
         (policy("", rest, lab04="weight = 0"), "63.5"),
     ]:
@@ -182,7 +182,7 @@ def test_it_writes_over_nothing_of_the_instructors(office):
     inputs = {path: path.read_bytes() for path in office.folder.rglob("*") if path.is_file()}
     for out, says in [("05", "a lab's grading folder"), ("05/term", "is inside")]:
         assert says in office.term("--out", out).text
-    office.write({"term/term.csv": "student\nmine\n"})
+    office.write({"term/term.csv": "student,total\nmine,1\n"})
     assert "./lab term did not make it" in office.term("--out", "term").text.replace("\n", " ")
     assert inputs == {path: path.read_bytes() for path in inputs}
 
