@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from typing import Any
 from zlib import crc32
 
 from pygments.lexers.c_cpp import CppLexer
@@ -19,7 +20,7 @@ _WORD = re.compile(
 _ENOUGH = 40  # characters of a word, to tell its kind
 # These can be added or removed all over a program without understanding it.
 _OPTIONAL = {"{", "}", ":", "const", "constexpr", "inline", "static", "noexcept", "std"}
-_LEXER = CppLexer(
+_LEXER: Any = CppLexer(  # type: ignore[no-untyped-call]
     stdlibhighlighting=False,
     c99highlighting=False,
     c11highlighting=False,
