@@ -36,6 +36,7 @@ late_percent_per_day = 10
 slip_days = 5
 slip_days_per_lab = 3
 drop_lowest = 2
+closed = true
 """
 _MISSING, _LATE = 0.03, 0.3  # shares of the submissions
 _MOST_DAYS_LATE = 6

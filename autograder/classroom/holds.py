@@ -8,7 +8,7 @@ from enum import StrEnum, auto
 
 SOME_TIME = "YYYY-MM-DD HH:MM"  # The policy refuses it until it is filled in.
 _STUDENT = re.compile(r'\bstudents\."(?:[^"\\]|\\.)*"\.(?=\w+ = )')
-_FOR_ONE_LAB = re.compile(r"^((?:lateness|confirm_deadline|columns\.submitted) = .*# )at the top")
+_FOR_ONE_LAB = re.compile(r"^((?:lateness|confirm_deadline|columns\.submitted) = .*# )at the top, ")
 
 
 class Cause(StrEnum):
@@ -62,7 +62,7 @@ def class_line(key: str, value: object, when: str) -> str:
 
 def in_a_term(text: str, lab: str) -> str:
     """Rewrites the lines in `text` for a term's policy, so that they bear on that lab alone."""
-    text = _FOR_ONE_LAB.sub(rf"\1under [labs.{lab}]", text)
+    text = _FOR_ONE_LAB.sub(rf"labs.{lab}.\1", text)
     return _STUDENT.sub(rf"\g<0>labs.{lab}.", text)
 
 

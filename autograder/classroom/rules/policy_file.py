@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from autograder.classroom.rules.policy import Policy, Table, Terms, zone_named
 from autograder.classroom.rules.policy_errors import explained
-from autograder.classroom.rules.policy_tables import Tables, overlaid, tidied
+from autograder.classroom.rules.policy_tables import Tables, overlaid, tables_of
 from autograder.classroom.rules.term_policy import LabPolicy, StudentTable, TermPolicy
 from autograder.classroom.text import Source
 from autograder.errors import UsageError
@@ -58,11 +58,10 @@ class PolicyFile:
         if not self.is_a_terms:
             return self._checked(Policy, self.tables, max_score)
         tables = self.of_lab(number)
-        # Without a roster, a lab's class is only those who have handed it in.
         optional = [
             name
             for name, said in self.term.students.items()
-            if said.withdrawn or not (has_roster or _is_about_work(said.labs.get(number)))
+            if not _must_be_in(said, number, has_roster=has_roster)
         ]
         tables |= {"lab": number, "optional": optional}
         return self._checked(LabPolicy, tables, max_score, f"for lab {number}, ")
@@ -81,8 +80,7 @@ class PolicyFile:
             )
         tables = overlaid(self.tables, self.tables.get("labs", {}).get(number, {}))
         students = {
-            name: _keys_of(Terms, said) | said.get("labs", {}).get(number, {})
-            for name, said in self.tables.get("students", {}).items()
+            name: _in_lab(said, number) for name, said in self.tables.get("students", {}).items()
         }
         return _keys_of(Policy, tables) | {"students": students}
 
@@ -98,7 +96,7 @@ class PolicyFile:
 def read_policy(source: Source) -> PolicyFile:
     text = unicodedata.normalize("NFC", source.text(source.read(MAX_BYTES)))
     with _naming(source.path):
-        tables = tidied(tomllib.loads("\n".join(text.splitlines())))
+        tables = tables_of(text)
         if tables.get("format", 1) != 1:
             raise ValueError("it is in the format of a later release of the course.")
     return PolicyFile(source.path, tables)
@@ -126,6 +124,23 @@ def _keys_of(model: type[Table], tables: Tables) -> Tables:
     return {key: value for key, value in tables.items() if key in model.model_fields}
 
 
-def _is_about_work(terms: Terms | None) -> bool:
-    """A score or an excuse may be for someone who hands in nothing."""
-    return bool(terms and terms.model_fields_set - {"score", "reason", "excused"})
+def _in_lab(student: Tables, number: str) -> Tables:
+    """An extension for that lab, in either form, takes the place of one for every lab."""
+    usual, own = _keys_of(Terms, student), student.get("labs", {}).get(number, {})
+    if "deadline" in own:
+        usual.pop("extra_days", None)
+    return {**usual, **own}
+
+
+def _must_be_in(student: StudentTable, number: str, *, has_roster: bool) -> bool:
+    """Whether a lab's class without them means a wrong id, which would cost somebody points.
+
+    A lab may have an older roster than the term, or other ids. With no roster, its class is only
+    those who have handed it in.
+    """
+    keys = student.labs.get(number, Terms()).model_fields_set - {"excused", "reason"}
+    if student.withdrawn:
+        return False
+    if has_roster:
+        return bool(keys or student.extra_days or student.group)
+    return bool(keys - {"score"})

@@ -1,5 +1,7 @@
 """Puts the tables of a policy's TOML where their writer meant them."""
 
+import re
+import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -10,9 +12,18 @@ from autograder.errors import UsageError
 type Tables = dict[str, Any]
 
 _FOR_THE_TERM = {"labs", "extra_slip_days", "aliases", "withdrawn"}  # of a student's keys
+_FOR_A_LAB = re.compile(r"\s*labs\.\d+\.(closed|lateness|confirm_deadline|columns\.submitted) *=")
 
 
-def tidied(top: Tables) -> Tables:
+def tables_of(text: str) -> Tables:
+    """A line that a hold offers for a lab, such as `labs.05.closed = true`, may be anywhere."""
+    lines = text.splitlines()
+    top = tomllib.loads("\n".join("" if _FOR_A_LAB.match(each) else each for each in lines))
+    _merge(top, tomllib.loads("\n".join(each * bool(_FOR_A_LAB.match(each)) for each in lines)))
+    return _tidied(top)
+
+
+def _tidied(top: Tables) -> Tables:
     """TOML puts a line like `students.ann.days_late = 1` inside whatever table is above it."""
     labs = _tables_in(top, "labs")
     for number, lab in labs.items():

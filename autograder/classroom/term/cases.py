@@ -6,16 +6,18 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Decimal
 
-from autograder.classroom.holds import in_a_term, score_line, student_line
+from autograder.classroom.holds import class_line, in_a_term, student_line
 from autograder.classroom.records import Outcome
 from autograder.classroom.rules.deadlines import due_date
-from autograder.classroom.rules.policy import Terms
 from autograder.classroom.term.folders import Row
 from autograder.classroom.term.gradebook import Cell
 from autograder.classroom.term.labs import TermLab
 from autograder.classroom.term.members import Member, Members
 from autograder.classroom.term.results import Decision, Result, Standing
 from autograder.classroom.term.staleness import what_changed
+
+_NO_WORK = "No work was handed in."
+_WITH_A_ROSTER = "If many have other ids there, grade it again with the term's --roster."
 
 
 @dataclass(frozen=True)
@@ -64,27 +66,40 @@ class Case:
     def _after_the_lms(self, row: Row, score: Decimal) -> Result:
         """Canvas exports a score with its late penalty taken off, to two decimal places."""
         cell, most = self.cell, self.lab.max_score
-        if cell and cell.amount is not None and cell.amount <= round(score * cell.out_of / most, 2):
+        # A 0 there may be from Canvas's policy for missing work, before this came.
+        if cell and cell.amount and cell.amount <= round(score * cell.out_of / most, 2):
             points = (cell.amount * most / cell.out_of).quantize(Decimal("0.01"), ROUND_HALF_UP)
             kept = min(points, score)
             return Result(self.lab, Standing.GRADED, kept, 0, row, row.override, is_from_lms=True)
-        return self._held(
+        reason = (
             "It is late, and only Canvas knows its penalty. Import this lab's gradebook.csv, "
             "export the gradebook again, and give that as --gradebook."
         )
+        if cell and cell.amount == 0:
+            reason += " The export has 0, which may be from before their work came."
+        lines = (
+            student_line(row.student, "days_late", 0, "if Canvas takes nothing off"),
+            _score_lines(row.student, "if that leaves nothing", "It came too late to count."),
+        )
+        return Result(self.lab, Standing.HELD, decisions=(self._for_the_lab(reason, lines),))
+
+    def _for_the_lab(self, reason: str, lines: Sequence[str]) -> Decision:
+        """Its lines are for `./lab grade` to apply."""
+        lab, advice = self.lab, "After you add a line, grade this lab again"
+        if lab.own_policy:
+            return Decision(f"{reason} {advice}.", tuple(lines), lab.own_policy)
+        worded = tuple(in_a_term(each, lab.number) for each in lines)
+        return Decision(f"{reason} {advice}, with the term's --policy.", worded)
 
     def _unscored(self, row: Row) -> Result:
         if row.holds:
-            advice = "After you add a line, grade this lab again."
-            holds = (
-                Decision(f"{e.reason} {advice}", e.lines, self.lab.own_policy) for e in row.holds
-            )
+            holds = (self._for_the_lab(each.reason, each.lines) for each in row.holds)
             return Result(self.lab, Standing.HELD, decisions=tuple(holds))
         if row.status is Outcome.MISSING:
-            return self._missing(row.due, is_extended=bool(row.extension))
+            return self._missing(row.due)
         if row.status is Outcome.UNREADABLE:
             reason = "What they handed in could not be read. Ask for it again, or give a score."
-            return self._held(reason, *self._by_hand())
+            return self._held(reason, *self._by_hand("What was handed in could not be used."))
         return self._regrade("The grader could not judge their work.")
 
     def _absent(self) -> Result:
@@ -107,34 +122,45 @@ class Case:
             reason += " It has work that is of nobody on the roster, which may be theirs."
         lines = list(self._by_hand())
         if has_strangers or not members.has_roster:
+            reason += f" {_WITH_A_ROSTER}" * (not has_roster)
             lines.append(self._alias("THEIR ID IN THAT LAB"))
         if not members.has_roster:
             lines.append(student_line(self.member.student.id, "withdrawn", True, "if they left"))
         return self._held(reason, *lines)
 
-    def _missing(self, due: datetime | None, *, is_extended: bool = False) -> Result:
-        """It is a zero only once the folder has all the work that could have come at no cost."""
+    def _missing(self, due: datetime | None) -> Result:
+        """It is a zero only once their time is up, and the instructor has closed the lab.
+
+        Copying a download makes its date later. So that date can hold a zero, but not give one.
+        """
         lab, folder, name = self.lab, self.lab.folder, self.member.student.id
         assert folder is not None
         if others := self.member.lookalikes.get(lab.number):
             reason = "It has no work under their id, but has some that may be theirs."
-            return self._held(reason, *map(self._alias, others), *self._by_hand())
+            lines = (*map(self._alias, others), *self._by_hand())
+            return self._held(f"{reason} {_WITH_A_ROSTER}", *lines)
         due = due or due_date(lab.policy, name, None)
-        is_extended |= _extends(lab.policy.terms(name))
         grace = timedelta(lab.usable_days(self.slip_days), minutes=float(lab.policy.grace_minutes))
         last = due and due.astimezone(lab.policy.timezone or due.tzinfo) + grace
-        if (lab.table.closed and not is_extended) or (last and last < folder.downloaded):
-            return Result(lab, Standing.MISSING, Decimal(0))
         if last and self.now <= last:
             return Result(lab, Standing.NOT_DUE)
-        reason = "They have handed in nothing, but with no deadline in the policy, it may yet come."
-        if last:
+        if last and folder.downloaded and folder.downloaded <= last:
+            day = folder.downloaded.astimezone(last.tzinfo).date()
             reason = (
-                "They had handed in nothing, but the download was made while they still had time. "
-                "Download this lab again, and grade it."
+                f"Nothing was handed in, but the download is dated {day}, when they still had "
+                "time. Download this lab again and grade it, or add a line."
             )
-        closing = f"closed = true  # under [labs.{lab.number}], to count all missing work as 0"
-        return self._held(reason, *[closing] * (not is_extended), *self._by_hand())
+            return self._held(reason, *self._by_hand())
+        if lab.table.closed:
+            return Result(lab, Standing.MISSING, Decimal(0))
+        reason = "Nothing was handed in. If you have graded the last download, close the lab."
+        if folder.strays:
+            reason += " First look at what matched nobody in it, which may be theirs."
+        when = "to count all missing work as 0"
+        closing = f"labs.{lab.number}.closed = true  # {when}"
+        if not lab.is_listed:  # That line would make it the term's only lab.
+            closing = class_line("closed", True, f"{when}, in every lab")
+        return self._held(reason, closing, *self._by_hand())
 
     def _stale(self, row: Row, changed: Sequence[str]) -> Result:
         reason = f"It was graded under another policy, which differs in {', '.join(changed)}."
@@ -159,11 +185,13 @@ class Case:
     def _held(self, reason: str, *lines: str) -> Result:
         return Result(self.lab, Standing.HELD, decisions=(Decision(reason, lines),))
 
-    def _by_hand(self) -> tuple[str, ...]:
-        name = self.member.student.id
+    def _by_hand(self, why_zero: str = _NO_WORK) -> tuple[str, ...]:
+        """They have the id that the lab's folder has, since `./lab grade` reads them too."""
+        rows = self.member.rows.get(self.lab.number)
+        name = rows[0].student if rows else self.member.student.id
         lines = (
             student_line(name, "excused", True, "to leave it out of their total"),
-            score_line(name, "or whatever it should count as"),
+            _score_lines(name, f"or any score out of {self.lab.max_score}", why_zero),
         )
         return tuple(in_a_term(each, self.lab.number) for each in lines)
 
@@ -173,5 +201,6 @@ class Case:
         return student_line(self.member.student.id, "aliases", [*known, other], when)
 
 
-def _extends(terms: Terms) -> bool:
-    return bool(terms.deadline or terms.extra_days)
+def _score_lines(student: str, when: str, why_zero: str) -> str:
+    reason = student_line(student, "reason", why_zero, "the student is shown this")
+    return f"{student_line(student, 'score', 0, when)}\n{reason}"

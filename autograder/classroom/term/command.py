@@ -32,7 +32,7 @@ def total(options: argparse.Namespace) -> int:
     items = agenda(accounts, inputs.policy.path)
     totals = {each.student.id: figure(each.total) or each.status for each in accounts}
     files = {f"{STATEMENTS}/{names[name]}.txt": text.encode() for name, text in statements.items()}
-    notes = [*inputs.members.remarks, *_about_strays(inputs)]
+    notes = [*inputs.members.remarks, *_about_strays(inputs), *_about_old_folders(inputs)]
     unlisted = [name for name in totals if inputs.gradebook and name not in inputs.rows]
     notes += [f"Not found in the gradebook: {', '.join(unlisted)}."] * bool(unlisted)
     with open_term_folder(options.out, inputs.paths) as folder:
@@ -80,6 +80,15 @@ def _fill(
     if isinstance(book, Gradebook):
         return fill_worksheet(book, by_row, statements, last.issued)
     return fill_gradebook(book, by_row) if book else None
+
+
+def _about_old_folders(inputs: Inputs) -> list[str]:
+    old = [e.number for e in inputs.labs if e.folder and e.folder.is_old and e.policy.has_penalty]
+    note = (
+        f"The first release graded lab {', '.join(old)}. It took work with no time to be on time, "
+        "and did not read Moodle's extensions. Those scores stand until you grade again."
+    )
+    return [note] * bool(old)
 
 
 def _about_strays(inputs: Inputs) -> list[str]:

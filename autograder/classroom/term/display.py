@@ -35,12 +35,14 @@ def show_agenda(items: Sequence[Item]) -> None:
         more = len(item.students) - len(shown)
         who = ", ".join(student.label for student, _ in shown) + f" and {more} more" * bool(more)
         print("", *wrap(f"Lab {item.lab}: {who}"), *wrap(item.reason, 2), sep="\n")
-        lines = dict.fromkeys(line for _, theirs in shown for line in theirs)
+        # Where one line settles it for all, the first student's show the other ways.
+        examples = shown[:1] if item.shared_lines else shown
+        lines = dict.fromkeys([*item.shared_lines, *(e for _, theirs in examples for e in theirs)])
         if lines:
-            print(printable(f"  For each, put one of these in {item.policy}"))
+            print(printable(f"  Choose from these lines for {item.policy}"))
         for line in "\n".join(lines).splitlines():
             print(printable(f"    {line}"))
-        if lines and more:
+        if lines and len(examples) < len(item.students):
             print("    report.html has the lines for the others.")
 
 

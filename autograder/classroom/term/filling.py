@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from decimal import Decimal
 
 from autograder.classroom.records import Outcome
 from autograder.classroom.rules.grades import Grade, figure
 from autograder.classroom.rules.policy import Lateness
-from autograder.classroom.sheets.comments import with_feedback
+from autograder.classroom.sheets.comments import as_html, has_feedback, with_feedback
 from autograder.classroom.sheets.gradebooks import (
     Filled,
     Gradebook,
@@ -25,6 +26,10 @@ _REMARKS = {
     "changed": "Importing it will replace another grade for",
     "kept": "These have no total now, and are left out, so they keep the one that the LMS has",
     "excused": "Moodle's import cannot excuse a lab, so exclude it by hand for",
+    "above": (
+        'Unless its "Unlimited grades" setting is on, Moodle refuses the whole file if a grade is '
+        "above the maximum. Extra credit has done that for"
+    ),
 }
 
 
@@ -33,14 +38,21 @@ def fill_worksheet(
 ) -> Filled:
     """The worksheet is of one assignment in Moodle, which gets the total. `accounts` are by row."""
     assert book.worksheet is not None
-    grades, comments = {}, {}
+    grades = {}
     for index, each in accounts.items():
         status = Outcome.HELD if each.total is None else Outcome.GRADED
         grades[book.people[index].id] = Grade(each.student, "", status, 100, None, each.total, ())
-        if (column := book.worksheet.comments) and each.total is not None:
-            old = book.sheet.rows[index][column]
-            comments[index] = with_feedback(old, statements[each.student.id]) or ""
-    return book.filled(grades, earlier, comments)
+    comments, kept = {}, []
+    for index in book.people if (column := book.worksheet.comments) else ():
+        old, account, new = book.sheet.rows[index][column or 0], accounts.get(index), None
+        if account and (account.total is not None or has_feedback(old)):  # It may now be untrue.
+            new = with_feedback(old, statements[account.student.id])
+            kept += [account.student.id] * (not new)
+        if (cell := new or as_html(old)) != old or new:
+            comments[index] = cell
+    filled = book.filled(grades, earlier, comments)
+    remark = f"It keeps your own comment, in place of the statement, for: {', '.join(kept)}."
+    return replace(filled, remarks=[*filled.remarks, *[remark] * bool(kept)])
 
 
 def fill_gradebook(book: CourseGradebook, accounts: Mapping[int, Account]) -> Filled:
@@ -91,7 +103,9 @@ class _Filling:
             is_due = account.total is not None and old_total.upper() != "EX"
             new.append(self._scaled(account.total, 100, total) if is_due else "")
         old = [self._old(row, each) for each in self._columns]
-        for was, cell in zip(map(value, old), new, strict=True):
+        for was, cell, column in zip(map(value, old), new, self._columns, strict=True):
+            if not self._book.is_canvas and (amount_in(cell) or 0) > column.out_of:
+                self._ids["above"][name] = None
             if cell and amount_in(was) not in {None, amount_in(cell)}:
                 self._ids["changed"][name] = None
         return [cell or was for cell, was in zip(new, old, strict=True)] if any(new) else None
@@ -107,7 +121,10 @@ class _Filling:
     def _scaled(self, score: Decimal | None, most: int, column: Column) -> str:
         if score is None:
             return ""
-        return spelt(round(score * column.out_of / most, 2), self._sheet, self._example)
+        amount = round(score * column.out_of / most, 2)
+        if column.index is None and not self._book.is_canvas:
+            return figure(amount)  # Moodle reads a decimal comma only for an item that it has.
+        return spelt(amount, self._sheet, self._example)
 
     def _old(self, row: Row, column: Column, new: str = "") -> str:
         """`new` is for a column that the export does not have."""

@@ -1,6 +1,7 @@
 """Reads what `./lab grade` last wrote in a grading folder. It never writes there."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -45,6 +46,7 @@ class Row:
     adjustments: tuple[Adjusted, ...] = ()
     due: datetime | None = None
     extension: str = ""
+    excused: bool = False
     late_in_lms: bool = False
     other_ids: tuple[str, ...] = ()
     policy: dict[str, str] | None = None
@@ -78,7 +80,8 @@ class Folder:
     rows: list[Row]
     strays: list[Stray]
     is_unfinished: bool  # Its rows may be older than the work in it.
-    downloaded: datetime  # Work that came after this cannot be in it.
+    is_old: bool  # The first release wrote it.
+    downloaded: datetime | None  # or later than the truth, if the download was copied
     settings: dict[str, str]
     encodings: dict[str, str]
 
@@ -93,17 +96,33 @@ class Folder:
         encoding = text.encoding_of(kind, self.encodings)
         return Source(path, kind, encoding) if path.is_file() else None
 
+    def check_it_has(self, kind: str, remedy: str) -> None:
+        """To go on without a file that it was graded with would change the totals."""
+        if (name := self.settings.get(kind)) and not self.source(kind):
+            raise UsageError(
+                f"{self.path} was graded with the {kind} {(self.path / name).resolve()}, which is "
+                f"gone. {remedy}"
+            )
 
-def read_folder(path: Path) -> Folder:
+
+def is_unrelated(path: Path) -> bool:
+    """Whether it is only something else that a pattern such as grades/* has matched."""
+    signs = (path / ".grading", path / "grades.json", path.parent / ".grading")
+    return path.exists() and not any(each.exists() for each in signs)
+
+
+def read_folder(path: Path, encodings: Sequence[str]) -> Folder:
+    """`encodings` are the options, which come before those that it remembers."""
     state_file, grades_file = path / ".grading/state.json", path / "grades.json"
     if not state_file.is_file():
         problem = "is not a folder that ./lab grade wrote" if path.exists() else "does not exist"
+        if (path / "grades.json").exists():
+            problem = "lacks its hidden folder .grading, so it was not copied whole"
         raise UsageError(f"{path} {problem}. Give the --out folder of each lab.")
     state = _read(_State, state_file, store.FORMAT)
-    grades, downloaded = _Grades(state.lab, [], []), state.downloaded
+    grades = _Grades(state.lab, [], [])
     if has_grades := grades_file.exists():
         grades = _read(_Grades, grades_file, exports.FORMAT)
-        downloaded = downloaded or grades_file.stat().st_mtime
     if grades.lab != state.lab:
         raise UsageError(f"{grades_file} is of {grades.lab}, but its folder is for {state.lab}.")
     is_unfinished = state.is_unfinished or not has_grades
@@ -115,9 +134,10 @@ def read_folder(path: Path) -> Folder:
         grades.students,
         grades.unmatched,
         is_unfinished,
-        datetime.fromtimestamp(downloaded, UTC),
+        state.format == 1,
+        datetime.fromtimestamp(state.downloaded, UTC) if state.downloaded else None,
         state.settings,
-        state.encodings,
+        text.stated(state.encodings, encodings),
     )
 
 

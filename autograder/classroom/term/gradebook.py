@@ -16,7 +16,8 @@ from autograder.errors import UsageError
 
 NEW_TITLE = "Lab total"
 
-_TOTALS = {"labtotal", "labstotal", "labs", "termtotal", "totallabs"}
+# "Labs total" is Moodle's own sum of a category called Labs, which no import can fill.
+_TOTALS = {"labtotal", "labs"}
 _MOODLES_ITEM = re.compile(r"(?:[^:]+: )?(.*) \(([^()]+)\)")  # as in "Assignment: Lab 5 (Real)"
 _NOT_POINTS = {"percentage", "letter", "feedback"}
 _TIMESTAMP = re.compile(r"\d{10}")
@@ -40,6 +41,11 @@ def is_moodles(sheet: Sheet) -> bool:
     """Its last column, in any language, is the time of the export in seconds."""
     has_items = any(_MOODLES_ITEM.fullmatch(value(each)) for each in sheet.header)
     return has_items and all(map(_TIMESTAMP.fullmatch, sheet.cells(len(sheet.header) - 1)))
+
+
+def _is_for(title: re.Match[str], lab: TermLab) -> bool:
+    """What looks like Moodle's kind of activity may be the name, as in "Lab 5: epoll (Real)"."""
+    return has_number(title.string[: title.end(1)], lab.lab)
 
 
 class CourseGradebook:
@@ -95,7 +101,7 @@ class CourseGradebook:
         if not (found or wanted):
             return Column(None, NEW_TITLE, Decimal(100))
         index = self._one(found, "the total, with --column")
-        if any(has_number(self._titles[index][1], each.lab) for each in labs):
+        if any(_is_for(self._titles[index], each) for each in labs):
             raise UsageError(f"--column is for the total, but {wanted!r} is one lab's column.")
         return self._column(index, term.total_out_of, "total_out_of = 100 at the top of the policy")
 
@@ -104,7 +110,7 @@ class CourseGradebook:
         if lab.table.column:
             found = self._named(lab.table.column)
         else:
-            numbered = [i for i, each in self._titles.items() if has_number(each[1], lab.lab)]
+            numbered = [i for i, each in self._titles.items() if _is_for(each, lab)]
             remembered = lab.folder.settings.get("column")
             found = (self._named(remembered) if remembered else []) or self._in_points(numbered)
             if not found:

@@ -13,7 +13,7 @@ from autograder.classroom.rules.policy import Policy
 from autograder.classroom.rules.policy_file import PolicyFile, read_policy
 from autograder.classroom.sheets import roster, worksheet
 from autograder.classroom.sheets.gradebooks import Gradebook
-from autograder.classroom.term.folders import Folder, read_folder
+from autograder.classroom.term.folders import Folder, is_unrelated, read_folder
 from autograder.classroom.term.gradebook import CourseGradebook, is_moodles
 from autograder.classroom.term.labs import TermLab, term_labs
 from autograder.classroom.term.members import Members, find_members
@@ -41,17 +41,19 @@ def read_inputs(options: argparse.Namespace) -> Inputs:
     }
     if options.column and "gradebook" not in given:
         raise UsageError("--column goes with --gradebook.")
-    folders = _folders(options.folders, options.out)
+    folders, unrelated = _folders(options.folders, options.out, options.encoding)
     file = _policy(given.get("policy"), folders, options.out)
     labs, term = term_labs(folders, file), file.term
-    remarks = [f"Using the policy {file.path}"] * file.path.exists()
+    remarks = [f"Not grading folders, and so passed over: {', '.join(unrelated)}"] * bool(unrelated)
+    no_policy = "The term has no policy, so the labs count equally."
+    remarks.append(f"Using the policy {file.path}" if file.path.exists() else no_policy)
     remarks += [
         f"Lab {e.number} also follows {e.own_policy}"
         for e in labs
         if e.policy != Policy() and e.own_policy
     ]
     # The labs' own policies may name the roster's columns, and the zone of its times.
-    reading = labs[0].policy.model_copy(
+    reading = next(each for each in labs if each.folder).policy.model_copy(
         update={
             key: getattr(term, key)
             for key in ("columns", "timezone", "date_order")
@@ -73,19 +75,24 @@ def read_inputs(options: argparse.Namespace) -> Inputs:
     return Inputs(file, labs, members, book, rows, paths, remarks)
 
 
-def _folders(paths: Sequence[Path], out: Path) -> list[Folder]:
-    """After the first run, a pattern such as grades/* may match the term's own folder too."""
-    distinct = {each.resolve(): each for each in paths}
+def _folders(
+    paths: Sequence[Path], out: Path, encodings: Sequence[str]
+) -> tuple[list[Folder], list[str]]:
+    """Also gives the names that it passed over."""
     if (out / ".grading").exists():
         raise UsageError(f"{out} is a lab's grading folder. Give the term another --out.")
-    if len(distinct) > 1:
-        distinct.pop(out.resolve(), None)
-    return list(map(read_folder, distinct.values()))
+    distinct = {each.resolve(): each for each in paths if each.resolve() != out.resolve()}
+    unrelated = list(filter(is_unrelated, distinct.values()))
+    # If none is a grading folder, reading the first says so.
+    wanted = [each for each in distinct.values() if each not in unrelated] or paths
+    return [read_folder(each, encodings) for each in wanted], list(map(str, unrelated))
 
 
 def _policy(given: Source | None, folders: Sequence[Folder], out: Path) -> PolicyFile:
     if given:
         return read_policy(given)
+    for each in folders:
+        each.check_it_has("policy", "Give the term's as --policy.")
     usual = Source(out / "policy.toml", "policy")
     sources = {source.path: source for each in folders if (source := each.source("policy"))}
     files = [each for each in map(read_policy, sources.values()) if each.is_a_terms]
@@ -99,6 +106,8 @@ def _policy(given: Source | None, folders: Sequence[Folder], out: Path) -> Polic
 
 def _shared_roster(folders: Sequence[Folder]) -> Source | None:
     """If the labs were graded with different rosters, none of them is the term's."""
+    for each in folders:
+        each.check_it_has("roster", 'Give the term\'s as --roster, or --roster "" to do without.')
     sources = {source.path: source for each in folders if (source := each.source("roster"))}
     return next(iter(sources.values())) if len(sources) == 1 else None
 
@@ -115,14 +124,24 @@ def _gradebook(
             f"{source.path} is not a gradebook from Canvas or Moodle, nor Moodle's grading "
             "worksheet. If it is a list of students, give it as --roster."
         )
+    book = Gradebook(source, reading, labs[0].lab, column)
     for each in labs:
-        theirs = each.folder and each.folder.source("gradebook")
-        if theirs and theirs.path.samefile(source.path):
+        if each.folder and _is_the_labs(book, each.folder):
             raise UsageError(
                 f"{source.path} is the worksheet of lab {each.number}, so the total would replace "
                 "that lab's grades. Give the worksheet of an assignment that is for the total."
             )
-    return Gradebook(source, reading, labs[0].lab, column)
+    return book
+
+
+def _is_the_labs(worksheet: Gradebook, folder: Folder) -> bool:
+    """Moodle numbers the participants anew for each assignment, and names its folders by that."""
+    theirs = folder.source("gradebook")
+    origins = " ".join(each.origin for each in folder.rows)
+    return bool(theirs and theirs.path.samefile(worksheet.sheet.path)) or any(
+        f"{each.name}_{each.lms_id}_assignsubmission_" in origins
+        for each in worksheet.people.values()
+    )
 
 
 def _with_gradebook(

@@ -18,6 +18,7 @@ class TermLab:
     lab: Lab
     table: LabTable
     max_score: int
+    is_listed: bool  # The policy has a table for it.
     folder: Folder | None = None
     policy: Policy = Policy()  # noqa: RUF009 - It is frozen.
     own_policy: Path | None = None  # if it was graded under a policy for itself alone
@@ -46,7 +47,7 @@ def term_labs(folders: Sequence[Folder], file: PolicyFile) -> list[TermLab]:
         labs[number] = _graded(folder, file)
     for number in file.term.labs.keys() - labs.keys():
         lab = find_lab(number)
-        labs[number] = TermLab(lab, file.term.lab(number), lab.max_score)
+        labs[number] = TermLab(lab, file.term.lab(number), lab.max_score, is_listed=True)
     if not any(each.table.weight for each in labs.values()):
         raise UsageError(f"{file.path}: every lab has a weight of 0, so there is no total.")
     for each in labs.values():
@@ -65,7 +66,8 @@ def _graded(folder: Folder, file: PolicyFile) -> TermLab:
         policy, own_path = file.over(own, number, max_score), own.path
     else:
         policy, own_path = file.for_lab(number, max_score), None
-    return TermLab(folder.lab, file.term.lab(number), max_score, folder, policy, own_path)
+    table, is_listed = file.term.lab(number), number in file.term.labs
+    return TermLab(folder.lab, table, max_score, is_listed, folder, policy, own_path)
 
 
 def _check_slip_days(lab: TermLab, file: PolicyFile) -> None:

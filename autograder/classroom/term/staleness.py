@@ -15,7 +15,9 @@ def what_changed(row: Row, student: str, policy: Policy) -> list[str]:
         now |= policy.applied_to(student)
     if row.policy is None:
         return _contradicted(row, student if student in policy.students else row.student, policy)
-    return sorted(key for key in now | row.policy if now.get(key) != row.policy.get(key))
+    changed = [key for key in now | row.policy if now.get(key) != row.policy.get(key)]
+    was_excused = row.excused and not policy.terms(row.student).excused
+    return sorted(changed + ["their excuse"] * was_excused)
 
 
 def _contradicted(row: Row, student: str, policy: Policy) -> list[str]:

@@ -9,9 +9,10 @@ from autograder.classroom.term.results import Result, Standing
 from autograder.classroom.term.totals import Account, Entry
 from autograder.model.text import WIDTH, wrap
 
-_TIMES = "\N{MULTIPLICATION SIGN}"
+_TIMES, _ABOUT = "\N{MULTIPLICATION SIGN}", "\N{ALMOST EQUAL TO}"
+_PLACES = 4
 _WHY = {
-    Standing.MISSING: "No work was found, so it counts as 0.",
+    Standing.MISSING: "No work was found.",
     Standing.EXCUSED: "It is left out of your total.",
     Standing.NOT_DUE: "No work was found, but you still have time. That is not a zero.",
     Standing.NOT_GRADED: "That is not a zero.",
@@ -54,19 +55,22 @@ def _headline(account: Account) -> str:
 
 def _steps(entry: Entry) -> Iterator[str]:
     result, row = entry.result, entry.result.row
+    is_charged = result.days_late and result.lab.policy.has_penalty
     if result.standing in _WHY:
         yield _WHY[result.standing]
     if result.override:
         yield f"Your instructor set this score. Reason: {result.override}"
-    elif row and (row.adjustments or result.days_late or result.is_from_lms):
+    elif row and (row.adjustments or is_charged or result.is_from_lms):
         yield f"The checks gave {row.earned}."
         for each in row.adjustments:
             yield f"{signed(each.points)} by your instructor: {each.reason}"
         if row.adjustments:
-            yield f"That makes {figure(row.score if result.is_from_lms else result.points)}."
+            is_floored = (row.earned or 0) + sum(each.points for each in row.adjustments) < 0
+            floor = ", because a score is never below 0" * is_floored
+            yield f"That makes {figure(row.score if result.is_from_lms else result.points)}{floor}."
     if result.is_from_lms:
         yield "It was late. This is the score that Canvas has, after its own late penalty."
-    if result.days_late and result.lab.policy.has_penalty:
+    if is_charged:
         yield _lateness(result, entry.slip_days)
     if not entry.weight:
         yield "This lab does not count towards the total."
@@ -119,13 +123,18 @@ def _rules(account: Account, drops: int) -> Iterator[str]:
 def _sum(account: Account, total: Decimal) -> Iterator[str]:
     kept = [each for each in account.entries if each.counts]
     title = "Your total" if account.total is not None else "Your average so far"
-    yield f"{title} comes from each lab's weight {_TIMES} its score:"
+    yield f"{title} is the weighted average of the labs that count:"
     weights, weighted = sum(each.weight for each in kept), Decimal(0)
     for each in kept:
         assert each.score is not None
         lab = each.result.lab
-        weighted += (part := each.weight * each.score / lab.max_score)
-        product = f"{figure(each.weight)} {_TIMES} {figure(each.score)}/{lab.max_score}"
-        yield f"  Lab {lab.number}  {product} = {figure(round(part, 6))}"
-    yield f"  These add up to {figure(round(weighted, 6))}, and the weights to {figure(weights)}."
-    yield f"  100 {_TIMES} {figure(round(weighted, 6))} / {figure(weights)} = {figure(total)}"
+        part = each.weight * each.score * 100 / lab.max_score
+        weighted += round(part, _PLACES)  # as shown, so that the student's own sum agrees
+        product = f"weight {figure(each.weight)} {_TIMES} {figure(each.score)}/{lab.max_score}"
+        yield f"  Lab {lab.number}  {product} {_equals(part, round(part, _PLACES))}%"
+    yield f"  These add up to {figure(weighted)}%, and the weights to {figure(weights)}."
+    yield f"  {figure(weighted)}% / {figure(weights)} {_equals(weighted / weights, total)}%"
+
+
+def _equals(exact: Decimal, shown: Decimal) -> str:
+    return f"{'=' if exact == shown else _ABOUT} {figure(shown)}"

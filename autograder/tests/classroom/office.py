@@ -44,7 +44,7 @@ class Office:
     def write(self, files):
         written(self.folder, {name: text.encode() for name, text in files.items()})
 
-    def grade(self, lab, work=None, *options, downloaded=None):
+    def grade(self, lab, work=None, *options, downloaded=None, submitted=None):
         """`work` has each student's points, or those and their days late."""
         download, times = self.folder / f"download-{lab}", "student,submitted\n"
         for name, each in (work or {}).items():
@@ -52,7 +52,7 @@ class Office:
             path = f"labs/{snapshot(lab).lab.name}/server.cc"
             written(download, {f"{name}/{path}": f"// {name} earns {points}\n".encode()})
             if days is not None:
-                times += f"{name},{DEADLINES[lab][:-2]}{10 + days} 12:00\n"
+                times += f"{name},{submitted or f'{DEADLINES[lab][:-2]}{10 + days} 12:00'}\n"
         if work:
             self.write({f"times-{lab}.csv": times})
         if downloaded:
@@ -78,14 +78,11 @@ class Office:
         return done
 
     def settle(self, done, key):
-        """Pastes the first line that was offered with that key, where it says to."""
+        """Pastes the first line that was offered with that key, at the end of the policy."""
         lines = done.raw.splitlines()
-        at = next(i for i, e in enumerate(lines) if re.match(rf" +(students\S*\.)?{key} = ", e))
-        line, text = "\n".join(lines[at : at + 1 + (key == "score")]), self.policy.read_text()
-        if table := re.search(r"# under (\[\S+\])", line):
-            self.policy.write_text(text.replace(table[1], f"{table[1]}\n{line}"))
-        else:
-            self.policy.write_text(f"{text}\n{line}\n")
+        at = next(i for i, e in enumerate(lines) if re.match(rf" +(\S+\.)?{key} = ", e))
+        line = "\n".join(lines[at : at + 1 + (key == "score")])
+        self.policy.write_text(f"{self.policy.read_text()}\n{line}\n")
 
     def table(self, name):
         path = self.out / name

@@ -1,15 +1,19 @@
 """From graded labs to totals: what counts, what waits, and what the student is told."""
 
 import json
+import re
 import shutil
+from dataclasses import replace
 
 import pytest
 
 from autograder.classroom import command
 from autograder.paths import ROOT
+from autograder.tests.classroom.making import snapshot
 from autograder.tests.classroom.office import ROSTER, RULES, policy
 
 ANN = '[students."0070"]\n'
+CLOSED = "closed = true\n"
 CY = "0072,Cy Chen,cc@example.edu\n"
 
 
@@ -30,8 +34,8 @@ def test_weights_drops_and_slip_days(office):
         "late. You used 2 slip days on it. 1 day at 10% of 90 took off 9."
     ) in said
     assert said.endswith(
-        "Lab 05 2 x 81/100 = 1.62 Lab 06 1 x 72/100 = 0.72 These add up to 2.34, and the weights "
-        "to 3. 100 x 2.34 / 3 = 78"
+        "Lab 05 weight 2 x 81/100 = 162% Lab 06 weight 1 x 72/100 = 72% These add up to 234%, and "
+        "the weights to 3. 234% / 3 = 78%"
     )
 
     # The term's own keys take effect with no lab graded again.
@@ -70,13 +74,17 @@ def test_a_lab_with_no_folder_is_awaited(office):
 @pytest.mark.parametrize(
     ("top", "rest", "downloaded", "standing"),
     [
-        ("", "", "2020-10-12", "missing"),
-        ("", "", "2020-10-09", "held"),
-        ("closed = true", "", "2020-10-09", "missing"),
-        ("slip_days = 5", "", "2020-10-13", "held"),
-        ("slip_days = 5\nslip_days_per_lab = 1", "", "2020-10-13", "missing"),
-        ("", f"{ANN}extra_days = 5", "2020-10-13", "held"),
-        ("closed = true", f"{ANN}labs.05.deadline = 2199-01-01", "2020-10-13", "not due"),
+        ("", "", "2020-10-12", "held"),  # It may be a copy of a download that was made earlier.
+        (CLOSED, "", "2020-10-12", "missing"),
+        (CLOSED, "", "2020-10-09", "held"),
+        (f"{CLOSED}slip_days = 5", "", "2020-10-13", "held"),
+        (f"{CLOSED}slip_days = 5\nslip_days_per_lab = 1", "", "2020-10-13", "missing"),
+        (f"{CLOSED}slip_days = 1", f"{ANN}extra_days = 2", "2020-10-13", "held"),
+        (f"{CLOSED}slip_days = 1", f"{ANN}extra_days = 2", "2020-10-15", "missing"),
+        (CLOSED, f"{ANN}labs.05.deadline = 2199-01-01", "2020-10-13", "not due"),
+        # The clocks go back on 1 November, so these 30 days have one more hour.
+        (f"{CLOSED}slip_days = 30", "", "2020-11-09 23:30-05:00", "held"),
+        (f"{CLOSED}slip_days = 30", "", "2020-11-10 00:30-05:00", "missing"),
     ],
 )
 def test_missing_work_is_a_zero_only_when_it_cannot_come(office, top, rest, downloaded, standing):
@@ -98,6 +106,39 @@ def test_missing_work_with_no_deadline(office, key, total):
     assert office.term().totals == {"0070": total, "0071": "90"}
 
 
+@pytest.mark.parametrize("last", ["", ANN, '[students."0070".labs.05]', "[columns]"])
+def test_a_pasted_line_closes_its_own_lab_whatever_table_is_last(office, last):
+    office.policy.write_text(policy(rest=last))
+    office.grade_all(ann=(80, None, None))
+    office.settle(office.term(), "closed")
+    ann = office.term().rows["0070"]
+    assert (ann["lab_05_status"], ann["lab_06_status"]) == ("missing", "held")
+
+
+def test_closing_a_term_that_lists_no_labs(office):
+    office.policy.write_text("")
+    office.grade_all(ann=(90, None, 60))
+    office.settle(office.term("--policy", "term.toml"), "closed")
+    assert office.term().totals == {"0070": "50", "0071": "100"}
+
+
+def test_a_zero_that_is_pasted_as_it_is_has_a_true_reason(office):
+    office.grade_all(ann=(90, None, 60))
+    office.settle(office.term(), "score")
+    assert office.term().totals["0070"] == "50"
+    assert "Reason: No work was handed in." in office.statement("0070")
+
+
+def test_a_line_for_one_lab_does_not_stop_the_grading_of_another(office):
+    office.grade("04", {"0070": 50, "0071": 50})
+    office.write({"later.csv": ROSTER + CY})
+    office.grade("05", {"0070": 80, "0071": 80}, "--roster", "later.csv")
+    rest = 'students."0072".labs.05.extra_days = 1\n[students."0072".labs.04]\nexcused = true'
+    office.policy.write_text(policy(rest=rest))
+    assert office.grade("04").status == 0
+    assert "no student '0072'" in office.grade("05").text
+
+
 def test_one_student_joins_late_and_another_leaves(office):
     office.grade("04", {"0070": 50, "0071": 50})
     office.write({"roster.csv": ROSTER.replace("0071,Bob Brown,bb@example.edu\n", CY)})
@@ -111,6 +152,7 @@ def test_one_student_joins_late_and_another_leaves(office):
 
 
 def test_other_ids_in_a_folder(office):
+    office.policy.write_text(policy(CLOSED))
     office.grade("04", {"0070": 50, "0071": 50})
     office.grade("05", {"aa": 80, "robert": 80}, "--roster", "")
     office.grade("06", {"0070": 80}, "--roster", "")
@@ -197,6 +239,71 @@ def test_running_it_again(office):
     assert office.term().totals == {"0071": "100"}
     assert not (office.out / "statements/0070.txt").exists()
     assert "80/100" in next(office.out.glob("history/*/statements/0070.txt")).read_text()
+
+
+def test_a_pattern_may_match_other_things(office):
+    office.grade_all(ann=(80, 80, 80))
+    office.term()
+    done = office.term(labs=sorted(each.name for each in office.folder.iterdir()))
+    assert (done.status, done.totals["0070"]) == (0, "80")
+    assert "passed over: download-04, download-05, download-06, roster.csv, term.toml" in done.text
+    assert office.term(labs=["04", "05/grades.csv", "06"]).status == 2
+    shutil.rmtree(office.folder / "05/.grading")
+    assert "not copied whole" in office.term().text
+
+
+def test_folders_that_were_moved_away_from_their_files(office):
+    office.policy.write_text(f"drop_lowest = 1\n{ANN}labs.06.excused = true")
+    office.grade_all(ann=(90, 30, 10))
+    (office.folder / "archive").mkdir()
+    labs = [shutil.move(each, "archive") for each in ("04", "05", "06")]
+    assert "which is gone. Give the term's as --policy" in office.term(labs=labs).text
+    assert "Give the term's as --roster" in office.term("--policy", "term.toml", labs=labs).text
+    options = ("--policy", "term.toml", "--roster", "roster.csv")
+    assert office.term(*options, labs=labs).totals["0070"] == "90"
+    office.policy.write_text("drop_lowest = 1")
+    done = office.term(*options, labs=labs)
+    assert done.totals["0070"] == "held" and "differs in their excuse" in done.text
+
+
+def test_the_files_of_an_old_folder_may_be_in_another_encoding(office):
+    old = shutil.copytree(ROOT / "autograder/tests/classroom/format_1", office.folder / "05")
+    (old / "roster.csv").write_bytes("student,name\ns02,José\n".encode("cp1252"))
+    (old / "policy.toml").write_bytes(b"# caf\xe9\n" + (old / "policy.toml").read_bytes())
+    assert "add --encoding policy=NAME" in office.term().text
+    done = office.term("--encoding", "policy=cp1252", "--encoding", "cp1252")
+    assert (done.totals, done.rows["s02"]["name"]) == ({"s02": "72.8"}, "José")
+    assert "The first release graded lab 05." in done.text
+
+
+def test_a_statement_adds_up_with_other_points_and_extra_credit(office, monkeypatch):
+    def with_hidden_checks(lab):
+        usual = snapshot(lab.number)
+        more = (replace(usual.lab.checks[0], id="secret", points=10),) * (lab.number == "05")
+        return replace(usual, lab=replace(usual.lab, checks=usual.lab.checks + more))
+
+    monkeypatch.setattr(command, "take_snapshot", with_hidden_checks)
+    rest = (
+        f'{ANN}labs.04.adjustments = {{points = -20, reason = "Copied."}}\n'
+        'labs.05.adjustments = {points = 15, reason = "Found a bug."}'
+    )
+    office.policy.write_text(policy("", rest, lab05="weight = 1.5"))
+    office.grade_all(ann=(5, (105, 1), 70))
+    assert office.term().totals["0070"] == "62.08"
+    said = office.statement("0070").replace("\N{MULTIPLICATION SIGN}", "x")
+    assert "That makes 0, because a score is never below 0." in said
+    assert "That makes 120. It was 1 day late. 1 day at 10% of 120 took off 12." in said
+    assert "weight 1.5 x 108/110 ≈ 147.2727% Lab 06 weight 1 x 70/100 = 70%" in said
+    assert said.endswith("217.2727% / 3.5 ≈ 62.08%")
+
+
+def test_the_example_in_the_docs(office):
+    page = (ROOT / "docs/term.md").read_text()
+    office.policy.write_text(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
+    for lab, points, day in (("04", 40, "09-20"), ("05", 85, "10-05"), ("06", 80, "10-18")):
+        office.grade(lab, {"0070": points}, submitted=f"2026-{day} 12:00")
+    office.term()
+    assert f"```\n{(office.out / 'statements/0070.txt').read_text()}```" in page
 
 
 def test_what_is_refused(office):

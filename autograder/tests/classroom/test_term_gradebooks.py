@@ -75,11 +75,43 @@ def test_moodles_gradebook(fill, office):
     ]
 
 
+def test_moodles_own_names_and_numbers(fill, office):
+    office.policy.write_text(policy("out_of = 20"))
+    export = MOODLE.replace("Assignment: Lab 5", "Lab 5: epoll").replace("Course", "Labs")
+    _, (header, ann) = fill(export.replace(",", ";").replace("14.40", "14,40"))
+    assert ";Lab 5: epoll (Real);Lab total;" in header and ";14,4;77.33;" in ann
+
+
+def test_extra_credit_would_stop_moodles_import(fill, office):
+    rest = '[students."0070".labs.05]\nadjustments = {points = 25, reason = "More."}'
+    office.policy.write_text(policy("slip_days = 1\nout_of = 20", rest))
+    office.grade("05")
+    assert "Extra credit has done that for: 0070." in fill(MOODLE)[0].text
+
+
 def test_moodles_worksheet(fill, office):
     fill(WORKSHEET)
     ann, bob = office.table("gradebook.csv")
     assert (ann["Grade"], bob["Grade"]) == ("40", "")
     assert "Total for the labs: 80/100" in ann["Feedback comments"]
+
+    office.policy.write_text(policy("slip_days = 1", "[labs.07]\ndeadline = 2020-12-01"))
+    earlier = WORKSHEET.replace("-,\n", f'-,"{ann["Feedback comments"]}"\n', 1)
+    fill(earlier)
+    assert "No total yet." in office.table("gradebook.csv")[0]["Feedback comments"]
+
+    office.policy.write_text(policy("slip_days = 1"))
+    assert "keeps your own comment" in fill(WORKSHEET.replace("-,\n", "-,Mine\n", 1))[0].text
+    assert office.table("gradebook.csv")[0]["Feedback comments"] == "Mine"
+
+
+def test_a_new_export_of_a_labs_worksheet_does_not_get_the_total(office):
+    office.policy.write_text("[labs.05]")
+    name = "Ann Adams_71_assignsubmission_file/server.cc"
+    written(office.folder / "download-05", {name: work(80)[SERVER]})
+    office.write({"old.csv": WORKSHEET, "new.csv": WORKSHEET})
+    office.grade("05", None, "--times", "", "--gradebook", "old.csv")
+    assert "is the worksheet of lab 05" in office.term("--gradebook", "new.csv").text
 
 
 def test_lateness_that_is_left_to_canvas(office):
@@ -91,3 +123,11 @@ def test_lateness_that_is_left_to_canvas(office):
     assert office.term().totals == {"0070": "held", "0071": "80"}
     assert office.term("--gradebook", "export.csv").totals == {"0070": "72", "0071": "80"}
     assert "Lab 5 (5)" not in office.table("gradebook.csv")[0]
+
+    # Canvas gave that 0 while the work was missing.
+    office.write({"export.csv": CANVAS.replace("14.40", "0.00")})
+    done = office.term("--gradebook", "export.csv")
+    assert done.totals["0070"] == "held"
+    office.settle(done, "score")
+    office.grade("05", None, "--times", "")
+    assert office.term("--gradebook", "export.csv").totals["0070"] == "0"

@@ -4,6 +4,7 @@ from decimal import Decimal
 
 import pytest
 
+from autograder.classroom.rules.deadlines import due_date
 from autograder.classroom.rules.policy_file import read_policy
 from autograder.classroom.text import Source
 from autograder.errors import UsageError
@@ -27,6 +28,11 @@ def test_the_nearest_table_wins(tmp_path):
     assert (ours.terms("ann").extra_days, other.terms("ann").extra_days) == (Decimal(3), 1)
     assert (ours.terms("ann").days_late, other.terms("ann").days_late) == (2, None)
     assert (ours.terms("bob").excused, other.terms("bob").excused) == (False, True)
+
+
+def test_their_own_deadline_replaces_their_days_for_every_lab(tmp_path):
+    text = policy(rest="[students.ann]\nextra_days = 2\nlabs.05.deadline = 2020-10-15")
+    assert [due_date(read(tmp_path, text, n), "ann", None).day for n in ("05", "06")] == [15, 12]
 
 
 def test_a_lab_keeps_only_its_column_of_times(tmp_path):
@@ -54,6 +60,8 @@ def test_a_lab_keeps_only_its_column_of_times(tmp_path):
         (f"{RULES}[labs.04]", "lab 05 is not one"),
         (f"{RULES}[labs.05]", "for lab 05, a late penalty .* need a deadline"),
         ('labs = ["05"]', r"should be a table, such as \[labs.05\]"),
+        (policy(rest="labs.05.closed = yes"), "not valid TOML.*line 13"),
+        (policy(rest="labs.05.closed = true", lab05="closed = false"), "closed is given twice"),
         ("labs.05 = 2", "should be a table"),
     ],
 )
