@@ -22,6 +22,7 @@ RECORD = "edition.json"
 RECORD_BYTES = 4 * 2**20
 FORMAT = 1
 SUBMIT_MARK = b"Made by ./lab submit"  # The zip's comment. Before edition.json, it was all of it.
+RESTORING = "Delete it, and run ./lab update FILE.tar.gz on the edition that you last got."
 
 _OFF_LIMITS = {"..", ".git", ".lab", RECORD}
 
@@ -98,7 +99,7 @@ def of_folder(root: Path) -> Edition | None:
         return parse((root / RECORD).read_bytes())
     except ValueError as error:
         said = f"{root / RECORD} is damaged ({error})."
-        raise UsageError(f"{said} Copy it from the edition that you last got.") from None
+        raise UsageError(f"{said} {RESTORING}") from None
 
 
 def starters_among(names: Mapping[str, object]) -> dict[str, str]:

@@ -12,6 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from autograder.course.edition_record import RESTORING
 from autograder.course.labs import earlier_labs
 from autograder.course.sources import COMMON
 from autograder.errors import UsageError, naming_the_file
@@ -99,8 +100,7 @@ def _read_list(name: str) -> dict[str, bytes]:
             if text_digest(originals[path]) != entry["sha256"]:
                 raise ValueError(path)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
-        said = f"{name} is damaged. Copy it from the archive in which you got the course."
-        raise UsageError(said) from error
+        raise UsageError(f"{name} is damaged. {RESTORING}") from error
     return originals
 
 

@@ -34,18 +34,17 @@ def update(source: Path | None, into: Path | None) -> int:
             applying.finish(root)
             _expect_no_merge(root)
             held = holdings.of_folder(root)
-            if held.edition and held.edition.name == incoming.edition.name:
-                if not was_under_way:
-                    print(printable(f"{root} already has edition {held.edition.name}."))
-                return 0
             _expect_to_fit(held, incoming.edition)
-            _begin(held, incoming)
-            applying.finish(root)
+            plan = planning.plan(held, incoming)
+            if plan.steps:
+                _begin(held, incoming, plan)
+                applying.finish(root)
+            elif not was_under_way:
+                print(printable(f"{root} already has edition {incoming.edition.name}."))
     return 0
 
 
-def _begin(held: Holdings, incoming: reading.Incoming) -> None:
-    plan = planning.plan(held, incoming)
+def _begin(held: Holdings, incoming: reading.Incoming, plan: planning.Plan) -> None:
     name = incoming.edition.name
     folders = (f".lab/updates/{name}" + f"-{number}" * (number > 1) for number in count(1))
     folder = next(each for each in folders if not os.path.lexists(held.root / each))

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from autograder.course import edition_record
@@ -11,6 +11,7 @@ from autograder.course.given import text_digest
 
 # An edition of the course's first release has no record. This has the start of each digest.
 _FIRST_RELEASE = Path(__file__).with_name("first_release.json")
+_FIRST_LINKS = {"tools/bin/bazel": "../bazel"}
 _ABOUT_ITS_LABS = re.compile(rb"^(\| \[|\./lab (check|submit) ).*\n", re.MULTILINE)
 
 
@@ -20,7 +21,14 @@ class Holdings:
     edition: Edition | None
     digests: dict[str, str]
     links: dict[str, str]
-    labs: list[str]
+
+    @property
+    def labs(self) -> list[str]:
+        """A student's spare copy of a lab, such as 03_old, is not one."""
+        given = {name.split("/")[1] for name in self.digests if name.endswith("/lab.toml")}
+        numbers = {name[:2] for name in given}
+        found = (each.parent.name for each in self.root.glob("labs/[0-9][0-9]_*/lab.toml"))
+        return sorted(name for name in found if name in given or name[:2] not in numbers)
 
     def content(self, name: str) -> bytes | None:
         path = self.root / name
@@ -39,8 +47,11 @@ class Holdings:
 
 
 def of_folder(root: Path) -> Holdings:
-    present = sorted(each.parent.name for each in root.glob("labs/*/lab.toml"))
-    if edition := edition_record.of_folder(root):
-        return Holdings(root, edition, edition.files, edition.links, present)
-    digests = json.loads(_FIRST_RELEASE.read_bytes())
-    return Holdings(root, None, digests, {"tools/bin/bazel": "../bazel"}, present)
+    first = Holdings(root, None, json.loads(_FIRST_RELEASE.read_bytes()), _FIRST_LINKS)
+    if not (edition := edition_record.of_folder(root)):
+        return first
+    if first.is_untouched("lab"):
+        # The record is not true. `git stash` undoes an update but leaves its new files, and a copy
+        # that skips existing files brings only those.
+        return replace(first, digests=edition.files | first.digests)
+    return Holdings(root, edition, edition.files, edition.links)

@@ -68,7 +68,8 @@ class _Planner:
             (self._starter if name in self._starters else self._given)(name)
         for name, target in new.links.items():
             self._replace(name, os.fsencode(target), is_link=True)
-        self._step(RECORD, self._record(staying).as_json())
+        if (record := self._record(staying)) != held.edition:
+            self._step(RECORD, record.as_json())
         self._expect_room()
         plan.new_labs = sorted(new.labs.keys() - set(held.labs))
         plan.other_labs = sorted(set(held.labs) - new.labs.keys())

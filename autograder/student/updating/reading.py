@@ -16,6 +16,10 @@ MAX_BYTES = 512 * 2**20  # unpacked
 MAX_FILES = 20_000
 _GZIP = b"\x1f\x8b"
 _AGAIN = "Download it again."
+_NOT_OVER_IT = (
+    "Do not unpack the edition over that folder, since that would replace any work in it. Name the "
+    "archive instead: ./lab update FILE.tar.gz --into FOLDER, where FOLDER is the one to update."
+)
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,7 @@ def _from_folder(folder: Path) -> Incoming:
     if (record := content(RECORD)) is None:
         raise _no_record(folder, is_older=is_course(top))
     edition = _edition(folder, record)
-    return Incoming(edition, _verified(folder, edition, content, "Unpack it afresh."), [])
+    return Incoming(edition, _verified(folder, edition, content, _NOT_OVER_IT), [])
 
 
 def _from_archive(path: Path) -> Incoming:

@@ -1,6 +1,7 @@
 """Editions that `./lab release` made, updated by their own `./lab`."""
 
 import json
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -56,8 +57,12 @@ def test_edition_of_the_first_release_is_updated_by_the_new_one(workspace, tmp_p
 
     refused = new.lab("update", root)
     assert refused.returncode == 2 and f"./lab update --into {root}" in refused.stderr
-    done = new.lab("update", "--into", root)
-    assert done.returncode == 0, done.stderr
-    assert tree(root) == tree(new.root) | {ECHO: mine[ECHO]}
-    [kept] = root.glob(".lab/updates/*/yours")
-    assert tree(kept) == {HANDOUT: b"notes"}
+    # As `git stash` leaves it after an update: with the old files, and all those that are new.
+    mixed = shutil.copytree(root, tmp_path / "mixed", symlinks=True)
+    edit(mixed, {name: e for name, e in tree(new.root).items() if not (root / name).exists()})
+    for folder in (root, mixed):
+        done = new.lab("update", "--into", folder)
+        assert done.returncode == 0, done.stderr
+        assert tree(folder) == tree(new.root) | {ECHO: mine[ECHO]}
+        [kept] = folder.glob(".lab/updates/*/yours")
+        assert tree(kept) == {HANDOUT: b"notes"}

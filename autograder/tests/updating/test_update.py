@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import json
+import shutil
 
 import pytest
 
@@ -149,6 +150,42 @@ def test_same_or_older_edition_changes_nothing(student):
     with pytest.raises(UsageError, match="day4 is older than yours, day5"):
         student.update(FIRST, day=4)
     assert tree(student.root, state=True) == before
+
+
+def test_same_edition_again_restores_only_what_is_missing(student):
+    edit(student.root, WORK)
+    student.update(without(SECOND, "02_b"))
+    before = tree(edit(student.root, {HANDOUT: b"more notes", "tools/launch.py": b"# mine"}))
+    assert "already has" in student.update(without(SECOND, "02_b"))
+    edit(student.root, dict.fromkeys([TEST, "labs/03_c/c.cc", "tools/bin/bazel"]))
+    assert "3 added, 0 changed, 0 removed" in student.update(without(SECOND, "02_b"))
+    assert tree(student.root) == before
+
+
+def test_damaged_record_is_mended_as_the_message_says(student):
+    edit(student.root, WORK)
+    student.update()
+    before = tree(student.root)
+    edit(student.root, {"edition.json": b"<<<<<<< HEAD"})
+    with pytest.raises(UsageError, match=r"Delete it, and run \./lab update"):
+        student.update()
+    edit(student.root, {"edition.json": None})
+    student.update()
+    assert tree(student.root) == before
+
+
+@pytest.mark.parametrize("copy", ["01_old", "01_a copy", "backup"])
+def test_spare_copy_of_a_lab_is_not_a_lab_that_the_edition_lacks(student, copy):
+    shutil.copytree(edit(student.root, WORK) / "labs/01_a", student.root / "labs" / copy)
+    before = tree(student.root / "labs" / copy)
+    assert "left as they were" not in student.update(version="3.0.0")
+    assert tree(student.root / "labs" / copy) == before and student[HEADER] == MERGED
+
+
+def test_folder_with_work_in_it_is_not_to_be_unpacked_again(student, tmp_path):
+    worked_in = edit(unpack(archive(tmp_path, 2, SECOND), tmp_path / "new"), {SOURCE: b"mine"})
+    with pytest.raises(UsageError, match=r"a\.cc was changed\. Do not unpack"):
+        student.update(worked_in)
 
 
 @pytest.mark.parametrize("name", ["labs/03_c", "labs/03_c/c.cc/notes.txt"])
