@@ -73,7 +73,8 @@ def admit(
         record, submission = _settled(place, before, uploads.get(place.student.id), names, policy)
         if settings.roster or record.uploads:
             records.append(record)
-            submissions.append(replace(submission, upload=editions.noted(submission.upload)))
+            upload = editions.noted(_on_todays_starter(submission.upload, snapshot))
+            submissions.append(replace(submission, upload=upload))
     check_deadline(submissions, policy)
     kept = {each.student.id for each in records}
     for record in records:
@@ -106,6 +107,21 @@ def _upload(place: Place, snapshot: Snapshot, policy: Policy) -> Upload:
     # A file or folder may be named for whoever handed it in, so only staff are told of those.
     notes = from_the_starter(upload.absent)
     return replace(upload, notes=notes, remarks=tuple(e for e in upload.notes if e not in notes))
+
+
+def _on_todays_starter(upload: Upload, snapshot: Snapshot) -> Upload:
+    """One from an earlier download was stored with the starter of that day."""
+    if upload.problem:
+        return upload
+    folder = snapshot.lab.package()
+    stand_ins = {f"{folder}/{name}" for name in upload.absent}
+    files = {path: text for path, text in upload.files.items() if path not in stand_ins}
+    absent = tuple(name for name in snapshot.lab.files if f"{folder}/{name}" not in files)
+    files |= {f"{folder}/{name}": snapshot.starter[f"{folder}/{name}"] for name in absent}
+    if absent == upload.absent:
+        return replace(upload, files=files)
+    notes = (each for each in upload.notes if each not in from_the_starter(upload.absent))
+    return replace(upload, files=files, absent=absent, notes=(*notes, *from_the_starter(absent)))
 
 
 def _earlier_record(student: Student, records: Sequence[Record]) -> Record:

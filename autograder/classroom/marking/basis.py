@@ -58,6 +58,8 @@ def basis_of(snapshot: Snapshot) -> Basis:
     described = [
         *(repr(_as_built(each)) for each in (*earlier, lab)),
         *(repr(replace(each, needs=())) for each in explorations),
+        # explore/echo.py takes its I/O model from whichever of them is first in lab.toml.
+        *(repr([e.id for e in lab.checks if e.id in each.checks]) for each in explorations),
     ]
     cpp = [text for path, text in (snapshot.given | snapshot.reference).items() if is_cpp(path)]
     if any(map(USES_LINE_NUMBERS.search, cpp)):  # A macro can take that to any other file.

@@ -11,8 +11,9 @@ from autograder.classroom.marking.outline import Line, Outline, Phrase, of_bytes
 
 USES_LINE_NUMBERS = re.compile(rb"__LINE__|__builtin_(?:LINE|COLUMN)|#\s*line\b")
 # TOKEN does not follow the compiler through a NUL, a lone CR, a backslash that joins two lines in
-# the middle of a token, or what looks like a comment in the name of a header.
-_UNCLEAR = re.compile(rb"[\0\r]|\S\\\n|\\[ \t\f\v]+\n|<[^<>\s]*/[/*][^<>\s]*>")
+# the middle of a token, or what looks like a comment in the name of a header. And a comment after a
+# backslash keeps that from joining two lines.
+_UNCLEAR = re.compile(rb"[\0\r]|\S\\\n|\\[ \t\f\v]+\n|<[^<>\s]*/[/*][^<>\s]*>|\\[ \t\f\v]*/[/*]")
 # GCC warns of these in a comment, or takes one as leave to fall through. build/partial.py looks
 # for the last.
 _HEEDED = re.compile(

@@ -41,7 +41,8 @@ def of_toml(content: bytes) -> Outline:
         table = tomllib.loads(content.decode("utf-8-sig"))
     except ValueError:
         return of_bytes(content)
-    table.get("project", {}).pop("version", None)  # It is only shown.
+    if isinstance(project := table.get("project"), dict):
+        project.pop("version", None)  # It is only shown.
     return of_bytes(repr(table).encode())
 
 

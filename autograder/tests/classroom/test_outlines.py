@@ -48,6 +48,8 @@ def test_cpp_that_is_the_same(old, new):
         (b"int a;\n", b"int a;\n/* never closed"),
         (b"#define A \\\nint a;", b"#define A \\\n\nint a;"),
         (b"#define A \\\nint a;", b"#define A \\\n// b\nint a;"),
+        (b"#define A \\\nint a;", b"#define A \\  // b\nint a;"),
+        (b"#define A \\\nint a;", b"#define A \\/* b */\nint a;"),
         (b"#define A\nint a;", b"#define A /*\n*/int a;"),
         (b"#include <a//b.h>", b"#include <a//c.h>"),
         (b"f();\ncase 2:", b"f();  // Falls through.\ncase 2:"),
@@ -108,6 +110,7 @@ def test_a_docstring_that_is_read_is_code():
 
 def test_toml():
     assert of_toml(b"a = 1") == of_toml(b"# Why.\r\na  =  1\r\n") != of_toml(b"a = true")
+    assert of_toml(b'project = "a"') != of_toml(b'project = "b"')
 
 
 @pytest.mark.deep

@@ -180,6 +180,16 @@ def test_what_is_graded_again(changes, reason):
         rescored(course(changes), {"eintr": fails()})
 
 
+def test_the_order_of_the_checks_that_share_a_model_counts():
+    table = without("resets")[MANIFEST][0]
+    moved = snapshot().grader[MANIFEST].replace(table, b"")
+    moved = moved.replace(
+        b'[[checks]]\nid = "many_clients"', table + b'\n[[checks]]\nid = "many_clients"'
+    )
+    with pytest.raises(Outdated, match="built or checked"):
+        rescored(course({MANIFEST: (snapshot().grader[MANIFEST], moved)}), {})
+
+
 def test_a_line_number_in_the_code_makes_every_comment_count():
     using = {FD: (b"namespace course", b"#define HERE __LINE__\nnamespace course")}
     with pytest.raises(Outdated):
@@ -357,6 +367,32 @@ def test_the_run_says_what_it_did(regrade):
     assert started and "1 to grade; 2 re-scored" in grades.text
     grades, started = regrade(course({FD: (b"::close", b"::fsync")}))
     assert started and f"3 must be graded again, because {FD} changed." in grades.text
+
+
+def test_the_starter_that_stands_in_is_todays_for_an_earlier_download_too(desk, monkeypatch):
+    def script(course, work, own):
+        return {} if b"mended" in work[header] else {"eintr": fails()}
+
+    def run(course, download):
+        sandbox = SimpleNamespace(isolation=SimpleNamespace(caveat=""), stop=lambda: None)
+        workers = nullcontext(LocalWorkers(course, sandbox, 1))
+        monkeypatch.setattr(command, "_workers", lambda *_: workers)
+        monkeypatch.setattr(command, "take_snapshot", lambda _: course)
+        return desk.grade(download)
+
+    header = f"{LAB}/epoll_set.h"
+    sources = zipped({path: text for path, text in own(right()).items() if path != header})
+    monkeypatch.setattr(marker, "Attempts", lambda course, _: Scripted(course, script))
+    assert run(snapshot(), {"ann.zip": sources}).scores == {"ann": "97"}
+    mended = course({header: (b"namespace course {", b"namespace course {\nvoid mended();")})
+    assert run(mended, {"bob.zip": sources}).scores == {"ann": "100", "bob": "100"}
+    new_file = {MANIFEST: (b"files = [", b'files = ["more.h", ')}
+    longer = replace(course(new_file), reference=mended.reference | {f"{LAB}/more.h": b"\n"})
+    grades = run(longer, {"bob.zip": sources})
+    assert grades.scores == {"ann": "100", "bob": "100"}
+    for name in ("ann", "bob"):
+        named = re.findall(r"from the starter: (.*?)\. ", grades.feedback(name))
+        assert named == ["more.h, epoll_set.h"]
 
 
 def test_a_mark_that_was_doubted_does_not_come_back(regrade):
