@@ -14,7 +14,7 @@ from autograder.classroom.term.gradebook import Cell
 from autograder.classroom.term.labs import TermLab
 from autograder.classroom.term.members import Member, Members
 from autograder.classroom.term.results import Decision, Result, Standing
-from autograder.classroom.term.staleness import what_changed
+from autograder.classroom.term.staleness import old_guess, what_changed
 
 _NO_WORK = "No work was handed in."
 _WITH_A_ROSTER = "If many have other ids there, grade it again with the term's --roster."
@@ -53,6 +53,10 @@ class Case:
             return Result(lab, Standing.GRADED, given.score, override=given.reason)
         if row is None:
             return self._absent()
+        if guess := old_guess(row, lab.policy):
+            line = student_line(row.student, "days_late", row.days_late, "or however many")
+            reason = f"{guess} Grade it again with the LMS's times, or add a line."
+            return Result(lab, Standing.HELD, decisions=(self._for_the_lab(reason, [line]),))
         if changed := what_changed(row, name, lab.policy):
             return self._stale(row, changed)
         return self._unscored(row) if row.score is None else self._scored(row, row.score)

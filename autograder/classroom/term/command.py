@@ -86,7 +86,7 @@ def _about_old_folders(inputs: Inputs) -> list[str]:
     old = [e.number for e in inputs.labs if e.folder and e.folder.is_old and e.policy.has_penalty]
     note = (
         f"The first release graded lab {', '.join(old)}. It took work with no time to be on time, "
-        "and did not read Moodle's extensions. Those scores stand until you grade again."
+        "and graded Moodle's drafts. Those scores stand until you grade again."
     )
     return [note] * bool(old)
 

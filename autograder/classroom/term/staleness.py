@@ -1,11 +1,25 @@
 """Whether a grade was made under the policy as it is now."""
 
+from autograder.classroom.intake.lms_names import is_moodles
 from autograder.classroom.rules.deadlines import days_after, due_date
 from autograder.classroom.rules.grades import adjusted, late_penalty
 from autograder.classroom.rules.policy import Lateness, Policy
 from autograder.classroom.term.folders import Row
 
 _UNTIMED = "Canvas marks it late, but gives no time"  # how format 1 noted a guess
+
+
+def old_guess(row: Row, policy: Policy) -> str:
+    """What the first release assumed of their lateness, if that could have cost points."""
+    terms = policy.terms(row.student)
+    is_settled = row.override or terms.submitted or terms.days_late is not None
+    if row.policy is not None or is_settled or not (row.earned and policy.charges_lateness):
+        return ""
+    if any(each.startswith(_UNTIMED) for each in row.notes):
+        return "Canvas marks it late, and the first release guessed by how much."
+    if row.penalty and is_moodles(row.origin) and not terms.deadline:
+        return "The first release took points for lateness, but did not read Moodle's extensions."
+    return ""
 
 
 def what_changed(row: Row, student: str, policy: Policy) -> list[str]:
@@ -37,7 +51,7 @@ def _contradicted(row: Row, student: str, policy: Policy) -> list[str]:
         days = 0
     elif submitted and (submitted.tzinfo or policy.timezone):
         days = days_after(due, submitted, policy)
-    elif submitted or any(each.startswith(_UNTIMED) for each in row.notes):
+    elif submitted:
         return ["lateness"]
     else:
         days = 0

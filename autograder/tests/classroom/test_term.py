@@ -219,6 +219,26 @@ def test_a_folder_of_format_1(office, text, s02):
     assert totals == {"new": "held", "s02": s02, "s06": "held", "s07": "5"}
 
 
+@pytest.mark.parametrize(
+    "late",
+    [
+        {"origin": "Wei Chen_2003_assignsubmission_file_"},
+        {"submitted": None, "notes": ["Canvas marks it late, but gives no time, so it is taken…"]},
+    ],
+)
+def test_what_the_first_release_assumed_of_late_work_is_held(office, late):
+    old = shutil.copytree(ROOT / "autograder/tests/classroom/format_1", office.folder / "05")
+    shutil.rmtree(old / ".grading/submissions")
+    grades = json.loads((old / "grades.json").read_text())
+    grades["students"][0] |= late
+    (old / "grades.json").write_text(json.dumps(grades))
+    done = office.term()
+    assert done.totals["s02"] == "held" and "first release" in done.text
+    office.policy = old / "policy.toml"
+    office.settle(done, "days_late")
+    assert office.term().totals["s02"] == "72.8"
+
+
 def test_it_writes_over_nothing_of_the_instructors(office):
     office.grade_all(ann=(80, 80, 80))
     inputs = {path: path.read_bytes() for path in office.folder.rglob("*") if path.is_file()}
