@@ -35,6 +35,7 @@ def total(options: argparse.Namespace) -> int:
     notes = [*inputs.members.remarks, *_about_strays(inputs), *_about_old_folders(inputs)]
     unlisted = [name for name in totals if inputs.gradebook and name not in inputs.rows]
     notes += [f"Not found in the gradebook: {', '.join(unlisted)}."] * bool(unlisted)
+    notes += _about_other_rows(inputs)
     with open_term_folder(options.out, inputs.paths) as folder:
         last = folder.recall()
         if filled := _fill(inputs, accounts, statements, last):
@@ -80,6 +81,14 @@ def _fill(
     if isinstance(book, Gradebook):
         return fill_worksheet(book, by_row, statements, last.issued)
     return fill_gradebook(book, by_row) if book else None
+
+
+def _about_other_rows(inputs: Inputs) -> list[str]:
+    """A student who joined late may be in the LMS, and not yet on the roster."""
+    people, taken = inputs.gradebook.people if inputs.gradebook else {}, set(inputs.rows.values())
+    others = [each.label for row, each in people.items() if row not in taken]
+    note = f"In the gradebook, but not on the roster, and so with no total: {', '.join(others)}."
+    return [note] * bool(others)
 
 
 def _about_old_folders(inputs: Inputs) -> list[str]:

@@ -23,12 +23,16 @@ from autograder.classroom.term.results import Standing
 from autograder.classroom.term.totals import Account, Entry
 
 _REMARKS = {
-    "changed": "Importing it will replace another grade for",
+    "by hand": (
+        "Importing it will replace lab scores that are not from these folders. If you gave one in "
+        "the LMS, put it in the policy first"
+    ),
+    "changed": "Importing it will replace another total for",
     "kept": "These have no total now, and are left out, so they keep the one that the LMS has",
     "excused": "Moodle's import cannot excuse a lab, so exclude it by hand for",
     "above": (
-        'Unless its "Unlimited grades" setting is on, Moodle refuses the whole file if a grade is '
-        "above the maximum. Extra credit has done that for"
+        'Unless its "Unlimited grades" setting is on, Moodle may refuse the whole file for a grade '
+        "above 100 or above its column's maximum. These have one"
     ),
 }
 
@@ -60,6 +64,10 @@ def fill_gradebook(book: CourseGradebook, accounts: Mapping[int, Account]) -> Fi
     return _Filling(book, accounts).filled()
 
 
+def _out_of(column: Column, score: Decimal, most: int) -> Decimal:
+    return round(score * column.out_of / most, 2)
+
+
 class _Filling:
     def __init__(self, book: CourseGradebook, accounts: Mapping[int, Account]) -> None:
         self._book, self._sheet, self._accounts = book, book.sheet, accounts
@@ -68,6 +76,7 @@ class _Filling:
         # Canvas would take its penalty a second time from a score that it has already cut.
         theirs = {each.number for each in labs if each.policy.lateness is Lateness.LMS}
         self._labs = {n: each for n, each in book.labs.items() if n not in theirs}
+        self._unfound = sorted({e.number for e in labs if e.folder} - book.labs.keys())
         self._has_totals = any(each.total is not None for each in accounts.values())
         self._columns = [*self._labs.values(), *[book.total] * self._has_totals]
         known = [each.index for each in (*book.labs.values(), book.total) if each.index]
@@ -102,13 +111,24 @@ class _Filling:
         if self._has_totals:
             is_due = account.total is not None and old_total.upper() != "EX"
             new.append(self._scaled(account.total, 100, total) if is_due else "")
+        for number, column in self._labs.items():
+            if self._is_foreign(amount_in(value(self._old(row, column))), entries[number], column):
+                self._ids["by hand"][f"{name} in lab {number}"] = None
         old = [self._old(row, each) for each in self._columns]
         for was, cell, column in zip(map(value, old), new, self._columns, strict=True):
-            if not self._book.is_canvas and (amount_in(cell) or 0) > column.out_of:
+            if not self._book.is_canvas and (amount_in(cell) or 0) > min(column.out_of, 100):
                 self._ids["above"][name] = None
-            if cell and amount_in(was) not in {None, amount_in(cell)}:
+            if cell and column is total and amount_in(was) not in {None, amount_in(cell)}:
                 self._ids["changed"][name] = None
         return [cell or was for cell, was in zip(new, old, strict=True)] if any(new) else None
+
+    def _is_foreign(self, old: Decimal | None, entry: Entry, column: Column) -> bool:
+        """Slip days change many scores. Those must not hide one that was changed in the LMS."""
+        result = entry.result
+        if old is None or entry.score is None:
+            return False
+        ours = map(result.score, range(result.days_late + 1))
+        return all(old != _out_of(column, each, result.lab.max_score) for each in ours)
 
     def _of_lab(self, entry: Entry, column: Column, student: str) -> str:
         if entry.result.standing is not Standing.EXCUSED:
@@ -121,7 +141,7 @@ class _Filling:
     def _scaled(self, score: Decimal | None, most: int, column: Column) -> str:
         if score is None:
             return ""
-        amount = round(score * column.out_of / most, 2)
+        amount = _out_of(column, score, most)
         if column.index is None and not self._book.is_canvas:
             return figure(amount)  # Moodle reads a decimal comma only for an item that it has.
         return spelt(amount, self._sheet, self._example)
@@ -145,6 +165,11 @@ class _Filling:
         if self._columns:
             titles = (f"{each.title!r} (out of {figure(each.out_of)})" for each in self._columns)
             yield f"It fills in {', '.join(titles)}."
+        if self._unfound:
+            yield (
+                f"It has no column for lab {', '.join(self._unfound)}. If the export has one, name "
+                "it with `column` in the policy."
+            )
         if self._has_totals and book.total.index is None:
             yield f"{book.total.title!r} is a new column: let the import create it."
         if self._has_totals and self._labs:

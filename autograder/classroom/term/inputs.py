@@ -122,7 +122,8 @@ def _gradebook(
     if not worksheet.has_its_shape(sheet):
         raise UsageError(
             f"{source.path} is not a gradebook from Canvas or Moodle, nor Moodle's grading "
-            "worksheet. If it is a list of students, give it as --roster."
+            "worksheet. Give the export with all its columns as they were. If it is a list of "
+            "students, give it as --roster."
         )
     book = Gradebook(source, reading, labs[0].lab, column)
     for each in labs:

@@ -50,7 +50,12 @@ def test_canvas(fill):
         '"Adams, Ann",1001,0070,aadams,A,8,16,40',
         '"Brown, Bob",1002,0071,bbrown,A,10,3.00,',
     ]
-    assert "replace another grade for: 0070." in done.text
+    assert "will replace" not in done.text  # Ann's 14.40 is her score before the slip day.
+    assert "with no total: 1003 (Student, Test)." in done.text
+    assert "no column for lab 06" in done.text
+    done, _ = fill(CANVAS.replace("14.40,", "19.00,33.00"))
+    assert "in the policy first: 0070 in lab 05." in done.text
+    assert "replace another total for: 0070." in done.text
 
     done, lines = fill(CANVAS.replace("3.00,,80", "3.00,45.00,80"))
     assert len(lines) == 3 and "keep the one that the LMS has: 0071." in done.text
@@ -86,7 +91,7 @@ def test_extra_credit_would_stop_moodles_import(fill, office):
     rest = '[students."0070".labs.05]\nadjustments = {points = 25, reason = "More."}'
     office.policy.write_text(policy("slip_days = 1\nout_of = 20", rest))
     office.grade("05")
-    assert "Extra credit has done that for: 0070." in fill(MOODLE)[0].text
+    assert "These have one: 0070." in fill(MOODLE)[0].text
 
 
 def test_moodles_worksheet(fill, office):
