@@ -22,6 +22,7 @@ from autograder.classroom.term.gradebook import Column, CourseGradebook
 from autograder.classroom.term.results import Standing
 from autograder.classroom.term.totals import Account, Entry
 
+_MOODLES_MAX = Decimal(100)  # for any grade in an import
 _REMARKS = {
     "by hand": (
         "Importing it will replace lab scores that are not from these folders. If you gave one in "
@@ -116,7 +117,9 @@ class _Filling:
                 self._ids["by hand"][f"{name} in lab {number}"] = None
         old = [self._old(row, each) for each in self._columns]
         for was, cell, column in zip(map(value, old), new, self._columns, strict=True):
-            if not self._book.is_canvas and (amount_in(cell) or 0) > min(column.out_of, 100):
+            if not self._book.is_canvas and (amount_in(cell) or 0) > min(
+                column.out_of, _MOODLES_MAX
+            ):
                 self._ids["above"][name] = None
             if cell and column is total and amount_in(was) not in {None, amount_in(cell)}:
                 self._ids["changed"][name] = None
