@@ -8,7 +8,10 @@ dependencies:
   - beautifulsoup4=4.15
   - bubblewrap=0.11
   - defusedxml=0.7  # openpyxl uses it, if it is there
+  - numpy=2.5
   - openpyxl=3.1
   - pygments=2.21
   - pytest-xdist=3.8
   - pyyaml=6.0
+  - scikit-learn=1.9
+  - scipy=1.18

@@ -22,6 +22,7 @@ from autograder.classroom.marking.basis import Basis
 from autograder.classroom.marking.mark import Mark
 from autograder.classroom.outputs import OUTPUT_FOLDERS, OUTPUTS
 from autograder.classroom.records import Student, Upload
+from autograder.classroom.similarity.entries import Similar
 from autograder.errors import UsageError, naming_the_file
 from autograder.model.digests import digest
 from autograder.model.lab import Lab
@@ -53,6 +54,7 @@ class Record:
 
 
 _STATE, _RECORD, _BASIS = TypeAdapter(State), TypeAdapter(Record), TypeAdapter(Basis)
+_SIMILAR = TypeAdapter(Similar)
 
 
 class Store:
@@ -146,6 +148,20 @@ class Store:
         path = self._inner / "bases" / f"{fingerprint}.json"
         with suppress(UsageError), _reading(path, ""):  # Without it, its marks are made again.
             return _BASIS.validate_python(json.loads(path.read_bytes()))
+        return None
+
+    # The last list of similar code, with a digest of all that it came from
+
+    def keep_similar(self, key: str, similar: Similar) -> None:
+        files = {path: data.decode("latin-1") for path, data in similar.files.items()}
+        self._write(self._inner / "similar.json", asdict(similar) | {"key": key, "files": files})
+
+    def similar(self, key: str) -> Similar | None:
+        path = self._inner / "similar.json"
+        with suppress(UsageError), _reading(path, ""):  # A damaged one is simply made again.
+            stored = json.loads(path.read_bytes())
+            stored["files"] = {n: text.encode("latin-1") for n, text in stored["files"].items()}
+            return _SIMILAR.validate_python(stored) if stored["key"] == key else None
         return None
 
     def _write(self, path: Path, content: dict[str, Any]) -> None:

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from autograder.classroom.marking.snapshot import Snapshot, of_lab, take_snapshot
 from autograder.classroom.records import Files, Student, Submission, Upload
-from autograder.classroom.similarity.listing import Similar, similar_work
+from autograder.classroom.similarity.entries import Similar
+from autograder.classroom.similarity.listing import similar_work
 from autograder.course.labs import find_lab
 from autograder.paths import ROOT
 

@@ -17,7 +17,7 @@ from autograder.classroom.records import Outcome, Stray, Submission, Upload
 from autograder.classroom.rules.grades import Grade, grade_of
 from autograder.classroom.rules.policy import Policy
 from autograder.classroom.sheets.gradebooks import Gradebook
-from autograder.classroom.similarity.listing import similar_work
+from autograder.classroom.similarity.keeping import kept_or_found
 from autograder.classroom.store import Store
 
 
@@ -31,7 +31,7 @@ def publish(
 ) -> tuple[list[Grade], Published]:
     lab, output = snapshot.lab, OutputFiles(store)
     names = file_names(each.student.id for each in submissions)
-    similar = similar_work(snapshot, submissions)
+    similar = kept_or_found(store, snapshot, submissions)
     report = ClassReport(lab, similar)
     starter = texts(of_lab(snapshot.starter, lab))
     grades, feedback = [], []

@@ -14,7 +14,7 @@ from autograder.classroom.outputs import STUDENT_PAGES
 from autograder.classroom.records import Outcome, Stray, Upload
 from autograder.classroom.rules.grades import Grade
 from autograder.classroom.rules.policy import Policy
-from autograder.classroom.similarity.listing import Entry, Similar
+from autograder.classroom.similarity.entries import Entry, Similar
 from autograder.model.lab import Lab
 
 _BANDS = 10

@@ -1,11 +1,23 @@
 """Gathers pairs into groups, so that many copies of one source are one entry."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
 from autograder.classroom.records import Student
-from autograder.classroom.similarity.likeness import Likeness, Link
+from autograder.classroom.similarity.likeness import Likeness
+from autograder.classroom.similarity.overlap import Table
 from autograder.classroom.similarity.works import Work
+
+
+@dataclass(frozen=True)
+class Link:
+    first: Work
+    second: Work
 
 
 @dataclass(frozen=True)
@@ -29,25 +41,21 @@ class Group:
 
 
 def groups_of(works: Sequence[Work], likeness: Likeness) -> list[Group]:
-    groups = list(_joined(likeness.links()))
+    groups = list(_joined(works, likeness.alike))
     # Identical submissions have an entry of their own, even inside a larger group.
     shown = {work for group in groups if group.is_identical for work in group.works}
     groups += [Group((each,)) for each in works if len(each.teams) > 1 and each not in shown]
-    return groups + [Group(e.works, e.links, is_usual=True) for e in _joined(likeness.usual)]
+    usual = _joined(works, likeness.usual)
+    return groups + [Group(each.works, each.links, is_usual=True) for each in usual]
 
 
-def _joined(links: Iterable[Link]) -> Iterator[Group]:
-    """Kruskal's algorithm."""
-    members: dict[Work, list[Work]] = {}
-    kept: list[Link] = []
-    for link in sorted(links, key=lambda each: -each.share):
-        ends = (members.setdefault(each, [each]) for each in (link.first, link.second))
-        smaller, larger = sorted(ends, key=len)
-        if smaller is not larger:
-            larger += smaller
-            members |= dict.fromkeys(smaller, larger)
-            kept.append(link)
-    by_group: dict[Work, list[Link]] = {}
-    for link in kept:
-        by_group.setdefault(members[link.first][0], []).append(link)
-    return (Group(tuple(members[work]), tuple(its)) for work, its in by_group.items())
+def _joined(works: Sequence[Work], shares: Table) -> Iterator[Group]:
+    graph = csr_array(np.triu(shares))
+    graph.data = 2 - graph.data  # A distance of 0 would be no link.
+    forest = minimum_spanning_tree(graph).tocoo()
+    _, group_of = connected_components(forest, directed=False)
+    links: dict[int, list[Link]] = {}
+    for _, *ends in sorted(zip(forest.data, *forest.coords, strict=True)):
+        links.setdefault(group_of[ends[0]], []).append(Link(works[min(ends)], works[max(ends)]))
+    for group, its in links.items():
+        yield Group(tuple(compress(works, group_of == group)), tuple(its))

@@ -1,12 +1,12 @@
 """The list of similar submissions for the class report, and the files that it links to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from autograder.classroom.marking.snapshot import Snapshot
 from autograder.classroom.output.files import file_names
 from autograder.classroom.records import Submission
 from autograder.classroom.sheets.tables import inert, written
+from autograder.classroom.similarity.entries import Entry, Similar
 from autograder.classroom.similarity.fingerprints import Fingerprinter, fingerprinter_for
 from autograder.classroom.similarity.groups import Group, groups_of
 from autograder.classroom.similarity.likeness import Likeness
@@ -20,27 +20,6 @@ FOLDER = "similar"
 MAX_PAIRS = 12  # on one page
 _STANDS_OUT = 20  # percent by which a file matches more than the whole, for it to be named
 _LITTLE = 60  # fingerprints; about ten lines
-
-
-@dataclass(frozen=True)
-class Entry:
-    """A pair or a group. It has only one student if the other side is the reference solution."""
-
-    students: tuple[str, ...]
-    summary: str
-    page: str  # its path in the grading folder
-    percent: int  # of the closest pair
-    is_identical: bool
-    has_reference: bool
-    is_usual: bool = False  # Most of the class is in it.
-
-
-@dataclass(frozen=True)
-class Similar:
-    entries: list[Entry]  # the strongest first
-    files: dict[str, bytes]  # by their paths in the grading folder
-    notes: list[str]
-    compared: int  # students
 
 
 def similar_work(snapshot: Snapshot, submissions: Sequence[Submission]) -> Similar:

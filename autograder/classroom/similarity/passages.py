@@ -9,7 +9,7 @@ from autograder.classroom.similarity.fingerprints import RUN, Fingerprinter
 from autograder.classroom.similarity.tokens import spans
 from autograder.classroom.similarity.works import Work
 
-type Runs = Sequence[int | None]
+type Runs = Sequence[str | None]
 
 _MAX_REPEATS = 12  # A run that one work has more often is passed over, which bounds the time.
 _SHORTEST = 4  # runs in a passage. Shorter ones match by chance all over a file.
@@ -25,7 +25,7 @@ class Side:
 
     def __init__(self, work: Work, fingerprinter: Fingerprinter) -> None:
         self.work = work
-        self.runs: list[int | None] = []
+        self.runs: list[str | None] = []
         self._files: dict[str, slice] = {}
         for name, text in work.texts.items():
             start = len(self.runs)
@@ -63,7 +63,7 @@ class Side:
         yield text[done:], None
 
 
-def match(left: Side, right: Side, weight: Callable[[Collection[int]], float]) -> None:
+def match(left: Side, right: Side, weight: Callable[[Collection[str]], float]) -> None:
     """Marks both. The passages are numbered in the order of the left side."""
     for number, (ours, theirs, length) in enumerate(sorted(_tiles(left.runs, right.runs)), 1):
         runs = [each for each in left.runs[ours : ours + length] if each is not None]
@@ -97,7 +97,7 @@ def _tiles(left: Runs, right: Runs) -> Iterator[tuple[int, int, int]]:
             at += size
 
 
-def _places(runs: Runs) -> dict[int, list[int]]:
+def _places(runs: Runs) -> dict[str, list[int]]:
     places = defaultdict(list)
     for at, run in enumerate(runs):
         if run is not None:

@@ -39,9 +39,6 @@ class Work:
     def is_cut(self) -> bool:
         return sum(map(len, self.files.values())) > MAX_BYTES
 
-    def is_by_the_team_of(self, other: "Work") -> bool:
-        return len(self.teams) == 1 and self.teams == other.teams
-
 
 def works_of(snapshot: Snapshot, submissions: Sequence[Submission]) -> list[Work]:
     """The reference solution comes first. A submission that is just the starter is left out."""

@@ -4,14 +4,21 @@ import csv
 import io
 import random
 import re
+from dataclasses import replace
 
 import pytest
 from bs4 import BeautifulSoup
 
 from autograder.classroom.records import Outcome, Student, Submission, Upload
-from autograder.classroom.similarity import fingerprints, likeness
+from autograder.classroom.similarity import fingerprints, likeness, listing
+from autograder.classroom.similarity.groups import groups_of
+from autograder.classroom.similarity.keeping import kept_or_found
+from autograder.classroom.similarity.likeness import Likeness
 from autograder.classroom.similarity.listing import MAX_PAIRS, similar_work
+from autograder.classroom.similarity.overlap import Overlap
 from autograder.classroom.similarity.tokens import spans, tokens
+from autograder.classroom.similarity.works import Work
+from autograder.classroom.store import open_store
 from autograder.tests.classroom.making import EPOLL_SET, LAB, SERVER, right, signed, snapshot
 from benchmarks.similarity.disguises import DISGUISES, disguised, renamed, reworked
 from benchmarks.similarity.solutions import (
@@ -249,6 +256,40 @@ def test_the_order_of_the_class_changes_nothing():
     assert compared(students) == compared(dict(reversed(students.items())))
 
 
+# The next run
+
+
+def test_the_list_is_kept_until_anything_that_it_came_from_changes(tmp_path, monkeypatch):
+    searches = []
+    monkeypatch.setattr(listing, "similar_work", lambda *e: searches.append(e) or similar_work(*e))
+    ann = Submission(Student("ann\udcff", "Anaïs"), Upload(("a",), answer(0)))
+    bob = Submission(Student("bob"), Upload(("b",), renamed(answer(0))))
+    changes = [
+        replace(bob, student=Student("bob", "Bob")),
+        replace(bob, student=member("bob", "Red")),
+        replace(bob, upload=replace(bob.upload, files=answer(1))),
+        replace(bob, upload=replace(bob.upload, names=("a",))),
+        replace(bob, upload=replace(bob.upload, absent=("server.cc",))),
+    ]
+    courses = [replace(snapshot(), **{e: answer(2)}) for e in ("given", "reference")]
+    runs = [*((snapshot(), [ann, e]) for e in changes), *((e, [ann, bob]) for e in courses)]
+    with open_store(tmp_path, snapshot().lab) as store:
+        for run in runs:
+            kept_or_found(store, snapshot(), [ann, bob])
+            searches.clear()
+            assert kept_or_found(store, *run) == kept_or_found(store, *run)
+            assert searches == [run]
+
+
+@pytest.mark.parametrize("damage", [b"", b"[]", b'{"files": {}}', b'{"files": {"a": 1}}'])
+def test_a_damaged_list_is_made_again(tmp_path, damage):
+    class_ = [Submission(Student(n), Upload((n,), answer(0))) for n in ("ann", "bob")]
+    with open_store(tmp_path, snapshot().lab) as store:
+        first = kept_or_found(store, snapshot(), class_)
+        (tmp_path / ".grading/similar.json").write_bytes(damage)
+        assert kept_or_found(store, snapshot(), class_) == first
+
+
 # Unusual files
 
 
@@ -286,10 +327,42 @@ def test_layout_names_and_constants_make_no_difference_to_the_tokens():
     assert len(tokens(one)) == 18
 
 
-def test_each_work_is_compared_with_only_a_few_others(monkeypatch):
-    pairs, original = [], likeness.Likeness._are_alike
-    monkeypatch.setattr(likeness.Likeness, "_are_alike", lambda *e: pairs.append(e) or original(*e))
-    students = {f"s{at}": mixture(at) for at in range(100)}
-    entries = listed(students | {"z": disguised(students["s0"])})
-    assert any({"s0", "z"} <= each for each in entries)
-    assert 100 < len(pairs) < 1000
+def test_a_comment_of_many_lines_is_left_out_and_an_open_quote_ends_with_its_line():
+    text = 'a = 1; /* b;\n\n  / "c"; // d\n */ e("f\\n", -2); /**/ g("h\ni;'
+    assert [text[start:end] for start, end in spans(text)] == [
+        *("a", "=", "1", ";", "e", "(", '"f\\n"', ",", "-2", "", ")", ";"),
+        *("g", "(", '"h', "i", ";"),
+    ]
+
+
+def test_a_copy_with_all_its_code_on_one_line_is_found():
+    def joined(text):
+        return re.sub(rb"(//|#).*|\n", b" ", text)
+
+    copy = {path: joined(text) for path, text in reference("10").items()}
+    [entry] = compared({"ann": copy}, "10").entries
+    assert entry.has_reference
+    assert entry.percent > 90
+
+
+def test_the_overlap_is_what_sets_give():
+    works = [Work({"a.cc": mixture(at)[SERVER], "b.cc": answer(at)[SERVER]}) for at in range(6)]
+    works.insert(2, Work({}))
+    fingerprinter = fingerprints.fingerprinter_for(snapshot())
+    sets = [set().union(*map(fingerprinter.of, each.texts.values())) for each in works]
+    overlap = Overlap(works, fingerprinter)
+    assert overlap.shared(overlap.wholes).tolist() == [[len(a & b) for b in sets] for a in sets]
+
+
+@pytest.mark.parametrize("files", [{}, {"a.cc": b"int a;"}])
+def test_a_lab_with_next_to_no_code_has_no_groups(files):
+    works = [Work(files), Work(files, (Student("ann"),), frozenset("a"))]
+    assert groups_of(works, Likeness(works, fingerprints.Fingerprinter([], []))) == []
+
+
+def test_a_pair_is_found_in_a_class_that_is_compared_in_batches(monkeypatch):
+    students = {f"s{at}": mixture(at) for at in range(40)} | {"z": reworked(mixture(0))}
+    whole = compared(students)
+    monkeypatch.setattr(likeness, "_BATCH", 7)
+    assert compared(students) == whole
+    assert any({"s0", "z"} <= {*each.students} for each in whole.entries)
