@@ -215,18 +215,32 @@ def test_the_page_has_both_texts_whole_and_marks_only_what_both_wrote():
     ann = answer(0) | {SERVER: answer(0)[SERVER] + UNUSUAL}
     bob = disguised(answer(0))
     page = page_of(compared({"ann": ann, "bob": bob}))
-    ids = {each["id"] for each in page.select("mark a")}
-    assert ids == {each["href"][1:] for each in page.select("mark a")}
-    for each in page.select("mark a"):
+    ids = {each["id"] for each in page.select(".tags a")}
+    assert ids == {each["href"][1:] for each in page.select(".tags a")}
+    for each in page.select(".tags a"):
         each.decompose()
-    left, right_ = page.select("section > .sides")[-1].select("ol")
+    left, right_ = page.select("section > .sides")[-1].select(".file")
     for side, files in ((left, ann), (right_, bob)):
         lines = [each.text for each in side.select("li")]
         assert lines == files[SERVER].decode().expandtabs().splitlines()
+        numbers = [int(e["start"]) + at for e in side("ol") for at, _ in enumerate(e("li"))]
+        assert numbers == list(range(1, len(lines) + 1))
     marked = "".join(each.text for each in left.select("mark"))
     assert "c.flush();" in marked
     assert "bytes[kind" not in marked
     assert "run_server" not in marked
+
+
+def test_the_page_folds_only_the_starter_and_shades_no_comment():
+    ann = {path: text.replace(b"c.flush", b"// why\nc.flush") for path, text in answer(0).items()}
+    page = page_of(compared({"ann": ann, "bob": renamed(answer(0))}))
+    folded = {each.text for each in page.select(".fold li")}
+    assert "#include <sys/epoll.h>" in folded
+    assert folded <= set(b"".join(starter().values()).decode().split("\n"))
+    marked = [each.text for each in page.select("mark")]
+    assert "// why" in page.text
+    assert "c.flush();" in marked
+    assert "// why" not in marked
 
 
 def test_a_large_group_has_one_page_of_a_few_pairs_that_names_everyone():
@@ -234,7 +248,7 @@ def test_a_large_group_has_one_page_of_a_few_pairs_that_names_everyone():
     page = page_of(similar)
     assert len(similar.files) == 2
     assert len(page.select("section")) == MAX_PAIRS
-    assert len(page.select("details a")) == 30
+    assert len(page.select("details ul a")) == 30
 
 
 def test_names_and_code_stay_text():
