@@ -2,6 +2,7 @@
 
 import importlib
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 from autograder.course.manifest import read_lab
@@ -22,7 +23,15 @@ def earlier_labs(lab: Lab) -> list[Lab]:
 
 
 def lab_names() -> list[str]:
-    return sorted(manifest.parent.name for manifest in ROOT.glob("labs/*/lab.toml"))
+    """A folder with no number, such as labs/backup, is somebody's spare copy."""
+    names = sorted(manifest.parent.name for manifest in ROOT.glob("labs/[0-9][0-9]*/lab.toml"))
+    for first, second in pairwise(names):
+        if first[:2] == second[:2]:
+            raise UsageError(
+                f"labs/{first} and labs/{second} are both lab {first[:2]}. Move the spare copy "
+                "out of labs/, and keep the one with the lab's own name."
+            )
+    return names
 
 
 def all_labs() -> list[Lab]:

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from autograder.course import labs
 from autograder.course.labs import all_labs, find_lab
 from autograder.course.starters import out_of_date, starter_of
 from autograder.errors import UsageError
@@ -121,3 +122,17 @@ def test_starter_keeps_no_solution():
 def test_bad_marker_is_refused_and_cannot_leak_a_solution(reference):
     with pytest.raises(UsageError, match=r"f\.cc has a SOLUTION marker"):
         starter_of(reference, "f.cc")
+
+
+def test_a_spare_copy_is_never_taken_for_the_lab(tmp_path, monkeypatch):
+    def add(name):
+        (tmp_path / "labs" / name).mkdir(parents=True)
+        (tmp_path / "labs" / name / "lab.toml").touch()
+
+    monkeypatch.setattr(labs, "ROOT", tmp_path)
+    add("03_select")
+    add("backup")
+    assert labs.lab_names() == ["03_select"]
+    add("03_old")
+    with pytest.raises(UsageError, match="labs/03_old and labs/03_select are both lab 03"):
+        find_lab("03")
