@@ -65,7 +65,7 @@ const actions = {
   texts: (selector) => page.locator(selector).filter({ visible: true }).allTextContents(),
   top: async (selector) => (await page.locator(selector).first().boundingBox()).y,
   async copied() {
-    await page.getByText("Copied").waitFor();
+    await page.getByRole("button", { name: "Copied" }).waitFor();
     return page.evaluate(() => navigator.clipboard.readText());
   },
   faults: () =>
