@@ -14,6 +14,13 @@ from autograder.scenarios import SCENARIOS
 
 _CPP = (".cc", ".h")
 _CANARY = "labs/common/testing/canary.h"
+# A function with at most six arguments, all integers or pointers, can be called through this.
+_PASSING_ON = """\
+extern "C" long __real_NAME(long, long, long, long, long, long);
+extern "C" [[gnu::weak]] long __wrap_NAME(long a, long b, long c, long d, long e, long f) {
+  return __real_NAME(a, b, c, d, e, f);
+}
+"""
 _SCENARIOS_FILE = re.compile(r"reference/\w+/hidden/checks\.py")
 
 
@@ -45,6 +52,9 @@ def with_tests(lab: Lab, tree: Mapping[str, bytes], files: Mapping[str, bytes]) 
     """The tree with the hidden unit tests in place of the lab's own, whose headers stay."""
     tests = f"{lab.package()}/tests/"
     kept = {p: tree[p] for p in tree if not (p.startswith(tests) and p.endswith(".cc"))}
+    if lab.wrap:  # The lab's own tests had the wrappers, and the hidden ones need not have any.
+        wrappers = (_PASSING_ON.replace("NAME", each) for each in lab.wrap)
+        kept[f"{tests}default_wrappers.cc"] = "".join(wrappers).encode()
     return kept | {tests + name: files[name] for name in files if name.endswith(_CPP)}
 
 

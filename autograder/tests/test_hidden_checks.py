@@ -125,3 +125,26 @@ def test_a_test_that_does_not_compile(writing):
         graded = writing.check("05", "--reference", only=["sets_are_separate"])
     assert graded.status == 1 and f"{FOLDER}/separate_test.cc:13" in graded.text
     assert "wiat" in graded.text and "/tests/separate_test" not in graded.text
+
+
+@pytest.mark.rotated
+@pytest.mark.parametrize(
+    ("name", "own"),
+    [("00_sockets", ""), ("00_sockets", '#include "calls.h"'), ("11_thread_pool", "")],
+)
+def test_a_lab_whose_own_tests_wrap_functions(workspace, name, own):
+    folder = workspace.root / "reference" / name / "hidden"
+    folder.mkdir()
+    role = find_lab(name).checks[0].program
+    (folder / "checks.toml").write_text(f'[[checks]]\nid = "wrote"\npoints = 5\nprogram = "{role}"')
+    (folder / "wrote_test.cc").write_text(f"""{own}
+#include <doctest/doctest.h>
+#include <unistd.h>
+TEST_SUITE("wrote") {{ TEST_CASE("fails") {{ REQUIRE(::write(-1, "x", 1) == -1); }} }}
+#include "labs/common/testing/canary.h"
+""")
+    try:
+        graded = workspace.check(name, "--reference", "--hidden")
+    finally:
+        shutil.rmtree(folder)
+    assert (graded.status, graded.report["score"]) == (0, 5), graded.text
