@@ -37,6 +37,7 @@ class State:
     settings: dict[str, str] = field(default_factory=dict)  # options that need not be repeated
     encodings: dict[str, str] = field(default_factory=dict)  # likewise
     standings: dict[str, str] = field(default_factory=dict)  # at the end of the last whole run
+    max_score: int = 0  # likewise; 0 if it is not known
     origins: dict[str, str] = field(default_factory=dict)  # of those students' submissions
     issued: dict[str, tuple[str, ...]] = field(default_factory=dict)  # into Moodle's worksheet
     is_unfinished: bool = False  # A run has stored work, and has not yet written its grades.

@@ -17,14 +17,21 @@ def moves(grades: Sequence[Grade], last: State) -> Iterator[tuple[str, str]]:
         name = grade.student.id
         if name not in last.standings:
             gone.discard(name := formerly.get(grade.origin, name))
-        before = last.standings.get(name, _NOBODY)
-        if before != grade.standing and (before, grade.standing) != (_NOBODY, Outcome.MISSING):
-            yield grade.student.label, f"{before} → {grade.standing}"
+        before, now = last.standings.get(name, _NOBODY), grade.standing
+        if last.max_score not in {0, grade.max_score}:  # The same points are now another grade.
+            before, now = _out_of(before, last.max_score), _out_of(now, grade.max_score)
+        if before != now and (before, now) != (_NOBODY, Outcome.MISSING):
+            yield grade.student.label, f"{before} → {now}"
     for name in sorted(gone):
         if last.standings[name] != Outcome.MISSING:
             yield name, f"{last.standings[name]} → {_NOBODY}"
 
 
+def _out_of(standing: str, max_score: int) -> str:
+    return f"{standing}/{max_score}" if standing[0].isdigit() else standing
+
+
 def remember(grades: Sequence[Grade], state: State) -> None:
+    state.max_score = grades[0].max_score if grades else 0
     state.standings = {each.student.id: each.standing for each in grades}
     state.origins = {each.student.id: each.origin for each in grades}

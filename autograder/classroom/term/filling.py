@@ -25,8 +25,8 @@ from autograder.classroom.term.totals import Account, Entry
 _MOODLES_MAX = Decimal(100)  # for any grade in an import
 _REMARKS = {
     "by hand": (
-        "Importing it will replace lab scores that are not from these folders. If you gave one in "
-        "the LMS, put it in the policy first"
+        "Importing it will replace other lab scores. That is right if you have graded the lab "
+        "again. But if you set one by hand in the LMS, put it in the policy first"
     ),
     "changed": "Importing it will replace another total for",
     "kept": "These have no total now, and are left out, so they keep the one that the LMS has",

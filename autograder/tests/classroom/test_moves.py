@@ -1,5 +1,6 @@
 """No change of a grade goes unreported."""
 
+from dataclasses import replace
 from decimal import Decimal
 
 import pytest
@@ -29,3 +30,11 @@ def test_moves(now, moved):
     assert list(moves(now, last)) == []
     remember([graded("102", "bob.zip", 80)], last)
     assert dict(moves(now, last)) == moved
+
+
+def test_the_same_points_out_of_more_are_a_move():
+    last, before = State("05_epoll_lt"), graded("102", "bob.zip", 80)
+    absent = replace(graded("7", "", 0), status=Outcome.MISSING, score=None)
+    remember([before, absent], last)
+    now = [replace(each, max_score=110) for each in (before, absent)]
+    assert dict(moves(now, last)) == {"102": "80/100 → 80/110"}

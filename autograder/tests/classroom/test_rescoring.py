@@ -360,8 +360,8 @@ def test_the_run_says_what_it_did(regrade):
     assert regrade(snapshot())[0].scores == {"ann": "100", "bob": "97", "cy": "98"}
     grades, started = regrade(course(worth("eintr", 13)))
     assert not started and grades.scores == {"ann": "110", "bob": "97", "cy": "108"}
-    assert "0 to grade; 3 re-scored" in grades.text and "bob: 97" not in grades.text
-    assert "ann: 100 → 110 cy: 98 → 108" in grades.text and "eintr 0/13" in grades.feedback("bob")
+    assert "0 to grade; 3 re-scored" in grades.text and "eintr 0/13" in grades.feedback("bob")
+    assert "ann: 100/100 → 110/110 bob: 97/100 → 97/110 cy: 98/100 → 108/110" in grades.text
     assert "0 to grade; 3 already graded" in regrade(course(worth("eintr", 13)))[0].text
     grades, started = regrade(course(without("flood")))
     assert started and "1 to grade; 2 re-scored" in grades.text
