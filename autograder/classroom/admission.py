@@ -157,5 +157,8 @@ def _settled(
 
 
 def _from_earlier(doubt: Hold) -> Hold:
-    advice = "That was in an earlier download, so run this on that one again."
+    advice = (
+        "That was in an earlier download, so run this on that one again. If you graded that "
+        "download by mistake, add --drop-absent instead."
+    )
     return replace(doubt, reason=f"{doubt.reason} {advice}")

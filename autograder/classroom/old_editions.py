@@ -8,6 +8,12 @@ from autograder.course import released
 from autograder.course.edition_record import Stamp
 from autograder.model.lab import Lab
 
+_NOTE, _REMARK = "You worked in ", "Old edition: "
+
+
+def is_about_an_edition(note: str) -> bool:
+    return note.startswith((_NOTE, _REMARK))
+
 
 class Editions:
     """Those that have been released with one lab."""
@@ -25,10 +31,10 @@ class Editions:
         latest = self._latest.edition
         how = "`./lab update` brings it in" if upload.edition else "Its README says how to update"
         note = (
-            f"You worked in {theirs}. This lab, or its grader, has changed in edition {latest}, so "
-            f"your own `./lab check` may give another result. {how}, and keeps your work."
+            f"{_NOTE}{theirs}. This lab, or its grader, has changed in edition {latest}, so your "
+            f"handout or your `./lab check` may be out of date. {how}, and keeps your work."
         )
-        remark = f"Old edition: {theirs.removeprefix('edition ')}. The latest is {latest}."
+        remark = f"{_REMARK}{theirs.removeprefix('edition ')}. The latest is {latest}."
         return replace(upload, notes=(*upload.notes, note), remarks=(*upload.remarks, remark))
 
     def remarks(self, uploads: Sequence[Upload]) -> Iterator[str]:

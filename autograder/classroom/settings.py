@@ -62,6 +62,8 @@ def read_settings(
         gradebook = Gradebook(sources["gradebook"], policy, lab, chosen.get("column", ""))
         sheets.append(gradebook.sheet)
         remarks.append(f"Filling in the gradebook's {gradebook.title!r}")
+        if gradebook.worksheet and not (people or gradebook.worksheet.is_blind):
+            remarks.append("Moodle's ids differ in each lab. For one id all term, give a --roster.")
         people = _with_gradebook(people, gradebook, remarks)
     elif given.get("column"):
         raise UsageError("--column goes with --gradebook.")

@@ -11,6 +11,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 
 from autograder.classroom.holds import Cause, Hold
 from autograder.classroom.marking.mark import Mark
+from autograder.classroom.old_editions import is_about_an_edition
 from autograder.classroom.output.moves import moves
 from autograder.classroom.records import Outcome, Stray
 from autograder.classroom.rules.grades import Grade
@@ -64,9 +65,9 @@ def show_class(grades: Sequence[Grade], strays: Sequence[Stray], last: State, po
     moved = list(moves(grades, last))
     sections = {
         "To look at": [
-            (each.student.label, " ".join([_headline(each), *each.notes]))
+            (each.student.label, " ".join([_headline(each), *notes]))
             for each in grades
-            if each.notes and not each.holds
+            if (notes := _own_notes(each)) and not each.holds
         ],
         "Moved since the last run": moved,
         "Matching nobody, and not graded": [(each.name, each.reason) for each in strays],
@@ -105,6 +106,11 @@ def _show_holds(grades: Sequence[Grade], policy: Path) -> None:
             print(printable(f"      {line}"))
         if len(held) > _MAX_SHOWN:
             print("      grades.csv and report.html have the lines for the others.")
+
+
+def _own_notes(grade: Grade) -> list[str]:
+    """Most of a class may have an old edition, and one line has counted them already."""
+    return [each for each in grade.notes if not is_about_an_edition(each)]
 
 
 def _headline(grade: Grade) -> str:

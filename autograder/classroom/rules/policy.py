@@ -1,6 +1,7 @@
 """What the policy says: deadline, late penalty, extensions and overrides. See docs/policy.md."""
 
-from datetime import date, datetime, time
+import re
+from datetime import date, datetime
 from decimal import Decimal
 from enum import StrEnum
 from typing import Annotated, Any, Literal
@@ -86,8 +87,9 @@ def _time(found: object, info: ValidationInfo) -> datetime:
 
 
 def _deadline(found: object, info: ValidationInfo) -> datetime:
-    """One that is only a date is the end of that day."""
-    return _time(datetime.combine(found, time(23, 59, 59)) if type(found) is date else found, info)
+    """One that is only a date is the end of that day, in quotes or not."""
+    is_day = re.fullmatch(r"\d{4}-\d\d-\d\d", str(found).strip())
+    return _time(f"{found} 23:59:59" if is_day else found, info)
 
 
 def _context(info: ValidationInfo) -> dict[str, Any]:

@@ -56,6 +56,7 @@ def test_only_an_edition_in_which_the_lab_differs_is_noted(desk):
     assert told == marked == {"old", "whole", "first", "first-whole"}
     assert "4 submissions are from an edition older than day3, which changed" in grades.text
     assert "1 submission is from an edition older than day3, in which this lab is" in grades.text
+    assert "To look at" not in grades.text
     assert "does not list, such as day4" in grades.text
 
 

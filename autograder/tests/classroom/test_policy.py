@@ -48,6 +48,8 @@ def graded(policy, when=None, outcome=Outcome.GRADED):
         (f"{ANN}extra_days = 2", "2026-11-01 23:30", 0, "85"),
         (f"{ANN}extra_days = 2", "2026-11-02 00:30", 1, "74.37"),
         (f'{ANN}deadline = "2026-11-05 12:00"', "2026-11-05 12:00", 0, "85"),
+        (f'{ANN}deadline = "2026-11-05"', "2026-11-05 23:59", 0, "85"),
+        (f'{ANN}deadline = "2026-11-05"', "2026-11-06 00:00", 1, "74.37"),
         (f"{ANN}submitted = 2026-10-30 12:00:00", "2026-12-01 12:00", 0, "85"),
         (f'{ANN}score = 90.5\nreason = "Appeal"', "2026-12-01 12:00", 0, "90.5"),
         (f"{ANN}days_late = 1", None, 1, "74.37"),

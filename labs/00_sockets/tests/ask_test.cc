@@ -313,7 +313,7 @@ TEST_SUITE("read_reply") {
 
 // Has ask() talk to a server that calls `answer` as soon as the client has half-closed.
 template <typename Answer>
-void expect_conversation(const char* ending, const std::string& bytes, Answer answer) {
+void expect_conversation(const std::string& ending, const std::string& bytes, Answer answer) {
   const Port port(kOtherHost, true);
   const std::string request = pattern(1000);
   Calls calls;
