@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
+from functools import partial
 
 from autograder.client.context import StepFailed
 from autograder.client.output import Output
@@ -24,7 +25,8 @@ from autograder.rig.rig import Launch, Rig
 from autograder.rig.scripting import script_of
 from autograder.rig.server import SPINS
 
-_TRIAL_SECONDS = 3.0  # for all of one failure's scripts
+_TRIAL_SECONDS = 3.0  # of the servers' own time, for all of one failure's scripts
+_TRIAL_WALL_SECONDS = 60.0  # the same in real time, however busy the machine is
 _STUCK_SECONDS = 0.3  # of the server's own time, with no byte moving
 _OWN_DESCRIPTORS = 50  # more than a server has besides its clients'
 
@@ -49,6 +51,20 @@ class _OutOfTime(Exception):
     pass
 
 
+class _Budget:
+    """The time left for one failure's trials. As in a check, waiting for a CPU is free."""
+
+    def __init__(self) -> None:
+        self._deadline = time.monotonic() + _TRIAL_WALL_SECONDS
+        self._charged: dict[Clock, float] = {}
+
+    def now(self, clock: Clock) -> float:
+        self._charged[clock] = clock.now()
+        if sum(self._charged.values()) > _TRIAL_SECONDS or time.monotonic() > self._deadline:
+            raise _OutOfTime
+        return self._charged[clock]
+
+
 def reproduce(rig: Rig, failure: Failure, status: int | None) -> Reproduction | None:
     """`status` is how the server ended, if it did. If it did not, this ends it."""
     launch, recording = rig.launch, rig.server.recording
@@ -70,10 +86,10 @@ def reproduce(rig: Rig, failure: Failure, status: int | None) -> Reproduction | 
         launch.descriptors if launch.descriptors < clients + _OWN_DESCRIPTORS else 0,
         tuple(recording.left_out) or (_TIMING if can_show else _LOOKING,),
     )
-    deadline = time.monotonic() + _TRIAL_SECONDS
+    budget = _Budget()
     try:
         for lines in filter(None, dict.fromkeys(scripts if can_show else [])):
-            if _shows_the_fault(rig, launch, lines, status, deadline):
+            if _shows_the_fault(rig, launch, lines, status, budget):
                 return replace(whole, lines=lines, left_out=())
     except _OutOfTime:
         pass
@@ -81,15 +97,9 @@ def reproduce(rig: Rig, failure: Failure, status: int | None) -> Reproduction | 
 
 
 def _shows_the_fault(
-    rig: Rig, launch: Launch, lines: tuple[str, ...], status: int | None, deadline: float
+    rig: Rig, launch: Launch, lines: tuple[str, ...], status: int | None, budget: _Budget
 ) -> bool:
     """Whether a new server ends as the check's did, or else fails the script's last step."""
-
-    def now() -> float:
-        if time.monotonic() > deadline:
-            raise _OutOfTime
-        return clock.now()
-
     try:
         server = rig.start(
             arguments=launch.arguments, descriptors=launch.descriptors, env=launch.env, traced=False
@@ -98,7 +108,8 @@ def _shows_the_fault(
         unheard = Output(lambda _: None, lambda *_: None)
         with closing(Session(server.port, _STUCK_SECONDS, unheard)) as session:
             waiter = session.context.waiter
-            waiter.server, waiter.clock = ServerProcess(server.process.pid), now
+            waiter.server = ServerProcess(server.process.pid)
+            waiter.clock = partial(budget.now, clock)
             waiter.spins = rig.model.spins
             try:
                 session.play(parse("\n".join(lines)))

@@ -7,6 +7,7 @@ import signal
 import subprocess
 from dataclasses import replace
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
@@ -17,7 +18,7 @@ from autograder.course.labs import all_labs, find_lab
 from autograder.errors import Failure
 from autograder.model.io_models import MODELS
 from autograder.model.results import CheckResult, Diagnosis, LabResult, Reproduction, Status
-from autograder.rig import abridging
+from autograder.rig import abridging, reproduction
 from autograder.rig.diagnosis import diagnose
 from autograder.rig.recording import GO_ON, MAX_EVENTS, PAUSE, Event, Recording
 from autograder.rig.reproduction import finding_scripts
@@ -162,6 +163,18 @@ def test_the_script_shows_the_fault_and_the_reference_passes_it(
     assert done.returncode == 1 and said in done.stdout, graded.text + done.stdout + done.stderr
     done = follow(workspace, graded.text)
     assert done.returncode == 0, graded.text + done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(("charged", "waited"), [(2.5, 30), (1, 61)])
+def test_trials_share_their_time_and_a_busy_machine_does_not_use_it_up(
+    monkeypatch, charged, waited
+):
+    wall = Mock(side_effect=[0, 30, waited])
+    monkeypatch.setattr(reproduction, "time", SimpleNamespace(monotonic=wall))
+    budget = reproduction._Budget()
+    assert budget.now(Mock(now=lambda: 1)) == 1
+    with pytest.raises(reproduction._OutOfTime):
+        budget.now(Mock(now=lambda: charged))
 
 
 def test_a_script_says_that_it_leaves_out_an_injected_error(workspace):
