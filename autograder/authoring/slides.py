@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from autograder.authoring.decks import with_questions
 from autograder.course.labs import find_lab
 from autograder.errors import UsageError, naming_the_file
 from autograder.model.text import printable
@@ -38,7 +39,9 @@ def build(names: Sequence[str], out: Path | None, *, pdf: bool) -> int:
         folder.mkdir(parents=True, exist_ok=True)
         for name in _PICTURES:
             shutil.copytree(FOLDER / name, Path(scratch, name))
-        sources = [Path(shutil.copy(deck, scratch)) for deck in chosen]  # Marp writes beside each.
+        sources = [Path(scratch, deck.name) for deck in chosen]  # Marp writes beside each.
+        for deck, source in zip(chosen, sources, strict=True):
+            source.write_text(with_questions(deck), encoding="utf-8")
         _marp(sources)
         if chromium:
             _marp(sources, "--pdf", "--allow-local-files", "--browser-path", chromium)

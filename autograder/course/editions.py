@@ -31,6 +31,7 @@ _FOR_STUDENTS = """
     .bazelignore .bazelrc .bazelversion .clang-format .gitattributes .gitignore BUILD WORKSPACE
     autograder/cli/__init__.py autograder/cli/common.py autograder/cli/main.py
     autograder/cli/student.py autograder/student/*.py autograder/viewer/*.py autograder/viewer/*.j2
+    autograder/student/quiz/*.py autograder/problems/*.py autograder/problems/kinds/*.py
     autograder/student/updating/*.py autograder/student/updating/*.json
     autograder/bench/*.py autograder/bench/native/**/*.cc autograder/bench/native/**/*.h
     autograder/bench/native/peers/*.js
@@ -75,7 +76,10 @@ def for_gradescope(lab: Lab) -> list[str]:
     patterns += ["tools/staff.yml", "editions.json"]
     patterns += [f"labs/*/{name}" for name in (*_OF_A_LAB, "given/*.cc")]
     patterns += [f"{e.package(reference=True)}/{name}" for e in labs for name in e.files]
-    return [*patterns, *_packages("cli", "student/**", "authoring/**", "classroom/**")]
+    return [
+        *patterns,
+        *_packages("cli", "problems/**", "student/**", "authoring/**", "classroom/**"),
+    ]
 
 
 def matching(folder: Path, patterns: Iterable[str]) -> Iterator[Path]:

@@ -80,7 +80,7 @@ class _Invalid(ValueError):
 
 def read_lab(name: str, content: bytes, given: Sequence[str], labs: Collection[str]) -> Lab:
     """`given` are the programs in its given/ folder, and `labs` are the names of all the labs."""
-    with _naming(f"labs/{name}/lab.toml"):
+    with naming(f"labs/{name}/lab.toml"):
         table = _Lab.model_validate(tomllib.loads(content.decode("utf-8-sig")))
         _expect_among("models", table.models, MODELS)
         _expect_among("uses", table.uses, [each for each in labs if each < name])
@@ -109,7 +109,7 @@ def read_lab(name: str, content: bytes, given: Sequence[str], labs: Collection[s
 
 def read_more_checks(lab: Lab, path: str, content: bytes) -> tuple[Check, ...]:
     """They need no `grades`, and belong to the last task unless they say otherwise."""
-    with _naming(path):
+    with naming(path):
         entries = _Checks.model_validate(tomllib.loads(content.decode("utf-8-sig"))).checks
         defaults = {"task": len(lab.tasks), "grades": ""}
         filled = (defaults | each.model_dump(exclude_none=True) for each in entries)
@@ -118,7 +118,7 @@ def read_more_checks(lab: Lab, path: str, content: bytes) -> tuple[Check, ...]:
 
 
 @contextmanager
-def _naming(path: str) -> Iterator[None]:
+def naming(path: str) -> Iterator[None]:
     try:
         yield
     except ValidationError as error:

@@ -1,5 +1,7 @@
 """Makes a lab's starter from its reference, and its BUILD files and handout's table from lab.toml.
 
+The handout's predictions and questions come from questions.toml.
+
 In the reference, the lines from `// SOLUTION task N` to `// END SOLUTION` become `todo(N);`.
 With no task number they are dropped: that is for helpers which only the solution needs.
 """
@@ -8,6 +10,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from autograder.course import handouts
+from autograder.course.questions import key_of
 from autograder.course.restoring import pristine, replace
 from autograder.errors import UsageError
 from autograder.model.lab import Check, Lab
@@ -19,7 +23,6 @@ _SOLUTION = re.compile(
 )
 _INCLUDES = re.compile(r"\A.*^#include [^\n]*\n", re.MULTILINE | re.DOTALL)
 _TODO_INCLUDE = '\n// For the gaps below.\n#include "labs/common/todo.h"\n'
-_TABLE = re.compile(r"(?<=<!-- checks -->\n).*(?=<!-- end of checks -->)", re.DOTALL)
 
 
 def starter_of(reference: str, name: str) -> str:
@@ -95,8 +98,13 @@ def generated_files(lab: Lab) -> dict[Path, str]:
     }
     files |= {pristine(lab, path.name): text for path, text in files.items()}
     files |= dict.fromkeys([source / "BUILD", ROOT / lab.package() / "BUILD"], build_file(lab))
-    handout = ROOT / lab.handout
-    files[handout] = _TABLE.sub(lambda _: checks_table(lab), handout.read_text(encoding="utf-8"))
+    handout, key = ROOT / lab.handout, key_of(lab)
+    parts = {
+        "checks": checks_table(lab),
+        "predictions": handouts.numbered_list(key.predictions),
+        "questions": handouts.numbered_list(key.questions),
+    }
+    files[handout] = handouts.filled(handout.read_text(encoding="utf-8"), parts)
     return files
 
 

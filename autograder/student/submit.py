@@ -58,7 +58,9 @@ def _left_out(lab: Lab) -> list[str]:
     names = []
     for path in sorted(folder.rglob("*")):
         name, parts = str(path.relative_to(ROOT)), path.relative_to(folder).parts
-        is_the_courses = parts[0] in {"given", "tests"} or any(part[0] == "." for part in parts)
+        is_the_courses = parts[0] in {"claims", "given", "tests"} or any(
+            part[0] == "." for part in parts
+        )
         if path.suffix.lower() in _CPP and not is_the_courses and name not in packed:
             names.append(name)
     return names

@@ -1,10 +1,12 @@
 """Every deck has a lecture's parts, gives no solution away, and fits on its slides."""
 
 import re
+from itertools import pairwise
 
 import pytest
 
 from autograder.authoring import slides
+from autograder.authoring.decks import DIRECTIVE, with_questions
 from autograder.course.labs import all_labs
 from autograder.tests.workspace import run_client, telling_lines
 
@@ -17,7 +19,7 @@ def test_there_is_a_deck_for_each_lab():
 
 @each_deck
 def test_deck_has_every_part(deck):
-    pages = deck.read_text().split("\n---\n")[1:]
+    pages = with_questions(deck).split("\n---\n")[1:]
     parts = ["".join(re.findall(r"<!-- _class: (\w+) -->", page)) for page in pages]
     assert parts[0] == "title" and {"failure", "predict", "demo"} <= set(parts)
     assert all(parts[i + 1] == "answer" for i, part in enumerate(parts) if part == "predict")
@@ -29,8 +31,20 @@ def test_deck_has_every_part(deck):
     assert "](pictures/" in "".join(pages)
 
 
+@each_deck
+def test_a_decks_questions_and_their_answers_come_from_the_labs_questions(deck):
+    def named(page, *verbs):
+        lines = DIRECTIVE.findall(page)
+        return {name for verb, names in lines if verb in verbs for name in names.split()}
+
+    for page, following in pairwise(deck.read_text().split("\n---\n")):
+        if "<!-- _class: predict -->" in page:
+            assert named(page, "ask", "choices") == named(following, "answer") != set(), page
+            assert not re.search(r"^\d\. ", page, re.MULTILINE), page
+
+
 def test_every_picture_is_used_and_no_solution_is_quoted():
-    text = "".join(deck.read_text() for deck in slides.decks())
+    text = "".join(map(with_questions, slides.decks()))
     pictures = [*slides.FOLDER.glob("pictures/*"), *slides.FOLDER.glob("plots/*")]
     assert [each.name for each in pictures if f"{each.parent.name}/{each.name})" not in text] == []
     assert [line for lab in all_labs() for line in telling_lines(lab) if line in text] == []

@@ -1,0 +1,22 @@
+"""Fills in the parts of a handout that are made from other files."""
+
+import re
+import textwrap
+from collections.abc import Mapping, Sequence
+
+from autograder.model.questions import Question
+
+
+def filled(handout: str, parts: Mapping[str, str]) -> str:
+    """A part called `checks` stands between `<!-- checks -->` and `<!-- end of checks -->`."""
+    names = "|".join(parts)
+    between = rf"(<!-- ({names}) -->\n).*?(?=<!-- end of \2 -->)"
+    return re.sub(between, lambda part: part[1] + parts[part[2]], handout, flags=re.DOTALL)
+
+
+def numbered_list(questions: Sequence[Question]) -> str:
+    return "".join(list_item(f"{n}. ", each.text) for n, each in enumerate(questions, 1))
+
+
+def list_item(marker: str, markdown: str) -> str:
+    return marker + textwrap.indent(markdown, " " * len(marker)).lstrip() + "\n"

@@ -1,0 +1,1 @@
+"""Generated problems, for `./lab quiz` and `./lab exam`."""

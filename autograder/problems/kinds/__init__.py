@@ -1,0 +1,1 @@
+"""Each module that defines KINDS is found by problems/catalogue.py."""
