@@ -6,9 +6,9 @@ from collections import Counter
 import pytest
 
 from autograder.order.corpus import GRADED, recorded
+from autograder.order.model import play
 from autograder.order.script import parse
 from reference.node_order import files, generate
-from reference.node_order.model import play
 from reference.node_order.node_timers import Quirk, node_timers
 from reference.node_order.races import races_on_a_real_clock
 from reference.node_order.verdicts import Unexplained, decide

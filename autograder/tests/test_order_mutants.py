@@ -4,20 +4,19 @@ import inspect
 
 import pytest
 
-from autograder.order import stages
+from autograder.order import model, stages
 from autograder.order.corpus import recorded
-from reference.node_order import model
 
 PHASES = """\
             self._poll()
             self._check()
             self._close()
-            self._timers.run_pass()
+            self._run_timers()
 """
 DRAIN = "        while self._ticks or self._microtasks:\n"
 TICKS = "            while self._ticks:\n                self._ticks.popleft()()\n"
 MICROTASKS = "            while self._microtasks:\n                self._microtasks.popleft()()\n"
-START = "        self._drain()\n        self._timers.run_pass()\n"
+START = "        self._drain()\n        self._run_timers()\n"
 ALIVE = "while self._has_work() or self._timers.wake_at() is not None"
 SLEEP = "if not self._has_work() and"
 WAKE = "max(self._clock.now, wake_at)"
@@ -61,9 +60,9 @@ MUTANTS = {
     "ticks between microtasks": {"while self._microtasks:": "if self._microtasks:"},
     "newest tick first": {"_ticks.popleft": "_ticks.pop"},
     "newest microtask first": {"_microtasks.popleft": "_microtasks.pop"},
-    "timers before main's drain": {START: "        self._timers.run_pass(); self._drain()\n"},
+    "timers before main's drain": {START: "        self._run_timers(); self._drain()\n"},
     "no timers before the loop": {START: "        self._drain()\n"},
-    "timers twice before the loop": {START: START + "        self._timers.run_pass()\n"},
+    "timers twice before the loop": {START: START + "        self._run_timers()\n"},
     "check before poll": phases("check poll close timers"),
     "close before check": phases("poll close check timers"),
     "timers before check": phases("poll timers check close"),

@@ -3,9 +3,9 @@
 import pytest
 
 from autograder.order.corpus import recorded
+from autograder.order.model import play
 from autograder.order.script import parse
 from reference.node_order import generate, node
-from reference.node_order.model import play
 from reference.node_order.verdicts import fresh_graded
 
 pytestmark = pytest.mark.deep

@@ -11,7 +11,7 @@ from enum import StrEnum, auto
 from functools import partial
 from itertools import count
 
-from reference.node_order.model import Callback, Clock, Store, Timer
+from autograder.order.model import Callback, Clock, Store, Timer
 
 
 class Quirk(StrEnum):

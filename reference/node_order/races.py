@@ -3,8 +3,8 @@
 from dataclasses import replace
 from random import Random
 
+from autograder.order.model import Clock, play
 from autograder.order.script import Op, Script
-from reference.node_order.model import Clock, play
 from reference.node_order.node_timers import node_timers
 
 # So long that the slips below never add up to one ms of the scenario.

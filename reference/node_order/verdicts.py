@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from autograder.order.corpus import Recorded, smallest_first
+from autograder.order.model import play
 from autograder.order.script import Script
 from reference.node_order import node
 from reference.node_order.generate import Candidate, fresh_candidates
-from reference.node_order.model import play
 from reference.node_order.node import Trace
 from reference.node_order.node_timers import Quirk, node_timers
 from reference.node_order.races import races_on_a_real_clock

@@ -1,4 +1,4 @@
-"""A model of the loop that the lab asks for. Its timer store can be swapped for Node's."""
+"""A model of the loop that lab 10 asks for. Its timer store can be swapped for Node's."""
 
 import heapq
 from collections import deque
@@ -87,11 +87,23 @@ class HeapTimers:
 type Store = Callable[[Clock, Callback], Timers]
 
 
+@dataclass(frozen=True)
+class Logged:
+    """When an id was logged. A tick or a microtask has the phase of the callback before it."""
+
+    op: Op
+    iteration: int  # 0 before the first
+    phase: str  # main, poll, check, close or timers
+    time: int
+
+
 class Loop:
     """The phases that a scenario can reach: poll, check, close and timers."""
 
     def __init__(self, store: Store, clock: Clock) -> None:
-        self.trace: list[str] = []
+        self.log: list[Logged] = []
+        self._iteration = 0
+        self._phase = "main"
         self._clock = clock
         self._timers = store(clock, self._drain)
         self._ticks: deque[Callback] = deque()
@@ -104,12 +116,13 @@ class Loop:
     def run(self, script: Script) -> None:
         self._perform(script.ops)
         self._drain()
-        self._timers.run_pass()
+        self._run_timers()
         while self._has_work() or self._timers.wake_at() is not None:
+            self._iteration += 1
             self._poll()
             self._check()
             self._close()
-            self._timers.run_pass()
+            self._run_timers()
 
     def _has_work(self) -> bool:
         return bool(self._readable or self._immediates or self._closing)
@@ -128,21 +141,31 @@ class Loop:
                 self._drain()
 
     def _poll(self) -> None:
+        self._phase = "poll"
         if not self._has_work() and (wake_at := self._timers.wake_at()) is not None:
             self._clock.now = max(self._clock.now, wake_at)
         ready, self._readable = self._readable, []
         self._run_batch(ready)
 
     def _check(self) -> None:
+        self._phase = "check"
         immediates, self._immediates = self._immediates, []
         self._run_batch(immediates)
 
     def _close(self) -> None:
+        self._phase = "close"
         closing, self._closing = self._closing, []
         self._run_batch(reversed(closing))
 
+    def _run_timers(self) -> None:
+        self._phase = "timers"
+        self._timers.run_pass()
+
+    def _log(self, op: Op) -> None:
+        self.log.append(Logged(op, self._iteration, self._phase, self._clock.now))
+
     def _call(self, op: Op) -> None:
-        self.trace.append(op.id)
+        self._log(op)
         self._perform(op.body)
 
     def _perform(self, ops: Iterable[Op]) -> None:
@@ -150,7 +173,7 @@ class Loop:
             callback = partial(self._call, op)
             match op.name:
                 case "log":
-                    self.trace.append(op.id)
+                    self._log(op)
                 case "busy":
                     self._clock.now += op.ms
                 case "clear":
@@ -197,4 +220,10 @@ class Loop:
 def play(script: Script, store: Store = HeapTimers, clock: Clock | None = None) -> tuple[str, ...]:
     loop = Loop(store, clock or Clock())
     loop.run(script)
-    return tuple(loop.trace)
+    return tuple(each.op.id for each in loop.log)
+
+
+def log_of(script: Script) -> list[Logged]:
+    loop = Loop(HeapTimers, Clock())
+    loop.run(script)
+    return loop.log
