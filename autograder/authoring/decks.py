@@ -8,17 +8,16 @@ from autograder.course.handouts import list_item
 from autograder.course.labs import find_lab
 from autograder.course.questions import key_of
 from autograder.errors import UsageError
-from autograder.model.questions import Answered, Choice
+from autograder.model.questions import Answered, Choice, without_links
 
 DIRECTIVE = re.compile(r"^@(ask|choices|answer) +(.+?) *$", re.MULTILINE)
-_LINK = re.compile(r"(?<!!)\[([^\]]+)\]\([^)]*\)")
 
 
 def with_questions(deck: Path) -> str:
     def expanded(line: re.Match[str]) -> str:
         questions = [_find(deck, name) for name in line[2].split()]
         part = {"ask": _ask, "choices": _choices, "answer": _answer}[line[1]]
-        parts = [_LINK.sub(r"\1", part(each)) for each in questions]
+        parts = [without_links(part(each)) for each in questions]
         if len(parts) > 1:
             parts = [list_item(f"{number}. ", each) for number, each in enumerate(parts, 1)]
         notes = "".join(map(_notes, questions)) if line[1] == "answer" else ""
@@ -52,7 +51,7 @@ def _answer(question: Answered) -> str:
 
 def _notes(question: Answered) -> str:
     wrong = (f'To "{each.text}": {each.why}' for each in question.wrong)
-    notes = _LINK.sub(r"\1", "\n\n".join([question.right.why, *wrong]))
+    notes = without_links("\n\n".join([question.right.why, *wrong]))
     return f"\n\n<!-- {notes.replace('-->', '->')} -->"
 
 

@@ -15,13 +15,15 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from autograder.authoring import compiled_labs, pages
+from autograder.authoring import compiled_labs, pages, revealing
 from autograder.authoring.cross import tool_prefix
+from autograder.authoring.revealing import Reveal
 from autograder.build.objects import CompileError
 from autograder.course import given, released
 from autograder.course.edition_record import RECORD, Edition, Stamp
 from autograder.course.editions import for_students, matching
 from autograder.course.labs import with_earlier
+from autograder.course.questions import key_of
 from autograder.course.starters import generated_files
 from autograder.errors import Unavailable, UsageError, naming_the_file
 from autograder.model.digests import digest
@@ -34,7 +36,7 @@ from autograder.system.processor import PROCESSORS
 _README = Path(__file__).with_name("student_readme.md")
 
 
-def release(chosen: Sequence[Lab], out: Path, *, compiled: bool) -> int:
+def release(chosen: Sequence[Lab], out: Path, to_reveal: Sequence[str], *, compiled: bool) -> int:
     """`out` is the file, or a folder to put it in."""
     is_folder = out.is_dir()
     if not (is_folder or out.name.lower().endswith((".tar.gz", ".tgz"))):
@@ -42,17 +44,19 @@ def release(chosen: Sequence[Lab], out: Path, *, compiled: bool) -> int:
     needed = {each.name: each for lab in chosen for each in with_earlier(lab)}
     labs = [needed[name] for name in sorted(needed)]
     earlier = released.editions()
+    reveal = revealing.parse(to_reveal) if to_reveal else _as_before(earlier)
     with naming_the_file():
         if out.exists() and not is_folder:  # Say so before the compiling, which takes minutes.
             raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), out)
         libraries = _compiled(compiled_labs.borrowed_by(labs)) if compiled else {}
-        edition, packed = pack(labs, libraries, earlier)
+        edition, packed = pack(labs, libraries, earlier, reveal)
         out = out / f"{_top(edition)}.tar.gz" if is_folder else out
         with out.open("xb") as file:
             file.write(packed)
     if added := [lab.number for lab in labs if lab not in chosen]:
         print(*wrap(f"Added the labs that those are built on: {', '.join(added)}."), sep="\n")
     print(printable(f"Wrote {out}, with {' '.join(lab.number for lab in labs)}."))
+    print(*wrap(_about_the_quiz(labs, reveal)), sep="\n")
     if others := sorted({name[:2] for e in earlier for name in e.labs if name not in needed}):
         said = f"Earlier editions also had {', '.join(others)}. This one brings no change to those."
         print(*wrap(said), sep="\n")
@@ -64,6 +68,20 @@ def release(chosen: Sequence[Lab], out: Path, *, compiled: bool) -> int:
     else:
         print(f"It is edition {edition.name}. Commit {released.LIST.name}, which now lists it.")
     return 0
+
+
+def _as_before(earlier: Sequence[Edition]) -> Reveal:
+    """So that shipping a fix does not give away what was withheld."""
+    return Reveal(tuple(earlier[-1].reveal)) if earlier and earlier[-1].reveal else revealing.EVERYTHING
+
+
+def _about_the_quiz(labs: Sequence[Lab], reveal: Reveal) -> str:
+    count = sum(len(key_of(lab).questions) for lab in labs)
+    explained = sum(len(reveal.explained(lab)) for lab in labs)
+    said = f"Its quiz explains {explained} of the {count} written questions"
+    if revealing.ALL in reveal.words:
+        return f"{said}. If you will give points for those, use --reveal predictions."
+    return f"{said} (--reveal {','.join(reveal.words)}, which later editions keep)."
 
 
 def _compiled(labs: Sequence[Lab]) -> dict[Path, bytes]:
@@ -86,7 +104,7 @@ def _compiled(labs: Sequence[Lab]) -> dict[Path, bytes]:
 
 
 def pack(
-    labs: Sequence[Lab], compiled: dict[Path, bytes], earlier: Sequence[Edition] = ()
+    labs: Sequence[Lab], compiled: dict[Path, bytes], earlier: Sequence[Edition] = (), reveal: Reveal = revealing.EVERYTHING
 ) -> tuple[Edition, bytes]:
     copied = set(matching(ROOT, for_students(labs)))
     links = {path: str(path.readlink()) for path in copied if _is_link_within(path, copied)}
@@ -95,6 +113,10 @@ def pack(
         made = generated_files(lab).items()
         contents |= {p: text.encode() for p, text in made if ROOT / lab.package() in p.parents}
     edition = _named(labs, _by_name(contents), earlier)
+    edition.reveal = list(reveal.words)
+    edition.explained = {lab.name: reveal.explained(lab) for lab in labs}
+    for lab in labs:  # To reveal more is no change to the lab, so these come after its stamp.
+        contents |= reveal.files(lab)
     contents[ROOT / "README.md"] = _readme(labs).encode()
     numbers = [lab.number for lab in labs]
     paths = {each for path in contents for each in (path, *path.parents)}

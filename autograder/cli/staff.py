@@ -28,8 +28,16 @@ def add_commands(commands: Commands) -> None:
     edition.add_argument(
         "--no-compiled", action="store_true", help="leave out what --on-reference needs"
     )
+    edition.add_argument(
+        "--reveal",
+        action="append",
+        default=[],
+        metavar="WHAT",
+        help="what the quiz explains: all, none, or a list such as predictions,04,05.2 (default: "
+        "as in the last edition, or else all)",
+    )
     edition.set_defaults(
-        command=lambda o: release(_labs(o.labs), o.out, compiled=not o.no_compiled)
+        command=lambda o: release(_labs(o.labs), o.out, o.reveal, compiled=not o.no_compiled)
     )
 
     decks = commands.add_parser("slides", help="instructors: build the lectures' slides")

@@ -21,7 +21,7 @@ _CURRENT = f"{LAB_HELP}; by default, the one that ./lab points to"
 
 
 def add_commands(commands: Commands) -> None:
-    for add in (_add_checking, _add_experiments, _add_bench, _add_housekeeping):
+    for add in (_add_checking, _add_quiz, _add_experiments, _add_bench, _add_housekeeping):
         add(commands)
 
 
@@ -70,6 +70,16 @@ def _add_checking(commands: Commands) -> None:
     hint.add_argument("lab", nargs="?", metavar="LAB", help=_CURRENT)
     hint.add_argument("-k", metavar="NAME", help="for this check instead")
     hint.set_defaults(command=lambda o: hints.give(_lab(o.lab), o.k))
+
+
+def _add_quiz(commands: Commands) -> None:
+    quiz = commands.add_parser("quiz", help="answer a lab's questions, and see the explanations")
+    quiz.add_argument("lab", nargs="?", metavar="LAB", help=_CURRENT)
+    what = quiz.add_mutually_exclusive_group()
+    what.add_argument("--again", action="store_true", help="also those that you have answered")
+    what.add_argument("--practice", action="store_true", help="new problems, until you stop")
+    quiz.add_argument("--seed", metavar="N", help="get the same problems as another run")
+    quiz.set_defaults(command=_quiz)
 
 
 def _add_experiments(commands: Commands) -> None:
@@ -229,6 +239,12 @@ def _check(o: argparse.Namespace) -> int:
 def _watch(o: argparse.Namespace) -> int:
     lab = _lab(o.lab)
     return (recheck if o.once else watch)(lab, _words(lab, o), o.source)
+
+
+def _quiz(o: argparse.Namespace) -> int:
+    from autograder.student.quiz.command import quiz
+
+    return quiz(_lab(o.lab), o.seed, again=o.again, practice=o.practice)
 
 
 def _bench(o: argparse.Namespace) -> int:

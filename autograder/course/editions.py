@@ -36,7 +36,7 @@ _FOR_STUDENTS = """
     autograder/bench/*.py autograder/bench/native/**/*.cc autograder/bench/native/**/*.h
     autograder/bench/native/peers/*.js
     docs/bench.md docs/commands.md docs/exploring.md docs/grading.md docs/machines.md
-    docs/client.md docs/glossary.md docs/node-order.md
+    docs/client.md docs/glossary.md docs/node-order.md docs/quiz.md
     labs/README.md labs/common/BUILD labs/common/hints.toml
     tools/BUILD tools/*.bzl tools/bazel tools/bin/* tools/peers.npm tools/peers.yml
     tools/clean.sh tools/lima.yaml tools/plots.yml tools/sample_server.cc tools/setup_bazel.sh
@@ -54,7 +54,7 @@ def for_students(labs: Iterable[Lab]) -> list[str]:
     """The starters and handouts are not among these, since they are made afresh."""
     patterns = [*_GRADER, *_SET_UP, *_FOR_STUDENTS, "!autograder/course/starters.py"]
     for lab in labs:
-        more = ["hints.toml", "scenarios/*.toml", "site/*.html", "site/topics/*"]
+        more = ["hints.toml", "claims/*.h", "scenarios/*.toml", "site/*.html", "site/topics/*"]
         patterns += [*given_code(lab), *(f"{lab.package()}/{e}" for e in (*_OF_A_LAB, *more))]
     return patterns
 

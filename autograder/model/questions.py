@@ -13,6 +13,11 @@ type Markdown = Annotated[str, StringConstraints(strip_whitespace=True, min_leng
 type Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$")]
 
 
+def without_links(markdown: str) -> str:
+    """They are relative to the handout, so anywhere else they would lead nowhere."""
+    return re.sub(r"(?<![\w\]])\[([^\]]+)\]\([^)\s]*[./#][^)\s]*\)", r"\1", markdown)
+
+
 class Group(StrEnum):
     PREDICTION = "prediction"  # in the handout, before the tasks
     LECTURE = "lecture question"  # in the deck, and not in the handout
@@ -48,6 +53,11 @@ class Question(_Table):
         if bool(self.claim) + bool(self.scenario) != bool(self.prints):
             raise ValueError("`prints` goes with one of `claim` and `scenario`")
         return self
+
+    @property
+    def whole_text(self) -> str:
+        """For a reader who does not have the handout."""
+        return without_links(f"{self.context.strip()}\n\n{self.text}".strip())
 
     def choices(self, random: Random) -> list[Choice]:
         every = [self.right, *self.wrong] if self.right else []

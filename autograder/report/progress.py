@@ -54,7 +54,7 @@ def steps_file(lab: Lab) -> Path:
     return STATE / "steps" / f"{lab.name}.txt"
 
 
-def _write(path: Path, text: str) -> None:
+def write_if_possible(path: Path, text: str) -> None:
     with suppress(OSError):  # A folder that cannot be written to can still be graded.
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
@@ -101,7 +101,7 @@ def notes(lab: Lab) -> Notes:
 
 
 def _keep(lab: Lab, latest: Notes) -> None:
-    _write(_notes_file(lab), _NOTES.dump_json(latest).decode())
+    write_if_possible(_notes_file(lab), _NOTES.dump_json(latest).decode())
 
 
 def count_hint(lab: Lab, topic: str, most: int) -> int:
@@ -168,10 +168,10 @@ def record(result: LabResult, work: dict[str, str]) -> None:
         latest.scored_on = work
     _keep(lab, latest)
     if shown := [e.diagnosis.steps for e in failures if e.diagnosis and e.diagnosis.steps]:
-        _write(steps_file(lab), "\n".join([*shown[0], ""]))
+        write_if_possible(steps_file(lab), "\n".join([*shown[0], ""]))
     if is_whole:
         remark = " (part not judged)" * bool(result.unjudged)
-        _write(_score_file(lab), f"{result.score}/{result.max_score}{remark}")
+        write_if_possible(_score_file(lab), f"{result.score}/{result.max_score}{remark}")
 
 
 def _failing(lab: Lab, result: CheckResult) -> Failing:

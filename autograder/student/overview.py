@@ -8,6 +8,7 @@ from autograder.course.labs import all_labs
 from autograder.model.lab import Lab
 from autograder.report import progress
 from autograder.report.terminal import console_on
+from autograder.student.quiz import record
 
 
 def show() -> int:
@@ -26,13 +27,21 @@ def show() -> int:
         mark = "→" if lab is current else "✓" if done else " "
         colour = "green" if done else "yellow" if score else "dim"
         name = f"{mark} {lab.name:<16}{lab.title:<27} "
-        console.print(
-            Text.assemble(
-                (name, "bold" if lab is current else ""), (score or "not checked", colour)
-            )
-        )
-    console.print("\n" + "\n".join(_next_step(current)) + "\nAll commands: ./lab --help")
+        line = Text.assemble((name, "bold" if lab is current else ""))
+        line.append(score or "not checked", colour)
+        if quizzed := record.summary(lab):
+            line.append(f"{'':<{max(2, 13 - len(score or 'not checked'))}}{quizzed}", "dim")
+        console.print(line)
+    console.print("\n" + "\n".join([*_next_step(current), *_next_quiz(current)]))
+    console.print("All commands: ./lab --help")
     return 0
+
+
+def _next_quiz(current: Lab | None) -> list[str]:
+    """A finished lab's questions come before the next lab's predictions."""
+    labs = (lab for lab in all_labs() if lab is current or progress.has_full_marks(lab))
+    lab = next(filter(record.unanswered, labs), None)
+    return [f"Test your understanding: ./lab quiz {lab.number}"] if lab else []
 
 
 def _next_step(lab: Lab | None) -> list[str]:
