@@ -72,7 +72,11 @@ def release(chosen: Sequence[Lab], out: Path, to_reveal: Sequence[str], *, compi
 
 def _as_before(earlier: Sequence[Edition]) -> Reveal:
     """So that shipping a fix does not give away what was withheld."""
-    return Reveal(tuple(earlier[-1].reveal)) if earlier and earlier[-1].reveal else revealing.EVERYTHING
+    return (
+        Reveal(tuple(earlier[-1].reveal))
+        if earlier and earlier[-1].reveal
+        else revealing.EVERYTHING
+    )
 
 
 def _about_the_quiz(labs: Sequence[Lab], reveal: Reveal) -> str:
@@ -104,7 +108,10 @@ def _compiled(labs: Sequence[Lab]) -> dict[Path, bytes]:
 
 
 def pack(
-    labs: Sequence[Lab], compiled: dict[Path, bytes], earlier: Sequence[Edition] = (), reveal: Reveal = revealing.EVERYTHING
+    labs: Sequence[Lab],
+    compiled: dict[Path, bytes],
+    earlier: Sequence[Edition] = (),
+    reveal: Reveal = revealing.EVERYTHING,
 ) -> tuple[Edition, bytes]:
     copied = set(matching(ROOT, for_students(labs)))
     links = {path: str(path.readlink()) for path in copied if _is_link_within(path, copied)}

@@ -56,7 +56,7 @@ class Edition(BaseModel):
     version: Word  # of the course
     labs: dict[Word, Stamp]
     reveal: list[Word] = []  # as given to ./lab release
-    explained: dict[Word, list[int]] = {}  # the written questions of each lab that its quiz explains
+    explained: dict[Word, list[int]] = {}  # the written questions that each lab's quiz explains
     files: dict[CoursePath, Word] = {}  # each one's given.text_digest()
     links: dict[CoursePath, str] = {}  # where each one leads
 

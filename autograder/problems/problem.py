@@ -45,7 +45,11 @@ class Blank:
         """What to write. It must not depend on the answer."""
         if self.form is Form.CHOICE:
             *some, last = self.options
-            return f"a to {self.lettered()[-1][0]}" if self.is_lettered else f"{', '.join(some)} or {last}"
+            return (
+                f"a to {self.lettered()[-1][0]}"
+                if self.is_lettered
+                else f"{', '.join(some)} or {last}"
+            )
         lists = {Form.SEQUENCE: "a list in order", Form.SET: f"a list, or {NONE}"}
         return lists.get(self.form, "a number")
 

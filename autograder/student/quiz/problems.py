@@ -46,4 +46,6 @@ def _read(screen: Screen, number: int, blank: Blank) -> str:
         screen.show(option, f"   {letter}) ", "bold")
     understand = partial(replies.answer_to, blank)
     words = f" The words are {', '.join(blank.options)}." * blank.lists_words
-    return screen.read(f"   Your answer ({blank.wants}):", understand, f"Type {blank.wants}.{words}")
+    return screen.read(
+        f"   Your answer ({blank.wants}):", understand, f"Type {blank.wants}.{words}"
+    )
