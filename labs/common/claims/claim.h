@@ -4,10 +4,13 @@
 #include <arpa/inet.h>
 #include <netinet/in.h>
 #include <poll.h>
+#include <sys/epoll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -73,6 +76,19 @@ inline Connection connection() {
   const int server = need("accept", ::accept(listening, nullptr, nullptr));
   ::close(listening);
   return {.client = client, .server = server};
+}
+
+// A connection without TCP. What one end writes has reached the other when the write returns.
+inline Connection socket_pair() {
+  std::array<int, 2> ends{};
+  need("socketpair", ::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()));
+  return {.client = ends[0], .server = ends[1]};
+}
+
+// Adds a descriptor to an epoll instance. Its events will have its number in data.fd.
+inline void watch(int epoll, int fd, std::uint32_t events) {
+  epoll_event wanted{.events = events, .data = {.fd = fd}};
+  need("epoll_ctl", ::epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &wanted));
 }
 
 // Sleeps until one of these events, or an error or a hang-up, has reached the descriptor.
