@@ -1,6 +1,7 @@
 """Class grading's part of the command line. Its modules are slow to load, so that is put off."""
 
 import argparse
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -15,10 +16,13 @@ def _module(name: str) -> Any:
     return import_module(f"autograder.classroom.{name}")
 
 
-def _count(text: str) -> int:
-    if not (text.isdecimal() and 1 <= int(text) <= 256):
-        raise argparse.ArgumentTypeError("give a whole number from 1 to 256")
-    return int(text)
+def _whole(least: int, most: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not (text.isdecimal() and len(text) < 40 and least <= int(text) <= most):
+            raise argparse.ArgumentTypeError(f"give a whole number from {least} to {most}")
+        return int(text)
+
+    return number
 
 
 def _minutes(text: str) -> int:
@@ -30,6 +34,7 @@ def _minutes(text: str) -> int:
 def add_commands(commands: Commands) -> None:
     _add_grade(commands)
     _add_term(commands)
+    _add_exam(commands)
     pack = commands.add_parser("gradescope", help="instructors: build a Gradescope autograder")
     pack.add_argument("lab", metavar="LAB", help=LAB_HELP)
     pack.add_argument("--out", type=Path, metavar="FILE.zip", help="default: gradescope-LAB.zip")
@@ -75,10 +80,8 @@ def _add_grade(commands: Commands) -> None:
     add("--again", action="append", default=[], metavar="ID", help="grade this student afresh")
     add("--drop-absent", action="store_true", help="forget earlier submissions that are now gone")
     add("--plain", action="store_true", help="take no name for Canvas's or Moodle's")
-    add("--jobs", type=_count, metavar="N", help="how many at once (default: the cores, and one)")
     add("--scheduler", metavar="ADDRESS", help="grade on the workers of this Dask scheduler")
-    add("--allow-network", action="store_true", help=_ALLOW_NETWORK_HELP)
-    add("--no-sandbox", action="store_true", help="go on even with no sandbox, network included")
+    _add_running(grade)
     grade.set_defaults(command=lambda o: _module("command").grade(find_lab(o.lab), o))
 
 
@@ -97,6 +100,42 @@ def _add_term(commands: Commands) -> None:
     add("--column", default="", metavar="NAME", help="the gradebook's column for the total")
     _add_encoding(term)
     term.set_defaults(command=lambda options: _module("term.command").total(options))
+
+
+def _add_exam(commands: Commands) -> None:
+    exam = commands.add_parser(
+        "exam",
+        help="instructors: write a different paper for each student, and the key",
+        description="Writes an exam to print. See docs/understanding.md.",
+    )
+    add = exam.add_argument
+    add("labs", nargs="+", metavar="LAB", help=LAB_HELP)
+    add("--roster", type=Path, required=True, metavar="FILE", help="CSV or .xlsx, or a gradebook")
+    add("--seed", type=_whole(0, 2**64), required=True, metavar="N", help="keep it secret")
+    add("--out", type=Path, required=True, metavar="DIR", help="one for each exam")
+    add(
+        "--grading",
+        type=Path,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="DIR",
+        help="a lab's folder from ./lab grade, for an oral check on each student's own code",
+    )
+    add("--problems", type=_whole(1, 60), metavar="N", help="default: one of each kind, and 4 at least")
+    add("--written", type=_whole(0, 20), default=2, metavar="N", help="of the handouts' questions (default: 2)")
+    add("--title", metavar="TEXT", help="at the top of each paper")
+    add("--policy", type=Path, metavar="FILE.toml", help="only if it names the roster's columns")
+    _add_encoding(exam)
+    _add_running(exam)
+    exam.set_defaults(command=lambda o: _module("exam.command").exam([*map(find_lab, o.labs)], o))
+
+
+def _add_running(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--jobs", type=_whole(1, 256), metavar="N", help="how many at once (default: the cores, and one)")
+    add("--allow-network", action="store_true", help=_ALLOW_NETWORK_HELP)
+    add("--no-sandbox", action="store_true", help="go on even with no sandbox, network included")
 
 
 def _add_encoding(command: argparse.ArgumentParser) -> None:

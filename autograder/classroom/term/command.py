@@ -14,7 +14,8 @@ from autograder.classroom.term.filling import fill_gradebook, fill_worksheet
 from autograder.classroom.term.gradebook import CourseGradebook
 from autograder.classroom.term.inputs import Inputs, read_inputs
 from autograder.classroom.term.members import Member
-from autograder.classroom.term.output import STATEMENTS, Memory, open_term_folder
+from autograder.classroom.term.output import LAYOUT, STATEMENTS, Memory, recall, remember
+from autograder.classroom.output.own_folder import open_own_folder
 from autograder.classroom.term.statement import statement
 from autograder.classroom.term.totals import Account, account_of
 from autograder.errors import UsageError
@@ -36,8 +37,8 @@ def total(options: argparse.Namespace) -> int:
     unlisted = [name for name in totals if inputs.gradebook and name not in inputs.rows]
     notes += [f"Not found in the gradebook: {', '.join(unlisted)}."] * bool(unlisted)
     notes += _about_other_rows(inputs)
-    with open_term_folder(options.out, inputs.paths) as folder:
-        last = folder.recall()
+    with open_own_folder(options.out, LAYOUT, inputs.paths) as folder:
+        last = recall(folder)
         if filled := _fill(inputs, accounts, statements, last):
             files["gradebook.csv"] = filled.content
             notes += [
@@ -48,7 +49,8 @@ def total(options: argparse.Namespace) -> int:
             inputs, accounts, items, names, all_notes, options.out
         )
         files["term.csv"] = exports.term_csv(inputs.labs, accounts, names)
-        folder.write(files, Memory(totals, filled.issued if filled else last.issued))
+        folder.write(files)
+        remember(folder, Memory(totals, filled.issued if filled else last.issued))
     print(*map(printable, inputs.remarks), sep="\n", end="\n" * bool(inputs.remarks))
     display.show_moves(last.totals, totals)
     display.show_agenda(items)

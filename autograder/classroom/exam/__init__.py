@@ -1,0 +1,1 @@
+"""`./lab exam`: a paper for each student, and the keys."""
