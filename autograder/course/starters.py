@@ -1,6 +1,6 @@
 """Makes a lab's starter from its reference, and its BUILD files and handout's table from lab.toml.
 
-The handout's predictions and questions come from questions.toml.
+The handout's predictions and questions, and answers.md, come from questions.toml.
 
 In the reference, the lines from `// SOLUTION task N` to `// END SOLUTION` become `todo(N);`.
 With no task number they are dropped: that is for helpers which only the solution needs.
@@ -10,7 +10,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from autograder.course import handouts
+from autograder.course import answers, handouts
 from autograder.course.questions import key_of
 from autograder.course.restoring import pristine, replace
 from autograder.errors import UsageError
@@ -96,9 +96,11 @@ def generated_files(lab: Lab) -> dict[Path, str]:
         )
         for name in lab.files
     }
+    handout, key = ROOT / lab.handout, key_of(lab)
+    if key.questions:
+        files[handout.with_name(answers.ANSWERS)] = answers.template(lab, key.questions)
     files |= {pristine(lab, path.name): text for path, text in files.items()}
     files |= dict.fromkeys([source / "BUILD", ROOT / lab.package() / "BUILD"], build_file(lab))
-    handout, key = ROOT / lab.handout, key_of(lab)
     parts = {
         "checks": checks_table(lab),
         "predictions": handouts.numbered_list(key.predictions),

@@ -4,28 +4,34 @@ import os
 from pathlib import Path
 
 from autograder.course import given
+from autograder.course.answers import ANSWERS
 from autograder.course.restoring import pristine, replace
 from autograder.errors import UsageError
 from autograder.model.lab import Lab
 from autograder.paths import ROOT
 from autograder.report import progress
+from autograder.student import written
 
 
 def reset(lab: Lab, files: list[Path]) -> int:
-    """With no files named, sources that the student added go too: the build would take them in."""
+    """With no files named, sources that the student added go too: the build would take them in.
+
+    The written answers go only if they are named.
+    """
     folder = ROOT / lab.package()
     altered = {ROOT / each.path: each.original for each in given.changes(lab)}
     changes: dict[Path, bytes | None] = {}
-    own = [] if files else list(lab.files)
+    names = [*lab.files, *[ANSWERS] * pristine(lab, ANSWERS).is_file()]
+    own = [] if files else [e for e in names if e != ANSWERS or not os.path.lexists(folder / e)]
     for file in files:
         meant = (Path(os.path.normpath(base / file)) for base in (folder, ROOT, Path.cwd()))
         if path := next((each for each in meant if each in altered), None):
             changes[path] = altered[path]
-        elif file.name in lab.files and (not file.parent.name or file.parent.resolve() == folder):
+        elif file.name in names and (not file.parent.name or file.parent.resolve() == folder):
             own.append(file.name)
         else:
             raise UsageError(
-                f"lab {lab.number} has no {file} to restore. It has {', '.join(lab.files)}."
+                f"lab {lab.number} has no {file} to restore. It has {', '.join(names)}."
             )
     if not files:
         changes = altered | {folder / name: None for name in lab.added_files()}
@@ -36,8 +42,10 @@ def reset(lab: Lab, files: list[Path]) -> int:
         if not (folder / name).is_file() or (folder / name).read_bytes() != starter:
             changes[folder / name] = starter
     if not changes:
-        print("Nothing differs from the starter.")
+        has_answers = not files and bool(written.packed(lab))
+        print(f"Nothing {'in the code ' * has_answers}differs from the starter.")
         return 0
     replace(changes)
-    progress.forget(lab)
+    if set(changes) != {folder / ANSWERS}:
+        progress.forget(lab)
     return 0

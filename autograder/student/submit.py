@@ -17,6 +17,7 @@ from autograder.model.lab import Lab
 from autograder.model.text import printable, wrap
 from autograder.model.version import version
 from autograder.paths import ROOT
+from autograder.student import written
 
 _GAP = re.compile(rb"^\s*todo\((\d+)\);", re.MULTILINE)
 _CPP = {".c", ".c++", ".h++", *SUFFIXES}
@@ -29,16 +30,25 @@ def submit(lab: Lab, out: Path) -> int:
         if out.exists() and not _is_ours(out):
             raise UsageError(f"{out} exists, and ./lab submit did not make it. Use another name.")
         sources = {name: (ROOT / name).read_bytes() for name in _names(lab)}
-        out.write_bytes(_zipped(sources | _record(lab)))
+        answers = written.packed(lab)
+        out.write_bytes(_zipped(sources | answers | _record(lab)))
+        misplaced = list(written.left_out(lab, answers))
         faults = _faults(lab)
 
     for name, content in sources.items():
         tasks = ", ".join(sorted({each.decode() for each in _GAP.findall(content)}))
         print(printable(f"  {name}" + f"  (still has a todo for task {tasks})" * bool(tasks)))
+    for name in answers:
+        print(f"  {name}")
+    for name in misplaced:
+        print(printable(f"  left out: {name}"))
     for name in _left_out(lab):
         print(printable(f"  left out: {name}  (the build does not use it: see docs/commands.md)"))
+    for remark in written.remarks(lab, answers):
+        print(*wrap(remark), sep="\n")
+    count = len(sources) + len(answers)
     advice = "Fix what follows, and submit again." if faults else "Hand that in."
-    print(*wrap(f"Packed {len(sources)} files in {out}. {advice}"), sep="\n", flush=True)
+    print(*wrap(f"Packed {count} files in {out}. {advice}"), sep="\n", flush=True)
     for fault in faults:
         print(printable(f"lab: {fault}"), file=sys.stderr)
     return 1 if faults else 0

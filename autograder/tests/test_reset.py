@@ -55,3 +55,11 @@ def test_generate_keeps_a_copy_too(workspace):
         done = workspace.lab("generate")
         assert b"todo(1);" in (workspace.root / ECHO).read_bytes()
     assert kept(workspace, done) == {ECHO: WORK}
+
+
+def test_written_answers_are_reset_only_by_name(workspace):
+    answers, server = "labs/05_epoll_lt/answers.md", "labs/05_epoll_lt/server.cc"
+    with workspace.changed({answers: WORK, server: WORK}):
+        assert kept(workspace, workspace.lab("reset", "05")) == {server: WORK}
+        assert kept(workspace, workspace.lab("reset", "05", "answers.md")) == {answers: WORK}
+        assert b"## Question 1" in (workspace.root / answers).read_bytes()

@@ -89,3 +89,27 @@ def test_copy_under_another_ending_is_named(workspace):
     with workspace.changed({"labs/01_blocking/echo.cpp": b""}):
         done = workspace.lab("check", "01")
     assert done.returncode == 2 and "echo.cpp is not built, because" in done.stderr
+
+
+ANSWERS = "labs/05_epoll_lt/answers.md"
+
+
+def submitted(workspace, tmp_path, files):
+    with workspace.changed(files):
+        done = workspace.lab("submit", "05", "--out", tmp_path / "05.zip")
+    assert done.returncode == 0, done.stderr
+    return contents(tmp_path / "05.zip"), " ".join(done.stdout.split())
+
+
+def test_answers_are_packed_and_the_blank_ones_named(workspace, tmp_path):
+    text = (workspace.root / ANSWERS).read_bytes().replace(b"## Question 2", b"A.\r\n## Question 2")
+    others = {"answers.md": b"1. top", "labs/04_poll/answers.md": b"1. poll"}
+    packed, said = submitted(workspace, tmp_path, {ANSWERS: text, **others})
+    assert {name: packed[name] for name in packed if "answers" in name} == {ANSWERS: text}
+    assert "No answer to questions 2, 3" in said and "left out: answers.md (answers to" in said
+
+
+def test_answers_under_another_name_are_packed_too(workspace, tmp_path):
+    name = "labs/05_epoll_lt/Answers.docx"
+    packed, said = submitted(workspace, tmp_path, {name: b"PK\0"})
+    assert packed[name] == b"PK\0" and "Answers.docx is not plain text" in said

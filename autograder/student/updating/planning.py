@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import PurePosixPath
 
+from autograder.course.answers import ANSWERS
 from autograder.course.borrowing import COMPILED
 from autograder.course.edition_record import RECORD, Edition, starters_among
 from autograder.course.given import text_digest
@@ -23,6 +24,7 @@ class Fate(Enum):
 
     UNMERGED = auto()  # The starter's changes collide with theirs.
     UNMERGED_COMMENTS = auto()  # The same, and the starter's code is as it was.
+    UNMERGED_QUESTIONS = auto()  # The same, in the file of their written answers.
     MERGED = auto()
     RENEWED = auto()  # an untouched starter, in a lab that they have begun
     DROPPED = auto()  # It has their work, and is no longer in the starter.
@@ -141,6 +143,8 @@ class _Planner:
                 self._keep(name, fate)
                 self._step(name, both, is_work=True)
                 self._tell(name, fate, base)
+        elif PurePosixPath(name).name == ANSWERS:
+            self._tell(name, Fate.UNMERGED_QUESTIONS, base or b"")
         else:
             in_code = differs_in_code(base or b"", new)
             self._tell(name, Fate.UNMERGED if in_code else Fate.UNMERGED_COMMENTS, base or b"")

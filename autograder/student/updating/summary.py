@@ -17,9 +17,11 @@ _HEADINGS = {
     Fate.REMOVED: "You had edited these given files. The edition no longer has them, so they were "
     "moved away:",
     Fate.DROPPED: "These files have your work, but are no longer part of the starter. They are as "
-    "you left them, and are still built:",
+    "you left them, and any code in them is still built:",
     Fate.UNMERGED_COMMENTS: "In the starters of these files, only comments or layout changed, "
     "next to your edits. Your files are as you left them. Read the new comments:",
+    Fate.UNMERGED_QUESTIONS: "These files have your written answers, and are as you left them. The "
+    "edition has new or changed questions for them. Read those, and number your answers to match:",
     Fate.UNMERGED: "TO DO: the starter's code has changed in these files, and that could not be "
     "merged with your edits. Your files are as you left them. Make the changes by hand, where "
     "they apply to your code:",

@@ -54,7 +54,7 @@ MERGED = SECOND[HEADER].replace(b"  int n_;\n", b"  int n_;\n  int mine_;\n")
 def archive(folder, day, files, version="2.0.0"):
     """Its name is dayN."""
     name, when = f"day{day}", datetime(2026, 9, day, tzinfo=UTC)
-    starters = [e for e in files if e.count("/") == 2 and e.endswith((".h", ".cc"))]
+    starters = [e for e in files if e.count("/") == 2 and e.endswith((".h", ".cc", "answers.md"))]
     files = files | {"/.starter/".join(each.rsplit("/", 1)): files[each] for each in starters}
     labs = [each.split("/")[1] for each in files if each.endswith("lab.toml")]
     edition = Edition(

@@ -194,3 +194,17 @@ def test_something_in_the_way_stops_it_before_any_change(student, name):
     with pytest.raises(UsageError, match="is in the way"):
         student.update()
     assert tree(student.root, state=True) == before
+
+
+def test_written_answers_are_never_lost(student):
+    own, given = "labs/01_a/answers.md", "labs/02_b/answers.md"
+    template = b"## Question 1\n\n> Why?\n\n\n\n## Question 2\n\n> How?\n\n\n"
+    edit(student.root, {own: b"1. Mine, from before there was a template.\n"})
+    said = student.update(SECOND | {own: template, given: template})
+    assert student[own].startswith(b"1. Mine") and student[given] == template
+    assert "have your written answers, and are as you left them" in said and "TO DO" not in said
+
+    edit(student.root, {given: template.replace(b"Why?\n\n", b"Why?\n\nBecause.\n")})
+    student.update(SECOND | dict.fromkeys([own, given], template.replace(b"How", b"When")), day=3)
+    assert student[own].startswith(b"1. Mine")
+    assert b"Because." in student[given] and b"When?" in student[given]
