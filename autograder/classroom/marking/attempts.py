@@ -27,8 +27,8 @@ class Attempts:
         self._snapshot = snapshot
         self._sandbox = sandbox
 
-    def prepare(self, jobs: int) -> None:
-        for secret, checks in self._groups(self._snapshot.lab.checks):
+    def prepare(self, jobs: int, only: Sequence[Check] | None = None) -> None:
+        for secret, checks in self._groups(self._snapshot.lab.checks if only is None else only):
             tree = self._snapshot.around(hidden_tests=secret) | self._snapshot.reference
             programs = self._programs(checks, tree).values()
             try:
@@ -49,18 +49,27 @@ class Attempts:
         """
         lab = self._snapshot.lab
         seed = seed_of(lab, work)
-        theirs = of_lab(work, lab)
-        borrowed: Files = {}
-        for each in earlier_labs(lab):
-            if each.name in own:
-                theirs |= of_lab(self._snapshot.starter, each) | of_lab(work, each)
-            else:
-                borrowed |= of_lab(self._snapshot.reference, each)
+        theirs, borrowed = self._sources(work, own)
         results: list[CheckResult] = []
         for secret, group in self._groups(checks):
             job = self._job(theirs, borrowed, group, seed, afresh, secret=secret)
             results += read_results(self._sandbox.run(job), group)
         return LabResult(lab, [_without_lines_of(borrowed, each) for each in results], seed)
+
+    def job(self, work: Files, own: Collection[str], checks: Sequence[Check], seed: int) -> Job:
+        """For a caller that runs it in another way. None of the checks may be hidden."""
+        return self._job(*self._sources(work, own), list(checks), seed, "", secret=False)
+
+    def _sources(self, work: Files, own: Collection[str]) -> tuple[Files, Files]:
+        """The student's, and the reference's."""
+        theirs = of_lab(work, self._snapshot.lab)
+        borrowed: Files = {}
+        for each in earlier_labs(self._snapshot.lab):
+            if each.name in own:
+                theirs |= of_lab(self._snapshot.starter, each) | of_lab(work, each)
+            else:
+                borrowed |= of_lab(self._snapshot.reference, each)
+        return theirs, borrowed
 
     def _groups(self, checks: Sequence[Check]) -> list[tuple[bool, list[Check]]]:
         groups = {

@@ -5,6 +5,7 @@ read its memory or its descriptors, because it is not dumpable.
 """
 
 import argparse
+import json
 import os
 import pickle
 import shutil
@@ -13,7 +14,7 @@ import sys
 from collections.abc import Container
 from pathlib import Path
 
-from autograder.classroom.marking import compiling
+from autograder.classroom.marking import compiling, removals
 from autograder.classroom.marking.job import Job, write_results
 from autograder.classroom.sandbox import confinement
 from autograder.course.hidden import hidden_checks
@@ -77,6 +78,16 @@ def _carry_out(job: Job, sweeper: _Sweeper) -> list[CheckResult]:
         return run_checks(lab, checks, programs, job.seed, sweeper).checks
 
 
+def _try_removals(job: removals.Search, sweeper: _Sweeper) -> removals.Found:
+    try:
+        programs = compiling.build(job, Path.cwd())
+    except Unavailable as reason:
+        return removals.Found(trouble=str(reason))
+    job.tree.clear()
+    _empty(Path.cwd(), but=["programs"])
+    return removals.search(job, programs, sweeper)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("--readable", nargs="*", help="all that may be read, if Landlock can say")
@@ -84,7 +95,11 @@ def main() -> None:
     _harden(parser.parse_args())
     sweeper = _Sweeper()
     try:
-        print(write_results(_carry_out(pickle.load(sys.stdin.buffer), sweeper)))
+        job = pickle.load(sys.stdin.buffer)
+        if isinstance(job, removals.Search):
+            print(json.dumps(vars(_try_removals(job, sweeper))))
+        else:
+            print(write_results(_carry_out(job, sweeper)))
     finally:
         _empty(Path.cwd())
         sweeper.sweep()

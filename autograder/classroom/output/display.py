@@ -34,9 +34,18 @@ def _item(name: str, text: str) -> None:
 
 @contextmanager
 def progress_of(total: int) -> Iterator[Callable[[str, Mark], None]]:
-    """A bar on a terminal; elsewhere, a line for each submission."""
+    def earned(mark: Mark) -> str:
+        return str(mark.report["score"] if mark.outcome is Outcome.GRADED else mark.outcome)
+
+    with progress("Grading", total) as advance:
+        yield lambda student, mark: advance(student, earned(mark))
+
+
+@contextmanager
+def progress(doing: str, total: int) -> Iterator[Callable[[str, str], None]]:
+    """A bar on a terminal; elsewhere, a line for each student, with their result."""
     console = console_on(sys.stderr)
-    columns = ("Grading", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), "left")
+    columns = (doing, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), "left")
     lock = threading.Lock()
     with Progress(
         *columns,
@@ -48,14 +57,11 @@ def progress_of(total: int) -> Iterator[Callable[[str, Mark], None]]:
     ) as bar:
         task = bar.add_task("", total=total)
 
-        def advance(student: str, mark: Mark) -> None:
+        def advance(student: str, result: str) -> None:
             with lock:
                 bar.advance(task)
                 if not console.is_terminal:
-                    earned = (
-                        mark.report["score"] if mark.outcome is Outcome.GRADED else mark.outcome
-                    )
-                    line = f"[{bar.tasks[0].completed:.0f}/{total}] {student}: {earned}"
+                    line = f"[{bar.tasks[0].completed:.0f}/{total}] {student}: {result}"
                     console.print(printable(line.replace("\n", " ")))
 
         yield advance

@@ -32,6 +32,7 @@ class Candidate:
     function: tuple[int, int]  # from its heading to its closing brace
     words: tuple[str, ...]
     is_a_body: bool  # It is all that an `if`, an `else` or a loop governs, and has no braces.
+    is_conditional: bool  # It is an `if`, or is inside one.
 
 
 def normalised(content: bytes) -> bytes:
@@ -49,7 +50,9 @@ def candidates(theirs: Files, starter: Files) -> list[Candidate]:
         for each in function.body.walk()
     }
     # Such a macro may be several statements, or may hide a jump.
-    macros = {n for e in files.values() for n, text in e.macros.items() if re.search(rb"[;{]", text)}
+    macros = {
+        n for e in files.values() for n, text in e.macros.items() if re.search(rb"[;{]", text)
+    }
     unset = {path: list(flow.without_a_value(each)) for path, each in files.items()}
     members = {
         name
@@ -73,7 +76,9 @@ def candidates(theirs: Files, starter: Files) -> list[Candidate]:
                 start, end = syntax.tokens[statement.first].start, syntax.tokens[statement.last].end
                 is_theirs = words not in given and macros.isdisjoint(words)
                 if is_theirs and _is_askable(syntax, function, statement, names):
-                    found.append(Candidate(path, start, end, span, words, is_a_body))
+                    ifs = (each for each in function.body.walk() if each.kind == "if")
+                    is_in_if = any(e.first <= statement.first <= e.last for e in ifs)
+                    found.append(Candidate(path, start, end, span, words, is_a_body, is_in_if))
     return found
 
 

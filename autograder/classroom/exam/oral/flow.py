@@ -78,4 +78,6 @@ def without_a_value(syntax: Syntax) -> Iterator[tuple[str, int]]:
 def may_give_a_value(words: list[str], name: str) -> bool:
     """Anything but a call of one of its methods may."""
     text = " ".join(words)
-    return bool(re.search(rf"(?<!\w)(?<!\. ){re.escape(name)}\b(?! (\.|->) (?!fill|data)\w+ \()", text))
+    return bool(
+        re.search(rf"(?<!\w)(?<!\. ){re.escape(name)}\b(?! (\.|->) (?!fill|data)\w+ \()", text)
+    )

@@ -1,4 +1,4 @@
-"""What the oral check asks a student, and the answers. Every text here is plain, and not escaped."""
+"""What the oral check asks a student, and the answers. All its text is plain, not escaped."""
 
 from dataclasses import dataclass
 
