@@ -29,9 +29,11 @@ def drawn(module, seed):
     return situation, problem
 
 
-def compare(module, play, *, in_child=False):
+def compare(module, play, *, in_child=False, share=1):
     """`play` gives a situation's real answers. A child has one thread and three descriptors."""
-    situations, problems = zip(*(drawn(module, seed) for seed in range(SEEDS)), strict=True)
+    situations, problems = zip(
+        *(drawn(module, seed) for seed in range(int(SEEDS * share))), strict=True
+    )
     results = _in_child(play, situations) if in_child else map(play, situations)
     refuted = set()
     for problem, answers in zip(problems, results, strict=True):

@@ -55,10 +55,13 @@ class Loopback(ExitStack):
         self._marker_out.send(b".")
         self._marker_in.recv(1)
 
+    def connect(self, who, *options):
+        self.clients[who] = self._connect(self.address, *options)
+
     def accepted(self, who, *, full=False):
         """Connects a client, and returns the server's end, which is nonblocking."""
         small_window = [(socket.SOL_SOCKET, socket.SO_RCVBUF, 1)] * full
-        self.clients[who] = self._connect(self.address, *small_window)
+        self.connect(who, *small_window)
         end = self.keep(self.listener.accept()[0])
         end.setblocking(False)
         if full:
@@ -73,7 +76,7 @@ class Loopback(ExitStack):
     def take(self, step):
         """Takes a client's step, and returns when it has arrived."""
         if step.act is Act.CONNECT:
-            self.clients[step.who] = self._connect(self.address)
+            self.connect(step.who)
         client = self.clients[step.who]
         if step.size:
             client.sendall(bytes(step.size), 0 if step.act is Act.SEND else socket.MSG_MORE)
