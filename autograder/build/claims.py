@@ -44,6 +44,8 @@ def _built(source: Path) -> Path:
     headers = ["labs/common/*.h", "labs/common/claims/*.h", f"{lab}/claims/*.h", f"{lab}/given/*.h"]
     with naming_the_file():
         tree = {str(e.relative_to(ROOT)): e.read_bytes() for e in matching(ROOT, [name, *headers])}
+    # given/ may include the student's headers. They are empty here, and the claim has stand-ins.
+    tree |= {each.name: b"" for each in matching(ROOT, [f"{lab}/*.h"])}
     if name not in tree:
         raise Unavailable(f"{name} is missing.")
     compiling = (str(TOOLS / "g++"), "-std=c++23", "-I.", f"-isystem{ENVIRONMENT}/include", name)
