@@ -1,0 +1,177 @@
+"""Lab 12: how many queries reach the backend, with a cache, with coalescing, and with both."""
+
+from dataclasses import dataclass
+from random import Random
+
+from autograder.problems.posing import TRUTH, Ask, blanks, listed, table
+from autograder.problems.problem import Difficulty, Form, Kind, Problem
+
+_NAMES = tuple("ABCDEFGHJ")
+
+_BELIEFS = {
+    "cache_is_enough": "You may be thinking that a cache alone lets only the first miss through. "
+    "But the cache is empty until an answer arrives, so every request before that is a miss too.",
+    "coalescer_stores": "You may be thinking that a coalescer remembers its answers. But it shares "
+    "only a load that is in progress. When the flight has ended, the next request begins another.",
+    "one_flight": "You may be thinking that a request joins any load that is in progress, as with "
+    "one status flag. But each key has a flight of its own.",
+    "errors_are_stored": "You may be thinking that the cache stores an error as it stores a value. "
+    "But it stores only values, so the next request after a failure sends a new query.",
+    "waiters_retry": "You may be thinking that when a load fails, those who joined it try again. "
+    "But every waiter of a flight gets the same answer, even if that is an error.",
+    "hit_renews": "You may be thinking that a hit keeps a value for longer. But a value's time "
+    "counts from when it arrived, however often it is used.",
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    name: str
+    time: int
+    key: str
+
+
+@dataclass(frozen=True)
+class Situation:
+    requests: tuple[Request, ...]
+    takes: int  # It ends with a 5, so no answer or expiry is at the time of a request.
+    keep_for: int
+    failing: range  # the times at which a query that is sent will fail
+
+
+@dataclass(frozen=True)
+class _Design:
+    name: str
+    caches: bool
+    coalesces: bool
+
+
+_DESIGNS = (
+    _Design("Cache alone", caches=True, coalesces=False),
+    _Design("Coalescing alone", caches=False, coalesces=True),
+    _Design("Both", caches=True, coalesces=True),
+)
+
+
+@dataclass
+class _Query:
+    sender: Request
+    ends: int
+    fails: bool
+    expires: int
+
+
+@dataclass(frozen=True)
+class _Served:
+    how: str  # query, join or hit
+    query: _Query
+
+
+def _run(drawn: Situation, design: _Design, belief: str) -> dict[Request, _Served]:
+    caches = design.caches or belief == "coalescer_stores"
+    coalesces = design.coalesces or belief == "cache_is_enough"
+    queries: list[_Query] = []
+    served = {}
+    for request in drawn.requests:
+        now = request.time
+        own = [each for each in queries if each.sender.key == request.key]
+        stored = [e for e in own if e.ends < now < e.expires]
+        stored = [e for e in stored if not e.fails or belief == "errors_are_stored"]
+        flying = [e for e in (queries if belief == "one_flight" else own) if now < e.ends]
+        if caches and stored:
+            served[request] = _Served("hit", stored[-1])
+            if belief == "hit_renews":
+                stored[-1].expires = now + drawn.keep_for + 1
+            continue
+        if coalesces and flying:
+            if not (belief == "waiters_retry" and flying[0].fails):
+                served[request] = _Served("join", flying[0])
+                continue
+            now = flying[0].ends
+        ends = now + drawn.takes
+        queries.append(_Query(request, ends, now in drawn.failing, ends + drawn.keep_for))
+        served[request] = _Served("query", queries[-1])
+    return served
+
+
+def situation(random: Random) -> Situation | None:
+    times = [0, *sorted(random.sample(range(10, 160, 10), len(_NAMES) - 1))]
+    keys = random.sample("xxxxxxyyy", len(_NAMES))
+    fails_from = random.choice(times[:-2]) // 10 * 10 - 5
+    drawn = Situation(
+        tuple(map(Request, _NAMES, times, keys)),
+        takes=random.choice([25, 35]),
+        keep_for=random.choice([30, 40, 50]),
+        failing=range(max(fails_from, 0), fails_from + random.choice([20, 30])),
+    )
+    served = _run(drawn, _DESIGNS[-1], TRUTH).values()
+    has_a_hit = any(each.how == "hit" for each in served)
+    shares_an_error = any(each.how == "join" and each.query.fails for each in served)
+    return drawn if has_a_hit and shares_an_error else None
+
+
+def _text(drawn: Situation) -> str:
+    rows: list[list[object]] = [
+        ["Time (ms)", *(each.time for each in drawn.requests)],
+        ["Key", *(each.key for each in drawn.requests)],
+    ]
+    return (
+        "A server looks up keys in a backend. It starts with nothing stored, and gets these "
+        f"requests.\n\n{table(['Request', *_NAMES], rows)}\n\n"
+        f"The backend answers each query after {drawn.takes} ms. If the query was *sent* between "
+        f"{drawn.failing.start} and {drawn.failing.stop} ms (inclusive), the answer is an error. "
+        "Nothing else takes any time, no load times out, and no client asks again.\n\n"
+        "The cache and the coalescing follow the rules of lab 12. Each value that arrives is "
+        f"stored in the cache, if there is one, and expires {drawn.keep_for} ms later."
+    )
+
+
+def _cell(served: _Served, design: _Design) -> str:
+    query = served.query
+    if served.how == "hit":
+        return "hit"
+    if served.how == "join":
+        return f"joins {query.sender.name}{': error' * query.fails}"
+    if query.fails:
+        return f"**query**: error at {query.ends}"
+    if design.caches:
+        return f"**query**: stored {query.ends} to {query.expires}"
+    return f"**query**: value at {query.ends}"
+
+
+def pose(drawn: Situation) -> Problem:
+    asks = [
+        Ask("With a cache and no coalescing, how many queries reach the backend?"),
+        Ask("With coalescing and no cache, how many queries reach the backend?"),
+        Ask("With both, as in lab 12's `Cache`, how many queries reach the backend?"),
+        Ask("With both, which requests get an error?", Form.SET, _NAMES),
+    ]
+
+    def solve(belief: str) -> list[object]:
+        runs = [_run(drawn, design, belief) for design in _DESIGNS]
+        counts = [sum(each.how == "query" for each in run.values()) for run in runs]
+        return [*counts, listed(e.name for e, served in runs[-1].items() if served.query.fails)]
+
+    runs = {design: _run(drawn, design, TRUTH) for design in _DESIGNS}
+    rows = [
+        [f"{e.name}: {e.key} at {e.time}", *(_cell(run[e], design) for design, run in runs.items())]
+        for e in drawn.requests
+    ]
+    return Problem(
+        _text(drawn),
+        blanks(asks, solve, _BELIEFS),
+        table(["Request", *(design.name for design in _DESIGNS)], rows),
+        steps=sum(map(len, runs.values())),
+    )
+
+
+KIND = Kind(
+    "stampede",
+    "How many queries reach the backend?",
+    ("12",),
+    Difficulty(steps=27, blanks=4, traps=5),
+    _BELIEFS,
+    "the reference solution's coalescer and cache, on a virtual clock",
+    lambda random: pose(drawn) if (drawn := situation(random)) else None,
+)
+KINDS = [KIND]

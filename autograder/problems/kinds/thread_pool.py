@@ -1,0 +1,166 @@
+"""Lab 11: when each callback runs, with a small pool and one read on the loop's thread."""
+
+from dataclasses import dataclass
+from random import Random
+
+from autograder.problems.posing import TRUTH, Ask, blanks, table
+from autograder.problems.problem import Difficulty, Kind, Problem
+
+_NAMES = "ABCDEFGH"
+
+_BELIEFS = {
+    "all_in_the_pool": "You may be thinking that sockets and timers need a free worker. But the "
+    "loop's own thread waits for them, in its poller. A full pool does not delay them.",
+    "thread_for_each": "You may be thinking that every job gets a thread at once. But the pool "
+    "never grows. A job waits in the queue until a worker is free.",
+    "done_on_worker": "You may be thinking that a job's `done` runs as soon as its `work` ends. "
+    "But `done` runs on the loop's thread, so it must wait while that thread is blocked.",
+    "loop_starts_jobs": "You may be thinking that the loop hands each job to a worker. But a free "
+    "worker takes the next job from the queue by itself, even while the loop is blocked.",
+    "sync_delays_nobody": "You may be thinking that `read_file_sync` delays only its own client. "
+    "But it blocks the loop's thread, so no other callback can run until it returns.",
+    "answers_in_order": "You may be thinking that jobs are answered in the order in which they "
+    "were submitted. But they only start in that order. A short job can overtake a long one.",
+}
+
+
+@dataclass(frozen=True)
+class Event:
+    name: str
+    time: int
+    kind: str  # pool, sync, echo or timer
+    takes: int = 0
+
+
+@dataclass(frozen=True)
+class Situation:
+    workers: int
+    events: tuple[Event, ...]  # in order of time
+    asked: tuple[Event, ...]
+
+
+@dataclass(frozen=True)
+class _Course:
+    """What became of an event."""
+
+    seen: int  # by the loop
+    started: int
+    ended: int
+    answered: int
+
+
+def _run(workers: int, events: tuple[Event, ...], belief: str) -> dict[Event, _Course]:
+    [sync] = [each for each in events if each.kind == "sync"]
+
+    def when_free(time: int) -> int:
+        is_blocked = sync.time < time < sync.time + sync.takes and belief != "sync_delays_nobody"
+        return sync.time + sync.takes if is_blocked else time
+
+    free_at = [0] * (len(events) if belief == "thread_for_each" else workers)
+    last_answer = 0
+    courses = {}
+    for event in events:
+        seen = started = when_free(event.time)
+        if event.kind == "pool" or (belief == "all_in_the_pool" and event is not sync):
+            started = max(seen, min(free_at))
+            started = when_free(started) if belief == "loop_starts_jobs" else started
+            free_at[free_at.index(min(free_at))] = started + event.takes
+        ended = started + event.takes
+        answered = ended if belief == "done_on_worker" else when_free(ended)
+        if belief == "answers_in_order" and event.kind == "pool":
+            answered = last_answer = max(answered, last_answer)
+        courses[event] = _Course(seen, started, ended, answered)
+    return courses
+
+
+def situation(random: Random) -> Situation | None:
+    workers = random.choice([2, 3])
+    kinds = ["pool"] * 3 + random.sample(["pool", "pool", "sync", "echo", "timer"], 5)
+    times = [0, *sorted(random.sample(range(10, 130, 10), len(kinds) - 1))]
+    # The blocked time ends with a 5, and begins at no other event: so there is no tie with it.
+    takes = {"pool": range(20, 130, 10), "sync": range(25, 65, 10)}
+    events = tuple(
+        Event(name, time, kind, random.choice(takes.get(kind, [0])))
+        for name, time, kind in zip(_NAMES, times, kinds, strict=True)
+    )
+    courses = _run(workers, events, TRUTH)
+    jobs = [each for each in events if each.kind == "pool"]
+    [sync] = [each for each in events if each.kind == "sync"]
+    light = [each for each in events if not each.takes]
+    if any(courses[job].ended == sync.time for job in jobs):
+        return None
+    if sum(courses[each].seen > each.time for each in light) != 1:
+        return None
+    delayed = [job for job in jobs if courses[job].answered > job.time + job.takes]
+    if len(delayed) < 2:
+        return None
+    asked = sorted([*light, *random.sample(delayed, 2)], key=events.index)
+    if len({courses[each].answered for each in asked}) < 3:
+        return None
+    return Situation(workers, events, tuple(asked))
+
+
+def _what(event: Event) -> str:
+    return {
+        "pool": f"A request arrives. Its handler calls `read_file`: {event.takes} ms.",
+        "sync": f"A request arrives. Its handler calls `read_file_sync`: {event.takes} ms.",
+        "echo": "A request arrives. Its handler sends the same bytes back.",
+        "timer": "A timer becomes due.",
+    }[event.kind]
+
+
+def _story(event: Event, course: _Course) -> str:
+    parts = [f"waits for the loop until {course.seen}"] * (course.seen > event.time)
+    parts += [f"waits for a worker until {course.started}"] * (course.started > course.seen)
+    if event.takes:
+        who = "a worker reads" if event.kind == "pool" else "the loop is blocked"
+        parts.append(f"{who} from {course.started} to {course.ended}")
+    parts += ["`done` waits for the loop"] * (course.answered > course.ended)
+    return "; ".join(parts) or "the loop is free, and needs no worker"
+
+
+def pose(drawn: Situation) -> Problem:
+    courses = _run(drawn.workers, drawn.events, TRUTH)
+    rows = [[each.name, each.time, _what(each)] for each in drawn.events]
+    text = (
+        f"A server has the event loop of lab 10, and lab 11's thread pool with {drawn.workers} "
+        "workers. Each request comes on a connection of its own. The table says how long each read "
+        "blocks the thread that makes it, however many other reads there are. Nothing else takes "
+        "any time. A file is sent to its client by the `done` of `read_file`, or when "
+        "`read_file_sync` returns. Requests that are waiting are handled oldest first.\n\n"
+        + table(["Event", "Time (ms)", "What happens"], rows)
+    )
+    asks = [
+        Ask(f"At what time, in ms, does the callback of timer {each.name} run?")
+        if each.kind == "timer"
+        else Ask(f"At what time, in ms, is request {each.name} answered?")
+        for each in drawn.asked
+    ]
+
+    def solve(belief: str) -> list[int]:
+        theirs = _run(drawn.workers, drawn.events, belief)
+        return [theirs[each].answered for each in drawn.asked]
+
+    stories = [[e.name, _story(e, course), course.answered] for e, course in courses.items()]
+    waits = sum(
+        (its.seen > e.time) + (its.started > its.seen) + (its.answered > its.ended)
+        for e, its in courses.items()
+    )
+    return Problem(
+        text,
+        blanks(asks, solve, _BELIEFS),
+        table(["Event", "What becomes of it", "Finished at"], stories),
+        steps=len(courses) + waits,
+    )
+
+
+KIND = Kind(
+    "thread_pool",
+    "Who waits for the pool, and who for the loop?",
+    ("11",),
+    Difficulty(steps=13, blanks=4, traps=4),
+    _BELIEFS,
+    "the reference solution's thread pool and loop, with real threads and a virtual clock",
+    lambda random: pose(drawn) if (drawn := situation(random)) else None,
+)
+KINDS = [KIND]

@@ -1,0 +1,34 @@
+"""Real Node, on the real clock, prints each of lab 10's generated programs in the key's order."""
+
+import re
+from random import Random
+
+import pytest
+
+from autograder.problems.kinds import print_order
+from autograder.tests.problems.drawing import expect_agreement, seeds
+from reference.node_order import node
+
+pytestmark = pytest.mark.deep
+
+BUSY = """
+function busy(ms) {
+  for (const end = performance.now() + ms; performance.now() < end; );
+}
+"""
+# What each kind's second blank says to do.
+CHANGES = {
+    "ticks_and_microtasks": lambda code: code.replace("process.nextTick", "queueMicrotask"),
+    "loop_phases": lambda code: "\n".join(code.splitlines()[1:-1]),
+}
+
+
+@pytest.mark.parametrize("kind", print_order.KINDS, ids=lambda kind: kind.name)
+def test_node_prints_the_answers(kind):
+    def printed(problem):
+        [code] = re.findall(r"```js\n(.*)\n```", problem.text, re.DOTALL)
+        assert max(map(len, code.splitlines())) < 72
+        return [" ".join(node.run(each + BUSY)) for each in (code, CHANGES[kind.name](code))]
+
+    problems = [kind.problem(Random(seed)) for seed in seeds(10)]
+    expect_agreement(kind, problems, map(printed, problems))
