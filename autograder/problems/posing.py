@@ -12,10 +12,10 @@ def question(ask: str, form: Form, options: Iterable[str] = ()) -> Blank:
 
 
 def answered(
-    questions: Sequence[Blank], model: Callable[[str], Sequence[str]], beliefs: Iterable[str]
+    questions: Sequence[Blank], model: Callable[[str], Sequence[object]], beliefs: Iterable[str]
 ) -> tuple[Blank, ...]:
     """`model` gives all the answers under one belief. The empty belief is the truth."""
-    right, wrong = model(""), {name: model(name) for name in beliefs}
+    right, wrong = map(str, model("")), {name: list(map(str, model(name))) for name in beliefs}
     return tuple(
         replace(each, answer=answer, mistakes={name: its[at] for name, its in wrong.items()})
         for at, (each, answer) in enumerate(zip(questions, right, strict=True))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from random import Random
 
-from autograder.problems.posing import TRUTH, Ask, blanks, table
-from autograder.problems.problem import Difficulty, Kind, Problem
+from autograder.problems.posing import answered, question, table
+from autograder.problems.problem import Difficulty, Form, Kind, Problem
 
 TAKES = 100  # ms, for each response
 SHARDS = ("www.example.com", "img.example.com")  # two names of one server
@@ -80,7 +80,7 @@ def situation(random: Random) -> Situation | None:
         Burst(time, host, random.randint(*counts[host]))
         for time, host in zip(times, hosts, strict=True)
     )
-    sent = _run(bursts, TRUTH)
+    sent = _run(bursts, "")
     ends = {(each.burst.host, each.time + TAKES) for each in sent}
     if any((each.host, each.time) in ends for each in bursts):
         return None  # A fetch would race with a response.
@@ -104,12 +104,18 @@ def _text(drawn: Situation) -> str:
 
 
 def pose(drawn: Situation) -> Problem | None:
-    waves = [(key, len(list(same))) for key, same in groupby(_run(drawn.bursts, TRUTH))]
+    waves = [(key, len(list(same))) for key, same in groupby(_run(drawn.bursts, ""))]
     if len(waves) != KIND.difficulty.steps:
         return None
-    asks = [Ask(f"How many connections does the browser open to `{e}`, in all?") for e in HOSTS]
+    asks = [
+        question(f"How many connections does the browser open to `{e}`, in all?", Form.NUMBER)
+        for e in HOSTS
+    ]
     asks.append(
-        Ask(f"At what time, in ms, is the last of the fetches made at {drawn.asked.time} complete?")
+        question(
+            f"At what time, in ms, is the last of the fetches made at {drawn.asked.time} complete?",
+            Form.NUMBER,
+        )
     )
 
     def solve(belief: str) -> list[int]:
@@ -129,7 +135,7 @@ def pose(drawn: Situation) -> Problem | None:
         for sent, count in sorted(waves, key=lambda wave: HOSTS.index(wave[0].burst.host))
     ]
     working = table(["Host", "Made at", "Connections", "Sent at", "Complete at"], rows)
-    return Problem(_text(drawn), blanks(asks, solve, _BELIEFS), working, len(waves))
+    return Problem(_text(drawn), answered(asks, solve, _BELIEFS), working, len(waves))
 
 
 KIND = Kind(

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from random import Random
 
-from autograder.problems.posing import TRUTH, Ask, blanks, listed, table
+from autograder.problems.posing import answered, listed, question, table
 from autograder.problems.problem import Difficulty, Form, Kind, Problem
 
 LARGE_KIB = 900  # So four fit in a queue and five do not, whatever the kernel has taken.
@@ -110,20 +110,20 @@ def situation(random: Random) -> Situation | None:
     publisher, mute, first, second, other = random.sample(_NAMES, len(_NAMES))
     topics = dict.fromkeys([publisher, first], "news") | dict.fromkeys([second, other], "chat")
     topics[mute] = random.choice(["news", "chat"])
-    period = random.choice([30, 40])
-    times = sorted(random.sample(range(5, 95, 10), 8))  # never that of a heartbeat
-    early, late = random.sample(times[1:5], 4), random.sample(times[5:7], 2)
+    period = random.choice([30, 40, 50])
+    times = sorted(random.sample(range(5, 3 * period, 10), 8))  # never that of a heartbeat
+    early = random.sample(times[1:5], 4)
+    rest = random.sample([early[3], *times[5:7]], 3)
     asked = Event(times[7], random.choice([publisher, mute, other]), "short")
     events = [
         Event(times[0], first, "vanish"),
         *(Event(time, publisher, "large", random.randint(1, 3)) for time in early[:3]),
-        Event(early[3], mute, "short"),
-        Event(late[0], mute, "short"),
-        Event(late[1], second, "vanish"),
+        *(Event(time, mute, "short") for time in rest[:2]),
+        Event(rest[2], second, "vanish"),
         asked,
     ]
     drawn = Situation(topics, mute, period, tuple(sorted(events, key=lambda e: e.time)), asked)
-    return drawn if all(_Gateway(drawn, TRUTH).sent_to.values()) else None
+    return drawn if all(_Gateway(drawn, "").sent_to.values()) else None
 
 
 def _what(event: Event) -> str:
@@ -154,12 +154,15 @@ def _text(drawn: Situation) -> str:
 
 
 def pose(drawn: Situation) -> Problem | None:
-    story = _Gateway(drawn, TRUTH).story
+    story = _Gateway(drawn, "").story
     if len(story) != KIND.difficulty.steps:
         return None
-    asks = [Ask(f"At what time, in s, does the gateway drop {name}?") for name in drawn.doomed]
+    asks = [
+        question(f"At what time, in s, does the gateway drop {name}?", Form.NUMBER)
+        for name in drawn.doomed
+    ]
     asks.append(
-        Ask(
+        question(
             "For which clients does the gateway send, or queue, the last message?",
             Form.SET,
             _NAMES,
@@ -171,7 +174,7 @@ def pose(drawn: Situation) -> Problem | None:
         return [*(gateway.dropped[e] for e in drawn.doomed), listed(gateway.sent_to[drawn.asked])]
 
     working = table(["Time (s)", "What the gateway does"], story)
-    return Problem(_text(drawn), blanks(asks, solve, _BELIEFS), working, len(story))
+    return Problem(_text(drawn), answered(asks, solve, _BELIEFS), working, len(story))
 
 
 KIND = Kind(

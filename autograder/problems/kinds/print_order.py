@@ -13,7 +13,7 @@ from autograder.order.explain import by_phase
 from autograder.order.model import Loop, log_of
 from autograder.order.script import Op, Script
 from autograder.problems import wrong_loops
-from autograder.problems.posing import Ask, blanks, listed, table
+from autograder.problems.posing import answered, listed, question, table
 from autograder.problems.problem import Difficulty, Form, Kind, Problem
 from autograder.problems.wrong_loops import order_on
 
@@ -28,7 +28,7 @@ _CALLS = {
     "timeout": "setTimeout(",
     "io": 'require("fs").readFile(__filename, ',
 }
-_ORDER = Ask("In what order does it print the letters?", Form.SEQUENCE, _LETTERS)
+_ORDER = question("In what order does it print the letters?", Form.SEQUENCE, _LETTERS)
 _SETTING = "Node 22 or later runs this program as a CommonJS script (`node order.cjs`)."
 
 _LOOPS: dict[str, type[Loop]] = {
@@ -153,7 +153,7 @@ def _draw_queues(random: Random) -> Problem | None:
     changed = "Now each `process.nextTick` is changed to `queueMicrotask`. What is the order?"
     return Problem(
         f"{_SETTING}\n\n{_code(ops)}",
-        blanks([_ORDER, replace(_ORDER, text=changed)], solve, _QUEUE_BELIEFS),
+        answered([_ORDER, replace(_ORDER, ask=changed)], solve, _QUEUE_BELIEFS),
         "After the main script, all the ticks run, then all the microtasks, and so on until both "
         f"queues are empty.\n\n{_queue_working(Script(ops))}\n\nAfter the change there is only the "
         "queue of microtasks, so the callbacks run in the order in which they were queued.",
@@ -183,7 +183,7 @@ def _draw_phases(random: Random) -> Problem | None:
     )
     return Problem(
         f"{_SETTING} `busy(5)` computes for 5 ms, and prints nothing.\n\n{_code((read,))}",
-        blanks([_ORDER, replace(_ORDER, text=changed)], solve, _PHASE_BELIEFS),
+        answered([_ORDER, replace(_ORDER, ask=changed)], solve, _PHASE_BELIEFS),
         "A delay of 0 counts as 1 ms, so after `busy(5)` each timer is due. Call the iteration in "
         f"which the file's callback runs number 1.\n\n{by_phase(scripts[0])}\n\n"
         f"As the main script:\n\n{by_phase(scripts[1])}",

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from random import Random
 
-from autograder.problems.posing import TRUTH, Ask, blanks, listed, table
+from autograder.problems.posing import answered, listed, question, table
 from autograder.problems.problem import Difficulty, Form, Kind, Problem
 
 _NAMES = tuple("ABCDEFGHJ")
@@ -104,7 +104,7 @@ def situation(random: Random) -> Situation | None:
         keep_for=random.choice([30, 40, 50]),
         failing=range(max(fails_from, 0), fails_from + random.choice([20, 30])),
     )
-    served = _run(drawn, _DESIGNS[-1], TRUTH).values()
+    served = _run(drawn, _DESIGNS[-1], "").values()
     has_a_hit = any(each.how == "hit" for each in served)
     shares_an_error = any(each.how == "join" and each.query.fails for each in served)
     return drawn if has_a_hit and shares_an_error else None
@@ -141,10 +141,14 @@ def _cell(served: _Served, design: _Design) -> str:
 
 def pose(drawn: Situation) -> Problem:
     asks = [
-        Ask("With a cache and no coalescing, how many queries reach the backend?"),
-        Ask("With coalescing and no cache, how many queries reach the backend?"),
-        Ask("With both, as in lab 12's `Cache`, how many queries reach the backend?"),
-        Ask("With both, which requests get an error?", Form.SET, _NAMES),
+        question(
+            "With a cache and no coalescing, how many queries reach the backend?", Form.NUMBER
+        ),
+        question("With coalescing and no cache, how many queries reach the backend?", Form.NUMBER),
+        question(
+            "With both, as in lab 12's `Cache`, how many queries reach the backend?", Form.NUMBER
+        ),
+        question("With both, which requests get an error?", Form.SET, _NAMES),
     ]
 
     def solve(belief: str) -> list[object]:
@@ -152,14 +156,14 @@ def pose(drawn: Situation) -> Problem:
         counts = [sum(each.how == "query" for each in run.values()) for run in runs]
         return [*counts, listed(e.name for e, served in runs[-1].items() if served.query.fails)]
 
-    runs = {design: _run(drawn, design, TRUTH) for design in _DESIGNS}
+    runs = {design: _run(drawn, design, "") for design in _DESIGNS}
     rows = [
         [f"{e.name}: {e.key} at {e.time}", *(_cell(run[e], design) for design, run in runs.items())]
         for e in drawn.requests
     ]
     return Problem(
         _text(drawn),
-        blanks(asks, solve, _BELIEFS),
+        answered(asks, solve, _BELIEFS),
         table(["Request", *(design.name for design in _DESIGNS)], rows),
         steps=sum(map(len, runs.values())),
     )

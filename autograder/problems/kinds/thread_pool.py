@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from random import Random
 
-from autograder.problems.posing import TRUTH, Ask, blanks, table
-from autograder.problems.problem import Difficulty, Kind, Problem
+from autograder.problems.posing import answered, question, table
+from autograder.problems.problem import Difficulty, Form, Kind, Problem
 
 _NAMES = "ABCDEFGH"
 
@@ -46,7 +46,7 @@ class _Course:
     seen: int  # by the loop
     started: int
     ended: int
-    answered: int
+    finished: int
 
 
 def _run(workers: int, events: tuple[Event, ...], belief: str) -> dict[Event, _Course]:
@@ -66,10 +66,10 @@ def _run(workers: int, events: tuple[Event, ...], belief: str) -> dict[Event, _C
             started = when_free(started) if belief == "loop_starts_jobs" else started
             free_at[free_at.index(min(free_at))] = started + event.takes
         ended = started + event.takes
-        answered = ended if belief == "done_on_worker" else when_free(ended)
+        finished = ended if belief == "done_on_worker" else when_free(ended)
         if belief == "answers_in_order" and event.kind == "pool":
-            answered = last_answer = max(answered, last_answer)
-        courses[event] = _Course(seen, started, ended, answered)
+            finished = last_answer = max(finished, last_answer)
+        courses[event] = _Course(seen, started, ended, finished)
     return courses
 
 
@@ -83,7 +83,7 @@ def situation(random: Random) -> Situation | None:
         Event(name, time, kind, random.choice(takes.get(kind, [0])))
         for name, time, kind in zip(_NAMES, times, kinds, strict=True)
     )
-    courses = _run(workers, events, TRUTH)
+    courses = _run(workers, events, "")
     jobs = [each for each in events if each.kind == "pool"]
     [sync] = [each for each in events if each.kind == "sync"]
     light = [each for each in events if not each.takes]
@@ -91,11 +91,11 @@ def situation(random: Random) -> Situation | None:
         return None
     if sum(courses[each].seen > each.time for each in light) != 1:
         return None
-    delayed = [job for job in jobs if courses[job].answered > job.time + job.takes]
+    delayed = [job for job in jobs if courses[job].finished > job.time + job.takes]
     if len(delayed) < 2:
         return None
     asked = sorted([*light, *random.sample(delayed, 2)], key=events.index)
-    if len({courses[each].answered for each in asked}) < 3:
+    if len({courses[each].finished for each in asked}) < 3:
         return None
     return Situation(workers, events, tuple(asked))
 
@@ -115,12 +115,12 @@ def _story(event: Event, course: _Course) -> str:
     if event.takes:
         who = "a worker reads" if event.kind == "pool" else "the loop is blocked"
         parts.append(f"{who} from {course.started} to {course.ended}")
-    parts += ["`done` waits for the loop"] * (course.answered > course.ended)
+    parts += ["`done` waits for the loop"] * (course.finished > course.ended)
     return "; ".join(parts) or "the loop is free, and needs no worker"
 
 
 def pose(drawn: Situation) -> Problem:
-    courses = _run(drawn.workers, drawn.events, TRUTH)
+    courses = _run(drawn.workers, drawn.events, "")
     rows = [[each.name, each.time, _what(each)] for each in drawn.events]
     text = (
         f"A server has the event loop of lab 10, and lab 11's thread pool with {drawn.workers} "
@@ -131,24 +131,24 @@ def pose(drawn: Situation) -> Problem:
         + table(["Event", "Time (ms)", "What happens"], rows)
     )
     asks = [
-        Ask(f"At what time, in ms, does the callback of timer {each.name} run?")
+        question(f"At what time, in ms, does the callback of timer {each.name} run?", Form.NUMBER)
         if each.kind == "timer"
-        else Ask(f"At what time, in ms, is request {each.name} answered?")
+        else question(f"At what time, in ms, is request {each.name} answered?", Form.NUMBER)
         for each in drawn.asked
     ]
 
     def solve(belief: str) -> list[int]:
         theirs = _run(drawn.workers, drawn.events, belief)
-        return [theirs[each].answered for each in drawn.asked]
+        return [theirs[each].finished for each in drawn.asked]
 
-    stories = [[e.name, _story(e, course), course.answered] for e, course in courses.items()]
+    stories = [[e.name, _story(e, course), course.finished] for e, course in courses.items()]
     waits = sum(
-        (its.seen > e.time) + (its.started > its.seen) + (its.answered > its.ended)
+        (its.seen > e.time) + (its.started > its.seen) + (its.finished > its.ended)
         for e, its in courses.items()
     )
     return Problem(
         text,
-        blanks(asks, solve, _BELIEFS),
+        answered(asks, solve, _BELIEFS),
         table(["Event", "What becomes of it", "Finished at"], stories),
         steps=len(courses) + waits,
     )

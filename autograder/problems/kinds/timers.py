@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from random import Random
 
-from autograder.problems.posing import TRUTH, Ask, blanks, listed, table
+from autograder.problems.posing import answered, listed, question, table
 from autograder.problems.problem import Difficulty, Form, Kind, Problem
 
 RUNS = 3  # of the interval
@@ -139,7 +139,7 @@ def _text(timers: Situation) -> str:
 
 
 def pose(timers: Situation) -> Problem | None:
-    loop = _Loop(timers, TRUTH)
+    loop = _Loop(timers, "")
     steps = len(loop.passes) + len(loop.fired)
     if steps != KIND.difficulty.steps:
         return None
@@ -154,9 +154,11 @@ def pose(timers: Situation) -> Problem | None:
         ]
 
     asks = [
-        Ask("In what order do the callbacks run? Name a timer each time.", Form.SEQUENCE, _NAMES),
-        Ask(f"At what time, in ms, does the third run of {interval} start?"),
-        Ask(
+        question(
+            "In what order do the callbacks run? Name a timer each time.", Form.SEQUENCE, _NAMES
+        ),
+        question(f"At what time, in ms, does the third run of {interval} start?", Form.NUMBER),
+        question(
             "What timeout, in ms, does each call of `poll` get? List them in order, and stop when "
             "no timer is left.",
             Form.SEQUENCE,
@@ -167,7 +169,7 @@ def pose(timers: Situation) -> Problem | None:
         for e in loop.passes
     ]
     working = table(["Timeout", "The pass begins at", "It fires", "Deadlines after it"], rows)
-    return Problem(_text(timers), blanks(asks, solve, _BELIEFS), working, steps)
+    return Problem(_text(timers), answered(asks, solve, _BELIEFS), working, steps)
 
 
 KIND = Kind(

@@ -24,7 +24,7 @@ pickle.dump([play(each) for each in situations], sys.stdout.buffer)
 def drawn(module, seed):
     """The problem that the kind gives for this seed, and its situation."""
     problem, random = module.KIND.problem(Random(seed)), Random(seed)
-    while module.pose(situation := module.situation(random)) != problem:
+    while (situation := module.situation(random)) is None or module.pose(situation) != problem:
         pass
     return situation, problem
 
@@ -35,12 +35,17 @@ def compare(module, play, *, in_child=False, share=1):
         *(drawn(module, seed) for seed in range(int(SEEDS * share))), strict=True
     )
     results = _in_child(play, situations) if in_child else map(play, situations)
+    expect_agreement(module.KIND, problems, results)
+
+
+def expect_agreement(kind, problems, results):
+    """The real mechanism gives each problem's answers, and refutes each wrong belief."""
     refuted = set()
     for problem, answers in zip(problems, results, strict=True):
-        for blank, real in zip(problem.blanks, answers, strict=True):
+        for blank, real in zip(problem.blanks, map(str, answers), strict=True):
             assert blank.is_right(real), f"{problem.text}\n{blank.ask}\n{blank.answer} != {real}"
             refuted |= {name for name, its in blank.mistakes.items() if not blank.agree(its, real)}
-    assert refuted == set(module.KIND.beliefs)
+    assert refuted == set(kind.beliefs)
 
 
 def _in_child(play, situations):

@@ -12,7 +12,7 @@ from autograder.problems.kinds import fetch
 from autograder.rig.browser import browsing
 from autograder.rig.driver import Driver
 from autograder.rig.origin import Origin, response
-from autograder.tests.problems.drawing import expect_agreement, seeds, situation_of
+from autograder.tests.problems.comparing import compare
 from autograder.tests.workspace import wait_for
 
 pytestmark = pytest.mark.deep
@@ -50,12 +50,6 @@ def played(drawn, shared, closer, start, settle):
     return [*map(len, used), last + fetch.TAKES]
 
 
-def expect_the_answers(sample, real):
-    drawn = [situation_of(fetch, seed) for seed in seeds(sample)]
-    answers = [real(situation) for situation, _ in drawn]
-    expect_agreement(fetch.KIND, [problem for _, problem in drawn], answers)
-
-
 def test_the_references_browser_gives_the_answers(workspace):
     driver = Driver(workspace.build("//reference/14_fetch:browser"))
 
@@ -76,7 +70,7 @@ def test_the_references_browser_gives_the_answers(workspace):
             assert sum(len(each.connections) for each in servers) == sum(answers[:-1])
             return answers
 
-    expect_the_answers(4, real)
+    compare(fetch, real, share=0.1)
 
 
 # It asks the test which URLs to fetch, and tells it when a fetch is complete.
@@ -132,4 +126,4 @@ def test_chromium_gives_the_answers(chromium, tmp_path):
     with closing(Origin("page", lambda _: None).listen()) as control:
         control.on_request = answer
         with showing(chromium, control.url("/"), tmp_path):
-            expect_the_answers(10, lambda drawn: in_chromium(drawn, control))
+            compare(fetch, lambda drawn: in_chromium(drawn, control), share=0.25)

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from autograder.problems.kinds import print_order
-from autograder.tests.problems.drawing import expect_agreement, seeds
+from autograder.tests.problems.comparing import SEEDS, expect_agreement
 from reference.node_order import node
 
 pytestmark = pytest.mark.deep
@@ -30,5 +30,5 @@ def test_node_prints_the_answers(kind):
         assert max(map(len, code.splitlines())) < 72
         return [" ".join(node.run(each + BUSY)) for each in (code, CHANGES[kind.name](code))]
 
-    problems = [kind.problem(Random(seed)) for seed in seeds(10)]
+    problems = [kind.problem(Random(seed)) for seed in range(SEEDS // 4)]
     expect_agreement(kind, problems, map(printed, problems))

@@ -2,13 +2,14 @@
 
 import subprocess
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from autograder.problems.kinds import gateway, stampede, thread_pool, timers
 from autograder.problems.posing import listed
-from autograder.tests.problems.drawing import expect_agreement, seeds, situation_of
+from autograder.tests.problems.comparing import compare
 
 pytestmark = pytest.mark.deep
 
@@ -74,12 +75,10 @@ def test_the_reference_gives_the_answers(workspace):
     files = {e.name.replace("main.cc", "counter.cc"): e.read_bytes() for e in folder.iterdir()}
     with workspace.changed({f"labs/13_gateway/given/{name}": files[name] for name in files}):
         player = workspace.build("//reference/13_gateway:counter")
-        for module, real, sample in [
-            (timers, real_timers, 40),
-            (thread_pool, real_pool, 40),
-            (stampede, real_stampede, 30),
-            (gateway, real_gateway, 10),
+        for module, real, share in [
+            (timers, real_timers, 1),
+            (thread_pool, real_pool, 1),
+            (stampede, real_stampede, 1),
+            (gateway, real_gateway, 0.25),
         ]:
-            drawn = [situation_of(module, seed) for seed in seeds(sample)]
-            answers = [real(player, situation) for situation, _ in drawn]
-            expect_agreement(module.KIND, [problem for _, problem in drawn], answers)
+            compare(module, partial(real, player), share=share)
