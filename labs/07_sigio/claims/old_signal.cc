@@ -11,11 +11,12 @@ int main() {
   send_signals(old.server, SIGRTMIN);
   send_a_byte(old);
   claim::show("close(that descriptor)", ::close(old.server));
-  if (claim::show("accept", ::accept4(listener, nullptr, nullptr, SOCK_NONBLOCK)) == old.server) {
-    std::puts("The new client has the same number. The pending signals are:");
+  const int fd = claim::need("accept", ::accept4(listener, nullptr, nullptr, SOCK_NONBLOCK));
+  if (fd == old.server) {
+    std::puts("A new client is given the same number. The pending signals are:");
   }
   take_signals();
 
   char byte = 0;
-  claim::show("recv(that descriptor)", ::recv(old.server, &byte, 1, 0));
+  claim::show("recv(that descriptor)", ::recv(fd, &byte, 1, 0));
 }

@@ -20,7 +20,7 @@ int main() {
   std::vector<char> buffer{'h', 'e', 'l', 'l', 'o'};
   io_uring_prep_send(io_uring_get_sqe(&ring), server, buffer.data(), buffer.size(), 0);
   submit(ring);
-  std::puts("A send of \"hello\" is in flight. The server appends \" world\".");
+  std::puts(R"(A send of "hello" is in flight. The server appends " world".)");
 
   const std::string_view more = " world";
   buffer.insert(buffer.end(), more.begin(), more.end());
