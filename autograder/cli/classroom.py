@@ -122,8 +122,19 @@ def _add_exam(commands: Commands) -> None:
         metavar="DIR",
         help="a lab's folder from ./lab grade, for an oral check on each student's own code",
     )
-    add("--problems", type=_whole(1, 60), metavar="N", help="default: one of each kind, and 4 at least")
-    add("--written", type=_whole(0, 20), default=2, metavar="N", help="of the handouts' questions (default: 2)")
+    add(
+        "--problems",
+        type=_whole(1, 60),
+        metavar="N",
+        help="default: one of each kind, and 4 at least",
+    )
+    add(
+        "--written",
+        type=_whole(0, 20),
+        default=2,
+        metavar="N",
+        help="of the handouts' questions (default: 2)",
+    )
     add("--title", metavar="TEXT", help="at the top of each paper")
     add("--policy", type=Path, metavar="FILE.toml", help="only if it names the roster's columns")
     _add_encoding(exam)
@@ -133,7 +144,12 @@ def _add_exam(commands: Commands) -> None:
 
 def _add_running(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("--jobs", type=_whole(1, 256), metavar="N", help="how many at once (default: the cores, and one)")
+    add(
+        "--jobs",
+        type=_whole(1, 256),
+        metavar="N",
+        help="how many at once (default: the cores, and one)",
+    )
     add("--allow-network", action="store_true", help=_ALLOW_NETWORK_HELP)
     add("--no-sandbox", action="store_true", help="go on even with no sandbox, network included")
 

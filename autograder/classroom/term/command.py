@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
 from autograder.classroom.output.files import file_names
+from autograder.classroom.output.own_folder import open_own_folder
 from autograder.classroom.rules.grades import figure
 from autograder.classroom.sheets.gradebooks import Filled, Gradebook
 from autograder.classroom.term import display, exports
@@ -15,7 +16,6 @@ from autograder.classroom.term.gradebook import CourseGradebook
 from autograder.classroom.term.inputs import Inputs, read_inputs
 from autograder.classroom.term.members import Member
 from autograder.classroom.term.output import LAYOUT, STATEMENTS, Memory, recall, remember
-from autograder.classroom.output.own_folder import open_own_folder
 from autograder.classroom.term.statement import statement
 from autograder.classroom.term.totals import Account, account_of
 from autograder.errors import UsageError
