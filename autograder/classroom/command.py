@@ -18,6 +18,8 @@ from autograder.classroom.sandbox.running import choose_sandbox
 from autograder.classroom.settings import FILES, read_settings
 from autograder.classroom.store import Store, open_store
 from autograder.classroom.triage import Marks
+from autograder.classroom.written.pile import Pile
+from autograder.classroom.written.remarks import remarks
 from autograder.errors import UsageError
 from autograder.model.lab import Lab
 from autograder.model.text import printable
@@ -41,11 +43,15 @@ def grade(lab: Lab, options: argparse.Namespace) -> int:
         for remark in (*settings.remarks, *admitted.remarks):
             print(printable(remark))
         submissions, strays = admitted.submissions, admitted.strays
+        pile = Pile(store, snapshot.lab, submissions, settings)
+        pile.take_marks()  # A bad one is named before the checks run.
         regraded = _mark(store, snapshot, submissions, options)
         grades, filled = publish(
-            store, snapshot, submissions, strays, settings.policy, settings.gradebook
+            store, snapshot, submissions, strays, settings.policy, settings.gradebook, pile
         )
         display.show_class(grades, strays, store.state, settings.policy_path)
+        for remark in remarks(pile):
+            display.say(remark)
         remember(grades, store.state)
         store.state.is_unfinished = False
         store.save_state()

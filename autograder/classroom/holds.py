@@ -31,13 +31,16 @@ class Cause(StrEnum):
     NOT_DOWNLOADED = auto()
     STALE_POLICY = auto()
     NOTHING_TO_ADJUST = auto()
+    UNMARKED = auto()
+    ANSWERS_NOT_READ = auto()
+    ANSWERS_ALONE = auto()
 
 
 @dataclass(frozen=True)
 class Hold:
     cause: Cause
     reason: str
-    lines: tuple[str, ...]  # Any one of them settles it.
+    lines: tuple[str, ...]  # Any one of them settles it. With none, the reason says what does.
 
 
 def student_line(student: str, key: str, value: object, when: str) -> str:

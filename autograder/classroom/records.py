@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from autograder.classroom.holds import Hold
 from autograder.course.edition_record import Stamp
+from autograder.course.given import text_digest
 from autograder.model.digests import digest
 
 type Files = dict[str, bytes]  # by their paths in the course
@@ -103,6 +104,19 @@ class Choice:
 
 
 @dataclass(frozen=True)
+class AnswerFiles:
+    """Those of an upload that have written answers. An untouched template is not one."""
+
+    files: dict[str, bytes] = field(default_factory=dict)  # by name
+    doubt: str = ""  # why they may not be the ones to mark
+    note: str = ""  # on a file that was not taken
+
+    @property
+    def digest(self) -> str:
+        return digest({}, *sorted(map(text_digest, self.files.values())))
+
+
+@dataclass(frozen=True)
 class Upload:
     """What one download had of a student's."""
 
@@ -124,6 +138,8 @@ class Upload:
     older_rulings: tuple[str, ...] = ()  # those that the policy had before this came
     edition: Stamp | None = None  # as it records it
     predates_editions: bool = False  # It is from the first release, which recorded none.
+    answers: AnswerFiles | None = None  # None if it was stored by a release that took none
+    revision: str = ""  # tells it from an upload that differs only in its answers
 
     @property
     def origin(self) -> str:
@@ -135,7 +151,7 @@ class Upload:
         is_dated = self.timing.witness is Witness.GRADESCOPE
         marks = (self.problem and self.listing, self.attachment, is_dated and self.timing.submitted)
         theirs = {p: text for p, text in self.files.items() if p.split("/")[-1] not in self.absent}
-        return digest(theirs, *map(str, marks))[:8]
+        return digest(theirs, *map(str, marks), *filter(None, [self.revision]))[:8]
 
 
 @dataclass(frozen=True)

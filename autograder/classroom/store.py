@@ -23,11 +23,13 @@ from autograder.classroom.marking.mark import Mark
 from autograder.classroom.outputs import OUTPUT_FOLDERS, OUTPUTS
 from autograder.classroom.records import Student, Upload
 from autograder.classroom.similarity.entries import Similar
+from autograder.classroom.written.records import Ledger
 from autograder.errors import UsageError, naming_the_file
 from autograder.model.digests import digest
 from autograder.model.lab import Lab
 
 FORMAT = 2
+_LEDGER_FILE = ".grading/written.json"
 
 
 @dataclass
@@ -40,6 +42,7 @@ class State:
     max_score: int = 0  # likewise; 0 if it is not known
     origins: dict[str, str] = field(default_factory=dict)  # of those students' submissions
     issued: dict[str, tuple[str, ...]] = field(default_factory=dict)  # into Moodle's worksheet
+    scores: dict[str, list[str]] = field(default_factory=dict)  # each ever given, such as 80/100
     is_unfinished: bool = False  # A run has stored work, and has not yet written its grades.
     downloaded: float = 0  # the latest date on the disk of any download that was graded
 
@@ -55,7 +58,7 @@ class Record:
 
 
 _STATE, _RECORD, _BASIS = TypeAdapter(State), TypeAdapter(Record), TypeAdapter(Basis)
-_SIMILAR = TypeAdapter(Similar)
+_SIMILAR, _LEDGER = TypeAdapter(Similar), TypeAdapter(Ledger)
 
 
 class Store:
@@ -94,7 +97,7 @@ class Store:
     def keep(self, record: Record) -> None:
         self._begin()
         stored = asdict(record)
-        for each in stored["uploads"]:
+        for each in _with_files(stored):
             each["files"] = {path: data.decode("latin-1") for path, data in each["files"].items()}
         self._write(self._record_file(record.student.id), stored)
 
@@ -105,7 +108,7 @@ class Store:
                 stored = json.loads(path.read_bytes())
                 if "uploads" not in stored:
                     stored = format_1.migrated(stored)
-                for each in stored["uploads"]:
+                for each in _with_files(stored):
                     each["files"] = {n: text.encode("latin-1") for n, text in each["files"].items()}
                 found.append(_RECORD.validate_python(stored))
         return found
@@ -151,6 +154,15 @@ class Store:
             return _BASIS.validate_python(json.loads(path.read_bytes()))
         return None
 
+    # The marks of written answers
+
+    def keep_ledger(self, ledger: Ledger) -> None:
+        self._begin()
+        self.put(self.folder / _LEDGER_FILE, json.dumps(asdict(ledger), default=str).encode())
+
+    def ledger(self) -> Ledger:
+        return ledger_in(self.folder)
+
     # The last list of similar code, with a digest of all that it came from
 
     def keep_similar(self, key: str, similar: Similar) -> None:
@@ -167,6 +179,17 @@ class Store:
 
     def _write(self, path: Path, content: dict[str, Any]) -> None:
         self.put(path, json.dumps(content, default=datetime.isoformat).encode())
+
+
+def _with_files(record: dict[str, Any]) -> list[dict[str, Any]]:
+    return [*record["uploads"], *filter(None, (each.get("answers") for each in record["uploads"]))]
+
+
+def ledger_in(folder: Path) -> Ledger:
+    path = folder / _LEDGER_FILE
+    with _reading(path, "Delete it, and run ./lab grade again, which reads marks.csv afresh."):
+        return _LEDGER.validate_python(json.loads(path.read_bytes()))
+    return Ledger()
 
 
 @contextmanager

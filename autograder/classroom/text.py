@@ -7,7 +7,7 @@ from pathlib import Path
 
 from autograder.errors import UsageError, naming_the_file
 
-KINDS = ("roster", "gradebook", "times", "groups", "names", "policy")
+KINDS = ("roster", "gradebook", "times", "groups", "names", "policy", "marks")
 _ALL = "all"  # but for the policy, which TOML says is in UTF-8
 _MARKS = {
     codecs.BOM_UTF8: "utf-8-sig",

@@ -21,7 +21,7 @@ from autograder.model.questions import Question
 ANSWERS = "answers.md"
 MAX_BYTES = 5 * 2**20
 
-_DOCUMENTS = (".doc", ".docx", ".odt", ".pages", ".pdf", ".rtf")
+DOCUMENTS = (".doc", ".docx", ".odt", ".pages", ".pdf", ".rtf")
 _TEXTS = (".md", ".markdown", ".text", ".txt")
 # It names the lab, and has a checksum of the opening and of each question. So a later edition can
 # tell this edition's wording from an answer.
@@ -64,9 +64,14 @@ def template(lab: Lab, questions: Sequence[Question]) -> str:
 
 def could_have_answers(name: str) -> bool:
     """As `Answers.MD`, `answers.md.txt` and `lab5 answers.docx` could."""
+    return "answer" in name.casefold() and is_prose(name)
+
+
+def is_prose(name: str) -> bool:
+    """Whether it is a text or a document that a student may have written."""
     name = name.casefold()
-    is_prose = name.endswith(_TEXTS + _DOCUMENTS) or name == "answers"
-    return "answer" in name and is_prose and not name.startswith((".", "~$"))
+    is_given = name in {"readme.md", "cmakelists.txt"} or name.startswith((".", "~$"))
+    return (name.endswith(_TEXTS + DOCUMENTS) or name == "answers") and not is_given
 
 
 def lab_named_in(content: bytes) -> str:
@@ -90,7 +95,7 @@ def read(files: Mapping[str, bytes], questions: Sequence[Question]) -> list[Answ
     texts: dict[str, tuple[str, str]] = {}
     for name in sorted(name for name in files if not is_untouched(files[name])):
         text, doubt = text_of(files[name])
-        if name.casefold().endswith(_DOCUMENTS) or "\0" in text:
+        if name.casefold().endswith(DOCUMENTS) or "\0" in text:
             text = f"(A file of {len(files[name]):,} bytes, {zlib.crc32(files[name]):08x}.)"
             doubt = "is not plain text"
         texts.setdefault(text.strip(), (name, doubt))

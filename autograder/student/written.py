@@ -29,6 +29,9 @@ def left_out(lab: Lab, files: Mapping[str, bytes]) -> Iterator[str]:
             yield f"{name}  (it is larger than {MAX_BYTES >> 20} MiB)"
         else:
             yield f"{name}  (answers to this lab go in {lab.package()}/{ANSWERS})"
+    for path in () if files else sorted(folder.iterdir()):
+        if answers.is_prose(path.name) and not answers.could_have_answers(path.name):
+            yield f"{path.relative_to(ROOT)}  (if it has your answers, put them in {ANSWERS})"
 
 
 def remarks(lab: Lab, files: Mapping[str, bytes]) -> Iterator[str]:

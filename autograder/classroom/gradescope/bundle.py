@@ -9,6 +9,7 @@ from autograder.build import action_graph
 from autograder.classroom.gradescope import results
 from autograder.classroom.marking.snapshot import Snapshot, take_snapshot
 from autograder.course.editions import for_gradescope, matching
+from autograder.course.questions import key_of
 from autograder.errors import UsageError, naming_the_file
 from autograder.model.io_models import MODELS
 from autograder.model.lab import Lab
@@ -69,6 +70,8 @@ def _advice(snapshot: Snapshot, minutes: int, *, allow_network: bool) -> Iterato
             "do. If it refuses, and you accept that their code can reach the network, build it "
             "again with --allow-network."
         )
+    if key_of(snapshot.lab).questions:
+        yield "It grades only the code. To mark written answers, give an export to ./lab grade."
     if snapshot.hidden:
         yield (
             "This lab has hidden checks, so Gradescope will hide the total from students until "

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from autograder.classroom.holds import Cause, Hold, student_line
 from autograder.classroom.intake import edition_records
+from autograder.classroom.intake.answer_files import answer_files
 from autograder.classroom.intake.entries import Entry
 from autograder.classroom.intake.locating import Ambiguous, Locator, NothingThere
 from autograder.classroom.intake.members import (
@@ -15,7 +16,7 @@ from autograder.classroom.intake.members import (
     naming_the_damage,
 )
 from autograder.classroom.intake.unpacking import unpacked
-from autograder.classroom.records import Choice, Files, Outcome, Timing, Upload
+from autograder.classroom.records import AnswerFiles, Choice, Files, Outcome, Timing, Upload
 from autograder.course.edition_record import RECORD
 from autograder.model.digests import digest
 from autograder.model.lab import Lab
@@ -29,6 +30,7 @@ def collect(
     upload = Upload(
         tuple(each.item.name for each in entries),
         choice=choice,
+        answers=AnswerFiles(),
         marked_late=any(marks) if marks else None,
         attachment=max(each.attachment for each in entries),
         timing=timings[latest]
@@ -43,7 +45,12 @@ def collect(
             members, damage = unpacked(_members(entries, dates), stack)
             records = edition_records.records_in(members)
             rivals = edition_records.without_unused_editions(members, records, lab)
-            found = Locator(lab, starter, choice).locate(members if choice.folder else rivals)
+            try:
+                found = Locator(lab, starter, choice).locate(members if choice.folder else rivals)
+            except NothingThere:
+                upload = replace(upload, answers=answer_files(members, "", lab))
+                raise
+            upload = replace(upload, answers=answer_files(members, found.folder, lab))
     except NothingThere as reason:
         problem = Outcome.UNREADABLE if damage else Outcome.MISSING
         upload = replace(upload, problem=problem, notes=tuple(damage or [str(reason)]))

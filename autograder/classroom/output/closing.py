@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from autograder.classroom.holds import Cause
 from autograder.classroom.output.display import say
 from autograder.classroom.records import Outcome
 from autograder.classroom.rules.grades import Grade
@@ -32,7 +33,11 @@ def close(grades: Sequence[Grade], published: Published, out: Path, *, has_match
     unsettled = []
     if not has_matches:
         unsettled.append("Nothing in this download matches anybody. Is the roster this class's?")
-    if held := sum(each.status is Outcome.HELD for each in grades):
+    causes = [{hold.cause for hold in each.holds} for each in grades]
+    if unmarked := sum(Cause.UNMARKED in each for each in causes):
+        unsettled.append(f"{unmarked} held, with no score until their answers are marked.")
+    only_unmarked = causes.count({Cause.UNMARKED})
+    if held := sum(each.status is Outcome.HELD for each in grades) - only_unmarked:
         unsettled.append(f"{held} held, with no score until the policy settles it.")
     absent = [e.student.id for e in grades if e.score is not None and not e.student.lms_id]
     if filled and absent:

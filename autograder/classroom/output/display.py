@@ -73,7 +73,7 @@ def show_class(grades: Sequence[Grade], strays: Sequence[Stray], last: State, po
         "To look at": [
             (each.student.label, " ".join([_headline(each), *notes]))
             for each in grades
-            if (notes := _own_notes(each)) and not each.holds
+            if (notes := _own_notes(each)) and not any(e.lines for e in each.holds)
         ],
         "Moved since the last run": moved,
         "Matching nobody, and not graded": [(each.name, each.reason) for each in strays],
@@ -100,7 +100,7 @@ def _show_holds(grades: Sequence[Grade], policy: Path) -> None:
     """Students who are held for one reason are shown together, with a line for each."""
     alike: dict[str, list[tuple[Grade, Hold]]] = defaultdict(list)
     for grade in grades:
-        for hold in grade.holds:
+        for hold in (each for each in grade.holds if each.lines):
             notes = grade.notes if hold.cause is Cause.BROKEN_REUPLOAD else ()
             alike[" ".join([hold.reason, *notes])].append((grade, hold))
     if alike:

@@ -9,6 +9,7 @@ from autograder.classroom.marking.mark import Mark
 from autograder.classroom.records import Outcome, Stray
 from autograder.classroom.rules.grades import Grade, adjusted, figure, signed
 from autograder.classroom.sheets.tables import inert, written
+from autograder.classroom.written import feedback as written_feedback
 from autograder.model.lab import Lab
 from autograder.model.text import printable, wrap
 from autograder.model.version import version
@@ -28,6 +29,8 @@ def grades_csv(grades: Sequence[Grade]) -> bytes:
         "student status score max_score name email earned days_late penalty override notes "
         "adjustment adjustment_reasons due extension"
     )
+    has_written = any(each.written.points for each in grades)
+    header += " written" * has_written
     rows = [
         [
             *(each.student.id, each.status, figure(each.score), figure(each.max_score)),
@@ -36,6 +39,7 @@ def grades_csv(grades: Sequence[Grade]) -> bytes:
             figure(sum(e.points for e in each.adjustments)),
             "; ".join(f"{e.reason} ({signed(e.points)})" for e in each.adjustments),
             *(each.due.isoformat() if each.due else "", each.extension),
+            *[figure(each.written_score)] * has_written,
         ]
         for each in grades
     ]
@@ -44,7 +48,10 @@ def grades_csv(grades: Sequence[Grade]) -> bytes:
 
 
 def _notes(grade: Grade) -> str:
-    holds = (f"{each.reason} In the policy: {' OR '.join(each.lines)}" for each in grade.holds)
+    holds = (
+        each.reason + f" In the policy: {' OR '.join(each.lines)}" * bool(each.lines)
+        for each in grade.holds
+    )
     return " ".join([*grade.notes, *holds])
 
 
@@ -77,11 +84,21 @@ def grades_json(
             "holds": list(map(vars, each.holds)),
             "origin": each.origin,
             "file_name": names[each.student.id],
+            **_about_answers(each),
         }
         for each in grades
     ]
     unmatched = list(map(vars, strays))
     return _json({"lab": lab.name, "students": students, "unmatched": unmatched})
+
+
+def _about_answers(grade: Grade) -> dict[str, Any]:
+    questions = [
+        {"points": e.points, "score": _number(e.score), "comment": e.entry.comment}
+        for e in grade.written.parts
+    ]
+    found = {"written": _number(grade.written_score), "questions": questions}
+    return found if grade.written.points else {}
 
 
 def details_json(grade: Grade, mark: Mark) -> bytes:
@@ -99,24 +116,32 @@ def feedback(lab: Lab, grade: Grade, mark: Mark, about_the_files: Sequence[str])
     if grade.holds:  # It may not even be their work.
         return "\n".join(lines).encode() + b"\n"
     lines += [line for each in (*_working(grade), *about_the_files) for line in wrap(each)]
+    if grade.earned is not None:
+        lines += written_feedback.lines(grade.written)
     return "\n".join([*lines, "", mark.feedback]).rstrip().encode() + b"\n"
 
 
 def _working(grade: Grade) -> Iterator[str]:
     """How the score comes from what the checks gave."""
     start = "" if grade.earned is None else f"The checks gave {grade.earned}. "
+    earned = (grade.earned or 0) + (grade.written_score or 0)
+    if grade.written_score is not None:
+        start = (
+            f"The checks gave {grade.earned}, and your written answers "
+            f"{figure(grade.written_score)}, which makes {figure(earned)}. "
+        )
     if grade.override:
         yield f"Your instructor set this grade. {start}Reason: {grade.override}"
     if grade.adjustments and grade.earned is not None:
         yield f"{start}Your instructor adjusted that:"
         yield from (f"{signed(each.points)}: {each.reason}" for each in grade.adjustments)
-        is_floored = grade.earned + sum(each.points for each in grade.adjustments) < 0
+        is_floored = earned + sum(each.points for each in grade.adjustments) < 0
         floor = ", because a score is never below 0" * is_floored
-        start = f"That makes {figure(adjusted(grade.earned, grade.adjustments))}{floor}. "
+        start = f"That makes {figure(adjusted(earned, grade.adjustments))}{floor}. "
     if grade.penalty:
         days = f"{grade.days_late} day{'s' * (grade.days_late > 1)}"
         yield f"{start}{figure(grade.penalty)} was taken off for being {days} late."
-    elif grade.adjustments:
+    elif grade.adjustments or (grade.written_score is not None and not grade.override):
         yield start.strip()
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from autograder.classroom.records import Outcome
-from autograder.classroom.rules.grades import Grade
+from autograder.classroom.rules.grades import Grade, out_of
 from autograder.classroom.store import State
 
 _NOBODY = "not in the class"
@@ -29,6 +29,22 @@ def moves(grades: Sequence[Grade], last: State) -> Iterator[tuple[str, str]]:
 
 def _out_of(standing: str, max_score: int) -> str:
     return f"{standing}/{max_score}" if standing[0].isdigit() else standing
+
+
+def remember_scores(grades: Sequence[Grade], state: State, usual_max: int) -> None:
+    """Any of them may have been imported into the LMS. A new roster may have changed the ids."""
+    for name, standing in state.standings.items():
+        if standing[0].isdigit() and name not in state.scores:
+            state.scores[name] = [f"{standing}/{state.max_score or usual_max}"]
+    gone = set(state.scores) - {each.student.id for each in grades}
+    for grade in grades:
+        former = [e for e in sorted(gone) if grade.origin and state.origins.get(e) == grade.origin]
+        former += sorted(gone & {grade.student.email, grade.student.lms_id})
+        given = [e for name in (*former, grade.student.id) for e in state.scores.get(name, ())]
+        if grade.score is not None:
+            given.append(out_of(grade.score, grade.max_score))
+        if given:
+            state.scores[grade.student.id] = list(dict.fromkeys(given))
 
 
 def remember(grades: Sequence[Grade], state: State) -> None:

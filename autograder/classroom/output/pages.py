@@ -23,6 +23,13 @@ def render(template: str, /, **values: object) -> bytes:
     return _environment().get_template(template).render(values).encode()
 
 
+def with_script(path: Path) -> dict[str, str]:
+    """The values that make it the one script that may run in a page."""
+    script = path.read_text(encoding="utf-8")
+    checksum = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return {"script": Markup(script), "script_hash": checksum}
+
+
 def counted(count: object, noun: str) -> str:
     return f"{count} {noun}{'s' * (str(count) != '1')}"
 
@@ -38,11 +45,9 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    script = (_HERE / "page.js").read_text(encoding="utf-8")
     environment.globals |= {
         "style": Markup((_HERE / "page.css").read_text(encoding="utf-8")),
-        "script": Markup(script),
-        "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        **with_script(_HERE / "page.js"),
     }
     environment.filters |= {"figure": figure, "counted": counted, "url": quote}
     return environment

@@ -8,6 +8,7 @@ from autograder.classroom.marking.snapshot import Snapshot, of_lab
 from autograder.classroom.output import exports
 from autograder.classroom.output.closing import Published
 from autograder.classroom.output.files import OutputFiles, file_names
+from autograder.classroom.output.moves import remember_scores
 from autograder.classroom.output.report import ClassReport, Row
 from autograder.classroom.output.report_student import student_page
 from autograder.classroom.output.returns.feedback import Feedback
@@ -19,6 +20,8 @@ from autograder.classroom.rules.policy import Policy
 from autograder.classroom.sheets.gradebooks import Gradebook
 from autograder.classroom.similarity.keeping import kept_or_found
 from autograder.classroom.store import Store
+from autograder.classroom.written.pile import Pile
+from autograder.classroom.written.publishing import publish_answers
 
 
 def publish(
@@ -28,9 +31,11 @@ def publish(
     strays: Sequence[Stray],
     policy: Policy,
     gradebook: Gradebook | None,
+    pile: Pile,
 ) -> tuple[list[Grade], Published]:
     lab, output = snapshot.lab, OutputFiles(store)
     names = file_names(each.student.id for each in submissions)
+    publish_answers(store, output, pile, submissions, names)
     similar = kept_or_found(store, snapshot, submissions)
     report = ClassReport(lab, similar)
     starter = texts(of_lab(snapshot.starter, lab))
@@ -38,9 +43,12 @@ def publish(
     for submission in submissions:
         upload, name = submission.upload, names[submission.student.id]
         mark = _mark(store, snapshot, upload)
-        grades.append(grade := grade_of(submission, mark, policy, lab.max_score))
+        written = pile.of(submission.student.id)
+        grades.append(grade := grade_of(submission, mark, policy, lab.max_score, written))
         feedback.append(Feedback(lab, grade, mark, upload))
         _put_student(output, feedback[-1], report.add(grade, mark, upload, name), starter)
+    remember_scores(grades, store.state, lab.max_score)
+    store.save_state()
     _put_sources(output, "starter", starter)
     for name, content in similar.files.items():
         output.put(name, content)

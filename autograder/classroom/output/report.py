@@ -108,6 +108,8 @@ class ClassReport:
             flags=Counter(flag for each in rows for flag in each.flags),
             holds=Counter(title for each in rows for title in each.holds),
             decisions=decisions(grades, policy),
+            has_answers=any(part.id for each in grades for part in each.written.parts),
+            has_written=any(each.written.points for each in grades),
             policy=policy_file,
             similar=self._similar,
             strays=strays,

@@ -31,6 +31,9 @@ TITLES: dict[Cause | Outcome, str] = {
     Cause.NOT_DOWNLOADED: "Their work is not downloaded",
     Cause.STALE_POLICY: "New work since your decision",
     Cause.NOTHING_TO_ADJUST: "An adjustment, but no work",
+    Cause.UNMARKED: "Written answers to mark",
+    Cause.ANSWERS_NOT_READ: "Written answers were not read",
+    Cause.ANSWERS_ALONE: "Written answers, but no code",
     Outcome.GRADER_ERROR: "The grader failed",
     Outcome.UNREADABLE: "The upload cannot be read",
     Outcome.MISSING: "Nothing handed in",
@@ -66,6 +69,10 @@ class Decision:
     def common_reason(self) -> str:
         first, *others = {each.reason for each in self.cases}
         return "" if others else first
+
+    @property
+    def is_about_marking(self) -> bool:
+        return self.title == TITLES[Cause.UNMARKED]
 
     @property
     def advice(self) -> str:

@@ -71,6 +71,14 @@ def _points(found: object, info: ValidationInfo) -> Decimal:
     return _amount(found, most, -most)
 
 
+def _question_points(found: object) -> int | tuple[int, ...]:
+    if isinstance(found, list):
+        return tuple(_whole(_amount(each, 100)) for each in found)
+    if not isinstance(found, int | float):
+        raise ValueError("must be a number for each question, such as 5, or a list: [5, 5, 0, 10].")
+    return _whole(_amount(found, 100))
+
+
 def _listed(found: object) -> object:
     return found if isinstance(found, list) else [found]
 
@@ -139,6 +147,7 @@ class Terms(Table):
     group: Text = ""
     ignore: Texts = ()
     upload: Text = ""
+    exported: Text = ""  # Only `./lab term` reads this.
 
     @property
     def choice(self) -> Choice:
@@ -202,6 +211,9 @@ class Rules(Table):
     date_order: DateOrder | None = None
     submitted_status: Texts = ()
     columns: Columns = Columns()
+    question_points: Annotated[int | tuple[int, ...], PlainValidator(_question_points)] = 0
+    show_rubric: bool = False
+    show_model_answers: bool = False
 
 
 class Policy(Rules):
@@ -230,13 +242,23 @@ class Policy(Rules):
         terms = self.terms(student)
         said = {
             **{key: getattr(self, key) for key in _SCORING if _is_set(self, key)},
+            **({"question_points": self.question_points} if self.counts_answers else {}),
             **{
                 f"their {key}": getattr(terms, key)
-                for key in sorted(terms.model_fields_set - {"excused"})
+                for key in sorted(terms.model_fields_set - {"excused", "exported"})
                 if _is_set(terms, key)
             },
         }
         return {key: _spelt(value) for key, value in said.items()}
+
+    def points_of(self, questions: int) -> tuple[int, ...]:
+        """For each written question. A list in the policy may not be of that length."""
+        points = self.question_points
+        return points if isinstance(points, tuple) else (points,) * questions
+
+    @property
+    def counts_answers(self) -> bool:
+        return any(self.points_of(1))
 
     @property
     def has_penalty(self) -> bool:

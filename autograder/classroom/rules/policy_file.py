@@ -24,6 +24,7 @@ TEMPLATE = """\
 # timezone = "America/Toronto"
 # deadline = 2026-10-02 23:59:59
 # late_percent_per_day = 10
+# question_points = 5  # for each written answer
 
 # [students."an id from grades.csv"]
 # extra_days = 2
@@ -138,7 +139,7 @@ def _must_be_in(student: StudentTable, number: str, *, has_roster: bool) -> bool
     A lab may have an older roster than the term, or other ids. With no roster, its class is only
     those who have handed it in.
     """
-    keys = student.labs.get(number, Terms()).model_fields_set - {"excused", "reason"}
+    keys = student.labs.get(number, Terms()).model_fields_set - {"excused", "exported", "reason"}
     if student.withdrawn:
         return False
     if has_roster:

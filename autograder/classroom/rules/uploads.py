@@ -6,6 +6,7 @@ from datetime import UTC
 
 from autograder.classroom.holds import Hold
 from autograder.classroom.records import Student, Submission, Timing, Upload, Witness
+from autograder.classroom.rules import revisions
 from autograder.classroom.rules.policy import Policy
 from autograder.classroom.rules.upload_holds import UploadHolds
 
@@ -25,6 +26,7 @@ class History:
 
     def add(self, upload: Upload, rulings: Sequence[str]) -> None:
         """`rulings` are those that the policy had at the last run."""
+        upload = revisions.placed(upload, self.uploads, is_counted=self._policy.counts_answers)
         self._present = upload.id
         # The same thing, with another of its copies chosen, is not another upload.
         at = next((i for i, each in enumerate(self.uploads) if each.id == upload.id), None)
@@ -73,6 +75,7 @@ class History:
         self.uploads[self.uploads.index(newest)] = timed
         holds += self._same_time(timed, usable)
         holds += [*timing_holds, *filter(None, [newest.doubt]), *self._outdated(newest)]
+        timed = replace(timed, answers=revisions.to_mark(timed, self.uploads, ignored))
         return Submission(self._student, self._as_graded(timed), tuple(holds), tuple(remarks))
 
     def _newest(self, uploads: Sequence[Upload]) -> tuple[Upload, list[Hold]]:

@@ -37,6 +37,10 @@ type Numbered = list[tuple[int, Row]]  # each row that is not empty, after its l
 type Fit = Callable[[Row, Row], int]  # how like a header a row is, given the next; or 0
 
 
+class NoHeader(UsageError):
+    """It is not the kind of table that was wanted."""
+
+
 @dataclass(frozen=True)
 class Sheet:
     path: Path
@@ -82,7 +86,7 @@ def read_sheet(source: Source, fit: Fit, wanted: str) -> Sheet:
         readings = [(delimiter, _rows(text, delimiter)) for delimiter in _DELIMITERS]
     starts = [(*start, *each) for each in readings for start in _starts(each[1], fit)]
     if not starts:
-        raise UsageError(f"{path} has no header row with {wanted}.")
+        raise NoHeader(f"{path} has no header row with {wanted}.")
     _, start, delimiter, rows = max(starts, key=lambda each: each[0])
     (_, header), *body, (line, last) = rows[start:]
     if last != [_END]:

@@ -4,17 +4,19 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import Decimal
 
 from autograder.classroom.holds import class_line, in_a_term, student_line
 from autograder.classroom.records import Outcome
 from autograder.classroom.rules.deadlines import due_date
+from autograder.classroom.rules.policy import Terms
+from autograder.classroom.term import lms_penalty
 from autograder.classroom.term.folders import Row
 from autograder.classroom.term.gradebook import Cell
 from autograder.classroom.term.labs import TermLab
 from autograder.classroom.term.members import Member, Members
 from autograder.classroom.term.results import Decision, Result, Standing
-from autograder.classroom.term.staleness import old_guess, what_changed
+from autograder.classroom.term.staleness import has_other_points, old_guess, what_changed
 
 _NO_WORK = "No work was handed in."
 _WITH_A_ROSTER = "If many have other ids there, grade it again with the term's --roster."
@@ -43,6 +45,10 @@ class Case:
             return Result(lab, Standing.NOT_GRADED)
         if folder.is_unfinished:
             return self._regrade("./lab grade did not finish its last run in this folder.")
+        if has_other_points(folder.rows, lab.policy):
+            return self._stale(rows[0].student if rows else name, ["question_points"])
+        if lab.policy.counts_answers and folder.has_new_marks:
+            return self._regrade("Its marks for written answers have changed since it was graded.")
         if len(rows) > 1:
             ids = " and ".join(each.student for each in rows)
             return self._regrade(f"It has work of theirs as {ids}.", "with the term's --roster")
@@ -58,22 +64,23 @@ class Case:
             reason = f"{guess} Grade it again with the LMS's times, or add a line."
             return Result(lab, Standing.HELD, decisions=(self._for_the_lab(reason, [line]),))
         if changed := what_changed(row, name, lab.policy):
-            return self._stale(row, changed)
-        return self._unscored(row) if row.score is None else self._scored(row, row.score)
+            return self._stale(row.student, changed)
+        return self._unscored(row) if row.score is None else self._scored(row, row.score, terms)
 
-    def _scored(self, row: Row, score: Decimal) -> Result:
+    def _scored(self, row: Row, score: Decimal, terms: Sequence[Terms]) -> Result:
         if row.late_in_lms and score:
-            return self._after_the_lms(row, score)
+            return self._after_the_lms(row, score, terms)
         points = score + row.penalty
         return Result(self.lab, Standing.GRADED, points, row.days_late, row, row.override)
 
-    def _after_the_lms(self, row: Row, score: Decimal) -> Result:
-        """Canvas exports a score with its late penalty taken off, to two decimal places."""
+    def _after_the_lms(self, row: Row, score: Decimal, terms: Sequence[Terms]) -> Result:
         cell, most = self.cell, self.lab.max_score
-        # A 0 there may be from Canvas's policy for missing work, before this came.
-        if cell and cell.amount and cell.amount <= round(score * cell.out_of / most, 2):
-            points = (cell.amount * most / cell.out_of).quantize(Decimal("0.01"), ROUND_HALF_UP)
-            kept = min(points, score)
+        if cell and (kept := lms_penalty.after_the_penalty(cell, score, most)) is not None:
+            assert self.lab.folder is not None
+            said = lms_penalty.confirmation(cell, score, most)
+            rivals = lms_penalty.rivals(cell, score, most, self.lab.folder.scores_of(row.student))
+            if rivals and all(each.exported != said for each in terms):
+                return self._perhaps_old(row, said, rivals[-1], any(e.exported for e in terms))
             return Result(self.lab, Standing.GRADED, kept, 0, row, row.override, is_from_lms=True)
         reason = (
             "It is late, and only Canvas knows its penalty. Import this lab's gradebook.csv, "
@@ -87,8 +94,21 @@ class Case:
         )
         return Result(self.lab, Standing.HELD, decisions=(self._for_the_lab(reason, lines),))
 
+    def _perhaps_old(self, row: Row, said: str, earlier: str, has_a_line: bool) -> Result:
+        reason = (
+            "It is late, and ./lab grade has changed its score, so the export may have the old "
+            "one. Import this lab's gradebook.csv, export the gradebook again, and give that as "
+            "--gradebook. If you have just done so, add the line."
+        )
+        when = f"if that is not left from {earlier}" + "; in place of their old line" * has_a_line
+        line, own = student_line(row.student, "exported", said, when), self.lab.own_policy
+        decision = Decision(reason, (line if own else in_a_term(line, self.lab.number),), own)
+        return Result(self.lab, Standing.HELD, decisions=(decision,))
+
     def _for_the_lab(self, reason: str, lines: Sequence[str]) -> Decision:
         """Its lines are for `./lab grade` to apply."""
+        if not lines:
+            return Decision(reason)
         lab, advice = self.lab, "After you add a line, grade this lab again"
         if lab.own_policy:
             return Decision(f"{reason} {advice}.", tuple(lines), lab.own_policy)
@@ -166,7 +186,7 @@ class Case:
             closing = class_line("closed", True, f"{when}, in every lab")
         return self._held(reason, closing, *self._by_hand())
 
-    def _stale(self, row: Row, changed: Sequence[str]) -> Result:
+    def _stale(self, student: str, changed: Sequence[str]) -> Result:
         reason = f"It was graded under another policy, which differs in {', '.join(changed)}."
         if self.lab.own_policy:
             reason += f" Make {self.lab.own_policy} agree with the term's, or use only the term's."
@@ -174,7 +194,7 @@ class Case:
         return self._regrade(
             reason,
             how
-            if row.student == self.member.student.id
+            if student == self.member.student.id
             else f"{how or 'with its policy'} and the term's --roster",
         )
 

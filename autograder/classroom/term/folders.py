@@ -5,15 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from decimal import Decimal
+from functools import cached_property
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import TypeAdapter
+from pydantic import Field, TypeAdapter
 
 from autograder.classroom import store, text
 from autograder.classroom.holds import Hold
 from autograder.classroom.output import exports
 from autograder.classroom.records import Outcome, Stray
 from autograder.classroom.text import Source
+from autograder.classroom.written.merging import merged
+from autograder.classroom.written.sheets import read_sheets
 from autograder.course.labs import find_lab
 from autograder.errors import UsageError, naming_the_file
 from autograder.model.lab import Lab
@@ -50,6 +54,7 @@ class Row:
     late_in_lms: bool = False
     other_ids: tuple[str, ...] = ()
     policy: dict[str, str] | None = None
+    written: Decimal | None = None
 
     @property
     def is_blank(self) -> bool:
@@ -69,6 +74,9 @@ class _State:
     format: int
     settings: dict[str, str] = field(default_factory=dict)
     encodings: dict[str, str] = field(default_factory=dict)
+    scores: dict[str, list[Annotated[str, Field(pattern=r"^\d+(\.\d+)?/[1-9]\d*$")]]] = field(
+        default_factory=dict
+    )
     is_unfinished: bool = False
     downloaded: float = 0
 
@@ -84,6 +92,22 @@ class Folder:
     downloaded: datetime | None  # or later than the truth, if the download was copied
     settings: dict[str, str]
     encodings: dict[str, str]
+    scores: dict[str, list[str]]
+
+    def scores_of(self, student: str) -> list[tuple[Decimal, int]]:
+        """Each that any run gave them, and what it was out of."""
+        pairs = (each.split("/") for each in self.scores.get(student, ()))
+        return [(Decimal(score), int(most)) for score, most in pairs]
+
+    @cached_property
+    def has_new_marks(self) -> bool:
+        """Whether its sheets have something for the next `./lab grade` to take in, or to refuse."""
+        try:
+            ledger = store.ledger_in(self.path)
+            sheets = read_sheets(self.path, self.encodings)[0] if ledger.subjects else []
+            return merged(ledger, sheets).entries != ledger.entries
+        except UsageError:
+            return True
 
     @property
     def has_roster(self) -> bool:
@@ -138,6 +162,7 @@ def read_folder(path: Path, encodings: Sequence[str]) -> Folder:
         datetime.fromtimestamp(state.downloaded, UTC) if state.downloaded else None,
         state.settings,
         text.stated(state.encodings, encodings),
+        state.scores,
     )
 
 

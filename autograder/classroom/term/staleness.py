@@ -1,5 +1,7 @@
 """Whether a grade was made under the policy as it is now."""
 
+from collections.abc import Sequence
+
 from autograder.classroom.intake.lms_names import is_moodles
 from autograder.classroom.rules.deadlines import days_after, due_date
 from autograder.classroom.rules.grades import adjusted, late_penalty
@@ -32,6 +34,12 @@ def what_changed(row: Row, student: str, policy: Policy) -> list[str]:
     changed = [key for key in now | row.policy if now.get(key) != row.policy.get(key)]
     was_excused = row.excused and not policy.terms(row.student).excused
     return sorted(changed + ["their excuse"] * was_excused)
+
+
+def has_other_points(rows: Sequence[Row], policy: Policy) -> bool:
+    """Those of the written answers are in the lab's maximum, so they bear on everyone."""
+    then = (rows[0].policy or {}) if rows else {}
+    return then.get("question_points") != policy.applied_to("").get("question_points")
 
 
 def _contradicted(row: Row, student: str, policy: Policy) -> list[str]:

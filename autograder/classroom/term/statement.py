@@ -60,12 +60,15 @@ def _steps(entry: Entry) -> Iterator[str]:
         yield _WHY[result.standing]
     if result.override:
         yield f"Your instructor set this score. Reason: {result.override}"
-    elif row and (row.adjustments or is_charged or result.is_from_lms):
+    elif row and (row.adjustments or is_charged or result.is_from_lms or row.written is not None):
         yield f"The checks gave {row.earned}."
+        if row.written is not None:
+            yield f"Your written answers got {figure(row.written)}."
         for each in row.adjustments:
             yield f"{signed(each.points)} by your instructor: {each.reason}"
         if row.adjustments:
-            is_floored = (row.earned or 0) + sum(each.points for each in row.adjustments) < 0
+            earned = (row.earned or 0) + (row.written or 0)
+            is_floored = earned + sum(each.points for each in row.adjustments) < 0
             floor = ", because a score is never below 0" * is_floored
             yield f"That makes {figure(row.score if result.is_from_lms else result.points)}{floor}."
     if result.is_from_lms:

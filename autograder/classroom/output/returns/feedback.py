@@ -7,6 +7,7 @@ from autograder.classroom.marking.mark import Mark
 from autograder.classroom.output import exports
 from autograder.classroom.records import Outcome, Student, Upload
 from autograder.classroom.rules.grades import Grade
+from autograder.classroom.written import feedback as written_feedback
 from autograder.model.lab import Lab
 from autograder.model.text import wrap
 
@@ -45,8 +46,11 @@ class Feedback:
         """It has no name, lateness, adjustment or reason: those are one student's own."""
         said = f"Lab {self.lab.number}. Your own grade is in the gradebook."
         if self.grade.earned is not None:
-            said += f" The checks gave this work {self.grade.earned}/{self.grade.max_score}."
+            most = self.grade.max_score - self.grade.written.points
+            said += f" The checks gave this work {self.grade.earned}/{most}."
         lines = [line for each in (_TEAM.id, said, *self.upload.notes) for line in wrap(each)]
+        if self.grade.earned is not None:
+            lines += written_feedback.lines(self.grade.written)
         return "\n".join([*lines, "", self.mark.feedback]).rstrip() + "\n"
 
 

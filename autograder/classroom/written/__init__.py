@@ -1,0 +1,1 @@
+"""Written answers: laying them out for marking, and taking the marks back."""
