@@ -28,11 +28,12 @@ _TEXTS = (".md", ".markdown", ".text", ".txt")
 _STAMP = re.compile(r"<!-- Keep this line: (\d\d_\w+)((?:\s+[0-9a-f]{8})+) -->")
 _WORD = re.compile(r"\]\([^)\s]{0,200}\)|([^\W_]+)")  # An edition may take a link's target out.
 _AFTER_THE_LAST_WORD = re.compile(
-    r"(\]\([^)\s]*\)|[^\w\s]|_)*([^\w\n]*$)?(\n>[^\w\n]*$)*", re.MULTILINE
+    r"(\]\([^)\s]{0,200}\)|[^\w\s]|_)*+([^\w\n]*$)?(\n>[^\w\n]*$)*", re.MULTILINE
 )
 _QUOTE = re.compile(r"\A(?:>.*\n?)+")
 _FILLER = re.compile(r"\s*(>[>\s]*|[-*_=]{3,}\s*)?")
 _TITLE = re.compile(r"#.{,60}|\W*(name|student|id|student id|date|email)\W*:.{,60}", re.IGNORECASE)
+_MAX_CHARACTERS = 200_000
 _QUESTION_WORDS = 2000
 _OPENING_WORDS = 30  # More than these above the first answer may be a part of any answer.
 
@@ -95,7 +96,7 @@ def read(files: Mapping[str, bytes], questions: Sequence[Question]) -> list[Answ
     texts: dict[str, tuple[str, str]] = {}
     for name in sorted(name for name in files if not is_untouched(files[name])):
         text, doubt = text_of(files[name])
-        if name.casefold().endswith(DOCUMENTS) or "\0" in text:
+        if name.casefold().endswith(DOCUMENTS):
             text = f"(A file of {len(files[name]):,} bytes, {zlib.crc32(files[name]):08x}.)"
             doubt = "is not plain text"
         texts.setdefault(text.strip(), (name, doubt))
@@ -118,8 +119,10 @@ def text_of(content: bytes) -> tuple[str, str]:
         text = content.decode(encoding)
     except UnicodeDecodeError:
         text, doubt = content.decode(encoding, "backslashreplace"), "is not in UTF-8"
-    if text.startswith("{\\rtf"):
-        doubt = "is not plain text"
+    if text.startswith("{\\rtf") or "\0" in text:
+        text, doubt = text.replace("\0", ""), "is not plain text"
+    elif len(text) > _MAX_CHARACTERS:
+        doubt = "is too long to divide into answers"
     return re.sub(r"\r\n?", "\n", text), doubt
 
 

@@ -11,7 +11,7 @@ _HEADING = re.compile(
     r"[*_]{0,3}(?P<sign>[.):\u3001\uff09\uff0e\uff1a]{1,2}| [-\u2013\u2014](?= ))?[*_]{0,3}",
     re.IGNORECASE,
 )
-_FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
+_FENCE = re.compile(r"\s*(`{3,}+(?=[^`]*$)|~{3,})")
 _TEMPLATES = ("#", "", "q", "")
 
 

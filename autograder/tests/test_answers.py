@@ -89,6 +89,8 @@ def test_a_fence_that_is_not_closed_hides_nothing():
         b"No numbers, but needle.",
         b"1. a\n1. x\n2. y\n2. needle\n3. c\n",
         b"Q1 a\nThe second is needle.\nQ3 c\n",
+        "1. a\n2. needle\n3. c\n".encode("utf-16-le"),
+        pytest.param(b"1. a\n2. needle\n3. c" + b"\n" * 200_000, id="very long"),
         b"1. caf\xe9\n2. needle\n3. c\n",
         filled("", "", "1. a\n2. needle\n3. c").encode(),
         filled("1. a\n2. needle", "", "").encode(),

@@ -24,7 +24,7 @@ TEMPLATE = """\
 # timezone = "America/Toronto"
 # deadline = 2026-10-02 23:59:59
 # late_percent_per_day = 10
-# question_points = 5  # for each written answer
+# question_points = 5
 
 # [students."an id from grades.csv"]
 # extra_days = 2

@@ -26,7 +26,7 @@ def merged(before: Ledger, sheets: Sequence[Sheet], points: Sequence[int] = ()) 
         last, now = before.seen.get(name, {}), ledger.seen.setdefault(name, {})
         for line in lines_of(sheet):
             if subject := ledger.subjects.get(line.id_and_code()[0]):
-                entry = line.entry()
+                entry = _entry(line, ledger)
                 now[line.key] = entry.code
                 is_new = entry.code != last.get(line.key)
                 if is_new or name == SHEET:
@@ -43,6 +43,14 @@ def merged(before: Ledger, sheets: Sequence[Sheet], points: Sequence[int] = ()) 
         if entry.mark is not None and not entry.out_of and entry.mark <= out_of:
             ledger.entries[answer] = replace(entry, out_of=out_of)
     return ledger
+
+
+def _entry(line: Line, ledger: Ledger) -> Entry:
+    """A sheet with no column for comments erases none."""
+    if line.sheet.column("comment") is not None:
+        return line.entry()
+    held = ledger.entries.get(line.id_and_code()[0], Entry())
+    return replace(line.entry(), comment=held.comment)
 
 
 def _check_range(line: Line, entry: Entry, points: int) -> None:

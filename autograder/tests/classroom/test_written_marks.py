@@ -103,13 +103,16 @@ def test_the_sheet_as_a_spreadsheet_saves_it(desk, sheet):
     assert [(e["mark"], e["by"]) for e in rows_of(sheet)] == [(e, "Jo") for e in ("7,5", "0", "10")]
 
 
-def test_a_workbook(desk, sheet):
+def test_a_workbook_with_only_keys_and_marks(desk, sheet):
+    mark(desk.out, {"a1": ("", "Kept.")})
+    desk.grade()
     book = openpyxl.Workbook()
     book.active.append(["Key", "Mark"])
     for row, given in zip(rows_of(sheet), (7.5, 0, 10), strict=True):
         book.active.append([row["key"], given])
     book.save(desk.out / "Marks.xlsx")
-    assert desk.grade().scores == MARKED
+    grades = desk.grade()
+    assert grades.scores == MARKED and "Kept." in grades.feedback("ann")
 
 
 @pytest.mark.parametrize("bad", ["11", "-1", "01. Mai", "3/5", "1,000.5", "nan", "1e1", "2.125"])

@@ -47,6 +47,14 @@ const actions = {
     await Promise.all([page.waitForEvent("load"), actions.click(selector)]);
     return page.evaluate(() => [document.characterSet, document.querySelector(":target")?.id]);
   },
+  keys: (text) => page.keyboard.type(text),
+  press: (key) => page.keyboard.press(key),
+  // Clicks that element, and keeps the download that it starts.
+  async save(selector, folder) {
+    page.removeAllListeners("download");
+    const [download] = await Promise.all([page.waitForEvent("download"), actions.click(selector)]);
+    await download.saveAs(`${folder}/${download.suggestedFilename()}`);
+  },
   back: () => page.goBack(),
   reload: () => page.reload(),
   // Presses Tab until that element has the focus, and then Enter.
