@@ -131,7 +131,7 @@ def _divided(text: str, questions: Sequence[str]) -> Iterator[Answer]:
     whole = _STAMP.sub("", text).strip()
     for number in range(1, len(questions) + 1):
         if sections is None:
-            yield Answer(whole, "Its numbers do not show where each answer begins.")
+            yield Answer(whole, "The file does not show clearly where each answer begins.")
         elif number not in sections:
             yield Answer(whole, "A question has no heading or number in the file.")
         elif len(opening.split()) > _OPENING_WORDS or (opening and not sections[number]):

@@ -1,11 +1,13 @@
 """The written answers that `./lab submit` packs, and what it says of them."""
 
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from autograder.course import answers
 from autograder.course.answers import ANSWERS, MAX_BYTES
 from autograder.course.questions import quiz_of
+from autograder.errors import UsageError
 from autograder.model.lab import Lab
 from autograder.paths import ROOT
 
@@ -35,7 +37,13 @@ def left_out(lab: Lab, files: Mapping[str, bytes]) -> Iterator[str]:
 
 
 def remarks(lab: Lab, files: Mapping[str, bytes]) -> Iterator[str]:
-    path, found = f"{lab.package()}/{ANSWERS}", answers.read(files, quiz_of(lab).questions)
+    """No fault in the quiz's file may stop a student from handing in."""
+    try:
+        found = answers.read(files, quiz_of(lab).questions)
+    except UsageError as error:
+        yield f"Your answers were not looked at, because {error}"
+        return
+    path = f"{lab.package()}/{ANSWERS}"
     if blank := [str(number) for number, each in enumerate(found, 1) if each.is_blank]:
         yield f"No answer to question{'s' * (len(blank) > 1)} {', '.join(blank)} in {path}."
     doubts: dict[str, list[str]] = {}
@@ -55,9 +63,9 @@ def remarks(lab: Lab, files: Mapping[str, bytes]) -> Iterator[str]:
 
 
 def _with_answers(folder: Path) -> Iterator[Path]:
-    for path in sorted(folder.iterdir()):
+    for path in sorted(folder.glob("*")):
         is_likely = answers.could_have_answers(path.name) and path.is_file()
-        if is_likely and not answers.is_untouched(_content(path)):
+        if is_likely and not (os.access(path, os.R_OK) and answers.is_untouched(_content(path))):
             yield path
 
 

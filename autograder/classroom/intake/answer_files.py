@@ -33,7 +33,10 @@ def answer_files(members: Sequence[Member], folder: str, lab: Lab) -> AnswerFile
         try:
             content = member.read(answers.MAX_BYTES)
         except Unreadable as reason:
-            name, content = f"{name}.txt", f"{reason} Open it in the download ({member.size:,} bytes).".encode()
+            name, content = (
+                f"{name}.txt",
+                f"{reason} Open it in the download ({member.size:,} bytes).".encode(),
+            )
         if answers.is_untouched(content):
             continue
         named = answers.lab_named_in(content)

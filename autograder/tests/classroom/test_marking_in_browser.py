@@ -26,7 +26,10 @@ def test_marking_on_the_page(desk, chromium):
         saving,
         ("reload",),
         ("texts", "nav output"),
-        *(("click", f"#question-2 .ticks input >> nth={i}") for i, _ in enumerate(QUESTIONS[1].rubric)),
+        *(
+            ("click", f"#question-2 .ticks input >> nth={i}")
+            for i, _ in enumerate(QUESTIONS[1].rubric)
+        ),
         ("click", "[name=mark] >> nth=1"),
         ("press", "Control+a"),
         ("keys", "3"),
