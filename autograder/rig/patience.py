@@ -9,6 +9,7 @@ runs slower: see system/slowness.py.
 import select
 import time
 from collections.abc import Callable
+from typing import ClassVar
 
 from autograder.errors import Cause, Failure, Unavailable
 from autograder.system import procfs, slowness
@@ -31,11 +32,13 @@ _SECONDS_PER_NEW_BYTE = 5 / MEMORY_BYTES
 class Clock:
     """Charges a program for time, and stops one that is running away with the machine."""
 
+    share: ClassVar[float] = 1  # of the usual allowance. It is less only where no grade is given.
+
     def __init__(
         self, process: Process, *, spins: bool = False, seconds: float = CHECK_SECONDS
     ) -> None:
         self.held_by = 0  # while this process is stopped, it is the grader that keeps it waiting
-        self._allowance = SPINNER_SECONDS if spins else seconds
+        self._allowance = self.share * (SPINNER_SECONDS if spins else seconds)
         self._process = process
         self._started = self._sampled = time.monotonic()
         self._cpu: dict[int, float] = {}

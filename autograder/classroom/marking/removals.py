@@ -15,6 +15,7 @@ from autograder.course.labs import load_lab
 from autograder.errors import Unavailable
 from autograder.model.lab import Check
 from autograder.model.results import CheckResult, Listener, NotBuilt, Programs, Status
+from autograder.rig.patience import Clock
 from autograder.runner.one_check import run_check
 
 _VARIABLE = "COURSE_REMOVED"
@@ -29,8 +30,9 @@ inline const int course_removed = course_atoi(course_getenv("COURSE_REMOVED") ?:
 """
 _ENOUGH_RUNS = 50  # After so many, it settles for failures that are alike.
 _MAX_RUNS = 150
-_WILD_CAUSES = {"sigsegv", "sigbus", "sigill"}
-_BROKEN_HEAP = re.compile(r"stderr: .*(free\(\)|malloc|double free|corrupt|munmap_chunk|smashing)")
+_SHARE_OF_THE_TIME = 0.2  # A removal that keeps a check busy for longer is not worth the wait.
+_CRASHES = {"sigsegv", "sigbus", "sigill", "sigabrt"}
+_STOPPED_ITSELF = re.compile(r"Assertion|terminate called|what\(\)")
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,7 @@ def examples_of(check: Check) -> Check:
 def search(job: Search, programs: Programs, listener: Listener) -> Found:
     if any(isinstance(each, NotBuilt) for each in programs.values()):
         return Found(did_not_build=True)
+    Clock.share = _SHARE_OF_THE_TIME
     try:
         chosen = _Searcher(job, programs, listener).choose()
     except Unavailable as reason:
@@ -125,11 +128,13 @@ class _Searcher:
 
 
 def _is_telling(failure: CheckResult) -> bool:
-    """Not if it met a task that is not written, or a wild pointer, which may go anywhere."""
+    """Not if it was cut short, met a task that is not written, or followed a wild pointer."""
     if not failure.diagnosis or failure.gap:
         return False
-    is_wild = any(map(_BROKEN_HEAP.match, failure.diagnosis.server))
-    return not is_wild and _WILD_CAUSES.isdisjoint(_causes(failure))
+    said = "\n".join([failure.diagnosis.client, *failure.diagnosis.server])
+    has_crashed = "The signal came at" in said or not _CRASHES.isdisjoint(_causes(failure))
+    is_wild = has_crashed and not _STOPPED_ITSELF.search(said)
+    return not (is_wild or "still working after" in said)
 
 
 def _symptom(failure: CheckResult) -> str:

@@ -14,6 +14,19 @@ MAX_LINES = 16  # of an excerpt, besides those that mark a gap
 MAX_COLUMNS = 110  # on each side of the statement
 _TAB = 4
 _PLACE = re.compile(r"(?:labs|reference)/(\d\d_\w+)/([\w.]+):(\d+)")
+_THE_COURSES = "the course's code"
+_OF_A_SERVER = [
+    (r"^(?=\w+(\(| →))", "The server's last system calls: "),
+    (r"^It ", "The server "),
+]
+_OF_ANY = [
+    (rf"{_THE_COURSES}(, from {_THE_COURSES})+", _THE_COURSES),
+    (r"^\S+: (?:FATAL )?ERROR: (?:REQUIRE|CHECK)\( (.*) \) is NOT correct!", r"It requires: \1"),
+    (r"^values: (?:REQUIRE|CHECK)\( (.*) \)", r"With the values that it found, that reads: \1"),
+    # Where a loop was caught, and after how many turns, is chance.
+    (r"(running, and does not sleep), at .*", r"\1."),
+    (r"\([\d,]{2,} times\)", "(many times)"),
+]
 
 
 def item(
@@ -94,18 +107,22 @@ def _cut(text: str) -> str:
 def _seen(failure: CheckResult, borrowed: Collection[str]) -> tuple[str, ...]:
     def place(found: re.Match[str]) -> str:
         lab, file, line = found.groups()
-        return f"the course's code for lab {lab[:2]}" if lab in borrowed else f"{file}:{line}"
+        return _THE_COURSES if lab in borrowed else f"{file}:{line}"
 
     assert failure.diagnosis
-    lines = [f"The {'client' if failure.check.has_clients else 'test'} {failure.diagnosis.client}"]
-    for line in failure.diagnosis.server:
-        if failure.check.has_clients:
-            line = re.sub(r"^(?=\w+(\(| →))", "The server's last system calls: ", line)
-            line = re.sub(r"^It ", "The server ", line)
-        # Where a loop was caught, and after how many turns, is chance.
-        line = re.sub(r"(running, and does not sleep), at .*", r"\1.", line)
-        lines.append(re.sub(r"\([\d,]{2,} times\)", "(many times)", line))
-    return tuple(printable(_PLACE.sub(place, each)) for each in lines)
+    check, story = failure.check, failure.diagnosis.client
+    first = f"The {'client' if check.has_clients else 'test'} {story}"
+    if check.is_unit_test and story.startswith('"'):
+        first = f"This test fails: {story}"
+    rules = [*(_OF_A_SERVER if check.has_clients else ()), *_OF_ANY]
+
+    def plainer(line: str) -> str:
+        line = _PLACE.sub(place, line)
+        for pattern, replacement in rules:
+            line = re.sub(pattern, replacement, line)
+        return line
+
+    return tuple(map(printable, [first, *map(plainer, failure.diagnosis.server)]))
 
 
 def _cause(failure: CheckResult) -> str:
