@@ -22,6 +22,7 @@ WALL_SECONDS = 600.0
 OUTPUT_BYTES = 64 * 2**20
 MEMORY_BYTES = 2**30
 THREADS = 1000
+ABANDONED = "The run was abandoned, because it was slow."
 
 _SAMPLE_SECONDS = 0.02
 # A VM's host must find each page that is touched for the first time, and the guest counts that as
@@ -32,13 +33,14 @@ _SECONDS_PER_NEW_BYTE = 5 / MEMORY_BYTES
 class Clock:
     """Charges a program for time, and stops one that is running away with the machine."""
 
-    share: ClassVar[float] = 1  # of the usual allowance. It is less only where no grade is given.
+    # Where no grade is given, a run may be abandoned after this share of its allowance.
+    share: ClassVar[float] = float("inf")
 
     def __init__(
         self, process: Process, *, spins: bool = False, seconds: float = CHECK_SECONDS
     ) -> None:
         self.held_by = 0  # while this process is stopped, it is the grader that keeps it waiting
-        self._allowance = self.share * (SPINNER_SECONDS if spins else seconds)
+        self._allowance = SPINNER_SECONDS if spins else seconds
         self._process = process
         self._started = self._sampled = time.monotonic()
         self._cpu: dict[int, float] = {}
@@ -88,6 +90,8 @@ class Clock:
                     "They are started in a loop, or never end, or are never reaped.",
                 ),
             )
+        if self._charged > self.share * self._allowance:
+            raise Unavailable(ABANDONED)
         if self._charged > self._allowance:
             raise Failure(
                 f"The program was still working after {self._allowance:.0f} s, and was stopped.",

@@ -15,7 +15,7 @@ from autograder.course.labs import load_lab
 from autograder.errors import Unavailable
 from autograder.model.lab import Check
 from autograder.model.results import CheckResult, Listener, NotBuilt, Programs, Status
-from autograder.rig.patience import Clock
+from autograder.rig.patience import ABANDONED, Clock
 from autograder.runner.one_check import run_check
 
 _VARIABLE = "COURSE_REMOVED"
@@ -30,7 +30,7 @@ inline const int course_removed = course_atoi(course_getenv("COURSE_REMOVED") ?:
 """
 _ENOUGH_RUNS = 50  # After so many, it settles for failures that are alike.
 _MAX_RUNS = 150
-_SHARE_OF_THE_TIME = 0.2  # A removal that keeps a check busy for longer is not worth the wait.
+_SHARE_OF_THE_TIME = 0.15  # A removal that keeps a check busy for longer is not worth the wait.
 _CRASHES = {"sigsegv", "sigbus", "sigill", "sigabrt"}
 _STOPPED_ITSELF = re.compile(r"Assertion|terminate called|what\(\)")
 
@@ -108,7 +108,7 @@ class _Searcher:
     def _first_failure(self, number: int) -> CheckResult | None:
         for name in self._job.trials[number]:
             result = self._run(number, name)
-            if result.status is Status.FAILED and self._unchanged(name).status is Status.PASSED:
+            if result.status is not Status.PASSED and self._unchanged(name).status is Status.PASSED:
                 return result if _is_telling(result) else None
         return None
 
@@ -122,19 +122,18 @@ class _Searcher:
         os.environ[_VARIABLE] = str(number)
         result = run_check(self._checks[name], self._programs, self._job.seed)
         self._listener.finished(result)
-        if result.status not in {Status.PASSED, Status.FAILED}:
+        if result.status not in {Status.PASSED, Status.FAILED} and result.remark != ABANDONED:
             raise Unavailable(f"{name}: {result.remark}")
         return result
 
 
 def _is_telling(failure: CheckResult) -> bool:
-    """Not if it was cut short, met a task that is not written, or followed a wild pointer."""
+    """Not if it was abandoned, met a task that is not written, or followed a wild pointer."""
     if not failure.diagnosis or failure.gap:
         return False
-    said = "\n".join([failure.diagnosis.client, *failure.diagnosis.server])
+    said = "\n".join(failure.diagnosis.server)
     has_crashed = "The signal came at" in said or not _CRASHES.isdisjoint(_causes(failure))
-    is_wild = has_crashed and not _STOPPED_ITSELF.search(said)
-    return not (is_wild or "still working after" in said)
+    return not has_crashed or bool(_STOPPED_ITSELF.search(said))
 
 
 def _symptom(failure: CheckResult) -> str:

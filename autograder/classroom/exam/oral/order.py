@@ -11,9 +11,9 @@ from autograder.model.lab import Check, Lab
 
 MAX_TRIED = 16  # statements, in one program
 
-_PLAINEST = "binary_data"  # If nothing works, its account is the easiest to follow.
-_SLOW = {"connection_burst", "slow_reader", "flood"}
-_QUICK_SCALING = {"no_descriptor_leak", "no_zombies"}
+PLAINEST = "binary_data"  # If nothing works, its account is the easiest to follow.
+SLOW = {"connection_burst", "slow_reader", "flood"}
+QUICK_SCALING = {"no_descriptor_leak", "no_zombies"}
 _MAX_SCENARIOS = 2
 # What the course is about.
 _TOPICAL = re.compile(
@@ -28,11 +28,11 @@ def usable_checks(lab: Lab) -> list[Check]:
     found = [
         examples_of(each)
         for each in lab.checks
-        if not (each.hidden or each.id in _SLOW or each.program.startswith("tsan_"))
-        if each.kind != "scaling" or each.id in _QUICK_SCALING
+        if not (each.hidden or each.id in SLOW or each.program.startswith("tsan_"))
+        if each.kind != "scaling" or each.id in QUICK_SCALING
         if len(each.scenarios) <= _MAX_SCENARIOS
     ]
-    return sorted(found, key=lambda each: (each.id != _PLAINEST, each.kind != "behaviour"))
+    return sorted(found, key=lambda each: (each.id != PLAINEST, each.kind != "behaviour"))
 
 
 def by_program(lab: Lab, passed: Collection[str]) -> list[list[Check]]:

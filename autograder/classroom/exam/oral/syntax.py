@@ -88,7 +88,7 @@ class Syntax:
                 if name == b"define":
                     self.macros[word.decode()] = rest
             elif not (any(dead) or piece.lastgroup in {"directive", "comment", "block_comment"}):
-                yield Token(piece[0].decode("latin-1"), piece.start(), piece.end())
+                yield Token(piece[0].decode(errors="replace"), piece.start(), piece.end())
 
     def _declarations(self, start: int, end: int) -> None:
         """Finds the functions in a file, a namespace or a class."""

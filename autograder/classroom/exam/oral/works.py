@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from pydantic import TypeAdapter
 
+from autograder.classroom.holds import Cause
 from autograder.classroom.marking.attempts import seed_of
 from autograder.classroom.marking.snapshot import of_lab
 from autograder.classroom.output.files import file_names
@@ -19,6 +20,7 @@ from autograder.classroom.term.folders import Folder, Row
 from autograder.course.labs import earlier_labs
 from autograder.model.digests import digest
 
+_ABOUT_ANSWERS = {Cause.UNMARKED, Cause.ANSWERS_NOT_READ}  # They put no code in doubt.
 _NO_CODE = {
     Outcome.MISSING: "Nothing was handed in.",
     Outcome.UNREADABLE: "What was handed in could not be read.",
@@ -44,6 +46,7 @@ class Work:
 class _Verdict:
     id: str
     status: str
+    causes: tuple[dict[str, object], ...] = ()  # The first release gave none.
 
 
 @dataclass(frozen=True)
@@ -92,10 +95,14 @@ class _Reader:
                 self._reports[content["student"]] = _REPORT.validate_python(content)
 
     def work(self, row: Row) -> Work | str:
-        if row.holds or row.status is not Outcome.GRADED:
-            return _NO_CODE[Outcome.HELD if row.holds else row.status]
+        if any(each.cause not in _ABOUT_ANSWERS for each in row.holds):
+            return _NO_CODE[Outcome.HELD]
+        if not row.holds and row.status is not Outcome.GRADED:
+            return _NO_CODE[row.status]
         if not (report := self._reports.get(row.student)):
             return "Their file in details/ is missing or damaged. Run ./lab grade again."
+        if any(cause.get("id") == "does_not_compile" for e in report.checks for cause in e.causes):
+            return _NO_CODE[Outcome.DID_NOT_COMPILE]
         lab = self._folder.lab
         own = [each for each in earlier_labs(lab) if each.name not in report.on_reference]
         passed = tuple(each.id for each in report.checks if each.status == "passed")
