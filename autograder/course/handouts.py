@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Mapping, Sequence
 
+from autograder.model.lab import Lab
 from autograder.model.questions import Question
 
 
@@ -14,7 +15,21 @@ def filled(handout: str, parts: Mapping[str, str]) -> str:
     return re.sub(between, lambda part: part[1] + parts[part[2]], handout, flags=re.DOTALL)
 
 
-def numbered_list(questions: Sequence[Question]) -> str:
+def predictions(lab: Lab, questions: Sequence[Question]) -> str:
+    advice = f"`./lab quiz {lab.number}` asks you these, and then explains each answer."
+    return f"{_numbered(questions)}\n{advice}\n"
+
+
+def questions(lab: Lab, written: Sequence[Question]) -> str:
+    return (
+        f"{_numbered(written)}\n"
+        "Write your answers in `answers.md`, which `./lab submit` hands in. Your instructor decides\n"
+        f"whether they are worth points. Then test yourself with [`./lab quiz {lab.number}`]"
+        "(../../docs/quiz.md).\n"
+    )
+
+
+def _numbered(questions: Sequence[Question]) -> str:
     return "".join(list_item(f"{n}. ", each.text) for n, each in enumerate(questions, 1))
 
 

@@ -103,8 +103,8 @@ def generated_files(lab: Lab) -> dict[Path, str]:
     files |= dict.fromkeys([source / "BUILD", ROOT / lab.package() / "BUILD"], build_file(lab))
     parts = {
         "checks": checks_table(lab),
-        "predictions": handouts.numbered_list(key.predictions),
-        "questions": handouts.numbered_list(key.questions),
+        "predictions": handouts.predictions(lab, key.predictions),
+        "questions": handouts.questions(lab, key.questions),
     }
     files[handout] = handouts.filled(handout.read_text(encoding="utf-8"), parts)
     return files

@@ -18,7 +18,7 @@ Timers::Id id_of(std::uint32_t slot, std::uint32_t generation) {
 
 std::uint32_t slot_of(Timers::Id id) { return static_cast<std::uint32_t>(id); }
 
-// With no delay at all, a timer that armed another would keep one pass going for ever.
+// With no delay at all, a timer that armed another could keep one pass going for ever.
 Duration within_limits(Duration delay) {
   return std::clamp(delay, Timers::kShortest, Timers::kLongest);
 }
