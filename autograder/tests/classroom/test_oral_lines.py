@@ -204,5 +204,5 @@ def test_the_seed_alone_decides_the_order():
 
 
 def test_every_check_that_is_named_exists():
-    named = {order.PLAINEST, *order.SLOW, *order.QUICK_SCALING}
+    named = {order.PLAINEST, *order.LEFT_OUT, *order.QUICK_SCALING}
     assert named <= {check.id for lab in all_labs() for check in lab.checks}

@@ -12,7 +12,8 @@ from autograder.model.lab import Check, Lab
 MAX_TRIED = 16  # statements, in one program
 
 PLAINEST = "binary_data"  # If nothing works, its account is the easiest to follow.
-SLOW = {"connection_burst", "slow_reader", "flood"}
+# These checks of a server are slow, or seldom fail where the others pass.
+LEFT_OUT = {"connection_burst", "slow_reader", "flood", "fairness", "start_and_stop", "fragments"}
 QUICK_SCALING = {"no_descriptor_leak", "no_zombies"}
 _MAX_SCENARIOS = 2
 # What the course is about.
@@ -28,7 +29,8 @@ def usable_checks(lab: Lab) -> list[Check]:
     found = [
         examples_of(each)
         for each in lab.checks
-        if not (each.hidden or each.id in SLOW or each.program.startswith("tsan_"))
+        if not (each.hidden or each.program.startswith("tsan_"))
+        if not (each.has_clients and each.id in LEFT_OUT)
         if each.kind != "scaling" or each.id in QUICK_SCALING
         if len(each.scenarios) <= _MAX_SCENARIOS
     ]
