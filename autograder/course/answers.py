@@ -16,7 +16,7 @@ from pathlib import PurePosixPath
 from autograder.course import numbering
 from autograder.course.numbering import Heading
 from autograder.model.lab import Lab
-from autograder.model.questions import Question
+from autograder.model.questions import Question, without_links
 
 ANSWERS = "answers.md"
 MAX_BYTES = 5 * 2**20
@@ -54,7 +54,7 @@ def template(lab: Lab, questions: Sequence[Question]) -> str:
         "Write each answer below its question, and keep the headings.\n"
         f"`./lab submit {lab.number}` hands this file in with your code.\n"
     )
-    texts = [each.text for each in questions]
+    texts = [without_links(each.text) for each in questions]
     checksums = " ".join(map(_checksum, [opening, *texts]))
     parts = [f"{opening}\n<!-- Keep this line: {lab.name} {checksums} -->\n"]
     for number, text in enumerate(texts, 1):

@@ -17,8 +17,6 @@ PAGES = [
     ROOT / "CHANGELOG.md",
     *(p for top in ("docs", "labs", "slides") for p in ROOT.glob(f"{top}/**/*.md")),
 ]
-# A file in .starter/ is a copy. Its links are written for the lab's folder, and tested there.
-PAGES = [page for page in PAGES if page.parent.name != ".starter"]
 [COMMANDS] = [each for each in main._parser()._actions if each.dest == "name"]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
