@@ -5,6 +5,7 @@ says whether anything has moved since it last did.
 """
 
 import fcntl
+import select
 import socket
 import struct
 import termios
@@ -49,6 +50,13 @@ class ScriptedServer:
     @property
     def has_accepted(self) -> bool:
         return self._connection is not None
+
+    @property
+    def has_a_client_waiting(self) -> bool:
+        """A client may connect and leave before the server has had a turn."""
+        poller = select.poll()
+        poller.register(self._listener, select.POLLIN)
+        return self.listens and bool(poller.poll(0))
 
     def advance(self) -> bool:
         """Does all that needs no waiting. Returns whether that was anything."""

@@ -83,6 +83,8 @@ def _expect_request(arrived: bytes, request: bytes) -> None:
 def _expect_reply(run: Run, server: ScriptedServer, ending: str, reply: bytes) -> None:
     reported, _, digits = run.results[0].partition(" ")
     arrived = bytes.fromhex(digits)
+    if not server.has_accepted and server.has_a_client_waiting:
+        raise Failure(f"ask() connected, but returned {reported} without waiting for the server.")
     if server.listens and not server.has_accepted:
         raise Failure(
             f"ask() returned {reported}, but it never connected to {server.host}:{server.port}.",
