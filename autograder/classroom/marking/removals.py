@@ -82,6 +82,7 @@ class _Searcher:
         self._job, self._programs, self._listener = job, programs, listener
         self._checks = {each.id: examples_of(each) for each in load_lab(job.lab).checks}
         self._runs = 0
+        self._trouble = ""  # why a check was not judged
         self._unchanged = cache(lambda name: self._run(0, name))
 
     def choose(self) -> dict[int, CheckResult]:
@@ -103,6 +104,8 @@ class _Searcher:
             number = min(spare, key=lambda each: _causes(spare[each]) in causes)
             if self._repeats(number, failure := spare.pop(number)):
                 chosen[number] = failure
+        if self._trouble and len(chosen) < wanted:
+            raise Unavailable(self._trouble)
         return chosen
 
     def _first_failure(self, number: int) -> CheckResult | None:
@@ -122,13 +125,13 @@ class _Searcher:
         os.environ[_VARIABLE] = str(number)
         result = run_check(self._checks[name], self._programs, self._job.seed)
         self._listener.finished(result)
-        if result.status not in {Status.PASSED, Status.FAILED} and result.remark != ABANDONED:
-            raise Unavailable(f"{name}: {result.remark}")
+        if result.status in {Status.UNAVAILABLE, Status.ERROR} and result.remark != ABANDONED:
+            self._trouble = f"{name}: {result.remark}"
         return result
 
 
 def _is_telling(failure: CheckResult) -> bool:
-    """Not if it was abandoned, met a task that is not written, or followed a wild pointer."""
+    """Not if it was not judged, met a task that is not written, or followed a wild pointer."""
     if not failure.diagnosis or failure.gap:
         return False
     said = "\n".join(failure.diagnosis.server)

@@ -229,6 +229,8 @@ def test_only_a_failure_that_the_removal_is_sure_to_cause_is_chosen(monkeypatch)
 
     def run_check(check, *_):
         number = int(os.environ["COURSE_REMOVED"])
+        if number == 10:
+            return CheckResult(check, Status.ERROR, remark="It broke.")
         if number == 4:
             return CheckResult(check, Status.UNAVAILABLE, remark=ABANDONED)
         found = failures.get((number, check.id)) or (number == 5 and next(chance) and plain)
@@ -237,13 +239,15 @@ def test_only_a_failure_that_the_removal_is_sure_to_cause_is_chosen(monkeypatch)
     def chosen(wanted, numbers):
         trials = {n: ("eintr",) if n == 5 else ("resets", "eintr", "sigpipe") for n in numbers}
         job = removals.Search("05_epoll_lt", (), 1, {}, {}, {}, trials, wanted)
-        return [number for number, _ in removals.search(job, {}, Listener()).failures]
+        found = removals.search(job, {}, Listener())
+        return found.trouble or [number for number, _ in found.failures]
 
     monkeypatch.setattr(removals, "run_check", run_check)
     monkeypatch.setattr(Clock, "share", Clock.share)
     monkeypatch.setenv("COURSE_REMOVED", "0")
     assert chosen(9, range(1, 10)) == [6, 8, 7]
-    assert chosen(2, range(6, 10)) == [6, 8]
+    assert chosen(2, [10, 6, 7, 8]) == [6, 8]
+    assert chosen(2, [10, 6]) == "eintr: It broke."
 
 
 def with_lines_deleted(workspace, tmp_path, files, *checks):

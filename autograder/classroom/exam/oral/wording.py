@@ -122,7 +122,7 @@ def _seen(failure: CheckResult, borrowed: Collection[str]) -> tuple[str, ...]:
             line = re.sub(pattern, replacement, line)
         return line
 
-    lines = [first, *map(plainer, failure.diagnosis.server)]
+    lines = list(dict.fromkeys([first, *map(plainer, failure.diagnosis.server)]))
     if check.has_clients and len(check.models) == 1 and (options := check.models[0].arguments):
         lines.insert(0, f"The server was started with {' '.join(options)}.")
     return tuple(map(printable, lines))
