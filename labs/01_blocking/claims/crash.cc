@@ -17,9 +17,13 @@ void* serve_a(void* /*unused*/) {
 }
 
 // Serves A, which crashes. If the server is still there afterwards, it echoes a byte to B.
-void server(Model model, int b) {
+void server(Model model, int listener) {
+  // The iterative server leaves B in its listen queue while it serves A.
+  const auto accept_b = [&] { return claim::need("accept", ::accept(listener, nullptr, nullptr)); };
+  int b = model == Model::kIterative ? -1 : accept_b();
   if (model == Model::kIterative) {
     serve_a(nullptr);
+    b = accept_b();
   } else if (model == Model::kThreads) {
     pthread_t thread{};
     errno = ::pthread_create(&thread, nullptr, serve_a, nullptr);
@@ -37,15 +41,16 @@ void server(Model model, int b) {
 }
 
 void run(const char* name, Model model) {
-  const claim::Connection b = claim::connection();
+  const int listener = claim::listener();
+  const int b = claim::connect_to(listener);
   if (claim::need("fork", ::fork()) == 0) {
-    server(model, b.server);
+    server(model, listener);
     ::_exit(0);
   }
-  ::close(b.server);
+  ::close(listener);
   char byte = 'x';
-  ::send(b.client, &byte, 1, MSG_NOSIGNAL);
-  const bool is_served = ::recv(b.client, &byte, 1, 0) == 1;
+  ::send(b, &byte, 1, MSG_NOSIGNAL);
+  const bool is_served = ::recv(b, &byte, 1, 0) == 1;
   ::wait(nullptr);
   std::printf("%s: B %s\n", name, is_served ? "got its echo" : "lost its connection");
 }

@@ -69,7 +69,6 @@ int main() {
   idle = claim::connection();
   const pid_t self = ::getpid();
   const long used_before = used(self);
-  const long reserved_before = kib(self, "status", "VmSize:");
   for (int count = 0; count < kClients; ++count) {
     pthread_t thread{};
     errno = ::pthread_create(&thread, nullptr, work, nullptr);
@@ -77,10 +76,6 @@ int main() {
   }
   wait_until_started();
   const long in_use = used(self) - used_before;
-  const long reserved = kib(self, "status", "VmSize:") - reserved_before;
   std::printf("200 threads use     %8ld KiB\n", in_use);
-  std::printf("200 threads reserve %8ld KiB, or %ld each\n", reserved, reserved / kClients);
-  if (in_use < reserved / 2) {
-    std::puts("Most of what the threads reserve is not in memory.");
-  }
+  std::printf("The threads use %s.\n", in_use < total ? "less" : "no less");
 }

@@ -1,19 +1,8 @@
 // The server has accepted client A. Client B connects and sends, and is accepted only after A has
 // left.
-#include <linux/sockios.h>
-#include <sched.h>
-#include <sys/ioctl.h>
-
 #include <array>
 
 #include "labs/common/claims/claim.h"
-
-// The bytes that this socket was given to send, and that the peer's kernel has not yet confirmed.
-int undelivered(int fd) {
-  int count = 0;
-  claim::need("ioctl", ::ioctl(fd, SIOCOUTQ, &count));
-  return count;
-}
 
 int main() {
   const int listener = claim::listener();
@@ -24,10 +13,6 @@ int main() {
   const int b = claim::connect_to(listener);
   std::puts("B: connected");
   claim::show("B: send(\"hello\")", ::send(b, "hello", 5, 0));
-  while (undelivered(b) > 0) {
-    ::sched_yield();
-  }
-  std::puts("B: the server's kernel has confirmed every byte");
 
   ::close(a);
   ::close(serving_a);

@@ -1,5 +1,4 @@
-// One client sends a byte while 10, 100 and then 1,000 others are idle. Counts the results of one
-// sweep of recv calls, and times such a sweep.
+// Times one sweep of recv calls, while 10, 100 and then 1,000 clients are idle beside one more.
 #include <array>
 
 #include "labs/common/claims/claim.h"
@@ -13,21 +12,17 @@ int main() {
   int count = 1;
 
   const auto sweep = [&] {
-    int useful = 0;
     for (int i = 0; i < count; ++i) {
       char byte = 0;
-      useful += ::recv(sockets[i], &byte, 1, MSG_DONTWAIT) > 0 ? 1 : 0;
+      ::recv(sockets[i], &byte, 1, MSG_DONTWAIT);
     }
-    return useful;
   };
 
   for (int idle = 10; idle <= 1000; idle *= 10) {
     while (count <= idle) {
       sockets[count++] = claim::idle_connection(listener).server;
     }
-    claim::need("send", ::send(busy.client, "x", 1, 0));
-    claim::wait_for(busy.server, POLLIN);
-    std::printf("%4d idle: %d of %d calls found data.", idle, sweep(), count);
-    std::printf(" A sweep takes %.1f us.\n", claim::microseconds_for(sweep));
+    std::printf("%4d idle: a sweep makes %d calls, and takes %.1f us\n", idle, count,
+                claim::microseconds_for(sweep));
   }
 }

@@ -1,5 +1,4 @@
-// Opens one socket before many files, and one after them. Gives each to FD_SET by itself, and looks
-// for the byte that has changed.
+// Gives FD_SET one socket, whose descriptor is 1,500, and looks for the byte that has changed.
 #include <fcntl.h>
 #include <sys/select.h>
 
@@ -24,14 +23,7 @@ void watch(int fd) {
 
 int main() {
   claim::limit_descriptors(1600);
-  const int early = claim::need("socket", ::socket(AF_INET, SOCK_STREAM, 0));
-  while (claim::need("open", ::open("/dev/null", O_RDONLY)) < 1499) {
-  }
-  const int late = claim::need("socket", ::socket(AF_INET, SOCK_STREAM, 0));
-
-  std::printf("The socket opened before the files is %d.\n", early);
-  std::printf("The socket opened after the files is %d.\n", late);
+  const int low = claim::need("socket", ::socket(AF_INET, SOCK_STREAM, 0));
   std::printf("An fd_set has %zu bytes.\n", sizeof(fd_set));
-  watch(early);
-  watch(late);
+  watch(claim::need("fcntl", ::fcntl(low, F_DUPFD, 1500)));
 }

@@ -42,7 +42,4 @@ int main() {
     std::printf("1 ready socket and %d idle:\n", idle);
     compare(entries.data(), count);
   }
-  std::puts("Only the idle socket with descriptor 1000:");
-  pollfd alone{.fd = 1000, .events = POLLIN, .revents = 0};
-  compare(&alone, 1);
 }

@@ -46,10 +46,12 @@ inline void take_signals(int real_time = SIGRTMIN) {
   const timespec at_once{};
   int taken = 0;
   for (siginfo_t info{}; ::sigtimedwait(&wanted, &info, &at_once) > 0;) {
-    if (info.si_signo == SIGIO) {
-      std::printf("  %d: SIGIO, which names no descriptor\n", ++taken);
+    const char* name = info.si_signo == SIGIO ? "SIGIO" : "a real-time signal";
+    // si_fd has a meaning only when si_code is one of the POLL_ codes.
+    if (info.si_code >= POLL_IN && info.si_code <= POLL_HUP) {
+      std::printf("  %d: %s, for descriptor %d\n", ++taken, name, info.si_fd);
     } else {
-      std::printf("  %d: a real-time signal, for descriptor %d\n", ++taken, info.si_fd);
+      std::printf("  %d: %s, which names no descriptor\n", ++taken, name);
     }
   }
   std::printf("  Signals taken: %d\n", taken);

@@ -20,6 +20,7 @@ int main() {
   params.sq_thread_idle = 60'000;  // It sleeps after this many ms with no work. The default is 1 s.
   io_uring ring{};
   set_up(ring, params);
+  std::puts("This ring's thread is told to sleep only after 60 s with no work.");
   io_uring_prep_nop(io_uring_get_sqe(&ring));
   submit(ring);
   show_completion(ring, "One empty request, to wake the kernel's thread");
