@@ -34,7 +34,7 @@ class Choice(_Table):
 
 
 class Question(_Table):
-    """As a student edition has it. One whose explanation is withheld has only its text."""
+    """As a student edition has it. One whose explanation is withheld has no choices."""
 
     id: Name
     text: Markdown

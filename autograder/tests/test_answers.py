@@ -66,7 +66,7 @@ def test_their_own_numbering(style):
 
 
 def test_answer_inside_the_quoted_question():
-    text = TEMPLATE.replace("#once)?\n", "#once)? -1 is why.\n> It is ready.\n")
+    text = TEMPLATE.replace("at once?\n", "at once? -1 is why.\n> It is ready.\n")
     text = text.replace("> 1. select\n", "> 1. select is slow\n")
     first, second, third = read(text)
     assert (first, second) == (Answer("-1 is why.\nIt is ready."), Answer())
@@ -76,7 +76,9 @@ def test_answer_inside_the_quoted_question():
 def test_an_older_editions_wording_is_not_an_answer():
     old = answers.template(LAB, [Question(id="q", text=f"Once, {each}") for each in TEXTS])
     assert read(filled("Ready.", "", "Both.", template=old)) == clear("Ready.", "", "Both.")
-    assert answers.is_untouched(old.replace("[once](../../docs/glossary.md#once)", "once").encode())
+    assert answers.is_untouched(
+        old.replace("at once", "at [once](../../docs/glossary.md#once)").encode()
+    )
 
 
 def test_a_fence_that_is_not_closed_hides_nothing():

@@ -75,14 +75,21 @@ def _problems(screen: Screen, lab: Lab, first_seed: int) -> Iterator[Turn]:
         yield f"{kind.title}  (seed {seed})", partial(problems.ask, screen, lab, kind, problem)
 
 
+def _list_withheld(screen: Screen, lab: Lab, withheld: list[Numbered[Question]]) -> None:
+    screen.heading("Not explained in this edition")
+    if withheld[0].group is Group.PREDICTION:
+        screen.show(f"The predictions are in `{lab.handout}`, which says how to test them.")
+        screen.gap()
+    if written := [each for each in withheld if each.group is Group.QUESTION]:
+        for each in written:
+            screen.show(each.question.whole_text, f"{each.number}. ", "bold")
+            screen.gap()
+        screen.show(f"Write your answers to these questions in `{lab.package()}/answers.md`.")
+
+
 def _close(screen: Screen, lab: Lab, withheld: list[Numbered[Question]]) -> None:
     if withheld:
-        screen.heading("Not explained in this edition")
-        for each in withheld:
-            screen.show(f"**{each.label}.** {each.question.whole_text}")
-            screen.gap()
-        if any(each.group is Group.QUESTION for each in withheld):
-            screen.show(f"Write your answers to the questions in `{lab.package()}/answers.md`.")
+        _list_withheld(screen, lab, withheld)
     screen.heading("So far")
     done, ids = record.of(lab), record.answerable(lab)
     results = [done.answered[name] for name in ids if name in done.answered]
