@@ -7,7 +7,6 @@ import resource
 import signal
 import struct
 import subprocess
-import sys
 from functools import cache
 
 import pytest
@@ -21,14 +20,17 @@ from autograder.tests.problems.loopback import Loopback
 from autograder.tests.workspace import needing
 
 SIGNALS = (signal.SIGIO, signal.SIGRTMIN)
+UNUSED_USER = 49_999  # below those that class grading's sandbox uses
 SI_FD = struct.Struct("=24xi")  # of siginfo_t. Python's has no si_fd.
 
 
 @cache
 def count_signals_alone():
-    """All of a user's processes share the limit, unless they are in different user namespaces."""
-    os.unshare(os.CLONE_NEWUSER)
-    signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)
+    """All of a user's processes share the limit. So this becomes a user that has no others."""
+    try:
+        os.unshare(os.CLONE_NEWUSER)
+    except OSError:
+        os.setuid(UNUSED_USER)
 
 
 def take_one(names):
@@ -70,6 +72,7 @@ def pending_after(situation, number, room):
 
 def answers(situation):
     count_signals_alone()
+    signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)
     plain = pending_after(situation, 0, pending_signals.PLENTY)
     rooms = (pending_signals.PLENTY, situation.room)
     queued = (pending_after(situation, signal.SIGRTMIN, room) for room in rooms)
@@ -78,7 +81,8 @@ def answers(situation):
 
 def test_pending_signals():
     needing(find_lab("07"))
-    unsharing = [sys.executable, "-c", "import os; os.unshare(os.CLONE_NEWUSER)"]
-    if subprocess.run(unsharing, capture_output=True, check=False).returncode:
-        pytest.skip("Without a user namespace, other programs change the room for signals.")
+    try:
+        subprocess.run(["true"], preexec_fn=count_signals_alone, check=True)
+    except subprocess.SubprocessError:
+        pytest.skip("It needs root or a user namespace, to have a signal queue of its own.")
     compare(pending_signals, answers, in_child=True)
