@@ -23,8 +23,8 @@ def predictions(lab: Lab, questions: Sequence[Question]) -> str:
 def questions(lab: Lab, written: Sequence[Question]) -> str:
     return (
         f"{_numbered(written)}\n"
-        "Write your answers in `answers.md`, which `./lab submit` hands in. Your instructor decides\n"
-        f"whether they are worth points. Then test yourself with [`./lab quiz {lab.number}`]"
+        "Write your answers in `answers.md`, which `./lab submit` hands in. Your instructor\n"
+        f"decides whether they are worth points. Then try [`./lab quiz {lab.number}`]"
         "(../../docs/quiz.md).\n"
     )
 
