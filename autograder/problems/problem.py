@@ -4,11 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from random import Random
-from string import ascii_lowercase
 
 NONE = "none"  # the answer that lists nothing
 _MAX_DRAWS = 20_000
-_MAX_TYPED_OPTIONS = 30  # characters
 
 
 class Form(Enum):
@@ -16,6 +14,14 @@ class Form(Enum):
     CHOICE = auto()  # one of the blank's `options`
     SEQUENCE = auto()  # words or numbers in order, as in "B A C"; or NONE
     SET = auto()  # the same, in any order
+
+
+_WANTS = {
+    Form.NUMBER: "a number",
+    Form.CHOICE: "one answer",
+    Form.SEQUENCE: "a list in order",
+    Form.SET: f"a list, or {NONE}",
+}
 
 
 @dataclass(frozen=True)
@@ -26,32 +32,19 @@ class Blank:
     form: Form
     answer: str
     mistakes: Mapping[str, str] = field(default_factory=dict)  # what each belief would answer
-    options: tuple[str, ...] = ()  # the choices; or all the words that a list may be made of
-
-    @property
-    def is_lettered(self) -> bool:
-        """Short options are typed out. Long ones are listed, and picked by letter."""
-        return self.form is Form.CHOICE and len(", ".join(self.options)) > _MAX_TYPED_OPTIONS
-
-    def lettered(self) -> list[tuple[str, str]]:
-        return list(zip(ascii_lowercase, self.options, strict=False)) if self.is_lettered else []
-
-    @property
-    def lists_words(self) -> bool:
-        return self.form is not Form.CHOICE and bool(self.options)
+    options: tuple[str, ...] = ()  # all the words that an answer may have, if it is not numbers
 
     @property
     def wants(self) -> str:
         """What to write. It must not depend on the answer."""
-        if self.form is Form.CHOICE:
-            *some, last = self.options
-            return (
-                f"a to {self.lettered()[-1][0]}"
-                if self.is_lettered
-                else f"{', '.join(some)} or {last}"
-            )
-        lists = {Form.SEQUENCE: "a list in order", Form.SET: f"a list, or {NONE}"}
-        return lists.get(self.form, "a number")
+        return _WANTS[self.form]
+
+    @property
+    def vocabulary(self) -> str:
+        """The words to answer in. A problem's own letters need no listing."""
+        if all(len(each) == 1 for each in self.options):
+            return ""
+        return f"Answer in these words: {', '.join(self.options)}."
 
     def is_right(self, answer: str) -> bool:
         return self.agree(answer, self.answer)

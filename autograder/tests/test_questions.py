@@ -37,6 +37,13 @@ def test_every_question_has_rival_beliefs_and_a_short_rubric(lab):
 
 
 @each_lab
+def test_no_line_of_a_paragraph_begins_a_list_by_accident(lab):
+    for each in questions_of(lab):
+        texts = [each.text, *(choice.why for choice in (each.right, *each.wrong))]
+        assert not re.search(r"[\w,]\n(1[.)]|[-+*>#]) ", "\n\n".join(texts)), each.id
+
+
+@each_lab
 def test_the_length_of_a_choice_does_not_give_it_away(lab):
     questions = questions_of(lab)
     longest = [q.id for q in questions if len(q.right.text) > max(len(e.text) for e in q.wrong)]

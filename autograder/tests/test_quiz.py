@@ -48,7 +48,7 @@ def typing(monkeypatch, tmp_path):
 
     def types(*lines):
         data = b"".join((e if isinstance(e, bytes) else e.encode()) + b"\n" for e in lines)
-        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(data)))
+        monkeypatch.setattr("sys.stdin", io.StringIO(data.decode(errors="surrogateescape")))
 
     return types
 
@@ -117,8 +117,9 @@ def test_input_that_is_never_an_answer_ends_it(typing, lines):
 
 
 NUMBER, NAMES = Blank("", Form.NUMBER, "1"), Blank("", Form.SEQUENCE, "A", options=("A", "B", "C"))
-YES_OR_NO = Blank("", Form.CHOICE, "no", options=("yes", "no"))
-LONG = Blank("", Form.CHOICE, "", options=("It sleeps in `poll` for ever.", "It returns at once."))
+RESULT = Blank("", Form.CHOICE, "0", options=("0", "200", "-EAGAIN", "waits", "none"))
+MODE = Blank("", Form.CHOICE, "edge", options=("level", "edge"))
+CALLS = Blank("", Form.SEQUENCE, "recv", options=("recv", "send", "0", "EAGAIN"))
 
 
 @pytest.mark.parametrize(
@@ -132,11 +133,18 @@ LONG = Blank("", Form.CHOICE, "", options=("It sleeps in `poll` for ever.", "It 
         (NAMES, "nobody", "none"),
         (Blank("", Form.SET, "4"), "{7, 04}", "7 4"),
         (Blank("", Form.SET, "4"), "7, x", None),
-        (YES_OR_NO, "y", "yes"),
-        (YES_OR_NO, "a", None),
-        (LONG, "b)", LONG.options[1]),
-        (LONG, "it sleeps in poll for ever", LONG.options[0]),
-        (LONG, "c", None),
+        (NUMBER, "65 s", "65"),
+        (Blank("", Form.SEQUENCE, "4"), "40ms, 5 ms, 0ms", "40 5 0"),
+        (Blank("", Form.SET, "none", options=("POLLIN", "POLLOUT")), "0", "none"),
+        *((MODE, each, "level") for each in ("level", "level-triggered", "lt", "`level`.")),
+        *((MODE, each, None) for each in ("level or edge", "level edge", "a", "none")),
+        *((RESULT, each, "-EAGAIN") for each in ("-eagain", "eagain", "-1 (eagain)")),
+        (RESULT, "200 bytes", "200"),
+        (RESULT, "blocks", "waits"),
+        (RESULT, "nothing", "none"),
+        (CALLS, "recv(a) = 200, then send()", "recv send"),
+        (CALLS, "-1 eagain, 0", "EAGAIN 0"),
+        (CALLS, "0", "0"),
     ],
 )
 def test_an_answer_is_read_as_it_is_typed(blank, typed, meant):
@@ -167,6 +175,12 @@ def test_a_problem_is_marked_and_a_wrong_belief_is_named(typing, capsys, kind):
         1,
         1 + len(problem.traps),
     )
+
+
+def test_a_belief_that_fits_only_by_chance_is_not_named():
+    blanks = [Blank("", Form.NUMBER, "1", {"belief": "2"})] * 3
+    assert problems.likeliest_beliefs(list(zip(blanks, "278", strict=True))) == []
+    assert problems.likeliest_beliefs(list(zip(blanks, "228", strict=True))) == ["belief"]
 
 
 def sheet_of(problem, belief):

@@ -95,9 +95,10 @@ def _close(screen: Screen, lab: Lab, withheld: list[Numbered[Question]]) -> None
     results = [done.answered[name] for name in ids if name in done.answered]
     command = f"./lab quiz {lab.number}"
     if ids:
-        said = f"You have answered {len(results)} of the {len(ids)}, and got {sum(results)} right."
+        right = f", and got {sum(results)} right" * bool(results)
+        said = f"You have answered {len(results)} of the {len(ids)} questions{right}."
         more = f"`{command}` asks the rest." if len(results) < len(ids) else ""
         screen.show(f"{said} {more or f'`{command} --again` asks them again.'}")
     if kinds_for(lab):
-        said = f"You have solved {done.problems_solved} of {done.problems_tried} problems. "
+        said = f"Problems solved: {done.problems_solved} of {done.problems_tried}. "
         screen.show(f"{said * bool(done.problems_tried)}`{command} --practice` makes new problems.")

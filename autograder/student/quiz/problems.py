@@ -11,7 +11,7 @@ from autograder.student.quiz.screen import Screen
 def ask(screen: Screen, lab: Lab, kind: Kind, problem: Problem) -> None:
     """No answer is marked until all are given, since one could give away the next."""
     screen.show(problem.text)
-    answers = [_read(screen, n, blank) for n, blank in enumerate(problem.blanks, 1)]
+    answers = [_read(screen, place + 1, problem) for place in range(len(problem.blanks))]
     given = list(zip(problem.blanks, answers, strict=True))
     record.note_problem(lab, is_solved=all(blank.is_right(answer) for blank, answer in given))
     screen.gap()
@@ -27,25 +27,29 @@ def ask(screen: Screen, lab: Lab, kind: Kind, problem: Problem) -> None:
 
 
 def likeliest_beliefs(given: list[tuple[Blank, str]]) -> list[str]:
-    """For each wrong answer, the belief behind it that best fits the other answers too."""
+    """For each wrong answer, the belief behind it that best fits the other answers too.
+
+    One that fits under half of the answers is more likely to be chance.
+    """
 
     def fit(belief: str) -> int:
         return sum(b.agree(answer, b.mistakes.get(belief, b.answer)) for b, answer in given)
 
     found: list[str] = []
     for blank, answer in given:
-        if (beliefs := blank.beliefs_behind(answer)) and set(found).isdisjoint(beliefs):
+        beliefs = [each for each in blank.beliefs_behind(answer) if 2 * fit(each) >= len(given)]
+        if beliefs and set(found).isdisjoint(beliefs):
             found.append(max(beliefs, key=fit))
     return found
 
 
-def _read(screen: Screen, number: int, blank: Blank) -> str:
+def _read(screen: Screen, number: int, problem: Problem) -> str:
+    blank = problem.blanks[number - 1]
+    is_new = number == 1 or blank.vocabulary != problem.blanks[number - 2].vocabulary
     screen.gap()
-    screen.show(blank.ask, f"{number}. ", "bold")
-    for letter, option in blank.lettered():
-        screen.show(option, f"   {letter}) ", "bold")
-    understand = partial(replies.answer_to, blank)
-    words = f" The words are {', '.join(blank.options)}." * blank.lists_words
+    screen.show(f"{blank.ask} {blank.vocabulary * is_new}", f"{number}. ", "bold")
+    words = f"these: {', '.join(blank.options)}" if blank.options else "whole numbers"
+    advice = f"Type {blank.wants}. Use only {words}."
     return screen.read(
-        f"   Your answer ({blank.wants}):", understand, f"Type {blank.wants}.{words}"
+        f"   Your answer ({blank.wants}):", partial(replies.answer_to, blank), advice
     )

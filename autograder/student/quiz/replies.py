@@ -6,9 +6,15 @@ from string import ascii_lowercase
 
 from autograder.problems.problem import NONE, Blank, Form
 
-_NUMBER = re.compile(r"([-+]?(?:\d{1,3}(?:[, _]\d{3})+|\d+)) *(?:ms|[a-z]{3,})?\.?")
+_NUMBER = re.compile(r"([-+]?(?:\d{1,3}(?:[, _]\d{3})+|\d+)) *(?:m?s|[a-z]{3,})?\.?")
 _SEPARATORS = re.compile(r"->|[\s,;、→>|{}\[\]`'\"]+")
 _NOTHING = {NONE, "nothing", "nobody", "empty", "-", "{}", "[]"}
+# As in `recv(A) = 100`, `40 ms`, `-1 EAGAIN` and `level-triggered`.
+_TRIMMINGS = re.compile(
+    r"(?<=\w)\([^)]*\)( *= *-?\w+)?|(?<=\d) *(ms|s|bytes)\b|-1[ (]+(?=e)|\)|[- ]triggered"
+)
+_FILLERS = {"", "and", "then"}
+_SYNONYMS = {"lt": "level", "et": "edge", "blocks": "waits"}
 
 
 def place_among(count: int, typed: str) -> int | None:
@@ -19,27 +25,29 @@ def place_among(count: int, typed: str) -> int | None:
 
 def answer_to(blank: Blank, typed: str) -> str | None:
     """In the form of the blank's own answer."""
+    typed = typed.replace("\N{MINUS SIGN}", "-").rstrip(".")
     if blank.form is Form.NUMBER:
-        found = _NUMBER.fullmatch(typed.replace("\N{MINUS SIGN}", "-"))
+        found = _NUMBER.fullmatch(typed)
         return str(int(re.sub("[, _]", "", found[1]))) if found else None
     if blank.form is Form.CHOICE:
-        return _option(blank, typed)
-    return NONE if typed.rstrip(".") in _NOTHING else _listed(blank.options, typed)
+        if typed in _NOTHING:
+            return next((each for each in blank.options if each in _NOTHING), None)
+        words = _words(blank.options, typed)
+        return words[0] if len(words) == 1 else None
+    is_no_flag = typed == "0" and blank.options and "0" not in blank.options
+    return (
+        NONE if typed in _NOTHING or is_no_flag else " ".join(_words(blank.options, typed)) or None
+    )
 
 
-def _option(blank: Blank, typed: str) -> str | None:
-    if blank.is_lettered and (place := place_among(len(blank.options), typed)) is not None:
-        return blank.options[place]
-    words = {each.casefold().replace("`", "").rstrip("."): each for each in blank.options}
-    typed = typed.replace("`", "").rstrip(".")
-    return words.get(typed) or words.get({"y": "yes", "n": "no"}.get(typed, ""))
-
-
-def _listed(options: Sequence[str], typed: str) -> str | None:
-    known = {each.casefold(): each for each in options}
-    words = [each for each in _SEPARATORS.split(typed.rstrip(".")) if each not in {"", "and"}]
-    if known and all(len(each) == 1 for each in known):
+def _words(options: Sequence[str], typed: str) -> list[str]:
+    """They are options, or with no options numbers. If one is not, there are none."""
+    words = [each for each in _SEPARATORS.split(_TRIMMINGS.sub("", typed)) if each not in _FILLERS]
+    if not options:
+        return [str(int(each)) for each in words] if all(map(str.isdecimal, words)) else []
+    known = {each.casefold().lstrip("-"): each for each in options}
+    known |= {other: known[word] for other, word in _SYNONYMS.items() if word in known}
+    known |= {each.casefold(): each for each in options}
+    if all(len(each) == 1 for each in options):
         words = list("".join(words))  # as in "bac"
-    if not (words and all(each in known if known else each.isdecimal() for each in words)):
-        return None
-    return " ".join(known[each] if known else str(int(each)) for each in words)
+    return [known[each] for each in words] if known.keys() >= set(words) else []

@@ -1,5 +1,6 @@
 """The quiz's terminal: it shows Markdown, and reads answers."""
 
+import readline  # noqa: F401 - with it, the arrow keys work in input()
 import sys
 import unicodedata
 from collections.abc import Callable
@@ -13,8 +14,9 @@ from autograder.model.questions import without_links
 from autograder.model.text import WIDTH, printable
 from autograder.report.terminal import console_on
 
-_MAX_LINE = 1000  # bytes
+_MAX_LINE = 1000
 _MAX_TRIES = 20
+_MIN_WIDTH = 64  # A narrower table would have its cells cut short.
 
 
 class Quit(Exception):
@@ -80,17 +82,18 @@ class Screen:
 
     @property
     def _width(self) -> int:
-        return max(40, min(WIDTH, self._console.width))
+        return max(_MIN_WIDTH, min(WIDTH, self._console.width))
 
     def _line(self, prompt: str) -> str:
-        self._console.print(f"{prompt} ", style="bold", end="")
-        if not (line := sys.stdin.buffer.readline(_MAX_LINE)):
+        try:
+            line = input(f"{prompt} ")
+        except EOFError:
             self.gap()
-            raise Quit
-        if len(line) == _MAX_LINE:
+            raise Quit from None
+        if len(line) >= _MAX_LINE:
             raise UsageError(f"an answer has fewer than {_MAX_LINE:,} characters.")
         # An input method for Chinese or Japanese types wide letters and commas.
-        typed = unicodedata.normalize("NFKC", line.decode("utf-8-sig", "replace")).strip()
+        typed = unicodedata.normalize("NFKC", line).strip()
         if not sys.stdin.isatty():
             self._console.print(printable(typed))
         return typed.casefold()

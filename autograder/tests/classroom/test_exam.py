@@ -1,6 +1,5 @@
 """`./lab exam`: papers that differ and are equally hard, and keys that belong to them."""
 
-import re
 import subprocess
 
 import pytest
@@ -95,10 +94,10 @@ def test_a_paper_has_no_answer_and_its_keys_have_all_of_them():
             section.select("td strong"),
             BeautifulSoup(worked, "html.parser").select(".box strong"),
         ):
-            shown = [re.sub(r"^\(.\) |[{}]", "", each.text) for each in marked]
-            assert shown == [each.answer.replace("`", "") for each in blanks]
+            shown = [each.text.strip("{}") for each in marked]
+            assert shown == [each.answer for each in blanks]
         page = BeautifulSoup(ours, "html.parser")
-        assert [e.text for e in page.select(".box")] == [e.wants.replace("`", "") for e in blanks]
+        assert [e.text for e in page.select(".box")] == [e.wants for e in blanks]
         assert not page.select(".working") and b"424242" not in ours + worked
         assert text_of(ours).partition("Marks:")[2][:500] in text_of(pages["all-papers.html"])
     assert len(key.select(".working li")) + len(blanks) == outline.marks
