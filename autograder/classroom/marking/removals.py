@@ -9,14 +9,17 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
+from pathlib import Path
 
 from autograder.classroom.marking.job import Entry, Job, entry_of
 from autograder.course.labs import load_lab
 from autograder.errors import Unavailable
 from autograder.model.lab import Check
 from autograder.model.results import CheckResult, Listener, NotBuilt, Programs, Status
+from autograder.rig.driver import Driver
 from autograder.rig.patience import ABANDONED, Clock
 from autograder.runner.one_check import run_check
+from autograder.runner.unit_tests import CASE_SECONDS
 
 _VARIABLE = "COURSE_REMOVED"
 # It includes no header, and so cannot clash with a name of the student's.
@@ -30,6 +33,7 @@ inline const int course_removed = course_atoi(course_getenv("COURSE_REMOVED") ?:
 """
 _ENOUGH_RUNS = 50  # After so many, it settles for failures that are alike.
 _MAX_RUNS = 150
+_MAX_OTHER_TESTS = 3
 _SHARE_OF_THE_TIME = 0.15  # A removal that keeps a check busy for longer is not worth the wait.
 _CRASHES = {"sigsegv", "sigbus", "sigill", "sigabrt"}
 _STOPPED_ITSELF = re.compile(r"Assertion|terminate called|what\(\)")
@@ -106,7 +110,20 @@ class _Searcher:
                 chosen[number] = failure
         if self._trouble and len(chosen) < wanted:
             raise Unavailable(self._trouble)
-        return chosen
+        return {number: self._with_other_tests(number, each) for number, each in chosen.items()}
+
+    def _with_other_tests(self, number: int, failure: CheckResult) -> CheckResult:
+        """The first unit test to fail may be about a rare case, when the usual ones fail too."""
+        program = self._programs.get(failure.check.program)
+        if not (failure.check.is_unit_test and failure.diagnosis and isinstance(program, Path)):
+            return failure
+        os.environ[_VARIABLE] = str(number)
+        options = [f"--test-suite={failure.check.id}"]
+        run = Driver(program, self._job.seed).run(options, CASE_SECONDS, for_each_result=True)
+        names = (f'"{e.removeprefix("failed ")}"' for e in run.results if e.startswith("failed "))
+        others = [each for each in names if each != failure.diagnosis.client][:_MAX_OTHER_TESTS]
+        lines = [*failure.diagnosis.server, *(f"This test fails too: {each}" for each in others)]
+        return replace(failure, diagnosis=replace(failure.diagnosis, server=lines))
 
     def _first_failure(self, number: int) -> CheckResult | None:
         for name in self._job.trials[number]:

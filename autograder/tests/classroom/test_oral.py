@@ -297,3 +297,11 @@ def test_a_declaration_that_looks_like_a_call_does_not_spoil_the_rest(workspace,
     )
     items = with_lines_deleted(workspace, tmp_path, files, "binary_data")
     assert items and {each["file"] for each in items} == {"epoll_set.cc"}
+
+
+@pytest.mark.rotated
+def test_unit_tests_serve_where_no_check_of_the_server_does(workspace, tmp_path):
+    items = with_lines_deleted(workspace, tmp_path, own(right()), "epoll_set_changes")
+    assert len(items) == 3
+    assert all(each["seen"][0].startswith('This test fails: "') for each in items)
+    assert any(line.startswith('This test fails too: "') for e in items for line in e["seen"])
