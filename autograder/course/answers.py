@@ -21,8 +21,9 @@ from autograder.model.questions import Question, without_links
 ANSWERS = "answers.md"
 MAX_BYTES = 5 * 2**20
 
-DOCUMENTS = (".doc", ".docx", ".odt", ".pages", ".pdf", ".rtf")
-_TEXTS = (".md", ".markdown", ".text", ".txt")
+_PICTURES = (".heic", ".jpeg", ".jpg", ".png")
+DOCUMENTS = (".doc", ".docx", ".odt", ".pages", ".pdf", ".rtf", *_PICTURES)
+_TEXTS = (".html", ".md", ".markdown", ".org", ".rst", ".tex", ".text", ".txt")
 # It names the lab, and has a checksum of the opening and of each question. So a later edition can
 # tell this edition's wording from an answer.
 _STAMP = re.compile(r"<!-- Keep this line: (\d\d_\w+)((?:\s+[0-9a-f]{8})+) -->")
@@ -69,7 +70,7 @@ def could_have_answers(name: str) -> bool:
 
 
 def is_prose(name: str) -> bool:
-    """Whether it is a text or a document that a student may have written."""
+    """Whether it is a text, a document or a picture that a student may have written."""
     name = name.casefold()
     is_given = name in {"readme.md", "cmakelists.txt"} or name.startswith((".", "~$"))
     return (name.endswith(_TEXTS + DOCUMENTS) or name == "answers") and not is_given
@@ -111,6 +112,11 @@ def read(files: Mapping[str, bytes], questions: Sequence[Question]) -> list[Answ
     return list(_divided(text, [each.text for each in questions]))
 
 
+def may_go_on_in(name: str, files: Mapping[str, bytes], questions: Sequence[Question]) -> bool:
+    """Whether the answers in `files` mention that other file, or leave a question for it."""
+    return any(each.is_blank or name in each.text for each in read(files, questions))
+
+
 def text_of(content: bytes) -> tuple[str, str]:
     """The text, and what is wrong with the file. A byte that cannot be read is shown as \\xe9."""
     is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
@@ -129,12 +135,16 @@ def text_of(content: bytes) -> tuple[str, str]:
 def _divided(text: str, questions: Sequence[str]) -> Iterator[Answer]:
     opening, sections = _sections(text, questions)
     whole = _STAMP.sub("", text).strip()
-    for number in range(1, len(questions) + 1):
+    last = len(questions)
+    for number in range(1, last + 1):
         if sections is None:
             yield Answer(whole, "The file does not show clearly where each answer begins.")
         elif number not in sections:
             yield Answer(whole, "A question has no heading or number in the file.")
-        elif len(opening.split()) > _OPENING_WORDS or (opening and not sections[number]):
+        elif len(opening.split()) > _OPENING_WORDS or (
+            # If the last is empty, each answer may be above its heading.
+            opening and not (sections[number] and sections.get(last) != "")
+        ):
             yield Answer(whole, "There is text above the first question.")
         elif not sections[number] and _may_be_elsewhere(number, sections):
             yield Answer(whole, "An answer may be under another question's heading.")
@@ -158,8 +168,10 @@ def _sections(text: str, questions: Sequence[str]) -> tuple[str, dict[int, str] 
 
 
 def _may_be_elsewhere(number: int, sections: Mapping[int, str]) -> bool:
-    """As when they typed all their answers in one place, with numbers of their own."""
+    """As when they typed all their answers at the end, or in one place with their own numbers."""
     used = [each for each in sections if sections[each]]
+    if used == [max(sections)]:
+        return True
 
     def is_a_sign(heading: Heading, under: int) -> bool:
         is_likely = heading.is_named or used == [under] or under == max(sections)

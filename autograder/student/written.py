@@ -31,9 +31,17 @@ def left_out(lab: Lab, files: Mapping[str, bytes]) -> Iterator[str]:
             yield f"{name}  (it is larger than {MAX_BYTES >> 20} MiB)"
         else:
             yield f"{name}  (answers to this lab go in {lab.package()}/{ANSWERS})"
-    for path in () if files else sorted(folder.iterdir()):
-        if answers.is_prose(path.name) and not answers.could_have_answers(path.name):
-            yield f"{path.relative_to(ROOT)}  (if it has your answers, put them in {ANSWERS})"
+    for path in sorted(folder.iterdir()):
+        is_unnamed = answers.is_prose(path.name) and not answers.could_have_answers(path.name)
+        if is_unnamed and _may_be_needed(path.name, lab, files):
+            yield f'{path.relative_to(ROOT)}  (to hand it in, put "answers" in its name)'
+
+
+def _may_be_needed(name: str, lab: Lab, files: Mapping[str, bytes]) -> bool:
+    try:
+        return answers.may_go_on_in(name, files, quiz_of(lab).questions)
+    except UsageError:
+        return True
 
 
 def remarks(lab: Lab, files: Mapping[str, bytes]) -> Iterator[str]:

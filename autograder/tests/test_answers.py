@@ -96,6 +96,7 @@ def test_a_fence_that_is_not_closed_hides_nothing():
         b"1. caf\xe9\n2. needle\n3. c\n",
         filled("", "", "1. a\n2. needle\n3. c").encode(),
         filled("1. a\n2. needle", "", "").encode(),
+        filled("", "", "It is ready.\n\nIt prints needle.\n\nThey are alike.").encode(),
         filled("a\nQ2: needle", "", "c").encode(),
         b"needle\n" + filled("a", "", "c").encode(),
         filled("a", "", "c").encode() + b"## Question 2\nneedle\n",
@@ -104,6 +105,11 @@ def test_a_fence_that_is_not_closed_hides_nothing():
 def test_where_it_is_not_clear_the_marker_sees_everything(content):
     second = read(content)[1]
     assert second.doubt and "needle" in second.text
+
+
+def test_answers_above_their_headings_are_not_given_to_the_wrong_questions():
+    text = filled("Second.", "Third.", "").replace("## Question 1", "First.\n\n## Question 1")
+    assert all(each.doubt and "First." in each.text for each in read(text))
 
 
 def test_documents_and_rival_files_are_never_blank():

@@ -113,3 +113,9 @@ def test_answers_under_another_name_are_packed_too(workspace, tmp_path):
     name = "labs/05_epoll_lt/Answers.docx"
     packed, said = submitted(workspace, tmp_path, {name: b"PK\0"})
     assert packed[name] == b"PK\0" and "Answers.docx is not plain text" in said
+
+
+def test_a_file_that_the_answers_may_need_is_named(workspace, tmp_path):
+    name = "labs/05_epoll_lt/diagram.png"
+    packed, said = submitted(workspace, tmp_path, {ANSWERS: b"1. ![](diagram.png)", name: b"PNG"})
+    assert name not in packed and f"left out: {name} (to hand it in," in said

@@ -1,13 +1,16 @@
 """Picks the files with this lab's written answers out of all that a student handed in."""
 
+import html
 import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
+from autograder.classroom.intake.lms_names import is_moodles
 from autograder.classroom.intake.members import Member, Unreadable
 from autograder.classroom.records import AnswerFiles
 from autograder.course import answers
 from autograder.course.labs import all_labs
+from autograder.course.questions import key_of
 from autograder.model.cpp_files import is_cpp
 from autograder.model.lab import Lab
 
@@ -21,7 +24,7 @@ _UNNAMED = f"The file is not called {answers.ANSWERS}, so it may not have answer
 
 
 def answer_files(members: Sequence[Member], folder: str, lab: Lab) -> AnswerFiles:
-    """`folder` has the code that is graded. A doubtful file counts only if there is no other."""
+    """`folder` has the code that is graded. A doubtful file counts only if it may be needed."""
     home = PurePosixPath(folder)
     # The other copies of the lab, and the top of the course, which every lab shares.
     apart = {each.path.parent for each in members if is_cpp(each.path.name)} - {home}
@@ -29,14 +32,7 @@ def answer_files(members: Sequence[Member], folder: str, lab: Lab) -> AnswerFile
     found: dict[str, dict[str, bytes]] = {}  # by what is in doubt about them
     note = ""
     for member in _likely(members, home, lab)[:MAX_FILES]:
-        name, place = member.path.name, member.path.parent
-        try:
-            content = member.read(answers.MAX_BYTES)
-        except Unreadable as reason:
-            name, content = (
-                f"{name}.txt",
-                f"{reason} Open it in the download ({member.size:,} bytes).".encode(),
-            )
+        (name, content), place = _read(member), member.path.parent
         if answers.is_untouched(content):
             continue
         named = answers.lab_named_in(content)
@@ -51,17 +47,35 @@ def answer_files(members: Sequence[Member], folder: str, lab: Lab) -> AnswerFile
             continue
         files = found.setdefault(doubt, {})
         files[f"{len(files) + 1}-{name}" if name in files else name] = content
-    for doubt in ("", _STAMPED, _ELSEWHERE, _UNNAMED):
-        if doubt in found:
-            return AnswerFiles(found[doubt], doubt)
-    return AnswerFiles(note=note)
+    for doubt in ("", _STAMPED, _ELSEWHERE):
+        if files := found.get(doubt, {}):
+            more = {
+                name: content
+                for name, content in found.get(_UNNAMED, {}).items()
+                if answers.may_go_on_in(name, files, key_of(lab).questions)
+            }
+            return AnswerFiles(more | files, doubt)
+    return AnswerFiles(found[_UNNAMED], _UNNAMED) if found else AnswerFiles(note=note)
+
+
+def _read(member: Member) -> tuple[str, bytes]:
+    """An LMS makes a page of its text box, even if nothing was typed there."""
+    name = member.path.name
+    try:
+        content = member.read(answers.MAX_BYTES)
+    except Unreadable as reason:
+        return f"{name}.txt", f"{reason} Open it in the download ({member.size:,} bytes).".encode()
+    if not name.casefold().endswith(".html"):
+        return name, content
+    text = re.sub(r"(?i)</(p|div|li|h\d)>|<br */?>", "\n", answers.text_of(content)[0])
+    return name, html.unescape(re.sub(r"</?[!a-zA-Z][^<>]*>", "", text)).encode()
 
 
 def _likely(members: Sequence[Member], home: PurePosixPath, lab: Lab) -> list[Member]:
     """The likeliest is first."""
 
     def is_likely(path: PurePosixPath) -> bool:
-        is_near = path.parent == home or len(path.parts) == 1
+        is_near = home.is_relative_to(path.parent) or is_moodles(path.parent.name)
         is_named = answers.could_have_answers(path.name) or (
             is_near and answers.is_prose(path.name)
         )

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from autograder.classroom.records import AnswerFiles, Upload
 
+_APART = "Answers came in another upload than the code."
+
 
 def placed(upload: Upload, known: Sequence[Upload], *, is_counted: bool) -> Upload:
     """The same code with other answers is another upload only if the answers have points."""
@@ -16,6 +18,8 @@ def placed(upload: Upload, known: Sequence[Upload], *, is_counted: bool) -> Uplo
     same += [e for e in twins if e.listing == upload.listing and e.choice != upload.choice]
     if same:
         return replace(upload, revision=same[0].revision)
+    if not upload.answers.files and (kept := twins[-1].answers):  # They left the answers out.
+        return replace(upload, revision=twins[-1].revision, answers=replace(kept, doubt=_APART))
     if is_counted:
         return replace(upload, revision=upload.answers.digest)
     newer = twins[-1] if upload.last_dated < twins[-1].last_dated else upload
@@ -32,5 +36,5 @@ def to_mark(upload: Upload, uploads: Sequence[Upload], ignored: Set[str]) -> Ans
     for each in reversed(others):
         if each.answers and each.answers.files and each.answers.digest != ours.digest:
             files = {f"other-{name}": content for name, content in each.answers.files.items()}
-            return AnswerFiles(ours.files | files, "Answers came in another upload than the code.")
+            return AnswerFiles(ours.files | files, _APART)
     return ours

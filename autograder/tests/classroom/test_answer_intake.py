@@ -6,7 +6,15 @@ import pytest
 
 from autograder.tests.classroom.desk import PENALTY, work
 from autograder.tests.classroom.making import loose, taken_in, tarred, under, written, zipped
-from autograder.tests.classroom.marker import ANSWERS, POINTS, answered, mark, rows_of, with_answers
+from autograder.tests.classroom.marker import (
+    ANSWERS,
+    POINTS,
+    QUESTIONS,
+    answered,
+    mark,
+    rows_of,
+    with_answers,
+)
 
 OURS, TYPED = answered("ours"), b"1. ours"
 EARLIER = {"labs/04_poll/answers.md": b"1. poll", "labs/04_poll/poll_set.cc": b""}
@@ -61,12 +69,49 @@ def test_another_labs_are_not_taken(tmp_path, files):
     [
         BLANK | {"answers.md": TYPED},
         loose(work()) | {"report.pdf": b"%PDF"},
+        loose(work()) | {"IMG_0042.JPG": b"\xff\xd8"},
+        under("course", BLANK | {"report.pdf": b"%PDF"}),
         work() | {ANSWERS: answered("ours", lab="04")},
     ],
 )
 def test_a_file_that_may_have_them_goes_to_the_marker(tmp_path, files):
     found = upload_of(tmp_path, under("ann", files)).answers
     assert found.files and found.doubt
+
+
+@pytest.mark.parametrize(
+    ("texts", "names"),
+    [
+        (["See my report."], {"answers.md", "graph.png", "report.pdf"}),
+        (["![](graph.png)"] * len(QUESTIONS), {"answers.md", "graph.png"}),
+        (["Yes."] * len(QUESTIONS), {"answers.md"}),
+    ],
+)
+def test_another_file_is_taken_if_the_answers_may_go_on_in_it(tmp_path, texts, names):
+    files = {"answers.md": answered(*texts), "report.pdf": b"%PDF", "graph.png": b"\x89PNG"}
+    assert set(upload_of(tmp_path, under("ann", loose(work()) | files)).answers.files) == names
+
+
+@pytest.mark.parametrize("separator", ["", "/"])
+@pytest.mark.parametrize(
+    ("typed", "texts"), [("<p>1. <b>a</b> &lt; b</p>", [b"1. a < b\n"]), ("<p>&nbsp;</p>", [])]
+)
+def test_moodles_text_box(tmp_path, separator, typed, texts):
+    page = f'<!DOCTYPE html><html><head><meta charset="UTF-8"></head><body>{typed}</body></html>'
+    files = {
+        f"Ann Adams_21_assignsubmission_file_{separator}05.zip": zipped(BLANK),
+        f"Ann Adams_21_assignsubmission_onlinetext_{separator}onlinetext.html": page.encode(),
+    }
+    assert list(upload_of(tmp_path, files).answers.files.values()) == texts
+
+
+def test_the_same_code_without_its_answers_erases_none(desk):
+    desk.grade(under("ann", with_answers("one")))
+    desk.grade(under("ann", work(80)))
+    desk.grade(policy=PENALTY + POINTS, times="student,submitted\nann,2026-10-01 12:00\n")
+    assert desk.causes("ann") == ["unmarked"]
+    mark(desk.out, {"one": "7"})
+    assert desk.grade().scores == {"ann": "87"}
 
 
 def test_new_answers_run_no_check_and_without_points_hold_nothing(desk):
