@@ -117,6 +117,17 @@ def may_go_on_in(name: str, files: Mapping[str, bytes], questions: Sequence[Ques
     return any(each.is_blank or name in each.text for each in read(files, questions))
 
 
+def reworded(files: Mapping[str, bytes], questions: Sequence[Question]) -> set[int]:
+    """The numbers of the questions that a file's template had in other words."""
+    stamps = filter(None, (_STAMP.search(text_of(each)[0]) for each in files.values()))
+    return {
+        number
+        for stamp in stamps
+        for number, (old, now) in enumerate(zip(stamp[2].split()[1:], questions, strict=False), 1)
+        if old != _checksum(now.text)
+    }
+
+
 def text_of(content: bytes) -> tuple[str, str]:
     """The text, and what is wrong with the file. A byte that cannot be read is shown as \\xe9."""
     is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))

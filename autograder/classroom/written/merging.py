@@ -27,8 +27,8 @@ def merged(before: Ledger, sheets: Sequence[Sheet], points: Sequence[int] = ()) 
         for line in lines_of(sheet):
             if subject := ledger.subjects.get(line.id_and_code()[0]):
                 entry = _entry(line, ledger)
-                now[line.key] = entry.code
-                is_new = entry.code != last.get(line.key)
+                now[line.key] = line.entry().code
+                is_new = now[line.key] != last.get(line.key)
                 if is_new or name == SHEET:
                     _check_range(line, entry, most.get(subject.question, 0))
                 if is_new:
@@ -46,11 +46,11 @@ def merged(before: Ledger, sheets: Sequence[Sheet], points: Sequence[int] = ()) 
 
 
 def _entry(line: Line, ledger: Ledger) -> Entry:
-    """A sheet with no column for comments erases none."""
-    if line.sheet.column("comment") is not None:
-        return line.entry()
-    held = ledger.entries.get(line.id_and_code()[0], Entry())
-    return replace(line.entry(), comment=held.comment)
+    """A sheet that lacks a column erases no comment, and changes the scale of no mark."""
+    entry, held = line.entry(), ledger.entries.get(line.id_and_code()[0], Entry())
+    if not entry.out_of and entry.mark == held.mark:
+        entry = replace(entry, out_of=held.out_of)
+    return replace(entry, comment=held.comment) if line.sheet.column("comment") is None else entry
 
 
 def _check_range(line: Line, entry: Entry, points: int) -> None:
@@ -65,14 +65,15 @@ def _take(ledger: Ledger, line: Line, entry: Entry, last: str | None) -> None:
     answer, was = line.id_and_code()
     name, source = line.sheet.path.name, ledger.sources.get(answer, "")
     held = ledger.entries.get(answer, Entry())
-    is_as_written = entry.code == was
+    is_as_written = was in {entry.code, line.entry().code}
+    is_a_correction = name == source != SHEET and last is not None
     ours, theirs = _FROM_THE_PAGE.match(name), _FROM_THE_PAGE.match(source)
     if ours and theirs and ours[1] == theirs[1]:  # One marker's latest save stands.
         if ours[0] < theirs[0]:
             return
     elif entry.code == held.code or (is_as_written and (not was or (source and last is None))):
         return
-    elif held.code and (is_as_written or held.code not in {was, last}):
+    elif held.code and (is_as_written or not (held.code in {was, last} or is_a_correction)):
         raise line.fault(
             f"this row has {described(entry)}, but {source} gave it {described(held)}. Make this "
             f"row agree, or delete it. Once this command has run, you can change it in {SHEET}."

@@ -31,6 +31,7 @@ class Response:
     number: int
     answer: Answer
     students: list[Student] = field(default_factory=list)
+    is_reworded: bool = False  # A student's template asked it in other words.
 
 
 class Pile:
@@ -98,6 +99,7 @@ class Pile:
         found: Sequence[Answer | None] = [None] * len(self.questions)
         if handed_in or not submission.upload.files:
             found = answers.read(handed_in.files if handed_in else {}, self.questions)
+        reworded = answers.reworded(handed_in.files if handed_in else {}, self.questions)
         parts = []
         for number, answer in enumerate(found, 1):
             part = Part(number, self.points[number - 1], answer, shown=tuple(self._shown(number)))
@@ -108,6 +110,7 @@ class Pile:
                 part = replace(part, answer=noted, id=f"k{name[:12]}")
                 response = self.responses.setdefault(part.id, Response(part.id, number, noted))
                 response.students.append(submission.student)
+                response.is_reworded |= number in reworded
             parts.append(part)
         return Written(tuple(parts), handed_in.note if handed_in else "")
 
@@ -123,6 +126,8 @@ class Pile:
             entry, words = self.entry(each.id), " ".join(each.answer.text.split())
             if each.answer.doubt or len(words) > _CELL:
                 words = f"(Read it in answers.html.) {each.answer.doubt} {words[:_CELL]}"
+            if each.is_reworded:
+                words = f"(Their file has another wording of the question.) {words}"
             out_of = self.points[each.number - 1] if entry.mark is None else entry.out_of
             yield {
                 "question": str(each.number),

@@ -8,10 +8,20 @@ import openpyxl
 import pytest
 
 from autograder.course import released
+from autograder.course.answers import template
 from autograder.course.edition_record import Edition
+from autograder.course.labs import find_lab
 from autograder.tests.classroom.desk import CANVAS, PENALTY, work
 from autograder.tests.classroom.making import under, zipped
-from autograder.tests.classroom.marker import POINTS, QUESTIONS, mark, rows_of, save, with_answers
+from autograder.tests.classroom.marker import (
+    ANSWERS,
+    POINTS,
+    QUESTIONS,
+    mark,
+    rows_of,
+    save,
+    with_answers,
+)
 
 CLASS = under("ann", with_answers("a1", "a2")) | under("bob", with_answers("b1", points=60))
 MARKS = {"a1": ("7.5", "Say when."), "a2": "10", "b1": "0"}
@@ -186,3 +196,33 @@ def test_an_answer_is_only_text(desk):
     assert "&lt;script&gt;x&lt;/script&gt;\\x1b" in (desk.out / "answers.html").read_text()
     [student] = json.loads((desk.out / "grades.json").read_text())["students"]
     assert student["written"] is None and student["questions"][0]["points"] == 10
+
+
+def bare(sheet):
+    return [{name: each[name] for name in ("answer", "mark", "key")} for each in rows_of(sheet)]
+
+
+def test_a_sheet_with_fewer_columns_can_be_corrected_and_overruled(desk, sheet):
+    ann, bob, _ = bare(sheet)
+    for given in ("3", "4"):
+        save(desk.out / "marks-jo.csv", [ann | {"mark": "1"}, bob | {"mark": given}])
+        assert desk.grade().scores["bob"] == f"6{given}"
+    mark(desk.out, {"b1": ("6", "Better than Jo thought.")})
+    grades = desk.grade()
+    assert grades.status == 1 and grades.scores["bob"] == "66"
+
+
+def test_a_copy_without_out_of_does_not_undo_the_scaling(desk, sheet):
+    mark(desk.out, MARKS)
+    assert desk.grade(policy=POINTS.replace("10", "20")).scores["ann"] == "115"
+    save(desk.out / "marks-jo.csv", bare(sheet))
+    assert desk.grade().scores["ann"] == "115"
+
+
+def test_the_marker_is_told_of_a_question_that_was_worded_otherwise(desk):
+    older = [QUESTIONS[0].model_copy(update={"text": "Why?"}), *QUESTIONS[1:]]
+    text = template(find_lab("05"), older).replace("> Why?\n", "> Why?\n\nBecause.\n")
+    desk.grade(CLASS | under("cat", work(80) | {ANSWERS: text.encode()}), policy=POINTS)
+    assert (desk.out / "answers.html").read_text().count("another wording") == 1
+    [row] = [each for each in rows_of(desk.out / "marks.csv") if each["student"] == "cat"]
+    assert "another wording" in row["answer"] and row["answer"].endswith("Because.")
