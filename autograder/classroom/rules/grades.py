@@ -117,7 +117,8 @@ def _grade(
     points = adjusted((earned or 0) + (written.score or 0), terms.adjustments)
     days = 0 if earned is None else days_late(submission, policy)
     holds = [*submission.holds, *(_doubts(submission, mark, policy) if judged else ())]
-    holds += _about_answers(student.id, mark.outcome, written, is_judged=judged)
+    if judged or not holds:  # Otherwise their code may be in another upload.
+        holds += _about_answers(student.id, mark.outcome, written, is_judged=judged)
     if isinstance(days, Hold):
         holds += [days] * bool(points or written.score is None)  # No penalty changes a zero.
         days = 0

@@ -162,3 +162,12 @@ def test_answers_and_code_in_different_uploads_are_not_a_zero(desk):
     desk.grade(under("ann", work(90)))
     assert desk.causes("ann") == ["unmarked"]
     assert "Answers came in another upload" in (desk.out / "answers.html").read_text()
+
+
+def test_answers_handed_in_after_the_code_are_marked_with_it(desk):
+    desk.grade({"adamsann_1001_11_05.zip": zipped(work(80))}, policy=POINTS)
+    desk.grade({"adamsann_1001_12_answers.md": OURS})
+    assert desk.causes("1001") == ["broken_reupload"]
+    desk.grade(policy=f'{POINTS}students.1001.ignore = ["adamsann_1001_12_answers.md"]')
+    mark(desk.out, {"ours": "6"})
+    assert desk.grade().scores == {"1001": "86"}
