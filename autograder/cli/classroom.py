@@ -126,7 +126,7 @@ def _add_exam(commands: Commands) -> None:
         "--problems",
         type=_whole(1, 60),
         metavar="N",
-        help="default: one of each kind, and 4 at least",
+        help="default: one or two of each kind",
     )
     add(
         "--written",

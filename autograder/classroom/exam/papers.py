@@ -14,7 +14,7 @@ from autograder.model.questions import Written
 from autograder.problems.catalogue import kinds_for
 from autograder.problems.problem import Difficulty, Kind, Problem
 
-FEWEST_PROBLEMS = 4  # by default
+_FEW_KINDS = 2  # By default, a paper with so few has two problems of each.
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,8 @@ def plan(labs: Sequence[Lab], seed: int, problems: int | None, written: int) -> 
         for lab in _shuffled(labs, random)
     ]
     names = dict.fromkeys(kind.name for kind in _in_turn(own_first))
-    chosen = list(islice(cycle(names), problems or max(len(names), FEWEST_PROBLEMS)))
+    usual = len(names) * (2 if len(names) <= _FEW_KINDS else 1)
+    chosen = list(islice(cycle(names), problems or usual))
     kinds = [by_name[name] for name in sorted(chosen, key=list(by_name).index)]
 
     offered = [
