@@ -22,6 +22,17 @@ def answered(
     )
 
 
+def all_differ(answers: Sequence[object]) -> bool:
+    """If so, no answer can be copied from another blank, and one insight earns one mark."""
+    return len(set(answers)) == len(answers)
+
+
+def is_fair(model: Callable[[str], Sequence[object]], beliefs: Iterable[str]) -> bool:
+    """The answers all differ, and every belief costs one of them. It gives up early."""
+    right = model("")
+    return all_differ(right) and all(model(name) != right for name in beliefs)
+
+
 def listed(words: Iterable[object]) -> str:
     return " ".join(map(str, words)) or NONE
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from random import Random
 
-from autograder.problems.posing import answered, numbered, question
+from autograder.problems.posing import answered, is_fair, numbered, question
 from autograder.problems.problem import NONE, Difficulty, Form, Kind, Problem
 from autograder.problems.socket_model import EAGAIN, Socket, socket_beliefs
 from autograder.problems.socket_script import Act, Script, Step, interleaved
@@ -37,10 +37,10 @@ _ACTS = {
     "x": Act.RESET,
 }
 _STORIES = (
-    ("r|c|s", "r|c|", "r|sc|", "r|cs|", "sr|c|", "r||cs"),
-    ("r|k|s", "r|ks|", "|r|ks", "r|k|", "r|k|h"),
-    ("r|s|s", "rs|s|", "srs||", "s|rs|", "|r|ss", "|s|r", "||rs"),
-    ("r|h|", "r||x", "|xr|", "r|x|", "s|hr|", "r||", "|r|", "|h|r"),
+    ("r|c|s", "r|c|", "|rc|s", "|rc|", "r|c|h"),  # a cancel in time
+    ("r|cs|s", "r|css|", "r|sc|s", "sr|c|s", "rs|cs|", "r||css"),  # one that is too late
+    ("r|k|s", "r|ks|", "|r|ks", "r|k|", "|r|k", "r|k|h", "r|kh|"),
+    ("r||x", "|xr|", "r|x|", "|rx|", "x|r|"),
 )
 
 
@@ -114,6 +114,10 @@ def _receives(script: Script, belief: str = "") -> list[_Receive]:
     return [receives[who] for who in CLIENTS]
 
 
+def _answers(script: Script, belief: str) -> list[str]:
+    return [each.result or NONE for each in _receives(script, belief)]
+
+
 def _line(step: Step) -> str:
     if step.is_by_client:
         return f"{step.who} {step.deed()}."
@@ -125,7 +129,11 @@ def _line(step: Step) -> str:
     }[step.act]
 
 
-def pose(script: Script) -> Problem:
+def pose(script: Script) -> Problem | None:
+    if len(script) != KIND.difficulty.steps:
+        return None
+    if not is_fair(lambda belief: _answers(script, belief), BELIEFS):
+        return None
     text = f"""\
 A server has a ring, which it made with no flags, and a blocking socket for each of the clients A to
 D. Nothing is unread at first. After each step, the kernel has time to do all that it can.
@@ -135,9 +143,7 @@ D. Nothing is unread at first. After each step, the kernel has time to do all th
 Now the server looks at the completion queue for the first time, and submits nothing more. Give the
 `res` of each receive's completion, or {NONE} if it has no completion."""
     questions = [question(f"The receive from {who}:", Form.CHOICE, RESULTS) for who in CLIENTS]
-    blanks = answered(
-        questions, lambda belief: [e.result or NONE for e in _receives(script, belief)], BELIEFS
-    )
+    blanks = answered(questions, lambda belief: _answers(script, belief), BELIEFS)
     stories = zip(CLIENTS, _receives(script), strict=True)
     working = "\n".join(f"- The receive from {who}: {each.told()}" for who, each in stories)
     return Problem(text, blanks, working, steps=len(script))
@@ -147,7 +153,7 @@ KIND = Kind(
     name="completions",
     title="Completions on a ring",
     labs=("08",),
-    difficulty=Difficulty(steps=13, blanks=4, traps=5),
+    difficulty=Difficulty(steps=13, blanks=4, traps=8),
     beliefs=BELIEFS,
     tested_against="the kernel's io_uring, on TCP connections",
     draw=lambda random: pose(situation(random)),

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from itertools import count
 from random import Random
 
-from autograder.problems.posing import answered, numbered, question, table
+from autograder.problems.posing import answered, is_fair, numbered, question, table
 from autograder.problems.problem import Difficulty, Form, Kind, Problem
 from autograder.problems.socket_script import Act, Script, Step
 
-CLIENTS, FIRST_FREE, NOBODY = "ABCDEFGH", 4, "nobody"
-AT_FIRST = 5  # clients
+CLIENTS, FIRST_FREE, NOBODY = "ABCDEFGHJ", 4, "nobody"
+AT_FIRST = 6  # clients
 BELIEFS = {
     "counts_up": "You may be thinking that each descriptor gets a number that was never used "
     "before. But the kernel gives out the lowest number that is free now.",
@@ -25,13 +25,15 @@ BELIEFS = {
 def situation(random: Random) -> Script:
     steps = [Step(Act.ACCEPT, who) for who in CLIENTS[:AT_FIRST]]
     here, coming = list(CLIENTS[:AT_FIRST]), iter(CLIENTS[AT_FIRST:])
-    acts = [Act.ACCEPT, Act.ACCEPT, Act.CLOSE, Act.CLOSE, Act.CLOSE, Act.LEAVE]
+    acts = [Act.ACCEPT, Act.ACCEPT, Act.CLOSE, Act.CLOSE, Act.LEAVE]
+    acts.append(random.choice([Act.CLOSE, Act.LEAVE]))
     for act in [Act.CLOSE, *random.sample(acts, len(acts)), Act.ACCEPT]:
         if act is Act.ACCEPT:
             here.append(next(coming))
         steps.append(Step(act, here[-1] if act is Act.ACCEPT else _any_of(random, here)))
-    closed = [step.who for step in steps if step.act is Act.CLOSE and step.who < CLIENTS[AT_FIRST]]
-    return (*steps, Step(Act.REPLY, random.choice(closed)))
+    tables, heir = list(_tables(tuple(steps))), random.choice(CLIENTS[AT_FIRST:])
+    [fd] = {fd for owners in tables for fd, who in owners.items() if who == heir}
+    return (*steps, Step(Act.REPLY, tables[AT_FIRST - 1].get(fd, heir)))
 
 
 def _any_of(random: Random, clients: list[str]) -> str:
@@ -69,11 +71,15 @@ def _line(step: Step) -> str:
 
 
 def pose(script: Script) -> Problem | None:
+    if script[-1].who not in CLIENTS[:AT_FIRST]:
+        return None  # Its number is not an old one.
     if Step(Act.LEAVE, _answers(script, "")[-1]) in script:
         return None  # The byte would be sent to a client that has gone.
+    if not is_fair(lambda belief: _answers(script, belief), BELIEFS):
+        return None
     text = f"""\
 A server has one thread. Its descriptors 0, 1 and 2 are the terminal, and 3 is its listening socket.
-It accepts clients A, B, C, D and E, in that order. Then these things happen. It opens and closes
+It accepts clients A, B, C, D, E and F, in that order. Then these things happen. It opens and closes
 nothing else.
 
 {numbered(map(_line, script[AT_FIRST:]))}"""
@@ -102,7 +108,7 @@ KIND = Kind(
     name="descriptor_numbers",
     title="Descriptor numbers",
     labs=("00",),
-    difficulty=Difficulty(steps=14, blanks=4, traps=4),
+    difficulty=Difficulty(steps=15, blanks=4, traps=4),
     beliefs=BELIEFS,
     tested_against="the kernel, in a process that accepts TCP connections",
     draw=lambda random: pose(situation(random)),

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from random import Random
 
-from autograder.problems.posing import answered, listed, question, table
+from autograder.problems.posing import answered, is_fair, listed, question, table
 from autograder.problems.problem import Difficulty, Form, Kind, Problem
 from autograder.problems.socket_model import Socket, socket_beliefs
 from autograder.problems.socket_script import Act, Script, Step
 
-WAITS = 7
+WAITS = 8
 BELIEFS = {
     "from_empty": "You may be thinking that there is an edge only when an empty socket gets data. "
     "But every arrival is an edge, even while older bytes are unread.",
@@ -33,12 +33,12 @@ class Wait:
 def situation(random: Random) -> Script:
     """A read never comes between an arrival and the wait: lab 06 does not say what that does."""
     steps, socket = [], Socket()
-    ends_at = random.choice([WAITS - 3, WAITS - 2, WAITS])
+    ends_at = random.choice(range(WAITS - 3, WAITS))
     for number in range(WAITS):
         if socket.unread and random.random() < 0.75:
             steps.append(Step(Act.RECV, size=random.choice([100, 200, 300, 400])))
             socket.recv(steps[-1].size)
-        sends = random.choice([0, 0, 0, 1, 1, 2] if number else [1, 2]) * (number < ends_at)
+        sends = random.choice([0, 0, 0, 1, 1, 2] if number else [0, 1, 2]) * (number < ends_at)
         arrivals = [Step(Act.SEND, size=random.choice([100, 200, 300])) for _ in range(sends)]
         for step in arrivals + [Step(Act.HALF_CLOSE)] * (number == ends_at):
             steps.append(step)
@@ -80,8 +80,9 @@ def _rounds(script: Script) -> Iterator[tuple[str, str]]:
 
 
 def pose(script: Script) -> Problem | None:
-    level, edge = _answers(script, "")
-    if len(level.split()) == WAITS or level == edge:
+    if len(script) != KIND.difficulty.steps or all(each.level for each in _waits(script)):
+        return None
+    if not is_fair(lambda belief: _answers(script, belief), BELIEFS):
         return None
     rounds = ((n, *each) for n, each in enumerate(_rounds(script), 1))
     text = f"""\
@@ -113,7 +114,7 @@ KIND = Kind(
     name="edges",
     title="Level and edge",
     labs=("06",),
-    difficulty=Difficulty(steps=14, blanks=2, traps=4),
+    difficulty=Difficulty(steps=15, blanks=2, traps=5),
     beliefs=BELIEFS,
     tested_against="the kernel's epoll, on a TCP connection",
     draw=lambda random: pose(situation(random)),

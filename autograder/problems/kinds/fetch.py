@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from random import Random
 
-from autograder.problems.posing import answered, question, table
+from autograder.problems.posing import answered, is_fair, question, table
 from autograder.problems.problem import Difficulty, Form, Kind, Problem
 
 TAKES = 100  # ms, for each response
@@ -40,7 +40,8 @@ class Burst:
 @dataclass(frozen=True)
 class Situation:
     bursts: tuple[Burst, ...]  # in order of time
-    asked: Burst
+    asked: Burst  # the last for the shard that has a queue
+    quiet: str  # the shard that never has six connections
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def _run(bursts: tuple[Burst, ...], belief: str) -> list[_Sent]:
 def situation(random: Random) -> Situation | None:
     busy, quiet = random.sample(SHARDS, 2)
     hosts = random.sample([busy, busy, quiet, quiet, quiet, CLOSER], 6)
-    counts = {busy: (3, 11), quiet: (1, 4), CLOSER: (7, 10)}
+    counts = {busy: (3, 11), quiet: (1, random.choice([2, 2, 3, 4])), CLOSER: (7, 10)}
     times = [0, *sorted(random.sample(range(10, 300, 10), len(hosts) - 1))]
     bursts = tuple(
         Burst(time, host, random.randint(*counts[host]))
@@ -86,7 +87,10 @@ def situation(random: Random) -> Situation | None:
         return None  # A fetch would race with a response.
     asked = [each for each in bursts if each.host == busy][-1]
     has_to_wait = any(each.burst == asked and each.time > asked.time for each in sent)
-    return Situation(bursts, asked) if has_to_wait else None
+    opened = sum(each.is_new for each in sent if each.burst.host == quiet)
+    sizes = [each.count for each in bursts if each.host == quiet]
+    needs_tracking = max(sizes) < opened < min(sum(sizes), _LIMIT)
+    return Situation(bursts, asked, quiet) if has_to_wait and needs_tracking else None
 
 
 def _text(drawn: Situation) -> str:
@@ -109,21 +113,28 @@ def pose(drawn: Situation) -> Problem | None:
         return None
     asks = [
         question(f"How many connections does the browser open to `{e}`, in all?", Form.NUMBER)
-        for e in HOSTS
+        for e in (drawn.quiet, CLOSER)
     ]
-    asks.append(
+    asks += [
+        question(
+            f"How many fetches for `{drawn.asked.host}` have to wait for a connection, in all?",
+            Form.NUMBER,
+        ),
         question(
             f"At what time, in ms, is the last of the fetches made at {drawn.asked.time} complete?",
             Form.NUMBER,
-        )
-    )
+        ),
+    ]
 
     def solve(belief: str) -> list[int]:
         sent = _run(drawn.bursts, belief)
         opened = Counter(each.burst.host for each in sent if each.is_new)
         last = max(each.time for each in sent if each.burst == drawn.asked)
-        return [*(opened[host] for host in HOSTS), last + TAKES]
+        waited = sum(e.time > e.burst.time for e in sent if e.burst.host == drawn.asked.host)
+        return [opened[drawn.quiet], opened[CLOSER], waited, last + TAKES]
 
+    if not is_fair(solve, _BELIEFS):
+        return None
     rows = [
         [
             f"`{sent.burst.host}`",

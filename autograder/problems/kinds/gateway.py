@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from random import Random
 
-from autograder.problems.posing import answered, listed, question, table
+from autograder.problems.posing import answered, is_fair, listed, question, table
 from autograder.problems.problem import Difficulty, Form, Kind, Problem
 
 LARGE_KIB = 900  # So four fit in a queue and five do not, whatever the kernel has taken.
@@ -173,6 +173,8 @@ def pose(drawn: Situation) -> Problem | None:
         gateway = _Gateway(drawn, belief)
         return [*(gateway.dropped[e] for e in drawn.doomed), listed(gateway.sent_to[drawn.asked])]
 
+    if not is_fair(solve, _BELIEFS):
+        return None
     working = table(["Time (s)", "What the gateway does"], story)
     return Problem(_text(drawn), answered(asks, solve, _BELIEFS), working, len(story))
 

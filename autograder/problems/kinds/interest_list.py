@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from random import Random
 
-from autograder.problems.posing import answered, listed, numbered, question, table
+from autograder.problems.posing import answered, is_fair, listed, numbered, question, table
 from autograder.problems.problem import Difficulty, Form, Kind, Problem
 from autograder.problems.socket_model import Socket, socket_beliefs
 from autograder.problems.socket_script import Act, Script, Step
@@ -77,13 +77,12 @@ def _waits(drawn: Situation, belief: str = "") -> Iterator[dict[str, tuple[str, 
         ready = {
             fd for fd, events in interest.items() if any(map(sockets[fd].is_ready_for, events))
         }
-        was_ready |= ready & changed
+        was_ready |= ready
         if step.act is Act.WAIT:
-            ready = {"reports_once": ready & changed, "stays_listed": ready | was_ready}.get(
-                belief, ready
-            )
-            yield {fd: (_state(interest.get(fd), sockets[fd]), fd in ready) for fd in DESCRIPTORS}
-            changed, was_ready = set(), set()
+            wrong = {"reports_once": ready & changed, "stays_listed": was_ready}
+            told = wrong.get(belief, ready)
+            yield {fd: (_state(interest.get(fd), sockets[fd]), fd in told) for fd in DESCRIPTORS}
+            changed, was_ready = set(), ready
 
 
 def _state(events: tuple[str, ...] | None, socket: Socket) -> str:
@@ -104,7 +103,11 @@ def _line(step: Step) -> str:
     }.get(step.act, f"`EPOLL_CTL_{step.act.name}` on {step.who}, with `{events}`")
 
 
-def pose(drawn: Situation) -> Problem:
+def pose(drawn: Situation) -> Problem | None:
+    if len(drawn.script) != KIND.difficulty.steps:
+        return None
+    if not is_fair(lambda belief: _answers(drawn, belief), BELIEFS):
+        return None
     text = f"""\
 A server has a new, level-triggered epoll instance, and the sockets 5, 6 and 7. None has unread
 bytes at first. Socket {drawn.full} has **no room to send** at any time, and the other two always
@@ -132,7 +135,7 @@ KIND = Kind(
     name="interest_list",
     title="The interest list",
     labs=("05",),
-    difficulty=Difficulty(steps=14, blanks=4, traps=4),
+    difficulty=Difficulty(steps=14, blanks=4, traps=6),
     beliefs=BELIEFS,
     tested_against="the kernel's epoll, on TCP connections",
     draw=lambda random: pose(situation(random)),

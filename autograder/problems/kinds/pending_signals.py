@@ -1,10 +1,11 @@
 """Lab 07: which signals are pending, with plain SIGIO, with F_SETSIG, and with a full queue."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from random import Random
 
-from autograder.problems.posing import answered, listed, numbered, question, table
+from autograder.problems.posing import answered, is_fair, listed, numbered, question, table
 from autograder.problems.problem import Difficulty, Form, Kind, Problem
 from autograder.problems.socket_script import Act, Script, Step, interleaved
 
@@ -45,7 +46,7 @@ def situation(random: Random) -> Situation:
         sends(other, 3),
     )
     steps = list(interleaved(random, stories))
-    steps.insert(random.choice([len(steps), *[random.randint(3, len(steps))] * 3]), Step(Act.WAIT))
+    steps.insert(random.randint(2, len(steps) - 1), Step(Act.WAIT))
     return Situation(tuple(steps), late, random.choice([2, 3, 4]))
 
 
@@ -74,9 +75,14 @@ def _after_event(pending: list[str], fd: str, room: int, belief: str) -> list[st
     return [*pending, SIGIO] if belief == "sigio_last" else [SIGIO, *pending]
 
 
+def rises(counts: Sequence[int]) -> list[int]:
+    """The steps after which the count is higher than it was before."""
+    return [n for n, (old, new) in enumerate(pairwise([0, *counts]), 1) if new > old]
+
+
 def _answers(drawn: Situation, belief: str) -> list[str]:
-    plain, *queued = (list(_pending(drawn, room, belief))[-1] for room in (0, PLENTY, drawn.room))
-    return [str(len(plain)), *map(listed, queued)]
+    plain, *queued = (list(_pending(drawn, room, belief)) for room in (0, PLENTY, drawn.room))
+    return [listed(rises([len(each) for each in plain])), *(listed(each[-1]) for each in queued)]
 
 
 def _line(step: Step) -> str:
@@ -90,7 +96,9 @@ def _line(step: Step) -> str:
 
 def pose(drawn: Situation) -> Problem | None:
     plain, roomy, small = (list(_pending(drawn, room)) for room in (0, PLENTY, drawn.room))
-    if not plain[drawn.script.index(Step(Act.WAIT)) - 1] or roomy == small:
+    if len(rises([len(each) for each in plain])) == 1:
+        return None  # The call must take a signal, and another must come after it.
+    if not is_fair(lambda belief: _answers(drawn, belief), BELIEFS):
         return None
     armed = " and ".join(fd for fd in DESCRIPTORS if fd != drawn.late)
     text = f"""\
@@ -100,12 +108,16 @@ nothing, and its `sigtimedwait` accepts both signals.
 
 {numbered(map(_line, drawn.script))}
 
-The questions are about the signals that are pending after the last step. List them in the order
-in which the server would take them. Write a real-time signal as its descriptor."""
+When you list pending signals, put them in the order in which the server would take them. Write a
+real-time signal as its descriptor."""
     words = (*DESCRIPTORS, SIGIO)
-    queued = "Arming uses `F_SETSIG`, and the queue has {}. Which are pending?"
+    queued = "Arming uses `F_SETSIG`, and the queue has {}. Which are pending at the end?"
     questions = [
-        question("Arming does not use `F_SETSIG`. How many are pending?", Form.NUMBER),
+        question(
+            "Arming does not use `F_SETSIG`. In which steps does the number of pending signals "
+            "go up?",
+            Form.SET,
+        ),
         question(queued.format("plenty of room"), Form.SEQUENCE, words),
         question(queued.format(f"room for {drawn.room} real-time signals"), Form.SEQUENCE, words),
     ]

@@ -2,13 +2,14 @@
 
 from random import Random
 
-from autograder.problems.posing import answered, listed, question, table
+from autograder.problems.posing import answered, is_fair, listed, question, table
 from autograder.problems.problem import Difficulty, Form, Kind, Problem
 from autograder.problems.socket_model import socket_beliefs
 from autograder.problems.socket_script import Act
 from autograder.problems.socket_states import COLUMNS, Watched, watched
 
 ENTRIES, ASKED = 6, 4  # The first few entries each have a blank.
+_KEPT = {3: 1.0, 4: 0.3, 5: 0.35}  # the share of draws, by what poll returns
 FLAGS = ("POLLIN", "POLLOUT", "POLLERR", "POLLHUP")
 BELIEFS = {
     "only_asked": "You may be thinking that `poll` reports only what is in `events`. But it always "
@@ -25,16 +26,19 @@ BELIEFS = {
 type Situation = tuple[Watched, ...]
 
 
-def situation(random: Random) -> Situation:
-    acts = [Act.RESET, Act.HALF_CLOSE, Act.SEND, None, *random.choices([Act.SEND, None], k=2)]
-    random.shuffle(acts)
+def situation(random: Random) -> Situation | None:
+    acts = random.sample([Act.RESET, Act.HALF_CLOSE, Act.SEND, None], ASKED)
+    acts += random.choices([Act.SEND, None], k=ENTRIES - ASKED)
     numbers = random.sample([*range(4, 20), 1024, 1500, 2000], ENTRIES)
     usual = [("IN",), ("OUT",), ("IN", "OUT")]
     # Lab 04 does not say whether a socket that was reset is writable.
-    return tuple(
+    entries = tuple(
         watched(random, fd, random.choice([(), ("IN",)] if act is Act.RESET else usual), act)
         for fd, act in zip(numbers, acts, strict=True)
     )
+    # Left to chance, the count would mostly be the same. It is never that of all the entries.
+    count = sum(bool(_revents(each)) for each in entries)
+    return entries if random.random() < _KEPT.get(count, 0) else None
 
 
 def _revents(entry: Watched, belief: str = "") -> list[str]:
@@ -56,7 +60,12 @@ def _events(entry: Watched) -> str:
     return ", ".join(f"POLL{event}" for event in entry.events) or "0"
 
 
-def pose(entries: Situation) -> Problem:
+def pose(entries: Situation) -> Problem | None:
+    steps = sum(len(each.events) for each in entries)
+    if steps != KIND.difficulty.steps:
+        return None
+    if not is_fair(lambda belief: _answers(entries, belief), BELIEFS):
+        return None
     rows = ((each.fd, _events(each), *each.cells()) for each in entries)
     text = f"""\
 A Linux server calls `poll` with this array of TCP sockets, and a timeout of 0. Each client's action
@@ -81,16 +90,16 @@ has arrived, and the server has made no call on the socket since.
 {table(["`fd`", "True of the socket", "`revents`"], truths)}
 
 `poll` returns the number of entries that have any flag, which is {blanks[-1].answer}."""
-    return Problem(text, blanks, working, steps=sum(len(each.events) for each in entries))
+    return Problem(text, blanks, working, steps)
 
 
 KIND = Kind(
     name="poll_array",
     title="The array of poll",
     labs=("04",),
-    difficulty=Difficulty(steps=7, blanks=5, traps=6),
+    difficulty=Difficulty(steps=7, blanks=5, traps=7),
     beliefs=BELIEFS,
     tested_against="the kernel's poll, on TCP connections",
-    draw=lambda random: pose(situation(random)),
+    draw=lambda random: pose(drawn) if (drawn := situation(random)) else None,
 )
 KINDS = [KIND]

@@ -182,7 +182,8 @@ def _draw_phases(random: Random) -> Problem | None:
         "What is the order?"
     )
     return Problem(
-        f"{_SETTING} `busy(5)` computes for 5 ms, and prints nothing.\n\n{_code((read,))}",
+        f"{_SETTING} `busy(5)` computes for 5 ms, and prints nothing. The callback of "
+        f"`readFile` is an I/O callback.\n\n{_code((read,))}",
         answered([_ORDER, replace(_ORDER, ask=changed)], solve, _PHASE_BELIEFS),
         "A delay of 0 counts as 1 ms, so after `busy(5)` each timer is due. Call the iteration in "
         f"which the file's callback runs number 1.\n\n{by_phase(scripts[0])}\n\n"

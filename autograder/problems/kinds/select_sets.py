@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from random import Random
 
-from autograder.problems.posing import answered, listed, question, table
+from autograder.problems.posing import answered, is_fair, listed, question, table
 from autograder.problems.problem import Difficulty, Form, Kind, Problem
 from autograder.problems.socket_model import socket_beliefs
 from autograder.problems.socket_script import Act, Step
@@ -31,8 +31,13 @@ class Situation:
 
 
 def situation(random: Random) -> Situation:
-    numbers = [*sorted(random.sample(range(4, 30), 5)), random.choice([1023, 1024, 1030, 1500])]
-    acts = [Act.SEND, None, *random.choices([Act.SEND, Act.HALF_CLOSE, Act.RESET, None], k=3)]
+    highest = [
+        random.choice([*[random.randrange(30, 60)] * 3, 1023]),
+        random.choice([1024, 1024, 1030, 1500]),
+    ]
+    numbers = [*random.sample(range(4, 30), 4), *highest]
+    acts = [Act.SEND, None, random.choice([Act.HALF_CLOSE, Act.RESET])]
+    acts += random.choices([Act.SEND, Act.HALF_CLOSE, Act.RESET, None], k=2)
     asked = [("IN",), ("IN", "OUT")]
     sockets = [
         watched(random, fd, random.choice(asked + [("OUT",)] * (at > 1 and act != Act.RESET)), act)
@@ -55,7 +60,9 @@ def _answers(drawn: Situation, belief: str) -> list[str]:
     return [str(nfds), listed(reads), listed(writes), listed(again)]
 
 
-def pose(drawn: Situation) -> Problem:
+def pose(drawn: Situation) -> Problem | None:
+    if not is_fair(lambda belief: _answers(drawn, belief), BELIEFS):
+        return None
     names = {"IN": "read", "OUT": "write"}
     rows = (
         (each.fd, ", ".join(names[e] for e in each.events), *each.cells()) for each in drawn.sockets
@@ -93,7 +100,7 @@ KIND = Kind(
     name="select_sets",
     title="The sets of select",
     labs=("03",),
-    difficulty=Difficulty(steps=9, blanks=4, traps=6),
+    difficulty=Difficulty(steps=9, blanks=4, traps=7),
     beliefs=BELIEFS,
     tested_against="the kernel's select, on TCP connections",
     draw=lambda random: pose(situation(random)),

@@ -1,12 +1,12 @@
-"""Lab 12: how many queries reach the backend, with a cache, with coalescing, and with both."""
+"""Lab 12: which requests reach the backend, with a cache, with coalescing, and with both."""
 
 from dataclasses import dataclass
 from random import Random
 
-from autograder.problems.posing import answered, listed, question, table
+from autograder.problems.posing import answered, is_fair, listed, question, table
 from autograder.problems.problem import Difficulty, Form, Kind, Problem
 
-_NAMES = tuple("ABCDEFGHJ")
+_NAMES = tuple("ABCDEFG")
 
 _BELIEFS = {
     "cache_is_enough": "You may be thinking that a cache alone lets only the first miss through. "
@@ -95,19 +95,33 @@ def _run(drawn: Situation, design: _Design, belief: str) -> dict[Request, _Serve
 
 
 def situation(random: Random) -> Situation | None:
-    times = [0, *sorted(random.sample(range(10, 160, 10), len(_NAMES) - 1))]
-    keys = random.sample("xxxxxxyyy", len(_NAMES))
-    fails_from = random.choice(times[:-2]) // 10 * 10 - 5
-    drawn = Situation(
-        tuple(map(Request, _NAMES, times, keys)),
-        takes=random.choice([25, 35]),
-        keep_for=random.choice([30, 40, 50]),
-        failing=range(max(fails_from, 0), fails_from + random.choice([20, 30])),
-    )
-    served = _run(drawn, _DESIGNS[-1], "").values()
-    has_a_hit = any(each.how == "hit" for each in served)
-    shares_an_error = any(each.how == "join" and each.query.fails for each in served)
-    return drawn if has_a_hit and shares_an_error else None
+    """One key has a failure that is shared, and a value that is used and expires, in any order."""
+    takes, keep_for = random.choice([25, 35]), random.choice([30, 40, 50])
+
+    def between(low: int, high: int) -> int:
+        return random.randrange(low // 10 * 10 + 10, high + 1, 10)
+
+    def failure(start: int) -> list[int]:
+        ends = start + takes
+        return [between(start, ends), between(ends, ends + keep_for)]
+
+    def value(start: int) -> list[int]:
+        expires = start + takes + keep_for
+        hit = between(start + takes + 10, expires)
+        return [hit, between(expires, hit + keep_for)]
+
+    times, fails_at = [random.choice([0, 10])], 0
+    for story in random.sample([failure, value], 2):
+        fails_at = times[-1] if story is failure else fails_at
+        times += story(times[-1])
+    main, other = random.sample("xy", 2)
+    keys = dict.fromkeys(times, main)
+    free = [time for time in range(0, times[-1] + 20, 10) if time not in keys]
+    keys |= zip(random.sample(free, 2), [other, random.choice("xy")], strict=True)
+    if 0 not in keys:
+        return None
+    requests = (Request(e, time, keys[time]) for e, time in zip(_NAMES, sorted(keys), strict=True))
+    return Situation(tuple(requests), takes, keep_for, range(max(fails_at - 5, 0), fails_at + 5))
 
 
 def _text(drawn: Situation) -> str:
@@ -139,23 +153,21 @@ def _cell(served: _Served, design: _Design) -> str:
     return f"**query**: value at {query.ends}"
 
 
-def pose(drawn: Situation) -> Problem:
+def pose(drawn: Situation) -> Problem | None:
+    def solve(belief: str) -> list[str]:
+        runs = (_run(drawn, design, belief) for design in _DESIGNS)
+        return [listed(e.name for e, its in run.items() if its.how == "query") for run in runs]
+
+    if not is_fair(solve, _BELIEFS):
+        return None
     asks = [
-        question(
-            "With a cache and no coalescing, how many queries reach the backend?", Form.NUMBER
-        ),
-        question("With coalescing and no cache, how many queries reach the backend?", Form.NUMBER),
-        question(
-            "With both, as in lab 12's `Cache`, how many queries reach the backend?", Form.NUMBER
-        ),
-        question("With both, which requests get an error?", Form.SET, _NAMES),
+        question(f"With {design}, which requests send a query to the backend?", Form.SET, _NAMES)
+        for design in (
+            "a cache and no coalescing",
+            "coalescing and no cache",
+            "both, as in lab 12's `Cache`",
+        )
     ]
-
-    def solve(belief: str) -> list[object]:
-        runs = [_run(drawn, design, belief) for design in _DESIGNS]
-        counts = [sum(each.how == "query" for each in run.values()) for run in runs]
-        return [*counts, listed(e.name for e, served in runs[-1].items() if served.query.fails)]
-
     runs = {design: _run(drawn, design, "") for design in _DESIGNS}
     rows = [
         [f"{e.name}: {e.key} at {e.time}", *(_cell(run[e], design) for design, run in runs.items())]
@@ -171,9 +183,9 @@ def pose(drawn: Situation) -> Problem:
 
 KIND = Kind(
     "stampede",
-    "How many queries reach the backend?",
+    "Which requests reach the backend?",
     ("12",),
-    Difficulty(steps=27, blanks=4, traps=5),
+    Difficulty(steps=21, blanks=3, traps=6),
     _BELIEFS,
     "the reference solution's coalescer and cache, on a virtual clock",
     lambda random: pose(drawn) if (drawn := situation(random)) else None,

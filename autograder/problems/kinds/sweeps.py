@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from random import Random
 
-from autograder.problems.posing import answered, listed, question, table
+from autograder.problems.posing import answered, is_fair, listed, question, table
 from autograder.problems.problem import Difficulty, Form, Kind, Problem
 from autograder.problems.socket_model import EAGAIN, ECONNRESET, Socket, socket_beliefs
 from autograder.problems.socket_script import Act, Script, Step
@@ -37,15 +37,16 @@ class Turn:
 
 def situation(random: Random) -> Situation:
     before: list[list[Step]] = [[] for _ in range(SWEEPS)]
-    for who in CLIENTS:
-        end = random.choice([Act.HALF_CLOSE, Act.HALF_CLOSE, Act.RESET, None])
+    first, second, roomy = random.sample(CLIENTS, len(CLIENTS))
+    ends = {first: Act.HALF_CLOSE, second: Act.RESET, roomy: random.choice([Act.HALF_CLOSE, None])}
+    for who, end in ends.items():
         last = random.choice([1, 2]) if end is Act.HALF_CLOSE else SWEEPS - 1
         for at in range(last + (end is not Act.RESET)):
             if random.random() < 0.5:
                 before[at].append(Step(Act.SEND, who, random.choice([100, 100, 200, 300])))
         if end:
             before[last].append(Step(end, who))
-    return Situation("".join(sorted(random.sample(CLIENTS, 2))), tuple(map(tuple, before)))
+    return Situation("".join(sorted([first, second])), tuple(map(tuple, before)))
 
 
 def _turns(drawn: Situation, who: str, belief: str = "") -> Iterator[Turn]:
@@ -72,12 +73,17 @@ def _answers(drawn: Situation, belief: str) -> list[str]:
 
 
 def pose(drawn: Situation) -> Problem | None:
+    steps = sum(map(len, drawn.before)) + SWEEPS * len(CLIENTS)
+    if steps != KIND.difficulty.steps:
+        return None
     turns = {who: list(_turns(drawn, who)) for who in CLIENTS}
     for who, its in turns.items():
         if Step(Act.RESET, who) in drawn.before[-1] and its[-1].result != ECONNRESET:
             return None  # The labs do not say what a reset does to unread bytes.
         if any(turn.result == "0" for turn in its[:-1]):
             return None  # A server would not read again.
+    if not is_fair(lambda belief: _answers(drawn, belief), BELIEFS):
+        return None
 
     def deeds(steps: Script, who: str) -> str:
         return ", then ".join(step.deed() for step in steps if step.who == who) or "nothing"
@@ -92,8 +98,11 @@ At first, nothing is unread and the server has no unsent bytes. But the sockets 
 {" and ".join(drawn.full)} have **no room to send**, and get none, because those clients are not
 reading just now. The other socket has plenty. What a client does arrives before the sweep begins.
 
-{table(["Before sweep", *CLIENTS], rows)}"""
-    ask = "What does `recv` give for {} in sweeps 1, 2 and 3?"
+{table(["Before sweep", *CLIENTS], rows)}
+
+The result of a call is the number that it returns. If it fails, give the name of its error, and
+not -1."""
+    ask = "What is the result of `recv` for {} in sweeps 1, 2 and 3?"
     questions = [
         *(question(ask.format(who), Form.SEQUENCE, RESULTS) for who in CLIENTS),
         question(
@@ -113,14 +122,14 @@ reading just now. The other socket has plenty. What a client does arrives before
 Each `send` to {" or ".join(drawn.full)} takes nothing, so those bytes stay unsent. A connection has
 finished when it has failed, or when `recv` has returned 0 and no bytes are unsent."""
     blanks = answered(questions, lambda belief: _answers(drawn, belief), BELIEFS)
-    return Problem(text, blanks, working, steps=sum(map(len, drawn.before)) + SWEEPS * len(CLIENTS))
+    return Problem(text, blanks, working, steps)
 
 
 KIND = Kind(
     name="sweeps",
     title="Three sweeps",
     labs=("02",),
-    difficulty=Difficulty(steps=15, blanks=4, traps=5),
+    difficulty=Difficulty(steps=15, blanks=4, traps=7),
     beliefs=BELIEFS,
     tested_against="the kernel, on nonblocking TCP sockets",
     draw=lambda random: pose(situation(random)),

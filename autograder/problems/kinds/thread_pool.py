@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from random import Random
 
-from autograder.problems.posing import answered, question, table
+from autograder.problems.posing import answered, is_fair, question, table
 from autograder.problems.problem import Difficulty, Form, Kind, Problem
 
-_NAMES = "ABCDEFGH"
+_NAMES = "ABCDEFG"
 
 _BELIEFS = {
     "all_in_the_pool": "You may be thinking that sockets and timers need a free worker. But the "
@@ -74,30 +74,38 @@ def _run(workers: int, events: tuple[Event, ...], belief: str) -> dict[Event, _C
 
 
 def situation(random: Random) -> Situation | None:
+    """The blocked time ends with a 5, and begins at no other event: so there is no tie with it."""
     workers = random.choice([2, 3])
-    kinds = ["pool"] * 3 + random.sample(["pool", "pool", "sync", "echo", "timer"], 5)
-    times = [0, *sorted(random.sample(range(10, 130, 10), len(kinds) - 1))]
-    # The blocked time ends with a 5, and begins at no other event: so there is no tie with it.
-    takes = {"pool": range(20, 130, 10), "sync": range(25, 65, 10)}
+    later = ["pool"] * (4 - workers) + ["sync", random.choice(["echo", "timer"])]
+    kinds = ["pool"] * (workers + 1) + random.sample(later, len(later))
+    times = [0, *sorted(random.sample(range(10, 100, 10), len(kinds) - 1))]
+    takes = {"pool": range(20, 140, 10), "sync": range(25, 65, 10)}
     events = tuple(
         Event(name, time, kind, random.choice(takes.get(kind, [0])))
         for name, time, kind in zip(_NAMES, times, kinds, strict=True)
     )
+    [sync] = [each for each in events if each.kind == "sync"]
+    [light] = [each for each in events if not each.takes]
+    if sync.time < light.time < sync.time + sync.takes:
+        return None  # It would have the same answer as the job whose `done` waits.
     courses = _run(workers, events, "")
     jobs = [each for each in events if each.kind == "pool"]
-    [sync] = [each for each in events if each.kind == "sync"]
-    light = [each for each in events if not each.takes]
-    if any(courses[job].ended == sync.time for job in jobs):
+    if _steps(courses) != KIND.difficulty.steps or any(courses[e].ended == sync.time for e in jobs):
         return None
-    if sum(courses[each].seen > each.time for each in light) != 1:
+    held = [job for job in jobs if courses[job].finished > courses[job].ended]
+    others = [job for job in jobs if job not in held]
+    if not held or len(others) < 2:
         return None
-    delayed = [job for job in jobs if courses[job].finished > job.time + job.takes]
-    if len(delayed) < 2:
-        return None
-    asked = sorted([*light, *random.sample(delayed, 2)], key=events.index)
-    if len({courses[each].finished for each in asked}) < 3:
-        return None
-    return Situation(workers, events, tuple(asked))
+    asked = [light, random.choice(held), *random.sample(others, 2)]
+    return Situation(workers, events, tuple(sorted(asked, key=events.index)))
+
+
+def _steps(courses: dict[Event, _Course]) -> int:
+    """The events, and their waits."""
+    return sum(
+        1 + (its.seen > e.time) + (its.started > its.seen) + (its.finished > its.ended)
+        for e, its in courses.items()
+    )
 
 
 def _what(event: Event) -> str:
@@ -119,7 +127,13 @@ def _story(event: Event, course: _Course) -> str:
     return "; ".join(parts) or "the loop is free, and needs no worker"
 
 
-def pose(drawn: Situation) -> Problem:
+def pose(drawn: Situation) -> Problem | None:
+    def solve(belief: str) -> list[int]:
+        theirs = _run(drawn.workers, drawn.events, belief)
+        return [theirs[each].finished for each in drawn.asked]
+
+    if not is_fair(solve, _BELIEFS):
+        return None
     courses = _run(drawn.workers, drawn.events, "")
     rows = [[each.name, each.time, _what(each)] for each in drawn.events]
     text = (
@@ -137,20 +151,12 @@ def pose(drawn: Situation) -> Problem:
         for each in drawn.asked
     ]
 
-    def solve(belief: str) -> list[int]:
-        theirs = _run(drawn.workers, drawn.events, belief)
-        return [theirs[each].finished for each in drawn.asked]
-
     stories = [[e.name, _story(e, course), course.finished] for e, course in courses.items()]
-    waits = sum(
-        (its.seen > e.time) + (its.started > its.seen) + (its.finished > its.ended)
-        for e, its in courses.items()
-    )
     return Problem(
         text,
         answered(asks, solve, _BELIEFS),
         table(["Event", "What becomes of it", "Finished at"], stories),
-        steps=len(courses) + waits,
+        steps=_steps(courses),
     )
 
 
@@ -158,7 +164,7 @@ KIND = Kind(
     "thread_pool",
     "Who waits for the pool, and who for the loop?",
     ("11",),
-    Difficulty(steps=13, blanks=4, traps=4),
+    Difficulty(steps=11, blanks=4, traps=6),
     _BELIEFS,
     "the reference solution's thread pool and loop, with real threads and a virtual clock",
     lambda random: pose(drawn) if (drawn := situation(random)) else None,

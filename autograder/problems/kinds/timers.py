@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from random import Random
 
-from autograder.problems.posing import answered, listed, question, table
+from autograder.problems.posing import answered, is_fair, listed, question, table
 from autograder.problems.problem import Difficulty, Form, Kind, Problem
 
 RUNS = 3  # of the interval
@@ -153,6 +153,8 @@ def pose(timers: Situation) -> Problem | None:
             listed(each.timeout for each in run.passes),
         ]
 
+    if not is_fair(solve, _BELIEFS):
+        return None
     asks = [
         question(
             "In what order do the callbacks run? Name a timer each time.", Form.SEQUENCE, _NAMES
@@ -176,7 +178,7 @@ KIND = Kind(
     "timers",
     "When do the timers fire?",
     ("09",),
-    Difficulty(steps=11, blanks=3, traps=5),
+    Difficulty(steps=11, blanks=3, traps=6),
     _BELIEFS,
     "the reference solution's timers and loop, on a virtual clock",
     lambda random: pose(situation(random)),

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from random import Random
 
-from autograder.problems.posing import answered, numbered, question
+from autograder.problems.posing import answered, question
 from autograder.problems.problem import Difficulty, Form, Kind, Problem
-from autograder.problems.server_traces import CHUNK, EDGE, LEVEL, Trace, names, with_epoll
+from autograder.problems.server_traces import CHUNK, EDGE, LEVEL, Call, Trace, names, with_epoll
 from autograder.problems.socket_script import Act, Script, Step
 
 CALLS = ("epoll_wait", "recv", "send", "close")
@@ -23,9 +23,13 @@ BELIEFS = {
 _MISTAKEN = {("eagain_is_edge", LEVEL): EDGE, ("reports_once", EDGE): LEVEL}
 _EVIDENCE = {
     LEVEL: "The last wait reports {0} again, though nothing new has arrived. So the socket is "
-    "level-triggered. The server can wait after each read, since the wait reports what is left.",
+    "level-triggered.",
     EDGE: "{0} is reported as writable, and stays so, yet the next wait sleeps until bytes arrive. "
-    "So the socket is edge-triggered. The server must read until `EAGAIN`, or until it gets 0.",
+    "So the socket is edge-triggered.",
+}
+_RULE = {
+    LEVEL: "A level-triggered server can wait after each read, as the wait reports what is left.",
+    EDGE: "An edge-triggered server must read until `EAGAIN`, or until it gets 0.",
 }
 
 
@@ -33,6 +37,7 @@ _EVIDENCE = {
 class Situation:
     model: str
     script: Script
+    supposed: tuple[str, ...]  # the model to answer for, in each step that is asked about
 
 
 def situation(random: Random) -> Situation:
@@ -44,7 +49,8 @@ def situation(random: Random) -> Situation:
         for who, size in zip(random.sample("AB", 2), sizes, strict=True)
     )
     before = (Step(Act.CONNECT, old), Step(Act.CONNECT, new), Step(Act.SEND, new, large[0]))
-    return Situation(random.choice([LEVEL, EDGE]), (*before, *asked))
+    models = [LEVEL, EDGE]
+    return Situation(random.choice(models), (*before, *asked), tuple(random.sample(models, 2)))
 
 
 def _model_shown(trace: Trace) -> str:
@@ -52,10 +58,16 @@ def _model_shown(trace: Trace) -> str:
     return LEVEL if sum(call.name == "epoll_wait" for call in trace[SHOWN][-1]) > 1 else EDGE
 
 
+def _asked_calls(drawn: Situation, belief: str = "") -> list[list[Call]]:
+    return [
+        list(with_epoll(drawn.script, model, belief))[at]
+        for at, model in enumerate(drawn.supposed, SHOWN.stop)
+    ]
+
+
 def _answers(drawn: Situation, belief: str) -> list[str]:
     shown = _model_shown(list(with_epoll(drawn.script, drawn.model)))
-    named = _MISTAKEN.get((belief, shown), shown)
-    return [named, *map(names, list(with_epoll(drawn.script, named, belief))[SHOWN.stop :])]
+    return [_MISTAKEN.get((belief, shown), shown), *map(names, _asked_calls(drawn, belief))]
 
 
 def _listing(script: Script, trace: Trace) -> str:
@@ -68,8 +80,8 @@ def _listing(script: Script, trace: Trace) -> str:
 def pose(drawn: Situation) -> Problem | None:
     script, trace = drawn.script, list(with_epoll(drawn.script, drawn.model))
     asked = script[SHOWN.stop :]
-    if all(step.act is Act.SEND for step in asked):
-        return None  # Both answers could be copied from the trace.
+    if names(trace[SHOWN][-1]) in _answers(drawn, ""):
+        return None  # That answer could be copied from the trace.
     text = f"""\
 This is a trace of a correct echo server on epoll. It shows each call **when it returns**, and hides
 the flags of `epoll_ctl`. A socket has its client's name, and {script[0].who} is already connected.
@@ -77,18 +89,29 @@ A `#` line is what a client does while the server sleeps. All its bytes arrive t
 
 {_listing(script, trace)}
 
-Each `recv` has room for {CHUNK:,} bytes, and one `send` sends them back. After that `send`, the
-server goes back to `epoll_wait` if it is sure to miss nothing that way. If not, it calls `recv`
-again. It does not use `EPOLLRDHUP`, and its waits have no time limit. Next, two things happen.
-
-{numbered(f"{step.who} {step.deed()}." for step in asked)}"""
-    ask = "Which calls return after event {}, until the server sleeps? Leave out `epoll_ctl`."
-    questions = [
-        question("Are the clients' sockets level- or edge-triggered?", Form.CHOICE, (LEVEL, EDGE)),
-        *(question(ask.format(number), Form.SEQUENCE, CALLS) for number in (1, 2)),
+Now think of two such servers, one level-triggered and one edge-triggered. Each `recv` has room for
+{CHUNK:,} bytes, and one `send` sends them back. After that `send`, a server goes back to
+`epoll_wait` if it is sure to miss nothing that way. If not, it calls `recv` again. Neither uses
+`EPOLLRDHUP`, and their waits have no time limit. Each is asleep, with A and B connected and nothing
+unread. Give the **names** of the calls that return, in order, until the server sleeps again. Leave
+out `epoll_ctl`."""
+    events = [
+        f"On the {model}-triggered server, {step.who} {step.deed()}."
+        for model, step in zip(drawn.supposed, asked, strict=True)
     ]
-    lines = (", ".join(f"`{call}`" for call in calls) for calls in trace[SHOWN.stop :])
-    working = f"{_EVIDENCE[drawn.model].format(script[1].who)}\n\n{numbered(lines)}"
+    questions = [
+        question(
+            "In the trace, are the clients' sockets level- or edge-triggered?",
+            Form.CHOICE,
+            (LEVEL, EDGE),
+        ),
+        *(question(f"{event} Which calls return?", Form.SEQUENCE, CALLS) for event in events),
+    ]
+    lines = (
+        f"- {_RULE[model]} So: {', '.join(f'`{call}`' for call in calls)}"
+        for model, calls in zip(drawn.supposed, _asked_calls(drawn), strict=True)
+    )
+    working = "\n".join([_EVIDENCE[drawn.model].format(script[1].who), "", *lines])
     blanks = answered(questions, lambda belief: _answers(drawn, belief), BELIEFS)
     echoes = sum(call.name == "send" for calls in trace for call in calls)
     return Problem(text, blanks, working, steps=len(script) + echoes)
@@ -98,7 +121,7 @@ KIND = Kind(
     name="trace_of_epoll",
     title="Level or edge: whose trace is this?",
     labs=("06",),
-    difficulty=Difficulty(steps=10, blanks=3, traps=2),
+    difficulty=Difficulty(steps=10, blanks=3, traps=3),
     beliefs=BELIEFS,
     tested_against="traces of the reference solution's servers, under strace",
     draw=lambda random: pose(situation(random)),

@@ -1,9 +1,9 @@
 """Lab 02: from a trace, tell an iterative server, one with threads and a nonblocking one apart."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
-from autograder.problems.posing import answered, numbered, question
+from autograder.problems.posing import all_differ, answered, numbered, question
 from autograder.problems.problem import Difficulty, Form, Kind, Problem
 from autograder.problems.server_traces import (
     ITERATIVE,
@@ -66,15 +66,13 @@ def situation(random: Random) -> Situation:
 
     stories = ([send(first)], [Step(Act.CONNECT, second), send(second)], [send(first)])
     shown = (Step(Act.CONNECT, first), *interleaved(random, stories))
-    later = random.choice(
-        [
-            [send(first)],
-            [send(second)],
-            [Step(Act.CONNECT, third)],
-            [Step(Act.HALF_CLOSE, second)],
-        ]
-    )
-    asked = interleaved(random, ([Step(Act.HALF_CLOSE, first)], later))
+
+    def ending(who: str) -> Step:
+        last_words = replace(send(who), act=Act.SEND_AND_HALF_CLOSE)
+        return random.choice([Step(Act.HALF_CLOSE, who), last_words])
+
+    other = random.choice([send(second), Step(Act.CONNECT, third), ending(second)])
+    asked = random.sample([ending(first), other], 2)
     return Situation(random.choice(MODELS), (*shown, *asked))
 
 
@@ -101,7 +99,7 @@ def _listing(script: Script, trace: Trace) -> str:
 
 def pose(drawn: Situation) -> Problem | None:
     asked = drawn.script[SHOWN:]
-    if asked[0].act is Act.HALF_CLOSE and asked[1].who == asked[0].who:
+    if not all_differ(_answers(drawn, "")):
         return None
     trace = list(without_a_wait(drawn.script, drawn.model))
     text = f"""\

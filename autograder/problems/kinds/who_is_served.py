@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from random import Random
 
-from autograder.problems.posing import answered, listed, numbered, question, table
+from autograder.problems.posing import answered, is_fair, listed, numbered, question, table
 from autograder.problems.problem import Difficulty, Form, Kind, Problem
 from autograder.problems.socket_script import Act, Script, Step, interleaved
 
@@ -74,8 +74,7 @@ def pose(script: Script) -> Problem | None:
         has_sent = Step(Act.SEND, step.who, 1) in script
         if step.act is Act.LEAVE and has_sent and step.who not in moments[at].echoed:
             return None  # Its echo would be sent after it had gone.
-    early, *others = _answers(script, "")
-    if early in others:
+    if not is_fair(lambda belief: _answers(script, belief), BELIEFS):
         return None
     text = f"""\
 Five clients use an echo server whose sockets are blocking. Its listen queue has room for all of

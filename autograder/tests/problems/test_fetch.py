@@ -45,9 +45,11 @@ def played(drawn, shared, closer, start, settle):
             sent_at.setdefault(request, now)
         if now > drawn.bursts[-1].time and made == answered:
             break
-    used = [{e.connection for e in sent_at if bursts[e.path].host == host} for host in fetch.HOSTS]
+    used = {h: {e.connection for e in sent_at if bursts[e.path].host == h} for h in fetch.HOSTS}
+    late = Counter(bursts[e.path].host for e, time in sent_at.items() if time > bursts[e.path].time)
     last = max(time for request, time in sent_at.items() if bursts[request.path] == drawn.asked)
-    return [*map(len, used), last + fetch.TAKES]
+    opened = [len(used[host]) for host in (drawn.quiet, fetch.CLOSER)]
+    return [*opened, late[drawn.asked.host], last + fetch.TAKES]
 
 
 def test_the_references_browser_gives_the_answers(workspace):
@@ -67,7 +69,8 @@ def test_the_references_browser_gives_the_answers(workspace):
 
             servers = [browser.origin().listen(), browser.origin().listen()]
             answers = played(drawn, *servers, start, settle)
-            assert sum(len(each.connections) for each in servers) == sum(answers[:-1])
+            for server in servers:  # It opened no connection that it did not use.
+                assert len(server.connections) == len({e.connection for e in server.requests})
             return answers
 
     compare(fetch, real, share=0.1)

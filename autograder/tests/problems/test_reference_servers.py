@@ -152,11 +152,16 @@ def test_traces_without_a_wait(commands, tmp_path):
 
 
 def test_traces_of_epoll(commands, tmp_path):
-    def answers(situation):
+    def trace_of(situation):
         whole = real_trace(commands, tmp_path / "log", situation)
         trace = [[call for call in calls if not call.who.startswith("DEL")] for calls in whole]
         modelled = server_traces.with_epoll(situation.script, situation.model)
         assert renumbered(trace) == renumbered(modelled)
-        return [situation.model, *map(server_traces.names, trace[trace_of_epoll.SHOWN.stop :])]
+        return trace
+
+    def answers(situation):
+        asked = enumerate(situation.supposed, trace_of_epoll.SHOWN.stop)
+        calls = [trace_of(replace(situation, model=model))[at] for at, model in asked]
+        return [situation.model, *map(server_traces.names, calls)]
 
     compare(trace_of_epoll, answers, share=0.5)

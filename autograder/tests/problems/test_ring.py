@@ -40,7 +40,7 @@ def results(script):
                     uring.io_uring_prep_recv(entry, ends[step.who].fileno(), buffer, size, 0)
                 else:
                     uring.io_uring_prep_cancel64(entry, label, 0)
-                    label = ctypes.c_uint64(0)
+                    label = ctypes.c_uint64(ord(step.who.lower()))
                 uring.io_uring_sqe_set_data64(entry, label)
             # This thread finishes the ring's work on its way out of any system call.
             net.deliver()

@@ -50,7 +50,8 @@ def real_stampede(player, drawn):
     words = [drawn.takes, drawn.keep_for, drawn.failing.start, drawn.failing.stop]
     words += [f"{each.name} {each.time} {each.key}" for each in drawn.requests]
     runs = [play(player, "stampede", each, *words) for each in ("cache", "coalescing", "both")]
-    return [*(len(run["query"]) for run in runs), listed(name for name, _ in runs[-1]["error"])]
+    senders = {(each.key, each.time): each.name for each in drawn.requests}
+    return [listed(senders[query] for query in run["query"]) for run in runs]
 
 
 def real_gateway(player, drawn):

@@ -7,6 +7,7 @@ import resource
 import signal
 import struct
 import subprocess
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -73,10 +74,12 @@ def pending_after(situation, number, room):
 def answers(situation):
     count_signals_alone()
     signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)
-    plain = pending_after(situation, 0, pending_signals.PLENTY)
+    script = situation.script
+    starts = (replace(situation, script=script[: at + 1]) for at in range(len(script)))
+    plain = [len(pending_after(each, 0, pending_signals.PLENTY)) for each in starts]
     rooms = (pending_signals.PLENTY, situation.room)
     queued = (pending_after(situation, signal.SIGRTMIN, room) for room in rooms)
-    return [str(len(plain)), *map(listed, queued)]
+    return [listed(pending_signals.rises(plain)), *map(listed, queued)]
 
 
 def test_pending_signals():

@@ -3,9 +3,10 @@
 import os
 import socket
 
-from autograder.problems.kinds import byte_stream, descriptor_numbers, sweeps
+from autograder.problems.kinds import byte_stream, descriptor_numbers, stream_endings, sweeps
 from autograder.problems.posing import listed
 from autograder.problems.socket_script import Act
+from autograder.problems.stream_calls import WAITS
 from autograder.tests.problems.comparing import compare
 from autograder.tests.problems.loopback import Loopback, result_of
 
@@ -21,11 +22,15 @@ def stream_results(script):
                 results.append(result_of(ends[step.who].recv, step.size))
             else:
                 results.append(result_of(ends[step.who].send, bytes(step.size)))
-    return [byte_stream.WAITS if each == "EAGAIN" else each for each in results]
+    return [WAITS if each == "EAGAIN" else each for each in results]
 
 
 def test_a_stream_of_bytes():
     compare(byte_stream, stream_results)
+
+
+def test_a_half_close_and_a_reset():
+    compare(stream_endings, stream_results)
 
 
 def numbers_given(script):
