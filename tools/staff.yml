@@ -8,6 +8,7 @@ dependencies:
   - beautifulsoup4=4.15
   - bubblewrap=0.11
   - defusedxml=0.7  # openpyxl uses it, if it is there
+  - markdown-it-py=4.2
   - numpy=2.5
   - openpyxl=3.1
   - pygments=2.21
