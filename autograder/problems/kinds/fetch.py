@@ -101,7 +101,7 @@ def _text(drawn: Situation) -> str:
         f"\n\n{table(['Time (ms)', 'Fetches', 'Host'], rows)}\n\n"
         f"`{SHARDS[0]}` and `{SHARDS[1]}` are two names of one server, with one IP address. That "
         f"server never closes a connection. `{CLOSER}` is another server, and each of its "
-        "responses says `Connection: close`.\n\n"
+        "responses says `Connection: close`: it is the last on its connection.\n\n"
         f"A response is complete {TAKES} ms after its request is sent, and the page reads it at "
         "once. Nothing else takes any time, not even connecting. No timeout is reached."
     )

@@ -103,7 +103,8 @@ class _Gateway:
                 parts.append(f"{self._queued[name]:,} KiB now wait for {name}.")
         skipped = sender if self._belief == "not_the_sender" else ""
         self.sent_to[event] = [e for e in members if e not in self.dropped and e != skipped]
-        return " ".join([f"Sent to {', '.join(self.sent_to[event])}.", *parts])
+        what = "All are sent" if event.does == "large" and event.count > 1 else "Sent"
+        return " ".join([f"{what} to {', '.join(self.sent_to[event])}.", *parts])
 
 
 def situation(random: Random) -> Situation | None:

@@ -29,7 +29,10 @@ _CALLS = {
     "io": 'require("fs").readFile(__filename, ',
 }
 _ORDER = question("In what order does it print the letters?", Form.SEQUENCE, _LETTERS)
-_SETTING = "Node 22 or later runs this program as a CommonJS script (`node order.cjs`)."
+_SETTING = (
+    "Node 22 or later runs this program as its main script (`node order.cjs`). "
+    "`Promise.resolve()` gives a promise that is already resolved."
+)
 
 _LOOPS: dict[str, type[Loop]] = {
     "microtasks_first": wrong_loops.MicrotasksFirst,
@@ -150,7 +153,10 @@ def _draw_queues(random: Random) -> Problem | None:
         loop = _LOOPS.get(belief, Loop)
         return [order_on(loop, Script(each)) for each in (first, _without_ticks(first))]
 
-    changed = "Now each `process.nextTick` is changed to `queueMicrotask`. What is the order?"
+    changed = (
+        "Now each `process.nextTick` is changed to `queueMicrotask`, which queues a microtask. "
+        "What is the order?"
+    )
     return Problem(
         f"{_SETTING}\n\n{_code(ops)}",
         answered([_ORDER, replace(_ORDER, ask=changed)], solve, _QUEUE_BELIEFS),

@@ -136,7 +136,8 @@ def _text(drawn: Situation) -> str:
         f"{drawn.failing.start} and {drawn.failing.stop} ms (inclusive), the answer is an error. "
         "Nothing else takes any time, no load times out, and no client asks again.\n\n"
         "The cache and the coalescing follow the rules of lab 12. Each value that arrives is "
-        f"stored in the cache, if there is one, and expires {drawn.keep_for} ms later."
+        f"stored in the cache, if there is one, in place of any older value. It expires "
+        f"{drawn.keep_for} ms later."
     )
 
 

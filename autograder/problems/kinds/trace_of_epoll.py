@@ -93,8 +93,8 @@ Now think of two such servers, one level-triggered and one edge-triggered. Each 
 {CHUNK:,} bytes, and one `send` sends them back. After that `send`, a server goes back to
 `epoll_wait` if it is sure to miss nothing that way. If not, it calls `recv` again. Neither uses
 `EPOLLRDHUP`, and their waits have no time limit. Each is asleep, with A and B connected and nothing
-unread. Give the **names** of the calls that return, in order, until the server sleeps again. Leave
-out `epoll_ctl`."""
+unread. Give the **names** of the calls that return, even with an error, in order, until the server
+sleeps again. Leave out `epoll_ctl`."""
     events = [
         f"On the {model}-triggered server, {step.who} {step.deed()}."
         for model, step in zip(drawn.supposed, asked, strict=True)

@@ -68,6 +68,13 @@ def _line(step: Step) -> str:
     return f"{step.who} {'sends a line' if step.act is Act.SEND else step.deed()}"
 
 
+def _queue(so_far: Script, moment: Moment) -> str:
+    """A client that closes its socket stays in the queue until the server accepts it."""
+    arrived = [step.who for step in so_far if step.act is Act.CONNECT]
+    behind = arrived[arrived.index(moment.present[0]) + 1 :] if moment.present else []
+    return listed(who if who in moment.present else f"{who} (closed)" for who in behind)
+
+
 def pose(script: Script) -> Problem | None:
     moments = list(_moments(script, threads=False))
     for at, step in enumerate(script):
@@ -89,7 +96,7 @@ In your answers, count a client that had its echo and then left."""
         f"The server has a thread for each client. Who has had an echo after step {EARLY}?",
     )
     rows = (
-        (f"{n}. {_line(step)}", listed(e.present[:1]), listed(e.present[1:]), listed(e.echoed))
+        (f"{n}. {_line(step)}", listed(e.present[:1]), _queue(script[:n], e), listed(e.echoed))
         for n, (step, e) in enumerate(zip(script, moments, strict=True), 1)
     )
     working = f"""\
