@@ -12,7 +12,7 @@ from autograder.course.labs import all_labs, with_earlier
 from autograder.model.digests import digest
 from autograder.paths import ENVIRONMENT, ROOT, cache_folder
 
-TURNS = 16  # A rotated test runs in one of every so many commits.
+TURNS = 20  # A rotated test runs in one of every so many commits.
 
 
 def add_options(parser):
