@@ -1,7 +1,8 @@
 """The reference's earlier labs as a student edition has them: headers and libraries, no source.
 
-A header is the starter's. If a task is inside it, because it is a template, its private part and
-its definitions come from reference/NN/compiled/NAME.tail. Those call code that is compiled.
+A header is the starter's, with the reference's data members. If a task is inside it, because it is
+a template, its private part and its definitions come from reference/NN/compiled/NAME.tail. Those
+call code that is compiled.
 """
 
 import os
@@ -15,7 +16,7 @@ from autograder.build import objects, recipe
 from autograder.course import borrowing
 from autograder.course.labs import earlier_labs, with_earlier
 from autograder.course.sources import read_tree
-from autograder.course.starters import starter_of
+from autograder.course.starters import starter_of, with_its_own_members
 from autograder.errors import UsageError
 from autograder.model.cpp_files import HEADERS
 from autograder.model.lab import Lab
@@ -114,7 +115,7 @@ def _without_helpers(lab: Lab, name: str) -> str:
     declarations = re.sub(r"//.*", "", "".join(_HELPERS.findall(text))).split(";")
     if not all(_FUNCTION.fullmatch(each) for each in declarations if each.strip()):
         raise _cannot(f"a SOLUTION block of {path} has more than declarations of functions")
-    return starter_of(text, path)
+    return starter_of(with_its_own_members(text), path)
 
 
 def _cannot(reason: str) -> UsageError:

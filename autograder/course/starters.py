@@ -4,6 +4,9 @@ The handout's predictions and questions, and answers.md, come from questions.tom
 
 In the reference, the lines from `// SOLUTION task N` to `// END SOLUTION` become `todo(N);`.
 With no task number they are dropped: that is for helpers which only the solution needs.
+
+The lines from `// REFERENCE` to `// END REFERENCE` are private members in which the two differ. The
+starter's follow `// STARTER`, as comments.
 """
 
 import re
@@ -21,18 +24,35 @@ from autograder.paths import ROOT
 _SOLUTION = re.compile(
     r"^( *)// SOLUTION(?: task (\d+))?\n(?:(?!.*SOLUTION).*\n)*? *// END SOLUTION\n", re.MULTILINE
 )
+_MEMBERS = re.compile(
+    r"^ *// REFERENCE\n(?P<reference>(?:(?!.*// (?:END )?(?:REFERENCE|STARTER)).*\n)*)"
+    r"(?: *// STARTER\n(?P<starter>(?: *//(?!.*(?:REFERENCE|STARTER)).*\n)*))? *// END REFERENCE\n",
+    re.MULTILINE,
+)
+_MEMBERS_MARKER = re.compile(r"// (?:END )?(?:REFERENCE|STARTER)")
+_COMMENT_MARK = re.compile(r"^ *//$|^( *)// ", re.MULTILINE)
 _INCLUDES = re.compile(r"\A.*^#include [^\n]*\n", re.MULTILINE | re.DOTALL)
 _TODO_INCLUDE = '\n// For the gaps below.\n#include "labs/common/todo.h"\n'
 
 
 def starter_of(reference: str, name: str) -> str:
-    reference = reference.replace("\r\n", "\n")
+    reference = _MEMBERS.sub(
+        lambda found: _COMMENT_MARK.sub(r"\1", found["starter"] or ""),
+        reference.replace("\r\n", "\n"),
+    )
+    if _MEMBERS_MARKER.search(reference):
+        raise UsageError(f"{name} has a REFERENCE block that is misspelt, nested or unpaired.")
     starter = _SOLUTION.sub(lambda gap: f"{gap[1]}todo({gap[2]});\n" if gap[2] else "", reference)
     if "SOLUTION" in starter:
         raise UsageError(f"{name} has a SOLUTION marker that is misspelt, nested or unpaired.")
     if "todo(" in starter:
         starter = _INCLUDES.sub(lambda includes: includes[0] + _TODO_INCLUDE, starter)
     return starter
+
+
+def with_its_own_members(reference: str) -> str:
+    """With no REFERENCE blocks, so that `starter_of` keeps the layout of its classes."""
+    return _MEMBERS.sub(r"\g<reference>", reference)
 
 
 def checks_table(lab: Lab) -> str:

@@ -6,7 +6,7 @@ import pytest
 
 from autograder.course import labs
 from autograder.course.labs import all_labs, find_lab
-from autograder.course.starters import out_of_date, starter_of
+from autograder.course.starters import out_of_date, starter_of, with_its_own_members
 from autograder.errors import UsageError
 from autograder.paths import ROOT
 
@@ -122,6 +122,29 @@ def test_starter_keeps_no_solution():
 def test_bad_marker_is_refused_and_cannot_leak_a_solution(reference):
     with pytest.raises(UsageError, match=r"f\.cc has a SOLUTION marker"):
         starter_of(reference, "f.cc")
+
+
+def test_starter_and_reference_may_have_different_members():
+    reference = (
+        "  // REFERENCE\n  char small;\n  // STARTER\n  // // Why.\n  //\n  //   long simple;\n"
+        "  // END REFERENCE\n  int both;\n  // REFERENCE\n  int extra;\n  // END REFERENCE\n"
+    )
+    assert starter_of(reference, "f.h") == "  // Why.\n\n    long simple;\n  int both;\n"
+    assert with_its_own_members(reference) == "  char small;\n  int both;\n  int extra;\n"
+
+
+@pytest.mark.parametrize(
+    "reference",
+    [
+        "// REFERENCE\nint a;\n",
+        "// STARTER\n// int a;\n// END REFERENCE\n",
+        "// REFERENCE\n// STARTER\nint a;\n// END REFERENCE\n",
+        "// REFERENCE\nint a;\n// REFERENCE\nint b;\n// END REFERENCE\n",
+    ],
+)
+def test_bad_block_of_members_is_refused(reference):
+    with pytest.raises(UsageError, match=r"f\.h has a REFERENCE block"):
+        starter_of(reference, "f.h")
 
 
 def test_a_spare_copy_is_never_taken_for_the_lab(tmp_path, monkeypatch):

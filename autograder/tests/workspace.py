@@ -11,7 +11,7 @@ import pytest
 
 from autograder.authoring.scratch import changed
 from autograder.course.labs import all_labs
-from autograder.course.starters import starter_of
+from autograder.course.starters import starter_of, with_its_own_members
 from autograder.errors import Unavailable
 from autograder.model.io_models import MODELS
 from autograder.paths import ROOT
@@ -157,6 +157,6 @@ def is_alive(pid):
 def telling_lines(lab):
     """The longer lines of code that only the solution has."""
     for name in lab.files:
-        solution = (ROOT / lab.package(reference=True) / name).read_text()
+        solution = with_its_own_members((ROOT / lab.package(reference=True) / name).read_text())
         lines = set(solution.splitlines()) - set(starter_of(solution, name).splitlines())
         yield from (line.strip() for line in lines if len(line.strip()) > 60)

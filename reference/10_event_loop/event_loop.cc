@@ -11,6 +11,14 @@ using enum Handle::Kind;
 // SOLUTION
 namespace {
 
+// A watcher's number says how many watchers were made before it, and which descriptor it has:
+//
+//   number = made before * kMaxDescriptors + descriptor
+//
+// So an older watcher has a lower number, and the number says where in watchers_ to look. There is
+// room for 16 million descriptors, and for a million million watchers.
+constexpr std::uint64_t kMaxDescriptors = 1U << 24U;
+
 template <typename Item>
 Item take_first(std::deque<Item>& queue) {
   Item first = std::move(queue.front());
@@ -52,7 +60,7 @@ void EventLoop::run() {
 bool EventLoop::stopping() const { return stop_ || !thrown_.empty(); }
 
 bool EventLoop::has_referenced() const {
-  return timers_.size() + idle_.size() + prepare_.size() + watchers_.size() + immediates_.size() >
+  return timers_.size() + idle_.size() + prepare_.size() + active_watchers_ + immediates_.size() >
          unreferenced_.size();
 }
 
@@ -94,12 +102,13 @@ void EventLoop::dispatch(Callback callback) {
 
 // SOLUTION
 // Every callback goes through here, so no phase is ever left half way by an exception.
-void EventLoop::call(Callback callback) {
+void EventLoop::call(Callback&& callback) {
   try {
-    std::exchange(callback, {})();  // Its captures go before the drain, and may add to that.
+    callback();
   } catch (...) {
     thrown_.push_back(std::current_exception());
   }
+  callback = nullptr;  // Its captures go before the drain, and may add to that.
 }
 
 void EventLoop::drain() {
@@ -276,12 +285,16 @@ void EventLoop::run_immediates() {
 Handle EventLoop::watch(Fd fd, Events events, Handler handler) {
   misuse_.check_thread();
   // SOLUTION task 5
-  change(fd.get(), 0, events);  // First, since it may throw.
   const auto index = static_cast<std::size_t>(fd.get());
-  watcher_of_.resize(std::max(watcher_of_.size(), index + 1));
-  watcher_of_[index] = next_number_;
-  watchers_[next_number_] = std::make_unique<Watcher>(std::move(fd), events, std::move(handler));
-  return {.kind = kWatcher, .number = next_number_++};
+  if (index >= kMaxDescriptors) {
+    throw std::system_error(std::make_error_code(std::errc::bad_file_descriptor), "watch");
+  }
+  change(fd.get(), 0, events);  // Before anything is stored, since it may throw.
+  const std::uint64_t number = (watchers_made_++ * kMaxDescriptors) + index;
+  watchers_.resize(std::max(watchers_.size(), index + 1));
+  watchers_[index] = std::make_unique<Watcher>(std::move(fd), events, number, std::move(handler));
+  ++active_watchers_;
+  return {.kind = kWatcher, .number = number};
   // END SOLUTION
 }
 
@@ -300,19 +313,25 @@ void EventLoop::close(Handle watcher, Callback on_closed) {
   // SOLUTION task 5
   if (Watcher* found = find(watcher)) {
     change(found->fd.get(), found->events, 0);
+    found->events = 0;  // The poll phase may already have an event for it.
     found->fd.close();
     unreferenced_.erase(watcher);
     // Its handler may be the one that is running. That is why there is a close phase.
-    closing_.emplace_back(std::move(watchers_.at(watcher.number)), std::move(on_closed));
-    watchers_.erase(watcher.number);
+    closing_.emplace_back(std::move(watchers_[watcher.number % kMaxDescriptors]),
+                          std::move(on_closed));
+    --active_watchers_;
   }
   // END SOLUTION
 }
 
 // SOLUTION
 EventLoop::Watcher* EventLoop::find(Handle watcher) const {
-  const auto found = watchers_.find(watcher.number);
-  return watcher.kind == kWatcher && found != watchers_.end() ? found->second.get() : nullptr;
+  const std::size_t index = watcher.number % kMaxDescriptors;
+  if (watcher.kind != kWatcher || index >= watchers_.size()) {
+    return nullptr;
+  }
+  Watcher* found = watchers_[index].get();  // It may be a newer one, with the same descriptor.
+  return found != nullptr && found->number == watcher.number ? found : nullptr;
 }
 
 // The kernel reports a hang-up unasked, so a descriptor with no events must leave the poller.
@@ -328,17 +347,14 @@ void EventLoop::change(int fd, Events from, Events to) {
 
 void EventLoop::poll() {
   // A handler may close a descriptor, and its number be reused at once. So each event is tied to
-  // its watcher before any handler runs.
-  const std::vector<Poller::Ready> reported = poller_->wait(poll_timeout());
-  std::vector<std::pair<std::uint64_t, Events>> batch;
-  batch.reserve(reported.size());
-  for (const auto [fd, events] : reported) {
-    batch.emplace_back(watcher_of_[static_cast<std::size_t>(fd)], events);
+  // its watcher before any handler runs. A closed watcher still exists until the close phase.
+  ready_.clear();
+  for (const auto [fd, events] : poller_->wait(poll_timeout())) {
+    ready_.emplace_back(watchers_[static_cast<std::size_t>(fd)].get(), events);
   }
-  std::ranges::sort(batch);
-  for (const auto& [number, ready] : batch) {
-    Watcher* watcher = find({.kind = kWatcher, .number = number});
-    if (const Events events = watcher ? ready & watcher->events : 0) {
+  std::ranges::sort(ready_, {}, [](const Ready& each) { return each.watcher->number; });
+  for (const auto& [watcher, ready] : ready_) {
+    if (const Events events = ready & watcher->events) {
       dispatch([&] { watcher->handler(events); });
     }
   }

@@ -123,6 +123,9 @@ class EventLoop {
   struct Watcher {
     Fd fd;
     Events events;
+    // REFERENCE
+    std::uint64_t number;  // of its Handle
+    // END REFERENCE
     Handler handler;
   };
   struct Closing {
@@ -142,9 +145,9 @@ class EventLoop {
   [[nodiscard]] bool has_referenced() const;
   [[nodiscard]] bool alive() const;
   [[nodiscard]] int poll_timeout() const;
-  void call(Callback callback);
+  void call(Callback&& callback);
   void drain();
-  Watcher* find(Handle watcher) const;
+  [[nodiscard]] Watcher* find(Handle watcher) const;
   void change(int fd, Events from, Events to);
   // END SOLUTION
 
@@ -157,8 +160,20 @@ class EventLoop {
   std::vector<Callback> pending_;
   Hooks idle_;
   Hooks prepare_;
-  std::unordered_map<std::uint64_t, std::unique_ptr<Watcher>> watchers_;
-  std::vector<std::uint64_t> watcher_of_;  // indexed by descriptor
+  // REFERENCE
+  // An array takes less memory than the starter's map. See "A smaller stream" in the handout.
+  std::vector<std::unique_ptr<Watcher>> watchers_;  // indexed by descriptor; null if not watched
+  std::size_t active_watchers_ = 0;
+  std::uint64_t watchers_made_ = 0;
+  struct Ready {
+    Watcher* watcher;
+    Events events;
+  };
+  std::vector<Ready> ready_;  // a member, so that each poll phase reuses its memory
+  // STARTER
+  // std::unordered_map<std::uint64_t, std::unique_ptr<Watcher>> watchers_;
+  // std::vector<std::uint64_t> watcher_of_;  // indexed by descriptor
+  // END REFERENCE
   std::map<std::uint64_t, Callback> immediates_;
   std::vector<Closing> closing_;
   std::set<Handle> unreferenced_;  // holds only handles that are active

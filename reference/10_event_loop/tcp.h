@@ -86,37 +86,74 @@ class TcpStream : public std::enable_shared_from_this<TcpStream> {
   void unref();
 
  private:
-  // The private part is yours to change.
+  // REFERENCE
+  // A server has many idle streams, so a stream keeps no room for what it is not using. "A smaller
+  // stream", in the handout, leads from the starter's simpler members to these.
   struct Write {
-    std::uint64_t end;  // the write is complete when sent_ reaches this number
+    std::uint64_t end;  // the write is complete when the queue's `sent` reaches this number
     Done done;
   };
-
-  TcpStream(EventLoop& loop, int fd, Handlers handlers)
-      : loop_(loop), handlers_(std::move(handlers)), fd_(fd) {}
+  struct Queue {
+    Buffer unsent;
+    std::list<Write> writes;
+    std::uint64_t sent = 0;
+    bool owes_drain = false;
+  };
+  // A handler takes 40 bytes even if it was left out, and a null pointer takes 8. So the two that
+  // are called only once are behind pointers.
+  struct StoredHandlers {
+    decltype(Handlers::on_data) on_data;
+    decltype(Handlers::on_drain) on_drain;
+    std::unique_ptr<decltype(Handlers::on_end)> on_end;
+    std::unique_ptr<decltype(Handlers::on_close)> on_close;
+  };
   // SOLUTION
+
+  TcpStream(EventLoop& loop, int fd, Handlers handlers);
 
   void on_ready(Events events);
   void receive();
-  std::size_t send_some(std::string_view bytes);
+  void send_queued();
+  [[nodiscard]] std::expected<std::size_t, std::error_code> send_some(std::string_view bytes) const;
   void update();
-  void report(Done done, std::error_code error);
+  void report(Done&& done, std::error_code error);
   void close_with(std::error_code error);
   // END SOLUTION
 
   EventLoop& loop_;
-  Handlers handlers_;
-  Handle watcher_;  // The watcher owns the socket.
-  Buffer queue_;
-  std::list<Write> writes_;
-  std::uint64_t sent_ = 0;
+  Handle watcher_;                // The watcher owns the socket.
+  std::unique_ptr<Queue> queue_;  // null unless there are unsent bytes
   int fd_;
-  bool paused_ = false;
-  bool owes_drain_ = false;
-  bool ending_ = false;
-  bool shut_down_ = false;
-  bool peer_ended_ = false;
-  bool closed_ = false;
+  bool paused_ : 1 = false;
+  bool ending_ : 1 = false;
+  bool shut_down_ : 1 = false;
+  bool peer_ended_ : 1 = false;
+  bool closed_ : 1 = false;
+  StoredHandlers handlers_;
+  // STARTER
+  // // The private part is yours to change.
+  // struct Write {
+  //   std::uint64_t end;  // the write is complete when sent_ reaches this number
+  //   Done done;
+  // };
+  //
+  // TcpStream(EventLoop& loop, int fd, Handlers handlers)
+  //     : loop_(loop), handlers_(std::move(handlers)), fd_(fd) {}
+  //
+  // EventLoop& loop_;
+  // Handlers handlers_;
+  // Handle watcher_;  // The watcher owns the socket.
+  // Buffer queue_;
+  // std::list<Write> writes_;
+  // std::uint64_t sent_ = 0;
+  // int fd_;
+  // bool paused_ = false;
+  // bool owes_drain_ = false;
+  // bool ending_ = false;
+  // bool shut_down_ = false;
+  // bool peer_ended_ = false;
+  // bool closed_ = false;
+  // END REFERENCE
 };
 
 }  // namespace course
