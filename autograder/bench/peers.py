@@ -1,11 +1,12 @@
 """Experiment 8: the runtime of labs 09 to 11 beside libuv, libevent and Node."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 
 from autograder.bench import compiling
-from autograder.bench.echoes import CPU, count_for_a_round, timed_round
+from autograder.bench.echoes import CPU, count_for_a_round
 from autograder.bench.findings import Experiment, Measure
 from autograder.bench.programs import Command, last_cores, measuring
 from autograder.bench.running import Run, Steps
@@ -14,18 +15,22 @@ from autograder.paths import ROOT
 from autograder.system import procfs
 from autograder.system.extras import installed
 
+STREAMS = Measure("cpu_streams", "CPU for an echo, all with streams", "µs")
+WATCHERS = Measure("cpu_watchers", "CPU for an echo, all with watchers", "µs")
 MEMORY = Measure("memory", "Memory for an idle connection", "bytes")
 FEW_TIMERS = Measure("timers_few", "CPU for one of 1,000 timers", "ns")
 MANY_TIMERS = Measure("timers_many", "CPU for one of 1,000,000 timers", "ns")
 ONE_JOB = Measure("pool_one", "Pool round trip, one job in flight", "ns")
 MANY_JOBS = Measure("pool_many", "Pool round trip, 1,000 in flight", "ns")
 
+type _EchoProgram = tuple[Command, list[Measure]]  # with the measures that it counts for
+
 _OURS = "this loop"
 _STEPS = {"arm": "arm", "arm_cached": "arm, cached", "cancel": "cancel", "fire": "fire"}
 
 
-def _sides(run: Run, environment: Path, part: str, *, libevent: str = "") -> dict[str, Command]:
-    """`part` is server, bare, timers or pool; `libevent` is another for it to run in its place."""
+def _sides(run: Run, environment: Path, part: str) -> dict[str, Command]:
+    """`part` is server, bare, timers or pool."""
     folder = f"{compiling.NATIVE}/peers"
     main = "" if part == "server" else f"{folder}/our_{part}.cc"
     makers: dict[str, Callable[[], Command]] = {
@@ -33,14 +38,35 @@ def _sides(run: Run, environment: Path, part: str, *, libevent: str = "") -> dic
             compiling.on_lab(lab_numbered("11" if part == "pool" else "10"), run.source, main)
         ],
         "libuv": lambda: [compiling.peer(f"uv_{part}", "uv", environment)],
-        "libevent": lambda: [compiling.peer(f"ev_{libevent or part}", "event_core", environment)],
+        "libevent": lambda: [compiling.peer(f"ev_{part}", "event_core", environment)],
         "Node": lambda: [environment / "bin/node", ROOT / folder / "node_peer.js", part],
     }
     lacking = {"pool": "libevent", "bare": "Node"}.get(part)
     return run.prepare({name: make for name, make in makers.items() if name != lacking})
 
 
-def _echo(run: Run, load: Path, command: Command) -> Steps:
+def _echo_programs(
+    streams: dict[str, Command], watchers: dict[str, Command]
+) -> dict[str, list[_EchoProgram]]:
+    """For CPU, each has its stream. But libevent has its watcher, which is its quickest echo."""
+    programs: dict[str, list[_EchoProgram]] = {}
+    for measure, sides in ((STREAMS, streams), (WATCHERS, watchers)):
+        for name, command in sides.items():
+            is_usual = measure is (WATCHERS if name == "libevent" else STREAMS)
+            measures = [CPU, measure] if is_usual else [measure]
+            programs.setdefault(name, []).append((command, measures))
+    return programs
+
+
+def _echoes(run: Run, load: Path, programs: Sequence[_EchoProgram]) -> Steps:
+    """One side's programs have a round each in its turn, so that any two can be compared."""
+    with ExitStack() as stack:
+        trials = [stack.enter_context(closing(_echo(run, load, *each))) for each in programs]
+        for _ in zip(*trials, strict=False):
+            yield
+
+
+def _echo(run: Run, load: Path, command: Command, measures: Sequence[Measure]) -> Steps:
     with under_load(EchoServer(command), load) as (server, clients):
         # Node's compiler needs this long to warm up.
         run.checked(clients.round(clients=100, active=100, count=100 if run.quick else 20_000))
@@ -49,7 +75,11 @@ def _echo(run: Run, load: Path, command: Command) -> Steps:
             count = count_for_a_round(run, clients, active)
             yield
             for _ in run.repeats(7):
-                timed_round(run, case, server, clients, count)
+                before = server.cpu_ns()
+                run.checked(clients.round(count=count))
+                microseconds = (server.cpu_ns() - before) / count / 1000
+                for measure in measures:
+                    run.record(measure, case, microseconds)
                 yield
 
 
@@ -94,13 +124,14 @@ def _peers(run: Run) -> None:
         return
     sides = partial(_sides, run, installed("peers"))
     load = compiling.generator("load")
-    timers, pools, echoes = sides("timers"), sides("pool"), sides("server", libevent="bare")
-    for case, servers in (("as a stream", sides("server")), ("as a watcher", sides("bare"))):
+    timers, pools = sides("timers"), sides("pool")
+    streams, watchers = sides("server"), sides("bare")
+    for case, servers in (("as a stream", streams), ("as a watcher", watchers)):
         run.interleave(servers, partial(_memory, run, load, case))
     run.interleave(timers, partial(_timers, run, MANY_TIMERS))
     # A process keeps its luck in memory layout for life, so each is started afresh several times.
     for _ in run.repeats(9, until=0.85):
-        run.interleave(echoes, partial(_echo, run, load))
+        run.interleave(_echo_programs(streams, watchers), partial(_echoes, run, load))
         run.interleave(timers, partial(_timers, run, FEW_TIMERS))
         # One core shows the work that a trip takes. Two add contention, and wake-ups across cores.
         for measure in (ONE_JOB, MANY_JOBS):
@@ -113,12 +144,13 @@ PEERS = Experiment(
     "peers",
     "How does the loop compare with libuv, libevent and Node?",
     "An echo is as in experiments 1 and 2. A stream is a TcpStream, uv_tcp_t, bufferevent or "
-    "net.Socket; a watcher only reports readiness, and is how libevent does the echo. To arm, each "
+    "net.Socket; a watcher only reports readiness. In the first table, libevent echoes with a "
+    "watcher and the others with streams. To arm, each "
     "reads the clock; in 'cached', libuv and libevent use the time of their last wake-up. A pool "
     "has 4 threads and empty jobs, but Node's is fs.access, and libevent has none. Node's timers "
     "are timed by the wall clock.",
     "",
-    (CPU, MEMORY, FEW_TIMERS, MANY_TIMERS, ONE_JOB, MANY_JOBS),
+    (CPU, STREAMS, WATCHERS, MEMORY, FEW_TIMERS, MANY_TIMERS, ONE_JOB, MANY_JOBS),
     _peers,
     compared=_OURS,
 )
