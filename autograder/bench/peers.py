@@ -62,7 +62,7 @@ def _echoes(run: Run, load: Path, programs: Sequence[_EchoProgram]) -> Steps:
     """One side's programs have a round each in its turn, so that any two can be compared."""
     with ExitStack() as stack:
         trials = [stack.enter_context(closing(_echo(run, load, *each))) for each in programs]
-        for _ in zip(*trials, strict=False):
+        for _ in zip(*trials, strict=True):
             yield
 
 
@@ -145,10 +145,10 @@ PEERS = Experiment(
     "How does the loop compare with libuv, libevent and Node?",
     "An echo is as in experiments 1 and 2. A stream is a TcpStream, uv_tcp_t, bufferevent or "
     "net.Socket; a watcher only reports readiness. In the first table, libevent echoes with a "
-    "watcher and the others with streams. To arm, each "
-    "reads the clock; in 'cached', libuv and libevent use the time of their last wake-up. A pool "
-    "has 4 threads and empty jobs, but Node's is fs.access, and libevent has none. Node's timers "
-    "are timed by the wall clock.",
+    "watcher and the others with streams. "
+    "To arm, each reads the clock; in 'cached', libuv and libevent use the time of their last "
+    "wake-up. A pool has 4 threads and empty jobs, but Node's is fs.access, and libevent has none. "
+    "Node's timers are timed by the wall clock.",
     "",
     (CPU, STREAMS, WATCHERS, MEMORY, FEW_TIMERS, MANY_TIMERS, ONE_JOB, MANY_JOBS),
     _peers,

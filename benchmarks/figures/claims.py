@@ -103,9 +103,16 @@ def _of_the_runtime(run: StoredRun) -> Iterator[Claim]:
 
     level = _are_level(ours, libuv)
     yield Claim(_deck(10), "level with libuv, and well under Node", level and 1.5 * ours < node)
-    yield Claim(_COSTS, "The loop is level with libuv's stream", level)
-    larger = peers("memory", "this loop", "as a stream") > peers("memory", "libuv", "as a stream")
-    yield Claim(_deck(10), "A stream takes more memory than libuv's", larger)
+    streams, watchers = (
+        run.row("peers", each, RATIO).values() for each in ("cpu_streams", "cpu_watchers")
+    )
+    level = all(0.8 < each <= 1.03 for each in streams)
+    yield Claim(_COSTS, "level with libuv's stream, or a little cheaper", level)
+    close = all(0.92 < each < 1.08 for each in watchers)
+    yield Claim(_COSTS, "the three loops are within a few percent", close)
+    smaller = peers("memory", RATIO, "as a stream") < 1
+    for page in (_deck(10), _COSTS):
+        yield Claim(page, "idle stream takes a little less memory than libuv's", smaller)
 
     loop, pool = (run.at("files", "median", e, "100") for e in ("on the loop", "in the pool"))
     yield Claim(_deck(11), "a slow file delays nobody else", pool < 1)

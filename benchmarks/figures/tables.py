@@ -12,7 +12,8 @@ PAGE = ROOT / "docs/costs.md"
 
 _PART = re.compile(r"(<!-- figures: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 _HEADINGS = {(e.name, each.id): each.heading for e in EXPERIMENTS for each in e.measures}
-_PEERS = ("cpu", "memory", "timers_few", "timers_many", "pool_one", "pool_many")
+_ECHOES = ("cpu", "cpu_streams", "cpu_watchers")
+_PEERS = (*_ECHOES, "memory", "timers_few", "timers_many", "pool_one", "pool_many")
 _GATEWAY_AIMS = {"memory": 0.1, "echo": 0.5, "broadcast": 0.5, "idle": float("inf")}
 
 
