@@ -94,7 +94,7 @@ def _borrowed(folder, deps):
 def _label_of(program):
     return ":" + (program if program.startswith(("sanitized_", "tsan_")) or program == "unit_test" else "plain_" + program)
 
-def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "unit_test"], wrap = [], libraries = [], protocols = [], grading = []):
+def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "unit_test"], wrap = [], libraries = [], protocols = [], grading = [], optional = []):
     """Declares the programs, :unit_test and :checks for the lab in this folder.
 
     Args:
@@ -107,6 +107,7 @@ def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "
       libraries: Those of tools/environment.bzl that it links.
       protocols: The folders of labs/common that it links.
       grading: The parts of labs/common/grading that its programs have, besides those that all have.
+      optional: The given programs of an optional task. `//labs/...` leaves them out.
     """
     tree, folder = native.package_name().split("/")
     ours = "//labs/%s:" % folder
@@ -136,7 +137,7 @@ def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "
     sources = {"server": "server.cc"} if "server" in programs else {}
     sources |= {program: ours + program + "_source" for program in given}
     for program, source in sources.items():
-        _program(cc_binary, program, [source], [name, ours + "given"], grading = grading)
+        _program(cc_binary, program, [source], [name, ours + "given"], grading = grading, tags = ["manual"] if program in optional else [])
     _program(
         cc_test,
         "unit_test",

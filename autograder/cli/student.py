@@ -5,7 +5,7 @@ from pathlib import Path
 
 from autograder.build.bazel import Source
 from autograder.cli.common import LAB_HELP, Commands, add_selection
-from autograder.course.labs import find_lab, ids_in_part
+from autograder.course.labs import find_lab, ids_in_part, optional_ids
 from autograder.errors import UsageError
 from autograder.model.lab import Lab
 from autograder.report import progress
@@ -40,11 +40,13 @@ def _add_source(command: argparse.ArgumentParser) -> None:
 def _add_choice(command: argparse.ArgumentParser) -> None:
     add_selection(command)
     command.add_argument("--part", type=int, metavar="N", help="only this part of lab 10")
+    command.add_argument("--optional", action="store_true", help="only lab 08's optional task")
 
 
 def _words(lab: Lab, o: argparse.Namespace) -> list[str]:
     """What names the checks that were chosen."""
-    return [*o.k, *([] if o.part is None else ids_in_part(lab, o.part))]
+    in_part = [] if o.part is None else ids_in_part(lab, o.part)
+    return [*o.k, *in_part, *(optional_ids(lab) if o.optional else [])]
 
 
 def _add_checking(commands: Commands) -> None:
@@ -99,6 +101,7 @@ def _add_experiments(commands: Commands) -> None:
     program = run.add_mutually_exclusive_group()
     for flag, role, text in (
         ("--driver", "driver", "run the lab's given/driver.cc instead"),
+        ("--optional", "multishot_server", "run the server of lab 08's optional task instead"),
         ("--sanitized", "sanitized_server", "build it with the sanitizers"),
     ):
         program.add_argument(flag, dest="role", action="store_const", const=role, help=text)
@@ -221,8 +224,8 @@ def _lab(name: str | None) -> Lab:
 
 
 def _check(o: argparse.Namespace) -> int:
-    if o.binary and o.part is not None:
-        raise UsageError("give --part or --binary, not both.")
+    if o.binary and (o.optional or o.part is not None):
+        raise UsageError(f"give {'--optional' if o.optional else '--part'} or --binary, not both.")
     lab = find_lab(o.lab)
     return check_lab(
         lab,

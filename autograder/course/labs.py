@@ -57,18 +57,28 @@ def load_lab(name: str) -> Lab:
 
 
 def choose_checks(lab: Lab, words: list[str], *, binary: bool) -> list[Check]:
-    """The checks that `words` name, by their whole id or else a part of it; with none, all."""
+    """The checks that `words` name, by their whole id or else a part of it; with none, all.
+
+    An optional check is chosen only by its whole id.
+    """
     checks = [check for check in lab.checks if check.program == "server" or not binary]
     if not checks:
         raise UsageError(f"lab {lab.number} has no server, so --binary has nothing to grade.")
+    optional = [] if binary else lab.optional_checks
     chosen: list[Check] = []
     for word in words:
-        named = [check for check in checks if check.id == word]
+        named = [check for check in (*checks, *optional) if check.id == word][:1]
         if not (found := named or [check for check in checks if word in check.id]):
             ids = "\n".join(wrap(f"They are: {', '.join(check.id for check in checks)}."))
             raise UsageError(f"no check of lab {lab.number} matches {word!r}.\n{ids}")
         chosen += found
-    return [check for check in checks if check in chosen or not words]
+    return [check for check in (*checks, *optional) if check in chosen] if words else checks
+
+
+def optional_ids(lab: Lab) -> list[str]:
+    if not lab.optional_checks:
+        raise UsageError(f"lab {lab.number} has no optional task. Leave out --optional.")
+    return [check.id for check in lab.optional_checks]
 
 
 def ids_in_part(lab: Lab, number: int) -> list[str]:

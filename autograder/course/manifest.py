@@ -24,6 +24,7 @@ class _Table(BaseModel):
 class _Task(_Table):
     title: str
     file: str
+    optional: bool = False
 
 
 class _Part(_Table):
@@ -62,6 +63,7 @@ class _Lab(_Checks):
     models: list[str]
     files: list[str]
     tasks: list[_Task]
+    optional_files: list[str] = []
     uses: list[str] = []
     libraries: list[str] = []
     protocols: list[str] = []
@@ -84,7 +86,9 @@ def read_lab(name: str, content: bytes, given: Sequence[str], labs: Collection[s
         table = _Lab.model_validate(tomllib.loads(content.decode("utf-8-sig")))
         _expect_among("models", table.models, MODELS)
         _expect_among("uses", table.uses, [each for each in labs if each < name])
-        tasks = [Task(n, each.title, each.file) for n, each in enumerate(table.tasks, 1)]
+        tasks = [Task(n, e.title, e.file, e.optional) for n, e in enumerate(table.tasks, 1)]
+        if any(one.optional and not after.optional for one, after in pairwise(tasks)):
+            raise _Invalid("tasks", "an optional task must come after all the others.")
         lab = Lab(
             name,
             table.title,
@@ -100,17 +104,21 @@ def read_lab(name: str, content: bytes, given: Sequence[str], labs: Collection[s
             grading=tuple(table.grading),
             program=table.program,
             warm_up=table.warm_up,
-            parts=_parts(table.parts, tasks),
+            parts=_parts(table.parts, [each for each in tasks if not each.optional]),
+            optional_files=tuple(table.optional_files),
         )
         checks = _checks(lab, table.checks)
         _expect_grouped(checks, lab.parts)
-        return replace(lab, checks=_exploring(checks, table.explorations))
+        graded = [each for each in checks if not each.task.optional]
+        optional = tuple(each for each in checks if each.task.optional)
+        return replace(lab, checks=_exploring(graded, table.explorations), optional_checks=optional)
 
 
 def read_more_checks(lab: Lab, path: str, content: bytes) -> tuple[Check, ...]:
-    """They need no `grades`, and belong to the last task unless they say otherwise."""
+    """They need no `grades`, and belong to the last graded task unless they say otherwise."""
     with naming(path):
         entries = _Checks.model_validate(tomllib.loads(content.decode("utf-8-sig"))).checks
+        lab = replace(lab, tasks=tuple(each for each in lab.tasks if not each.optional))
         defaults = {"task": len(lab.tasks), "grades": ""}
         filled = (defaults | each.model_dump(exclude_none=True) for each in entries)
         checks = _checks(lab, list(map(_Check.model_validate, filled)))
@@ -197,6 +205,8 @@ def _check(lab: Lab, entry: _Check, key: str) -> Check:
     if entry.task is None:
         raise _Invalid(f"{key}.task", "Field required.")
     _expect_among(f"{key}.task", [entry.task], [each.number for each in lab.tasks])
+    if lab.tasks[entry.task - 1].optional and (entry.points or entry.gate):
+        raise _Invalid(f"{key}.points", "a check of an optional task has no points, and no gate.")
     models = lab.models if entry.models is None else entry.models
     _expect_among(f"{key}.models", models, MODELS)
     if bare == "unit_test" and entry.scenarios:

@@ -57,7 +57,7 @@ def with_its_own_members(reference: str) -> str:
 
 def checks_table(lab: Lab) -> str:
     rows = ["| Check | Task | Points | What it grades |", "|---|---|---|---|"]
-    for check in lab.checks:
+    for check in lab.with_optional.checks:
         rows += _part_heading(lab, check)
         name = f"`{check.id}`" + " †" * check.gate
         grades = check.grades
@@ -78,7 +78,10 @@ def checks_table(lab: Lab) -> str:
 
 
 def _part_heading(lab: Lab, check: Check) -> list[str]:
-    """A row for the part, if this is its first check."""
+    """A row for the part or the optional task, if this is its first check."""
+    if lab.optional_checks[:1] == (check,):
+        command = f"`./lab check {lab.number} --optional`"
+        return [f"| **Optional** | | **0** | **{check.task.title}.** {command} |"]
     for part in lab.parts:
         checks = list(filter(part.has, lab.checks))
         if checks[:1] == [check]:
@@ -95,6 +98,7 @@ def build_file(lab: Lab) -> str:
         "given": lab.given,
         "grading": lab.grading,
         "libraries": lab.libraries,
+        "optional": sorted({e.program for e in lab.optional_checks} - set(programs)),
     }
     lists |= {"programs": programs, "protocols": lab.protocols, "uses": lab.uses, "wrap": lab.wrap}
     lines = ['name = "parts",']
@@ -114,7 +118,7 @@ def generated_files(lab: Lab) -> dict[Path, str]:
         ROOT / lab.package() / name: starter_of(
             (source / name).read_text(encoding="utf-8"), f"{lab.package(reference=True)}/{name}"
         )
-        for name in lab.files
+        for name in lab.with_optional.files
     }
     handout, key = ROOT / lab.handout, key_of(lab)
     if key.questions:

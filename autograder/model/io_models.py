@@ -44,6 +44,12 @@ MODELS = {
             asynchronous=True,
             needs=("io_uring", "socket_diag"),
         ),
+        Model(
+            "multishot",
+            waits_in=syscalls.RING_WAITS,
+            asynchronous=True,
+            needs=("io_uring", "socket_diag", "multishot"),
+        ),
         Model("lines", single_threaded=False, echoes=False),
     )
 } | {"loop_on_poll": Model("poll", ("--model", "poll"), waits_in=syscalls.POLLS)}

@@ -1,7 +1,7 @@
 """A lab, its tasks and its checks."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from autograder.model.cpp_files import is_cpp
@@ -18,6 +18,7 @@ class Task:
     number: int
     title: str
     file: str
+    optional: bool = False  # Its checks are worth no points, and run only when they are asked for.
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,15 @@ class Lab:
     program: str = "server"  # what `./lab run` runs
     warm_up: bool = False  # a student who has begun a later lab is not sent back to it
     parts: tuple[Part, ...] = ()
+    # Those of an optional task. They are not in `files` or `checks`, so no grade depends on them.
+    optional_files: tuple[str, ...] = ()
+    optional_checks: tuple[Check, ...] = ()
+
+    @property
+    def with_optional(self) -> "Lab":
+        """The lab as if its optional task were like the others."""
+        files, checks = self.files + self.optional_files, self.checks + self.optional_checks
+        return replace(self, files=files, checks=checks, optional_files=(), optional_checks=())
 
     @property
     def has_gates(self) -> bool:
@@ -127,5 +137,12 @@ class Lab:
     def added_files(self) -> list[str]:
         """The sources that the student has put beside the starter's. The build takes them in."""
         found = (path for path in ROOT.glob(f"{self.package()}/*") if is_cpp(path.name))
-        names = (path.name for path in found if path.is_symlink() or not path.is_dir())
-        return sorted(name for name in names if name not in self.files)
+        paths = [path for path in found if path.is_symlink() or not path.is_dir()]
+        texts = {e.name: e.read_bytes() for e in paths if self.optional_files and e.is_file()}
+        return sorted({path.name for path in paths} - {*self.files, *self.ungraded_files(texts)})
+
+    def ungraded_files(self, sources: Mapping[str, bytes]) -> tuple[str, ...]:
+        """The optional task's files, unless another of these sources may include one of them."""
+        others = (text for name, text in sources.items() if name not in self.optional_files)
+        are_used = any(name.encode() in text for text in others for name in self.optional_files)
+        return () if are_used else self.optional_files

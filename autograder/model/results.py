@@ -175,7 +175,12 @@ class LabResult:
     @property
     def capped_by(self) -> list[str]:
         """Only a lab that is about one I/O model has gates, and only such a lab is capped."""
-        return [each.check.id for each in self.checks if each.wrong_model and self.lab.has_gates]
+        graded = (each for each in self.checks if not each.check.task.optional)
+        return [each.check.id for each in graded if each.wrong_model and self.lab.has_gates]
+
+    @property
+    def optional(self) -> list[CheckResult]:
+        return [each for each in self.checks if each.check.task.optional]
 
     @property
     def score(self) -> int:
@@ -233,7 +238,9 @@ class LabResult:
     def exit_status(self) -> int:
         if self.failures:
             return 1
-        return 3 if self.unjudged else 0
+        return (
+            3 if self.unjudged or any(e.status is not Status.PASSED for e in self.optional) else 0
+        )
 
 
 @dataclass(frozen=True)

@@ -70,9 +70,10 @@ def _starts(lab: Lab, options: Sequence[str], check: Check, script: Reproduction
         limit = ["prlimit", f"--nofile={script.descriptors}"] * bool(script.descriptors)
         program = options[-1] if "/" in options[-1] else f"./{options[-1]}"
         commands = [[*limit, *under, program, *arguments] for under in ([], ["gdb", "--args"])]
-    elif check.program in {lab.program, f"sanitized_{lab.program}"}:
+    elif check.program in {lab.program, f"sanitized_{lab.program}"} or check.task.optional:
         run = ["./lab", "run", lab.number, *options]
-        run += ["--sanitized"] * (check.program != lab.program)
+        if check.program != lab.program:
+            run.append("--optional" if check.task.optional else "--sanitized")
         run += ["--descriptors", str(script.descriptors)] * bool(script.descriptors)
         commands = [[*run, *under, "--", *arguments] for under in ([], ["--gdb"])]
     else:

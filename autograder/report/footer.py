@@ -5,7 +5,7 @@ from pathlib import Path
 
 from autograder.course.borrowing import can_borrow
 from autograder.course.labs import load_lab
-from autograder.model.results import WRONG_MODEL_CAP, CheckResult, LabResult
+from autograder.model.results import WRONG_MODEL_CAP, CheckResult, LabResult, Status
 from autograder.model.text import printable, wrap
 from autograder.report.progress import has_full_marks
 from autograder.report.wording import Wording
@@ -17,7 +17,8 @@ def other_failures(wording: Wording, result: LabResult) -> list[str]:
     said = [f"{_counted(alike)} with the same cause."] * bool(alike)
     if rest := len(result.failures) - alike - 1:
         said.append(f"{_counted(rest)} with other symptoms. Fixing this one may help there.")
-    everything = f"To see every failure: {printable(wording.command('--all'))}"
+    options = ["--optional"] * (len(result.optional) == len(result.checks))
+    everything = f"To see every failure: {printable(wording.command(*options, '--all'))}"
     return ["", *wrap(" ".join(said)), everything] if said else []
 
 
@@ -27,6 +28,15 @@ def _counted(checks: int) -> str:
 
 def verdict(wording: Wording, result: LabResult) -> list[str]:
     """The score, and what to do about it."""
+    lines = _score(wording, result) if len(result.optional) < len(result.checks) else []
+    if optional := result.optional:
+        passed = sum(each.status is Status.PASSED for each in optional)
+        lines.append(f"Optional checks: {passed} of {len(optional)} passed. They have no points.")
+    step = _next_step(wording, result.first_to_fix) if result.failures else _next_part(result)
+    return lines + cap_lines(result) + step
+
+
+def _score(wording: Wording, result: LabResult) -> list[str]:
     lines = [f"Score: {result.score}/{result.max_score}"]
     if result.unjudged:
         lines[0] += f", with {result.unjudged} points not judged: this is not a final grade"
@@ -34,10 +44,12 @@ def verdict(wording: Wording, result: LabResult) -> list[str]:
         f"  Part {part.number}  {f'{its.score}/{its.max_score}':>6}  {part.title}"
         for part, its in result.parts.items()
     ]
-    if left_out := len(wording.lab.checks) - len(result.checks):
+    if left_out := len(wording.lab.checks) - len(result.checks) + len(result.optional):
         lines.append(f"{left_out} of the lab's {len(wording.lab.checks)} checks were left out.")
-    step = _next_step(wording, result.first_to_fix) if result.failures else _next_part(result)
-    return lines + cap_lines(result) + step
+    elif wording.lab.optional_checks and not result.optional and not result.exit_status:
+        task = wording.lab.optional_checks[0].task.number
+        lines.append(f"Task {task} is optional. If you try it: {wording.command('--optional')}")
+    return lines
 
 
 def cap_lines(result: LabResult) -> list[str]:
@@ -69,7 +81,8 @@ def _next_step(wording: Wording, first: CheckResult) -> list[str]:
     elif gap := first.gap:
         lines = [f"Next: write task {gap.task} in {gap.file}", f"      (labs/{gap.lab}/README.md)"]
     else:
-        return [f"Next: {printable(wording.command('-k', first.check.id))}", *_suspects(wording)]
+        suspects = [] if first.check.task.optional else _suspects(wording)
+        return [f"Next: {printable(wording.command('-k', first.check.id))}", *suspects]
     if first.lab_at_fault in {"", wording.lab.name, *wording.borrowed}:
         return lines
     what = Path(first.earlier.file).name if first.earlier else "code"

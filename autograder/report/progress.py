@@ -31,6 +31,7 @@ class Failing:
 @dataclass
 class Notes:
     failing: list[Failing] = field(default_factory=list)  # the one to fix first is first
+    optional: list[Failing] = field(default_factory=list)  # the same, for an optional task
     hints_seen: dict[str, int] = field(default_factory=dict)
     checked_at: float = 0
     passed_on: dict[str, str] = field(default_factory=dict)  # each unit test's sources_digest()
@@ -157,13 +158,16 @@ def record(result: LabResult, work: dict[str, str]) -> None:
     lab, latest = result.lab, notes(result.lab)
     judged = {each.check.id for each in result.checks if each.status is not Status.ERROR}
     failures = sorted(result.failures, key=lambda each: each is not result.first_to_fix)
-    latest.failing = [
+    failing = [
         *(_failing(lab, each) for each in failures),
-        *(each for each in latest.failing if each.check not in judged),
+        *(each for each in (*latest.failing, *latest.optional) if each.check not in judged),
     ]
+    optional = {each.id for each in lab.optional_checks}
+    latest.failing = [each for each in failing if each.check not in optional]
+    latest.optional = [each for each in failing if each.check in optional]
     latest.checked_at = time.time()
     latest.parts |= {p.number: f"{its.score}/{its.max_score}" for p, its in result.parts.items()}
-    is_whole = len(result.checks) == len(lab.checks)
+    is_whole = len(result.checks) - len(result.optional) == len(lab.checks)
     if is_whole:
         latest.scored_on = work
     _keep(lab, latest)

@@ -95,6 +95,7 @@ class Report(Listener):
         mark, colour = _MARKS[result.status]
         judged = result.status in {Status.PASSED, Status.FAILED}
         points = f"{result.score if judged else '-'}/{result.check.points}"
+        points = "" if result.check.task.optional else points
         name = f"{mark} {result.check.id:<24}"
         note = label if judged else label.replace(result.check.kind, result.status, 1)
         self._console.print(Text.assemble((name, colour), f"{points:>6}  ", (note, "dim")))

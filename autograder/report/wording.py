@@ -63,7 +63,7 @@ class Wording:
     def command(self, *more: str) -> str:
         return shlex.join(["./lab", "check", self.lab.number, *self.options, *more])
 
-    def unbuilt(self, message: str, *, brief: bool) -> list[str]:
+    def unbuilt(self, message: str, *, brief: bool, optional: bool = False) -> list[str]:
         """The student's own line first. Unless it is to be brief, the compiler's output follows."""
         output = [f"  {line}" for line in printable(message).splitlines()]
         if not (error := first_error(message)):
@@ -74,13 +74,14 @@ class Wording:
         lines = [f"  {printable(line)}" for line in (error.place, *error.quoted[:_QUOTED_LINES])]
         lines += _labelled({"Error": [said], "Likely": [text_of(advice(error) or "")]})
         if brief:
-            return [*lines, f"  All that the compiler said: {self.command('--all')}"]
+            command = self.command(*["--optional"] * optional, "--all")
+            return [*lines, f"  All that the compiler said: {command}"]
         return [*lines, "", "  All that the compiler said:", *output]
 
     def explanation(self, result: CheckResult, *, brief: bool = False) -> list[str]:
         """Why a check did not pass."""
         if result.did_not_build:
-            return self.unbuilt(result.remark, brief=brief)
+            return self.unbuilt(result.remark, brief=brief, optional=result.check.task.optional)
         if result.gap:
             return [f"  {gap_sentence(result.gap)}"]
         if result.status is Status.UNAVAILABLE:
@@ -166,6 +167,7 @@ class Wording:
                     "tables": [vars(table) for table in each.tables],
                 }
                 | ({"hidden": True} if each.check.hidden else {})
+                | ({"optional": True} if each.check.task.optional else {})
                 for each in result.checks
             ],
         }

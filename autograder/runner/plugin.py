@@ -67,8 +67,8 @@ class LabFile(pytest.File):
             self.run = self.config.stash.get(GIVEN_RUN, None) or self._from_sources()
         except (UsageError, Unavailable) as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
-        hidden = tuple(each for each in self.run.checks if each.hidden)
-        lab = replace(self._lab, checks=self._lab.checks + hidden)
+        more = tuple(each for each in self.run.checks if each.hidden or each.task.optional)
+        lab = replace(self._lab, checks=self._lab.checks + more)
         self.grader = Grader(lab, self.run.programs, self.run.seed)
         stack = ExitStack()
         self.addfinalizer(stack.close)

@@ -30,7 +30,7 @@ def hidden_checks_for(
     lab: Lab, words: Sequence[str], source: Source, *, required: bool
 ) -> HiddenChecks:
     """None, unless the command may mean some. So one that is half written stops no other check."""
-    own = {each.id for each in lab.checks}
+    own = {each.id for each in lab.with_optional.checks}
     if not (required or set(words) - own or (source is Source.REFERENCE and not words)):
         return HiddenChecks(lab)
     files = hidden.read_files(lab)

@@ -24,7 +24,8 @@ def hints_on(lab: Lab, topic: str) -> list[str]:
     """`topic` is `task N`, a check's id, or the name of one of a check's scenarios."""
     if topic.startswith("task "):
         return list(_table(lab.name, "tasks").get(topic.removeprefix("task "), []))
-    names = [topic, *(s.name for each in lab.checks if each.id == topic for s in each.scenarios)]
+    checks = lab.with_optional.checks
+    names = [topic, *(s.name for each in checks if each.id == topic for s in each.scenarios)]
     tables = [_table(lab.name, "checks"), _table("common", "checks")]
     return next((table[name] for table in tables for name in names if name in table), [])
 
@@ -62,8 +63,13 @@ def _as_it_failed(failing: progress.Failing) -> _Hints:
     return _on_the_cause(lab, failing) or usual
 
 
+def _failing(lab: Lab) -> list[progress.Failing]:
+    notes = progress.notes(lab)
+    return notes.failing + notes.optional
+
+
 def _asked_for(lab: Lab, word: str) -> _Hints:
-    failing = [each for each in progress.notes(lab).failing if each.topic]
+    failing = [each for each in _failing(lab) if each.topic]
     scenarios = {each.name for check in lab.checks for each in check.scenarios}
     if word in scenarios - {check.id for check in lab.checks}:
         failing = [each for each in failing if each.topic == word]
@@ -76,7 +82,7 @@ def _asked_for(lab: Lab, word: str) -> _Hints:
 
 
 def give(lab: Lab, word: str | None) -> int:
-    failing = progress.notes(lab).failing
+    failing = _failing(lab)
     unbuilt = f"Lab {lab.number} did not build. Fix the compiler's first error, and check again."
     if word:
         if failing and not failing[0].topic:

@@ -21,7 +21,7 @@ def reset(lab: Lab, files: list[Path]) -> int:
     folder = ROOT / lab.package()
     altered = {ROOT / each.path: each.original for each in given.changes(lab)}
     changes: dict[Path, bytes | None] = {}
-    names = [*lab.files, *[ANSWERS] * pristine(lab, ANSWERS).is_file()]
+    names = [*lab.with_optional.files, *[ANSWERS] * pristine(lab, ANSWERS).is_file()]
     own = [] if files else [e for e in names if e != ANSWERS or not os.path.lexists(folder / e)]
     for file in files:
         meant = (Path(os.path.normpath(base / file)) for base in (folder, ROOT, Path.cwd()))
@@ -34,7 +34,7 @@ def reset(lab: Lab, files: list[Path]) -> int:
                 f"lab {lab.number} has no {file} to restore. It has {', '.join(names)}."
             )
     if not files:
-        changes = altered | {folder / name: None for name in lab.added_files()}
+        changes = altered | {folder / name: None for name in lab.with_optional.added_files()}
     for name in own:
         if not pristine(lab, name).is_file():
             raise UsageError(f"{pristine(lab, name).relative_to(ROOT)} is missing.")

@@ -13,10 +13,12 @@ PR_SET_CHILD_SUBREAPER = 36
 PR_SET_NO_NEW_PRIVS = 38
 PR_SET_THP_DISABLE = 41
 
+IORING_SETUP_SINGLE_ISSUER, IORING_SETUP_DEFER_TASKRUN = 1 << 12, 1 << 13
+
 _ADDR_NO_RANDOMIZE, _ASK_PERSONALITY = 0x40000, 0xFFFFFFFF
 
 _IO_URING_SETUP, _IO_URING_ENTER = 425, 426
-_IO_URING_PARAMS_BYTES, _FEATURES_AT, _FEAT_RSRC_TAGS = 120, 20, 1 << 10
+_IO_URING_PARAMS_BYTES, _FLAGS_AT, _FEATURES_AT, _FEAT_RSRC_TAGS = 120, 8, 20, 1 << 10
 _MS_REC, _MS_PRIVATE, _MS_NO_SUID_DEV_EXEC = 0x4000, 0x40000, 0xE
 
 
@@ -52,9 +54,10 @@ def syscall(number: int, *arguments: int | bytes | None) -> int:
     return _checked(_libc.syscall(ctypes.c_long(number), *words))
 
 
-def try_io_uring(entries: int) -> None:
+def try_io_uring(entries: int, flags: int = 0) -> None:
     """Makes a ring and enters it. Raises OSError, with ENOSYS if it is older than Linux 5.13's."""
     parameters = bytearray(_IO_URING_PARAMS_BYTES)
+    struct.pack_into("I", parameters, _FLAGS_AT, flags)
     shared = (ctypes.c_char * len(parameters)).from_buffer(parameters)
     ring = syscall(_IO_URING_SETUP, entries, ctypes.addressof(shared))
     try:

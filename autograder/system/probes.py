@@ -140,6 +140,14 @@ def io_uring() -> None:
         raise explain_io_uring(status, disabled=disabled, filtered=filtered)
 
 
+def multishot() -> None:
+    """DEFER_TASKRUN is from Linux 6.1. Multishot requests and buffer rings are older than that."""
+    flags = kernel.IORING_SETUP_SINGLE_ISSUER | kernel.IORING_SETUP_DEFER_TASKRUN
+    if status := _in_child(lambda: kernel.try_io_uring(_RING_ENTRIES, flags)):
+        seen = f"Setting up a ring for one thread {_ending(status)}"
+        raise Lacking(seen, "Only the optional task needs that. It takes Linux 6.1 or later.")
+
+
 def explain_io_uring(status: int, *, disabled: int, filtered: bool) -> Lacking:
     """The sysctl and a seccomp filter both give EPERM, so this names whichever are in force."""
     seen, remedies = [f"Setting up a ring {_ending(status)}"], []
@@ -179,7 +187,7 @@ def linux_folder(folder: Path) -> None:
         raise Lacking(seen, machine.WINDOWS_DRIVE_REMEDY)
 
 
-_FOR_A_MODEL = {each.__name__: each for each in (signal_queue, socket_diag, io_uring)}
+_FOR_A_MODEL = {each.__name__: each for each in (signal_queue, socket_diag, io_uring, multishot)}
 
 
 def require(needs: Iterable[str]) -> None:

@@ -33,7 +33,7 @@ def test_points(lab):
 @each_lab
 def test_student_owns_every_source_of_the_reference(lab):
     folder = ROOT / lab.package(reference=True)
-    assert set(lab.files) == {
+    assert set(lab.with_optional.files) == {
         path.name for path in folder.iterdir() if path.suffix in {".cc", ".h"}
     }
 
@@ -49,8 +49,11 @@ def test_tasks_are_the_same_in_manifest_handout_and_reference(lab):
         for name in lab.files
         for number in re.findall(r"SOLUTION task (\d+)", (folder / name).read_text())
     }
-    assert gaps == {(task.number, task.file) for task in lab.tasks}
-    assert {check.task for check in lab.checks} == set(lab.tasks)
+    assert gaps == {(task.number, task.file) for task in lab.tasks if not task.optional}
+    assert {check.task for check in lab.with_optional.checks} == set(lab.tasks)
+    for name in lab.optional_files:
+        numbers = re.findall(r"SOLUTION task (\d+)", (folder / name).read_text())
+        assert {lab.tasks[int(number) - 1].optional for number in numbers} == {True}
 
 
 @each_lab

@@ -14,6 +14,7 @@ ECHO = "labs/01_blocking/echo.cc"
 
 
 def topics(lab):
+    lab = lab.with_optional
     tasks = {f"task {task.number}" for task in lab.tasks}
     scenarios = {each.name for check in lab.checks for each in check.scenarios}
     return tasks | scenarios | {check.id for check in lab.checks}

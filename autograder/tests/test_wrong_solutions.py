@@ -47,7 +47,8 @@ def test_every_edit_still_applies():
 def test_every_check_of_the_lab_is_failed_by_one_of_its_wrong_solutions(lab):
     wrongs = wrong_solutions(lab)
     assert len(wrongs) >= 8
-    assert {name for each in wrongs for name in each.caught_by} == {each.id for each in lab.checks}
+    ids = {each.id for each in lab.with_optional.checks}
+    assert {name for each in wrongs for name in each.caught_by} == ids
 
 
 def expect_a_lesson(message):
@@ -65,7 +66,7 @@ def expect_a_lesson(message):
 @pytest.mark.rotated
 @pytest.mark.parametrize("wrong", WRONG, ids=lambda wrong: wrong.id)
 def test_wrong_solution_is_caught(workspace, wrong):
-    needing(wrong.lab)
+    needing(wrong.lab, optional=any(e.id in wrong.caught_by for e in wrong.lab.optional_checks))
     gates = [check.id for check in wrong.lab.checks if check.gate]
     with workspace.changed(wrong.files()):
         graded = workspace.check(wrong.lab.name, "--reference", only=[*wrong.caught_by, *gates])

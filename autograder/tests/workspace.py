@@ -5,7 +5,7 @@ import subprocess
 import tarfile
 import time
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pytest
 
@@ -36,10 +36,11 @@ def each_lab(mark, *, but="", labs=None):
     return pytest.mark.parametrize("lab", cases)
 
 
-def needing(*labs):
-    """Skips the test, with the remedy, where one of these labs cannot run."""
+def needing(*labs, optional=False):
+    """Skips the test, with the remedy, where one of these labs or its optional task cannot run."""
     for lab in labs:
-        if reason := why_unavailable(lab):
+        models = [model.name for check in lab.optional_checks * optional for model in check.models]
+        if reason := why_unavailable(replace(lab, models=(*lab.models, *models))):
             pytest.skip(reason)
 
 
@@ -156,7 +157,7 @@ def is_alive(pid):
 
 def telling_lines(lab):
     """The longer lines of code that only the solution has."""
-    for name in lab.files:
+    for name in lab.with_optional.files:
         solution = with_its_own_members((ROOT / lab.package(reference=True) / name).read_text())
         lines = set(solution.splitlines()) - set(starter_of(solution, name).splitlines())
         yield from (line.strip() for line in lines if len(line.strip()) > 60)

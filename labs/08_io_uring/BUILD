@@ -4,8 +4,12 @@ load("//tools:lab.bzl", "lab")
 
 lab(
     name = "parts",
-    given = ["counter"],
+    given = [
+        "counter",
+        "multishot_server",
+    ],
     libraries = ["uring"],
+    optional = ["multishot_server"],
     programs = [
         "counter",
         "sanitized_server",

@@ -1,5 +1,6 @@
 """Lab 08's own checks: the kernel does the I/O, and is asked for much of it at once."""
 
+import re
 import resource
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -360,3 +361,195 @@ def ring_cost(driver: Driver) -> None:
         "entry, and one call can both submit and wait.",
     )
     expect_system_calls(system_calls(driver, 4, likely), {"wait": 1}, likely)
+
+
+# The optional task. The kernel says how many requests each io_uring_enter submitted, so a request
+# that is made once can be told from one that is made again and again.
+
+_REPEATS = 20
+_IDLE, _MAX_IDLE_BYTES = 500, 1024
+_MAX_POOL_BUFFERS = 256
+
+
+def _calls_named(rig: Rig, name: str) -> list[Call]:
+    return [call for call in rig.server.trace.calls() if call.name == name and not call.error]
+
+
+def _submitted(rig: Rig) -> int:
+    """How many requests it has submitted so far. Stopping it makes its current wait return."""
+    rig.server.settle()
+    with rig.server.stopped(rig.server.process.pid):
+        pass
+    rig.server.settle()
+    return sum(max(call.result or 0, 0) for call in _calls_named(rig, "io_uring_enter"))
+
+
+def _pool_size(rig: Rig) -> int:
+    """How many buffers its buffer rings have room for. It must have one."""
+    calls = _calls_named(rig, "io_uring_register")
+    if not (rings := [each for each in calls if "IORING_REGISTER_PBUF_RING" in each.arguments]):
+        raise Failure(
+            "The server has not registered a ring of buffers with the kernel.",
+            likely=Cause("no_buffer_ring", "There is no pool. io_uring_setup_buf_ring makes one."),
+        )
+    sizes = (re.search(r"ring_entries=(\d+)", each.arguments) for each in rings)
+    return sum(int(found[1]) if found else _MAX_POOL_BUFFERS for found in sizes)
+
+
+@scenario("model")
+def one_thread_flags(rig: Rig) -> None:
+    """Creates its ring with `IORING_SETUP_SINGLE_ISSUER` and `IORING_SETUP_DEFER_TASKRUN`."""
+    rig.start()
+    rig.first_client()
+    setups = _calls_named(rig, "io_uring_setup")
+    # The kernel refuses this flag unless the other is there too.
+    if not any("IORING_SETUP_DEFER_TASKRUN" in call.arguments for call in setups):
+        raise Failure(
+            "It got its echo, but the server has no ring with IORING_SETUP_DEFER_TASKRUN.",
+            likely=Cause(
+                "setup_flags_missing",
+                "The two flags are not both in the `flags` that io_uring_queue_init gets.",
+            ),
+        )
+
+
+@scenario("model")
+def multishot_accept(rig: Rig) -> None:
+    """One accept serves many clients. A new client costs only one request, which is its receive."""
+    server = rig.start()
+    rig.first_client()
+    before = _submitted(rig)
+    rig.step(f"was one of {_REPEATS} that connected, one at a time, and sent nothing.")
+    for _ in range(_REPEATS):
+        rig.connect()
+        server.settle()
+    server.wait_until(lambda: len(server.client_sockets()) > _REPEATS, "Not all were accepted.")
+    if (made := _submitted(rig) - before) > _REPEATS:
+        raise Failure(
+            f"The server submitted {made} requests for them. Their receives are only {_REPEATS}.",
+            likely=Cause(
+                "accept_for_each_client",
+                "An accept is requested for each client. Make it multishot, and request another "
+                "only after a completion that does not have IORING_CQE_F_MORE.",
+            ),
+        )
+
+
+@scenario("model")
+def multishot_receive(rig: Rig) -> None:
+    """One receive serves many echoes. An echo costs only one request, which is its send."""
+    server = rig.start()
+    client = rig.first_client()
+    before = _submitted(rig)
+    rig.step(f"sent 64 bytes {_REPEATS} times, and waited for each echo.")
+    for _ in range(_REPEATS):
+        client.echo()
+        server.settle()
+    if (made := _submitted(rig) - before) > _REPEATS:
+        raise Failure(
+            f"The server submitted {made} requests for them. Their sends are only {_REPEATS}.",
+            likely=Cause(
+                "receive_for_each_echo",
+                "A receive is requested for each echo. Make it multishot, and request another "
+                "only after a completion that does not have IORING_CQE_F_MORE.",
+            ),
+        )
+
+
+def _use_the_whole_pool(rig: Rig, client: Client) -> None:
+    rig.step(
+        "sent 1,024 bytes again and again: more times than the pool has buffers.",
+        Cause(
+            "buffer_not_returned",
+            "The pool has run out, because a buffer is not put back after its bytes are used.",
+        ),
+    )
+    for _ in range(_pool_size(rig) + 1):
+        client.echo(1024)
+
+
+@scenario("scaling")
+def shared_buffers(rig: Rig) -> None:
+    """Registers a pool of buffers, and reuses them. A client that had an echo of 3,000 bytes, and
+    is now idle, takes at most 1,024 bytes of the server's memory."""
+    server = rig.start()
+    _use_the_whole_pool(rig, rig.first_client())
+    table = Table("Memory, after every buffer has been used", ("idle clients", "written KiB"))
+    rig.tables.append(table)
+    rig.step(f"was one of {_IDLE} that each had an echo of 3,000 bytes, and then stayed silent.")
+    memory = []
+    for count in (1, _IDLE):
+        for _ in range(count):
+            rig.connect().echo(3000)
+        server.settle()
+        memory.append(procfs.exact_resident_bytes(server.process.pid))
+        table.rows.append((len(server.client_sockets()), memory[-1] // 1024))
+    if (each := (memory[1] - memory[0]) // _IDLE) > _MAX_IDLE_BYTES:
+        raise Failure(
+            f"The server grew by about {each:,} bytes for each.",
+            likely=Cause(
+                "idle_session_holds_memory",
+                "An idle session still holds a buffer. A std::string or a Buffer keeps its memory "
+                "when it becomes empty, unless you make it give that back.",
+            ),
+        )
+
+
+@scenario("behaviour")
+def empty_pool(rig: Rig) -> None:
+    """Loses no client and no byte when more bytes arrive at once than the pool can hold."""
+    server = rig.start()
+    clients = [rig.first_client()]
+    clients += [rig.served_client() for _ in range(39)]
+    rig.step(
+        "was one of 40 that each sent 30,000 bytes while the server was stopped.",
+        Cause(
+            "enobufs_not_handled",
+            "The pool ran out, so a receive ended with -ENOBUFS. That is not the client's fault, "
+            "and its bytes are still in the socket. Keep the session, and request a new receive.",
+        ),
+    )
+    server.settle()
+    with server.stopped(server.process.pid):
+        for client in clients:
+            client.push(30_000)
+    exchange(server, dict.fromkeys(clients, 0))
+    exchange(server, dict.fromkeys(clients, 64))
+
+
+@scenario("behaviour")
+def multishot_backpressure(rig: Rig) -> None:
+    """Serves other clients while several never read. Those get every byte when they do read."""
+    rig.start()
+    other = rig.first_client()
+    rig.step(
+        "was one of five. Four sent without reading; the other kept sending a little.",
+        Cause(
+            "pool_held_by_one_client",
+            "A client that does not read keeps buffers of the pool, or is dropped. Copy its bytes "
+            "out of the pool, and cancel its receive. -ECANCELED is then not a failure.",
+        ),
+    )
+    hogs = [Backlog(rig, other) for _ in range(4)]
+    for hog in hogs:
+        if not hog.fill():
+            raise Failure(
+                f"The server took {hog.read >> 20} MiB from one of them, and was still reading.",
+                likely=Cause(
+                    "receive_not_cancelled",
+                    "A multishot receive goes on by itself. Cancel it when kHighWater bytes are "
+                    "unsent.",
+                ),
+            )
+    other.echo(200_000)
+    rig.step(
+        "sent without reading until the server stopped receiving. Then it read, and sent more.",
+        Cause(
+            "receive_not_renewed",
+            "A receive that was cancelled is treated as a failure, or is not requested again when "
+            "fewer than kHighWater bytes are unsent.",
+        ),
+    )
+    for hog in hogs:
+        hog.client.collect()
+        hog.client.echo()

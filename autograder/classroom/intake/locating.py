@@ -222,6 +222,8 @@ class Locator:
                 _take(copy, name, members[name])
         for name, some in rivals.items():
             self._take_one_of(copy, name, some)
+        for name in lab.ungraded_files(copy.files):
+            copy.files.pop(name, None)
         copy.notes += [f"{a} was not built, because {b} was." for a, b in twins(copy.files).items()]
         return copy
 

@@ -114,7 +114,7 @@ def _code_of(outlines: Mapping[str, Outline]) -> str:
 
 def _as_built(lab: Lab) -> Lab:
     """Whatever is not cleared here counts, so a new field is safe by default."""
-    return replace(lab, title="", tasks=(), checks=(), parts=(), warm_up=False)
+    return replace(lab, title="", tasks=(), checks=(), optional_checks=(), parts=(), warm_up=False)
 
 
 def _of_check(lab: Lab, check: Check, hidden_code: str) -> CheckBasis:
