@@ -10,6 +10,7 @@ from autograder.bench.servers import EchoServer, echo_servers, hand_over, most_c
 from autograder.system import procfs
 
 WRITTEN = Measure("written", "Memory", "KiB")
+FIXED = Measure("fixed", "All its memory, with 10 connections", "KiB")
 TABLES = Measure("page_tables", "Page tables", "KiB")
 MAPPED = Measure("address_space", "Address space", "KiB")
 TASKS = Measure("threads", "Threads")
@@ -39,13 +40,14 @@ def _memory(run: Run) -> None:
         with under_load(echo, load) as (server, clients):
             clients.round(clients=_FIRST)
             before = _holdings(server)
+            run.record(FIXED, "each", before[WRITTEN])
             # A second echo on each shows that the server really is holding them all.
             run.checked(clients.round(clients=size, active=size, count=size))
             for measure, after in _holdings(server).items():
                 run.record(measure, "each", (after - before[measure]) / (size - _FIRST))
         yield
 
-    servers = echo_servers(run, ["process", "thread", "epoll LT", "io_uring"])
+    servers = echo_servers(run, ["process", "thread", "epoll LT", "io_uring", "multishot"])
     for _ in run.repeats(5, until=0.7):
         run.interleave(servers, trial)
 
@@ -74,10 +76,11 @@ MEMORY = Experiment(
     "memory",
     "What does one more idle connection take: as a process, as a thread, and in a loop?",
     "The growth from 10 connections to 2,000, for each. Memory is the pages written to, with one "
-    "that processes share split between them. It leaves out the kernel's own for each socket, and "
-    "its stack of 16 KiB for each thread.",
+    "that processes share split between them. A pool of buffers counts as its pages are first "
+    "used. It leaves out the kernel's own memory: for each socket, for a ring and its requests, "
+    "and a stack of 16 KiB for each thread.",
     "connection",
-    (WRITTEN, TABLES, MAPPED, TASKS),
+    (WRITTEN, TABLES, MAPPED, TASKS, FIXED),
     _memory,
 )
 WAITING = Experiment(

@@ -33,6 +33,10 @@ def peer(name: str, library: str, environment: Path) -> Path:
     return _on_common(f"{NATIVE}/peers/{name}.cc", [f"-idirafter{environment}/include"], linking)
 
 
+def on_liburing(name: str) -> Path:
+    return _on_common(f"{NATIVE}/peers/{name}.cc", linking=["-luring"])
+
+
 def on_lab(lab: Lab, source: Source, main: str = "") -> Path:
     """The lab's server; or `main`, on the lab's code."""
     if source is not Source.REFERENCE and not is_begun(lab):
@@ -42,6 +46,16 @@ def on_lab(lab: Lab, source: Source, main: str = "") -> Path:
     borrowed = source.borrowed(lab)
     libraries = borrowing.libraries(map(load_lab, borrowed), "bench")
     return _program(lab, read_tree(lab, ROOT, borrowed) | libraries, main)
+
+
+def of_optional_task(lab: Lab, source: Source) -> Path:
+    """The given program that the checks of the lab's optional task run."""
+    check = lab.optional_checks[0]
+    if source is not Source.REFERENCE:
+        is_there = all((ROOT / lab.package() / name).is_file() for name in lab.optional_files)
+        if not (is_there and is_begun(replace(lab, files=lab.optional_files))):
+            raise Unwritten(f"lab {lab.number}'s optional task {check.task.number} is not begun.")
+    return on_lab(lab.with_optional, source, f"{lab.package()}/given/{check.program}.cc")
 
 
 def _on_common(main: str, options: Sequence[str] = (), linking: Sequence[str] = ()) -> Path:

@@ -12,7 +12,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, NullLoca
 from autograder.bench.findings import Case, Findings, Measure, Spread
 from autograder.bench.report import label, number
 
-_MARKERS = "osD^v<>PX"
+_MARKERS = "osD^v<>PX*"
 _PANEL_INCHES = (5.4, 3.6)
 _SLIDE_INCHES = (7.6, 3.2)
 _LOG_FROM = 30  # times, between the least and the most

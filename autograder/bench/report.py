@@ -2,12 +2,14 @@
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import batched
 
 from autograder.bench.findings import Case, Findings, Measure, Spread
 from autograder.model.text import printable, wrap
 
 FORMAT = 1
+_MAX_COLUMNS = 4  # More would not fit in a terminal.
 
 
 def number(value: float) -> str:
@@ -29,7 +31,7 @@ def as_text(findings: Findings) -> str:
     if measures := findings.measures():
         parts.append(wrap(experiment.method))
         if all(len(findings.cases(each)) == 1 for each in measures):
-            parts.append(_side_by_side(findings, measures))
+            parts += (_side_by_side(findings, some) for some in batched(measures, _MAX_COLUMNS))
         else:
             for each in measures:
                 by = f", by {experiment.cases}" if experiment.cases else ""
@@ -63,7 +65,7 @@ def _by_case(findings: Findings, measure: Measure) -> list[str]:
     return _table(["", *map(label, cases)], rows)
 
 
-def _side_by_side(findings: Findings, measures: list[Measure]) -> list[str]:
+def _side_by_side(findings: Findings, measures: Sequence[Measure]) -> list[str]:
     columns = [findings.spreads(each) for each in measures]
     rows = [
         [name, *(_cell(next(iter(column.get(name, {}).values()), None)) for column in columns)]

@@ -42,6 +42,7 @@ ECHO_SERVERS = {
     "epoll ET": ("06", "epoll"),
     "signals": ("07", "sigio"),
     "io_uring": ("08", "io_uring"),
+    "multishot": ("08", "multishot"),
 }
 
 
@@ -73,7 +74,8 @@ def echo_servers(run: Run, names: Iterable[str] = ECHO_SERVERS) -> dict[str, Ech
 
 def _built(run: Run, name: str) -> EchoServer:
     number, model = ECHO_SERVERS[name][0], MODELS[ECHO_SERVERS[name][1]]
-    command: Command = [compiling.on_lab(lab_numbered(number), run.source), *model.arguments]
+    build = compiling.of_optional_task if name == "multishot" else compiling.on_lab
+    command: Command = [build(lab_numbered(number), run.source), *model.arguments]
     probes.require(need for need in model.needs if need != "socket_diag")
     if name == "select":
         return EchoServer(command, most=_SELECT_CLIENTS, why_no_more="An fd_set holds no more.")

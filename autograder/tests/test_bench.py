@@ -133,7 +133,8 @@ def test_a_server_that_dies_of_being_traced_is_reported(workspace):
 def test_every_measure_is_taken_and_written(workspace, tmp_path, experiment):
     data, _ = bench(workspace, experiment.number, "--reference", "--out", tmp_path)
     assert {key[0] for key in data["at"]} == {each.id for each in experiment.measures}
-    assert set(data["notes"]) <= {"io_uring"} and data["verified"] > 0
+    assert set(data["notes"]) <= {"io_uring", "multishot", "one submission"}
+    assert data["verified"] > 0
     stem = tmp_path / f"{experiment.number}-{experiment.name}"
     assert json.loads(stem.with_suffix(".json").read_text())["figures"] == data["figures"]
     assert max(map(len, stem.with_suffix(".md").read_text().splitlines())) <= 80
@@ -148,7 +149,7 @@ def test_counts_are_those_of_the_source(workspace):
     needing(find_lab("08"))
     at = bench(workspace, "idle", "--reference")[0]["at"]
     wanted = {"process": 2, "thread": 2, "select": 3, "poll": 3, "epoll LT": 3, "epoll ET": 4}
-    wanted |= {"signals": 5, "io_uring": 2}
+    wanted |= {"signals": 5, "io_uring": 2, "multishot": 2}
     assert {name: round(at["calls", name, 100]) for name in wanted} == wanted
     at = bench(workspace, "stampede", "--reference")[0]["at"]
     assert (at["queries", "direct", 100], at["queries", "coalesced", 100]) == (100, 1)

@@ -19,6 +19,7 @@
 
 #include "autograder/bench/native/rounds.h"
 #include "autograder/bench/native/sockets.h"
+#include "autograder/bench/native/ws_bytes.h"
 #include "labs/common/error.h"
 #include "labs/common/fd.h"
 
@@ -26,27 +27,20 @@ namespace bench {
 
 using namespace std::literals;
 
-// The key and its answer are RFC 6455's example.
-constexpr auto kFields =
-    " HTTP/1.1\r\nHost: bench\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
-    "Sec-WebSocket-Key: dGhlIHNhbXBsZSBub25jZQ==\r\nSec-WebSocket-Version: 13\r\n\r\n"sv;
-constexpr auto kAccepted =
-    "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
-    "Sec-WebSocket-Accept: s3pPLMBiTxaQ9kYGzzhZRbK+xOo=\r\n\r\n"sv;
 constexpr auto kPing = "\x89\x00"sv;
 constexpr auto kPong = "\x8a\x80MASK"sv;
 
-// A text message of 64 letters, as a client sends it and as a server does.
+// A message, as a client sends it and as a server does.
 struct Text {
   explicit Text(std::minstd_rand& random) {
-    for (std::size_t i = 0; i < 64; ++i) {
+    for (std::size_t i = 0; i < kLetters; ++i) {
       plain += static_cast<char>('a' + random() % 26);
-      masked += static_cast<char>(plain.back() ^ "MASK"[i % 4]);
+      masked += static_cast<char>(plain.back() ^ kMask[i % kMask.size()]);
     }
   }
 
-  std::string masked = "\x81\xc0MASK";
-  std::string plain = "\x81\x40";
+  std::string masked{kClientHeader};
+  std::string plain{kServerHeader};
 };
 
 struct Peer {
