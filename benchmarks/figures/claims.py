@@ -89,6 +89,12 @@ def _of_echo_servers(run: StoredRun) -> Iterator[Claim]:
         yield Claim(page, "under a hundredth of epoll's system calls", ring < plain / 100)
         saves = busy("io_uring", "500") < 0.95 * busy("epoll LT", "500")
         yield Claim(page, "takes no less CPU than epoll", not saves)
+        yield Claim(page, "under 256 bytes", memory("multishot") < 0.25)
+        shots = busy("multishot", "500")
+        gains = shots < 0.95 * busy("io_uring", "500")
+        yield Claim(page, "less CPU than the plain io_uring server", gains)
+        yield Claim(page, "about level with epoll", _are_level(shots, busy("epoll LT", "500")))
+    yield Claim(_COSTS, "it misses that aim", shots > 0.85 * busy("epoll LT", "500"))
 
 
 def _of_the_runtime(run: StoredRun) -> Iterator[Claim]:
@@ -126,3 +132,8 @@ def _of_the_runtime(run: StoredRun) -> Iterator[Claim]:
     yield Claim(_deck(13), "under 1% of a core, and a tenth of `ws`'s memory", is_idle and is_small)
     yield Claim(_deck(13), "a few hundred bytes of ours", gateway("memory", "this gateway") < 1000)
     yield Claim(_deck(13), "takes over 100 ms", gateway("broadcast", "this gateway") > 100)
+    ws, _, sends, submission = run.broadcast_times().values()
+    for page in (_deck(13), _COSTS):
+        level = _are_level(sends, submission)
+        yield Claim(page, "costs about the same as a `send` for each member", level)
+    yield Claim(_COSTS, "still more than half of `ws`'s time", submission > ws / 2)

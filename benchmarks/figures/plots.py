@@ -97,6 +97,12 @@ def plots_of(run: StoredRun) -> dict[str, Plot]:
             bars("System calls for one echo", "busy", "calls", "500", *rings),
             bars(_CPU, "busy", "cpu", "500", *rings),
         ],
+        "08-multishot": [
+            bars(
+                "Memory for an idle\nconnection (KiB)", "memory", "written", "", *rings, "multishot"
+            ),
+            bars(f"500, all busy:\n{_CPU}", "busy", "cpu", "500", *rings, "multishot"),
+        ],
         "09-timers": [Bars("CPU for one operation (ns)", timers | echo, tuple(timers))],
         "10-echo": [bars(_CPU, "peers", "cpu", "100 busy", "Node", "libuv", "this loop")],
         "11-files": [
@@ -110,6 +116,9 @@ def plots_of(run: StoredRun) -> dict[str, Plot]:
         "13-idle": [
             bars("CPU, with heartbeats\n(% of a core)", "gateway", "idle", beating, *gateways),
             bars("Memory for each\nWebSocket (bytes)", "gateway", "memory", "", *gateways),
+        ],
+        "13-broadcast": [
+            Bars("CPU for one broadcast (ms)", run.broadcast_times(), ("bare: one submission",))
         ],
     }
     return {"docs/idle.png": overview} | {f"slides/plots/{n}.png": p for n, p in slides.items()}

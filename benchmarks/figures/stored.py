@@ -62,3 +62,9 @@ class StoredRun:
                 f"the run has no {measure} of {server} for {case!r} in experiment {experiment!r}."
             )
         return row[case]
+
+    def broadcast_times(self) -> dict[str, float]:
+        """Of the two gateways, and then of the two bare senders."""
+        whole = {e: self.at("gateway", "broadcast", e) for e in ("Node ws", "this gateway")}
+        bare = ("send() each", "one submission")
+        return whole | {f"bare: {each}": self.at("gateway", "floor", each) for each in bare}

@@ -39,7 +39,14 @@ def _parts(run: StoredRun) -> dict[str, str]:
         "stampede": _by_measure(run, "stampede", ["queries", "median", "p99"], "1,000"),
         "peers": _by_server(run, "peers", _PEERS, dict.fromkeys(_PEERS, 1.05)),
         "gateway": _by_server(run, "gateway", list(_GATEWAY_AIMS), _GATEWAY_AIMS),
+        "broadcast": _broadcast(run),
     }
+
+
+def _broadcast(run: StoredRun) -> str:
+    times = run.broadcast_times()
+    cells = [[name, _cell(ms), f"{ms / times['Node ws']:.2f}"] for name, ms in times.items()]
+    return _table(["Server", _HEADINGS["gateway", "broadcast"], "Divided by `ws`'s"], cells)
 
 
 def _by_case(run: StoredRun, experiment: str, measure: str) -> str:
