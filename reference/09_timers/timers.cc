@@ -18,6 +18,9 @@ Timers::Id id_of(std::uint32_t slot, std::uint32_t generation) {
 
 std::uint32_t slot_of(Timers::Id id) { return static_cast<std::uint32_t>(id); }
 
+std::size_t parent_of(std::size_t position) { return (position - 1) / 2; }
+std::size_t first_child_of(std::size_t position) { return 2 * position + 1; }
+
 // With no delay at all, a timer that armed another could keep one pass going for ever.
 Duration within_limits(Duration delay) {
   return std::clamp(delay, Timers::kShortest, Timers::kLongest);
@@ -25,35 +28,47 @@ Duration within_limits(Duration delay) {
 
 }  // namespace
 
-// Fills the hole in the heap with `entry`, after moving the hole up or down to where that belongs.
-void Timers::settle(std::size_t hole, Entry entry) {
-  const auto before = [](const Entry& a, const Entry& b) {
-    return a.deadline != b.deadline ? a.deadline < b.deadline : a.sequence < b.sequence;
-  };
-  const auto fill = [&](const Entry& with) {
-    heap_[hole] = with;
-    slots_[with.slot].position = static_cast<std::uint32_t>(hole);
-  };
-  while (hole > 0 && before(entry, heap_[(hole - 1) / 2])) {
-    fill(heap_[(hole - 1) / 2]);
-    hole = (hole - 1) / 2;
+bool Timers::before(const Entry& a, const Entry& b) {
+  return a.deadline != b.deadline ? a.deadline < b.deadline : a.sequence < b.sequence;
+}
+
+// Every entry is stored by this, so a slot always knows where its entry is.
+void Timers::place(std::size_t position, const Entry& entry) {
+  heap_[position] = entry;
+  slots_[entry.slot].position = static_cast<std::uint32_t>(position);
+}
+
+// Moves the hole up to where `entry` belongs, and puts it there. The result is the same as swapping
+// `entry` with each later parent, but `entry` is stored only once. Arming spends much of its time
+// here, and `inline` asks the compiler to save the cost of the call.
+inline void Timers::move_up(std::size_t hole, const Entry& entry) {
+  while (hole > 0 && before(entry, heap_[parent_of(hole)])) {
+    place(hole, heap_[parent_of(hole)]);
+    hole = parent_of(hole);
   }
-  for (std::size_t child = 2 * hole + 1; child < heap_.size(); child = 2 * hole + 1) {
+  place(hole, entry);
+}
+
+// Moves the hole down instead. At each step, the earlier of the two children moves up into the
+// hole.
+void Timers::move_down(std::size_t hole, const Entry& entry) {
+  while (first_child_of(hole) < heap_.size()) {
+    std::size_t child = first_child_of(hole);
     if (child + 1 < heap_.size() && before(heap_[child + 1], heap_[child])) {
       ++child;
     }
     if (!before(heap_[child], entry)) {
       break;
     }
-    fill(heap_[child]);
+    place(hole, heap_[child]);
     hole = child;
   }
-  fill(entry);
+  place(hole, entry);
 }
 
 void Timers::push(std::uint32_t slot, Time deadline) {
   heap_.emplace_back();
-  settle(heap_.size() - 1, {.deadline = deadline, .sequence = next_sequence_++, .slot = slot});
+  move_up(heap_.size() - 1, {.deadline = deadline, .sequence = next_sequence_++, .slot = slot});
 }
 
 // The last entry takes the slot's place. It comes from another branch, so it may have to go up.
@@ -61,8 +76,13 @@ void Timers::unlink(std::uint32_t slot) {
   const std::uint32_t hole = std::exchange(slots_[slot].position, kRunning);
   const Entry last = heap_.back();
   heap_.pop_back();
-  if (hole < heap_.size()) {
-    settle(hole, last);
+  if (hole == heap_.size()) {
+    return;  // The last entry was the slot's own.
+  }
+  if (hole > 0 && before(last, heap_[parent_of(hole)])) {
+    move_up(hole, last);
+  } else {
+    move_down(hole, last);
   }
 }
 

@@ -88,7 +88,10 @@ class Timers {
   Callback release(std::uint32_t slot);
   void push(std::uint32_t slot, Time deadline);
   void unlink(std::uint32_t slot);
-  void settle(std::size_t hole, Entry entry);
+  static bool before(const Entry& a, const Entry& b);
+  void place(std::size_t position, const Entry& entry);
+  void move_up(std::size_t hole, const Entry& entry);
+  void move_down(std::size_t hole, const Entry& entry);
   // END SOLUTION
 
   const Clock& clock_;
