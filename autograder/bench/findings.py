@@ -29,6 +29,7 @@ class Experiment:
     measures: tuple[Measure, ...]
     perform: Callable[[Any], None]  # It is given the running.Run that collects these findings.
     compared: str = ""  # a server to set against the best of the others
+    baseline: str = ""  # one of those others, to set it against whether or not that is the best
 
 
 @dataclass(frozen=True)
@@ -80,8 +81,19 @@ class Findings:
             others = {name: row[case].median for name, row in spreads.items() if case in row}
             if others:
                 best = min(others, key=lambda name: others[name])
-                pairs = zip(
-                    *(self.samples[measure, each, case] for each in (ours, best)), strict=False
-                )
-                ratios[case] = Spread.of([a / b for a, b in pairs if b > 0] or [0])
+                ratios[case] = self._ratio(measure, case, best)
         return ratios
+
+    def against_the_baseline(self, measure: Measure) -> dict[Case, Spread]:
+        """The ratio of the compared server to the baseline, round by round."""
+        spreads, baseline = self.spreads(measure), self.experiment.baseline
+        return {
+            case: self._ratio(measure, case, baseline)
+            for case in spreads.get(self.experiment.compared, {})
+            if case in spreads.get(baseline, {})
+        }
+
+    def _ratio(self, measure: Measure, case: Case, other: str) -> Spread:
+        ours = self.samples[measure, self.experiment.compared, case]
+        pairs = zip(ours, self.samples[measure, other, case], strict=False)
+        return Spread.of([a / b for a, b in pairs if b > 0] or [0])

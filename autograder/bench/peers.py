@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
+from statistics import geometric_mean
 
 from autograder.bench import compiling
 from autograder.bench.echoes import CPU, count_for_a_round
 from autograder.bench.findings import Experiment, Measure
-from autograder.bench.programs import Command, last_cores, measuring
+from autograder.bench.programs import Command, Figures, last_cores, measuring
 from autograder.bench.running import Run, Steps
 from autograder.bench.servers import EchoServer, lab_numbered, most_clients, under_load
 from autograder.paths import ROOT
@@ -18,15 +19,21 @@ from autograder.system.extras import installed
 STREAMS = Measure("cpu_streams", "CPU for an echo, all with streams", "µs")
 WATCHERS = Measure("cpu_watchers", "CPU for an echo, all with watchers", "µs")
 MEMORY = Measure("memory", "Memory for an idle connection", "bytes")
-FEW_TIMERS = Measure("timers_few", "CPU for one of 1,000 timers", "ns")
-MANY_TIMERS = Measure("timers_many", "CPU for one of 1,000,000 timers", "ns")
+FEW_TIMERS = Measure("timers_few_equal", "CPU for one of 1,000 timers", "ns")
+MANY_TIMERS = Measure("timers_many_equal", "CPU for one of 1,000,000 timers", "ns")
+FEW_PREPARED = Measure("timers_few", "One of 1,000 timers, peers prepared", "ns")
+MANY_PREPARED = Measure("timers_many", "One of 1,000,000 timers, peers prepared", "ns")
 ONE_JOB = Measure("pool_one", "Pool round trip, one job in flight", "ns")
 MANY_JOBS = Measure("pool_many", "Pool round trip, 1,000 in flight", "ns")
 
 type _EchoProgram = tuple[Command, list[Measure]]  # with the measures that it counts for
 
+TIMER_STEPS = ("arm", "cancel", "fire")
+MEAN = "geometric mean"  # of those steps
+CACHED = "arm, cached"
+
 _OURS = "this loop"
-_STEPS = {"arm": "arm", "arm_cached": "arm, cached", "cancel": "cancel", "fire": "fire"}
+_TIMERS = (FEW_TIMERS, MANY_TIMERS, FEW_PREPARED, MANY_PREPARED)
 
 
 def _sides(run: Run, environment: Path, part: str) -> dict[str, Command]:
@@ -93,18 +100,36 @@ def _memory(run: Run, load: Path, case: str, command: Command) -> Steps:
     yield
 
 
-def _timers(run: Run, measure: Measure, command: Command) -> Steps:
-    few = measure is FEW_TIMERS
+def _with_prepared(sides: dict[str, Command]) -> dict[str, list[Command]]:
+    """A C library is run twice: on equal work, and prepared. The others have only one way."""
+    return {
+        name: [command, [*command, "--prepared", "1"]]
+        if name in {"libuv", "libevent"}
+        else [command]
+        for name, command in sides.items()
+    }
+
+
+def _record_steps(run: Run, measure: Measure, figures: Figures) -> None:
+    for step in TIMER_STEPS:
+        run.record(measure, step, figures[step])
+    run.record(measure, MEAN, geometric_mean(figures[step] for step in TIMER_STEPS))
+
+
+def _timers(run: Run, equal: Measure, prepared: Measure, commands: list[Command]) -> Steps:
+    few = equal is FEW_TIMERS
     live = 1000 if few or run.quick else 1_000_000
     flags = {"live": live, "batches": 5 if few else 1, "span_ms": 3 if few else 100}
-    with measuring(command, last_cores(1), **flags) as side:
-        for _ in range(3 * few):
-            run.checked(side.round())
+    with ExitStack() as stack:
+        ways = [stack.enter_context(measuring(each, last_cores(1), **flags)) for each in commands]
+        for way in ways * (3 * few):
+            run.checked(way.round())
         yield
         for _ in run.repeats(7 if few else 2):
-            figures = run.checked(side.round())
-            for step, case in _STEPS.items():
-                run.record(measure, case, figures[step])
+            rounds = [run.checked(way.round()) for way in ways]
+            _record_steps(run, equal, rounds[0])
+            _record_steps(run, prepared, rounds[-1])
+            run.record(prepared, CACHED, rounds[-1]["arm_short"])
             yield
 
 
@@ -124,15 +149,15 @@ def _peers(run: Run) -> None:
         return
     sides = partial(_sides, run, installed("peers"))
     load = compiling.generator("load")
-    timers, pools = sides("timers"), sides("pool")
+    timers, pools = _with_prepared(sides("timers")), sides("pool")
     streams, watchers = sides("server"), sides("bare")
     for case, servers in (("as a stream", streams), ("as a watcher", watchers)):
         run.interleave(servers, partial(_memory, run, load, case))
-    run.interleave(timers, partial(_timers, run, MANY_TIMERS))
+    run.interleave(timers, partial(_timers, run, MANY_TIMERS, MANY_PREPARED))
     # A process keeps its luck in memory layout for life, so each is started afresh several times.
     for _ in run.repeats(9, until=0.85):
         run.interleave(_echo_programs(streams, watchers), partial(_echoes, run, load))
-        run.interleave(timers, partial(_timers, run, FEW_TIMERS))
+        run.interleave(timers, partial(_timers, run, FEW_TIMERS, FEW_PREPARED))
         # One core shows the work that a trip takes. Two add contention, and wake-ups across cores.
         for measure in (ONE_JOB, MANY_JOBS):
             for count in sorted({1, len(last_cores(2))}):
@@ -146,11 +171,14 @@ PEERS = Experiment(
     "An echo is as in experiments 1 and 2. A stream is a TcpStream, uv_tcp_t, bufferevent or "
     "net.Socket; a watcher only reports readiness. In the first table, libevent echoes with a "
     "watcher and the others with streams. "
-    "To arm, each reads the clock; in 'cached', libuv and libevent use the time of their last "
-    "wake-up. A pool has 4 threads and empty jobs, but Node's is fs.access, and libevent has none. "
+    "To arm a timer, each reads the clock, and libuv and libevent take a handle from a free list. "
+    "In 'peers prepared' those two do less: each timer has a handle of its own, and the timers "
+    "that fire are armed from the time of the last wake-up, which is what 'cached' measures. "
+    "A pool has 4 threads and empty jobs, but Node's is fs.access, and libevent has none. "
     "Node's timers are timed by the wall clock.",
     "",
-    (CPU, STREAMS, WATCHERS, MEMORY, FEW_TIMERS, MANY_TIMERS, ONE_JOB, MANY_JOBS),
+    (CPU, STREAMS, WATCHERS, MEMORY, *_TIMERS, ONE_JOB, MANY_JOBS),
     _peers,
     compared=_OURS,
+    baseline="libuv",
 )

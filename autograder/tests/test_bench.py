@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -83,6 +84,23 @@ def test_table_has_medians_spreads_and_paired_ratios():
     assert "\x1b" not in text
 
 
+def test_a_baseline_has_a_ratio_even_where_it_is_not_the_best():
+    findings = Findings(replace(MADE_UP, baseline="far"), servers=["ours", "near", "far"])
+    findings.samples = {
+        (TIME, "ours", 10): [1],
+        (TIME, "near", 10): [1],
+        (TIME, "ours", 1000): [200, 400],
+        (TIME, "near", 1000): [100, 200],
+        (TIME, "far", 1000): [800, 1600],
+    }
+    assert re.search(r"\|÷ far *\| *-\| *0.250\|", report.as_text(findings))
+    data = json.loads(json.dumps(report.as_data(findings, "", quick=False)))
+    assert [(e["baseline"], e["case"], e["median"]) for e in data["baseline_ratios"]] == [
+        ("far", 1000, 0.25)
+    ]
+    assert [each["median"] for each in data["ratios"]] == [1, 2]
+
+
 def test_every_experiment_is_asked_for_by_a_handout():
     handouts = "".join(path.read_text() for path in ROOT.glob("labs/*/README.md"))
     assert set(re.findall(r"\./lab bench ([a-z]+)", handouts)) == {e.name for e in EXPERIMENTS}
@@ -116,7 +134,8 @@ def test_a_loop_with_no_pool_yet_is_measured_in_the_rest(workspace):
     with workspace.changed(solved("02", "03", "04", "05", "09", "10")):
         data, _ = bench(workspace, "peers")
     ours = {measure for measure, server, _ in data["at"] if server == "this loop"}
-    assert ours == {"cpu", "memory", "timers_few", "timers_many"}
+    timers = {"timers_few", "timers_many", "timers_few_equal", "timers_many_equal"}
+    assert ours == {"cpu", "memory", *timers}
     assert data["notes"] == {"this loop": "lab 11 is not begun."}
 
 

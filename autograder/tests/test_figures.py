@@ -98,11 +98,23 @@ def timers_found():
 def test_a_new_run_is_stored_as_its_medians(tmp_path):
     printed = json.dumps([report.as_data(timers_found(), "reference", quick=False)])
     StoredRun.from_bench(json.loads(printed)).save(tmp_path / "run.json")
-    assert StoredRun.load(tmp_path / "run.json").rows("peers", "timers_few") == {
+    assert StoredRun.load(tmp_path / "run.json").rows("peers", "timers_few_equal") == {
         "this loop": {"arm": 1234},
         "libuv": {"arm": 61.7},
         "Ratio": {"arm": 20},
+        "Ratio to libuv": {"arm": 20},
     }
+
+
+def test_a_ratio_is_bold_only_if_it_misses_its_own_aim():
+    rows = {
+        "Ratio": {"arm": 2, "fire": 3, "geometric mean": 1.5},
+        "Ratio to libuv": {"arm": 0.8, "fire": 1.2, "geometric mean": 1.3},
+    }
+    pool = {"Ratio": {"1 core": 0.99, "2 cores": 0.98}}
+    run = StoredRun("", {"peers": {"timers_few_equal": rows, "pool_many": pool}})
+    table = tables._of_peers(run, ["timers_few_equal", "pool_many"])
+    assert re.findall(r"\*\*(.*?)\*\*", table) == ["1.2", "1.5", "0.98"]
 
 
 def gap(axes, label, point):

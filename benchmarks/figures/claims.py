@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from benchmarks.figures.stored import RATIO, StoredRun
+from autograder.bench.peers import MEAN, TIMER_STEPS
+from benchmarks.figures.stored import RATIO, TO_LIBUV, StoredRun
 
 _COSTS = "docs/costs.md"
 
@@ -17,7 +18,7 @@ class Claim:
 
 
 def claims_about(run: StoredRun) -> list[Claim]:
-    return [*_of_echo_servers(run), *_of_the_runtime(run)]
+    return [*_of_echo_servers(run), *_of_timers(run), *_of_the_runtime(run)]
 
 
 def _deck(number: int) -> str:
@@ -97,15 +98,27 @@ def _of_echo_servers(run: StoredRun) -> Iterator[Claim]:
     yield Claim(_COSTS, "it misses that aim", shots > 0.85 * busy("epoll LT", "500"))
 
 
+def _of_timers(run: StoredRun) -> Iterator[Claim]:
+    peers, equal = partial(run.at, "peers"), ("timers_few_equal", "timers_many_equal")
+    hundreds = all(100 <= peers(equal[1], "this loop", step) < 1000 for step in TIMER_STEPS)
+    yield Claim(_deck(9), "Among a million timers, each takes hundreds of nanoseconds", hundreds)
+    ahead = all(peers(each, TO_LIBUV, step) < 1 for each in equal for step in TIMER_STEPS)
+    yield Claim(_deck(9), "Given the same work, libuv is slower at all three", ahead)
+    yield Claim(_COSTS, "each step costs less than libuv's", ahead)
+    lowest = all(peers(each, RATIO, MEAN) < 1 for each in equal)
+    yield Claim(_COSTS, "the geometric mean is the lowest of the four", lowest)
+    slowed = all(
+        peers(equal[1], each, "arm") > 2 * peers("timers_many", each, "arm")
+        for each in ("libuv", "libevent")
+    )
+    yield Claim(_COSTS, "a free list more than doubles their own cost of arming", slowed)
+
+
 def _of_the_runtime(run: StoredRun) -> Iterator[Claim]:
     peers, gateway = partial(run.at, "peers"), partial(run.at, "gateway")
     ours, libuv, node = (peers("cpu", e, "100 busy") for e in ("this loop", "libuv", "Node"))
-    few = [peers("timers_few", "this loop", step) for step in ("arm", "cancel", "fire")]
+    few = [peers("timers_few_equal", "this loop", step) for step in TIMER_STEPS]
     yield Claim(_deck(9), "each operation costs under a tenth of an echo", max(few) < 100 * ours)
-    many = [peers("timers_many", "this loop", step) for step in ("arm", "cancel", "fire")]
-    hundreds = all(100 <= each < 1000 for each in many)
-    yield Claim(_deck(9), "Among a million timers, each takes hundreds of nanoseconds", hundreds)
-    yield Claim(_deck(9), "libraries arm faster", peers("timers_many", RATIO, "arm") > 1.5)
 
     level = _are_level(ours, libuv)
     yield Claim(_deck(10), "level with libuv, and well under Node", level and 1.5 * ours < node)

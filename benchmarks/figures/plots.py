@@ -60,7 +60,7 @@ def plots_of(run: StoredRun) -> dict[str, Plot]:
         "one is busy": run.row("idle", "cpu", "poll"),
     }
     timers = {
-        f"{step} a timer": run.at("peers", "timers_few", "this loop", step)
+        f"{step} a timer": run.at("peers", "timers_few_equal", "this loop", step)
         for step in ("arm", "cancel", "fire")
     }
     echo = {"one echo": round(1000 * run.at("peers", "cpu", "this loop", "100 busy"))}

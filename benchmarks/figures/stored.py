@@ -11,6 +11,7 @@ from autograder.paths import ROOT
 
 PATH = ROOT / "benchmarks/reference_run.json"
 RATIO = "Ratio"  # stands in a server's place: ours over the best of the others, round by round
+TO_LIBUV = "Ratio to libuv"  # the same, over libuv
 
 type Row = dict[str, float]  # by case, written as in a table: "1,000", or "100 busy"
 
@@ -32,7 +33,11 @@ class StoredRun:
         run = cls(f"a machine with {first['cores']} cores and Linux {kernel}", {})
         for experiment in experiments:
             measures = run.medians.setdefault(experiment["experiment"], {})
-            for each in [*experiment["figures"], *experiment["ratios"]]:
+            to_baseline = [
+                each | {"server": f"{RATIO} to {each['baseline']}"}
+                for each in experiment["baseline_ratios"]
+            ]
+            for each in [*experiment["figures"], *experiment["ratios"], *to_baseline]:
                 servers = measures.setdefault(each["measure"], {})
                 row = servers.setdefault(each.get("server", RATIO), {})
                 row[label(each["case"])] = json.loads(number(each["median"]).replace(",", ""))

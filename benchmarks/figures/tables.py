@@ -4,16 +4,19 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from autograder.bench.command import EXPERIMENTS
+from autograder.bench.peers import CACHED, TIMER_STEPS
 from autograder.errors import UsageError
 from autograder.paths import ROOT
-from benchmarks.figures.stored import RATIO, StoredRun
+from benchmarks.figures.stored import RATIO, TO_LIBUV, StoredRun
 
 PAGE = ROOT / "docs/costs.md"
 
 _PART = re.compile(r"(<!-- figures: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 _HEADINGS = {(e.name, each.id): each.heading for e in EXPERIMENTS for each in e.measures}
 _ECHOES = ("cpu", "cpu_streams", "cpu_watchers")
-_PEERS = (*_ECHOES, "memory", "timers_few", "timers_many", "pool_one", "pool_many")
+_PEERS = (*_ECHOES, "memory", "timers_few_equal", "timers_many_equal", "pool_one", "pool_many")
+_PREPARED = ("timers_few", "timers_many")
+_NOISE = 1.05  # how far a ratio of experiment 8 may be over its aim
 _GATEWAY_AIMS = {"memory": 0.1, "echo": 0.5, "broadcast": 0.5, "idle": float("inf")}
 
 
@@ -37,7 +40,8 @@ def _parts(run: StoredRun) -> dict[str, str]:
         "triggers": _by_server(run, "triggers", triggers, {}),
         "files": _by_measure(run, "files", ["median", "p99"], "100"),
         "stampede": _by_measure(run, "stampede", ["queries", "median", "p99"], "1,000"),
-        "peers": _by_server(run, "peers", _PEERS, dict.fromkeys(_PEERS, 1.05)),
+        "peers": _of_peers(run, _PEERS),
+        "peers-prepared": _of_peers(run, _PREPARED),
         "gateway": _by_server(run, "gateway", list(_GATEWAY_AIMS), _GATEWAY_AIMS),
         "broadcast": _broadcast(run),
     }
@@ -68,10 +72,26 @@ def _by_measure(run: StoredRun, experiment: str, measures: Sequence[str], case: 
     return _table(["Server", *headings], [row for row in cells if any(row[1:])])
 
 
+def _of_peers(run: StoredRun, measures: Sequence[str]) -> str:
+    exceptions = {("pool_many", "2 cores"): (RATIO, 0.9 * _NOISE)} | {
+        (measure, step): (TO_LIBUV, _NOISE)
+        for measure in measures
+        for step in (*TIMER_STEPS, CACHED)
+    }
+    return _by_server(run, "peers", measures, dict.fromkeys(measures, _NOISE), exceptions)
+
+
 def _by_server(
-    run: StoredRun, experiment: str, measures: Sequence[str], aims: Mapping[str, float]
+    run: StoredRun,
+    experiment: str,
+    measures: Sequence[str],
+    aims: Mapping[str, float],
+    exceptions: Mapping[tuple[str, str], tuple[str, float]] | None = None,
 ) -> str:
-    """A row for each measure and case, and a column for each server. A missed aim is bold."""
+    """A row for each measure and case, and a column for each server. A missed aim is bold.
+
+    An aim is a limit on RATIO. An exception gives one case a ratio and a limit of its own.
+    """
     servers = _keys(run.rows(experiment, each) for each in measures)
     cells = []
     for measure in measures:
@@ -79,8 +99,9 @@ def _by_server(
         for case in _keys(rows.values()):
             values = {server: rows.get(server, {}).get(case) for server in servers}
             texts = {server: _cell(value) for server, value in values.items()}
-            if (ratio := values.get(RATIO)) and ratio > aims[measure]:
-                texts[RATIO] = f"**{texts[RATIO]}**"
+            column, aim = (exceptions or {}).get((measure, case), (RATIO, aims.get(measure, 0)))
+            if (ratio := values.get(column)) and ratio > aim:
+                texts[column] = f"**{texts[column]}**"
             cells.append([f"{_HEADINGS[experiment, measure]}: {case}", *texts.values()])
     return _table(["Measure", *servers], cells)
 

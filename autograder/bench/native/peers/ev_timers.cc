@@ -3,13 +3,14 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
+#include "autograder/bench/native/peers/timer_handles.h"
 #include "autograder/bench/native/peers/timer_rounds.h"
 
 namespace bench {
 
-// The events are allocated and initialised once. Its clock is the precise one, as the others' are.
+// Its clock is the precise one, as the others' are.
+template <template <typename> class Handles>
 class EvTimers {
  public:
   EvTimers(std::size_t live, Tally& tally) : timers_(live), tally_(tally) {
@@ -18,7 +19,7 @@ class EvTimers {
     base_ = event_base_new_with_config(config);
     event_config_free(config);
     require(base_ != nullptr, "libevent could not make a loop");
-    for (Timer& timer : timers_) {
+    for (Timer& timer : timers_.all()) {
       timer.owner = this;
       evtimer_assign(&timer.handle, base_, on_timer, &timer);
     }
@@ -30,7 +31,7 @@ class EvTimers {
   }
   void arm_cached(std::size_t timer, std::uint32_t ms) {
     const timeval delay{.tv_sec = ms / 1000, .tv_usec = suseconds_t{ms % 1000} * 1000};
-    evtimer_add(&timers_[timer].handle, &delay);
+    evtimer_add(&timers_.take(timer).handle, &delay);
   }
   // It caches the time only while a callback is running.
   void arm_all(auto work) {
@@ -42,9 +43,13 @@ class EvTimers {
     event_active(&first, 0, 0);
     event_base_loop(base_, EVLOOP_ONCE);
   }
-  void cancel(std::size_t timer) { evtimer_del(&timers_[timer].handle); }
-  [[nodiscard]] bool active(std::size_t timer) const {
-    return evtimer_pending(&timers_[timer].handle, nullptr) != 0;
+  void cancel(std::size_t timer) {
+    Timer& found = timers_.of(timer);
+    evtimer_del(&found.handle);
+    timers_.give_back(found);
+  }
+  [[nodiscard]] bool active(std::size_t timer) {
+    return evtimer_pending(&timers_.of(timer).handle, nullptr) != 0;
   }
   void run() { event_base_dispatch(base_); }
 
@@ -56,14 +61,20 @@ class EvTimers {
 
   static void on_timer(evutil_socket_t, short, void* argument) {
     auto* timer = static_cast<Timer*>(argument);
-    timer->owner->tally_.add(timer - timer->owner->timers_.data());
+    EvTimers* self = timer->owner;
+    self->tally_.add(self->timers_.timer_of(*timer));
+    self->timers_.give_back(*timer);
   }
 
   event_base* base_ = nullptr;
-  std::vector<Timer> timers_;
+  Handles<Timer> timers_;
   Tally& tally_;
 };
 
 }  // namespace bench
 
-int main(int argc, char** argv) { return bench::measure_timers<bench::EvTimers>(argc, argv); }
+int main(int argc, char** argv) {
+  using bench::EvTimers;
+  return bench::measure_timers<EvTimers<bench::ReusedHandles>, EvTimers<bench::PreparedHandles>>(
+      argc, argv);
+}

@@ -77,11 +77,11 @@ function timers() {
   armAll(1000);
   cancelAll();
   serveRounds(async () => {
-    const figures = { arm: 0, cancel: 0, arm_cached: 0, fire: 0, verified: 0 };
+    const figures = { arm: 0, cancel: 0, arm_short: 0, fire: 0, verified: 0 };
     for (let batch = 0; batch < batches; ++batch) {
       figures.arm += armAll(1000);
       figures.cancel += cancelAll();
-      figures.arm_cached += armAll(span); // Node always reads the clock.
+      figures.arm_short += armAll(span);
       figures.fire += await fireAll();
       figures.verified += count;
     }

@@ -16,8 +16,6 @@ class OurTimers {
     handles_[timer] =
         loop_.set_timeout(std::chrono::milliseconds(ms), [this, timer] { tally_.add(timer); });
   }
-  // EventLoop has no cached time, so it pays for the clock here too.
-  void arm_cached(std::size_t timer, std::uint32_t ms) { arm(timer, ms); }
   void arm_all(auto work) { work(); }
   void cancel(std::size_t timer) { loop_.clear(handles_[timer]); }
   [[nodiscard]] bool active(std::size_t timer) const { return loop_.active(handles_[timer]); }

@@ -5,6 +5,10 @@
 // Arming takes a loop from no timers to --live of them. Cancelling, in random order, and firing
 // take it back to none. A round does each --batches times. Before the first, as many have been
 // armed and cancelled, so that memory is in the state in which a long run leaves it.
+//
+// By default the sides do equal work: each reads the clock for every timer, and finds room for it
+// in a free list. With --prepared 1, a C library does less. Each timer has a handle of its own, and
+// the timers that will fire are armed from the loop's cached time. Many then share a deadline.
 
 #include <algorithm>
 #include <chrono>
@@ -13,6 +17,7 @@
 #include <numeric>
 #include <random>
 #include <thread>
+#include <type_traits>
 #include <vector>
 
 #include "autograder/bench/native/rounds.h"
@@ -31,23 +36,29 @@ struct Tally {
   }
 };
 
-template <typename Side>
+template <typename Side, bool kPrepared>
 class TimerRounds {
  public:
   explicit TimerRounds(const Flags& flags)
       : live_(flags.at("--live")), batches_(flags.at("--batches")), span_(flags.at("--span-ms")) {
     require(live_ > 0 && batches_ > 0 && span_ > 0, "--live, --batches and --span-ms cannot be 0");
     std::ranges::iota(order_, 0);
-    arm_all<&Side::arm>(kLongestMs);
-    cancel_all();
+    warm_up();
   }
 
   Figures round(const Flags& /*flags*/) {
+    if (batches_ > 1) {
+      warm_up();  // Or the first small batch would pay for the caches that the other sides emptied.
+    }
     Figures figures;
     for (std::size_t batch = 0; batch < batches_; ++batch) {
       figures["arm"] += arm_all<&Side::arm>(kLongestMs);
       figures["cancel"] += cancel_all();
-      figures["arm_cached"] += arm_all<&Side::arm_cached>(span_);
+      if constexpr (kPrepared) {
+        figures["arm_short"] += arm_all<&Side::arm_cached>(span_);
+      } else {
+        figures["arm_short"] += arm_all<&Side::arm>(span_);
+      }
       figures["fire"] += fire_all();
       figures["verified"] += static_cast<double>(tally_.count);
     }
@@ -57,6 +68,11 @@ class TimerRounds {
  private:
   static constexpr std::size_t kLongestMs =
       1000;  // So Node can share its lists, as it is meant to.
+
+  void warm_up() {
+    arm_all<&Side::arm>(kLongestMs);
+    cancel_all();
+  }
 
   // This batch's share of the round's mean.
   [[nodiscard]] double cost(auto work) const {
@@ -100,7 +116,7 @@ class TimerRounds {
     return spent;
   }
 
-  [[nodiscard]] std::size_t count_active() const {
+  [[nodiscard]] std::size_t count_active() {
     std::size_t count = 0;
     for (std::size_t timer = 0; timer < live_; ++timer) {
       count += side_.active(timer) ? 1 : 0;
@@ -118,11 +134,20 @@ class TimerRounds {
   Side side_{live_, tally_};
 };
 
-template <typename Side>
+// A side that has nothing to prepare gives no `PreparedSide`.
+template <typename Side, typename PreparedSide = void>
 int measure_timers(int argc, char** argv) {
-  return run_program(argc, argv,
-                     [](const Flags& flags) { serve_rounds(TimerRounds<Side>(flags), flags); },
-                     {{"--live", 1000}, {"--batches", 1}, {"--span-ms", 10}});
+  const auto serve = [](const Flags& flags) {
+    if (flags.at("--prepared") == 0) {
+      serve_rounds(TimerRounds<Side, false>(flags), flags);
+    } else if constexpr (std::is_void_v<PreparedSide>) {
+      require(false, "this side has nothing to prepare");
+    } else {
+      serve_rounds(TimerRounds<PreparedSide, true>(flags), flags);
+    }
+  };
+  return run_program(argc, argv, serve,
+                     {{"--live", 1000}, {"--batches", 1}, {"--span-ms", 10}, {"--prepared", 0}});
 }
 
 }  // namespace bench
