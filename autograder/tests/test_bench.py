@@ -135,7 +135,7 @@ def test_a_loop_with_no_pool_yet_is_measured_in_the_rest(workspace):
         data, _ = bench(workspace, "peers")
     ours = {measure for measure, server, _ in data["at"] if server == "this loop"}
     timers = {"timers_few", "timers_many", "timers_few_equal", "timers_many_equal"}
-    assert ours == {"cpu", "memory", *timers}
+    assert ours == {"cpu", "cpu_streams", "cpu_watchers", "memory", *timers}
     assert data["notes"] == {"this loop": "lab 11 is not begun."}
 
 
