@@ -2,7 +2,7 @@
 
 load("@course_env//:paths.bzl", "PROCESSOR", "PYTHON")
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
-load(":sanitizers.bzl", "SANITIZER_OPTIONS", "variant")
+load(":sanitizers.bzl", "SANITIZER_OPTIONS", "TEST_OPTIONS", "variant")
 
 # A member named after a type that its class has already used is harmless, so it costs no points.
 _LENIENT = ["-Wno-error=changes-meaning"]
@@ -11,9 +11,13 @@ _LENIENT = ["-Wno-error=changes-meaning"]
 _SOURCES = [".cc", ".cpp", ".cxx"]
 _HEADERS = [".h", ".hpp", ".hh", ".hxx", ".inc", ".inl", ".ipp", ".tpp"]
 
-def course_library(name, copts = [], **kwargs):
+# A precompiled header: see docs/architecture.md.
+_QUICKLY = select({"//conditions:default": ["-wrapper", "/bin/bash,labs/common/building/compile.sh"], "//tools:bench": []})
+_FOR_QUICKLY = select({"//conditions:default": ["//labs/common:building"], "//tools:bench": []})
+
+def course_library(name, copts = [], deps = [], **kwargs):
     """A cc_library that follows --config=asan and --config=tsan, and makes no shared library."""
-    cc_library(name = name, copts = copts + SANITIZER_OPTIONS, linkstatic = True, visibility = ["//visibility:public"], **kwargs)
+    cc_library(name = name, copts = _QUICKLY + SANITIZER_OPTIONS + copts, deps = deps + _FOR_QUICKLY, linkstatic = True, visibility = ["//visibility:public"], **kwargs)
 
 # Debian's rules_cc is too old to export CcInfo and cc_common, so these are Bazel's own.
 def _include_folder(ctx):
@@ -54,7 +58,7 @@ checks_test = rule(
 def _program(rule, name, srcs, deps, copts = [], linkopts = [], grading = [], **kwargs):
     """Declares :NAME, which follows --config, and :plain_NAME, :sanitized_NAME and :tsan_NAME."""
     graders_half = select({"//conditions:default": ["//labs/common:" + each for each in ["later", "roomy", "stacks"] + grading], "//tools:bench": []})
-    rule(name = name, srcs = srcs, deps = deps + graders_half, copts = _LENIENT + SANITIZER_OPTIONS + copts, linkopts = linkopts + SANITIZER_OPTIONS, **kwargs)
+    rule(name = name, srcs = srcs, deps = deps + graders_half, copts = _LENIENT + _QUICKLY + SANITIZER_OPTIONS + copts, linkopts = linkopts + SANITIZER_OPTIONS, **kwargs)
     for kind in ("plain", "sanitized", "tsan"):
         variant(name = "%s_%s" % (kind, name), program = name, kind = kind, tags = ["manual"], testonly = rule == cc_test)
 
@@ -143,9 +147,11 @@ def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "
         "unit_test",
         [ours + "unit_test_sources"],
         ["//labs/common:testing", name, ours + "given"],
-        copts = ["-O0", "-fno-sanitize=undefined"],  # Each makes them much quicker to compile.
+        copts = TEST_OPTIONS,
         linkopts = ["-Wl,--wrap=" + function for function in wrap],
         size = "small",
+        # Where :checks runs these tests with sanitizers, //labs/... does not build them again without.
+        tags = [] if "unit_test" in programs else ["manual"],
     )
     checks_test(
         name = "checks",

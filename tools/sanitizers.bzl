@@ -9,12 +9,13 @@ SANITIZER_OPTIONS = select({
         "-fno-sanitize-recover=all",
         # This one check opens a pipe, and so misreports a server that is out of descriptors.
         "-fno-sanitize=vptr",
-        # Optimising instrumented code is slow, and a report needs only the line numbers.
-        "-O0",
-        "-g1",
+        "-O0",  # Optimising instrumented code is slow.
     ],
-    "//tools:tsan": ["-fsanitize=thread", "-O0", "-g1"],
+    "//tools:tsan": ["-fsanitize=thread", "-O0"],
 })
+
+# Each makes test code much quicker to compile.
+TEST_OPTIONS = ["-O0"] + select({"//conditions:default": [], "//tools:asan": ["-fno-sanitize=undefined"]})
 
 sanitizer_flag = rule(
     implementation = lambda ctx: [],

@@ -51,6 +51,18 @@ set_up_rules() {
   REPLY=$folder/bazelrc
 }
 
+make_room_for_precompiled() {
+  mkdir -p "$1"
+  echo "build --sandbox_writable_path=$1" >"$1/bazelrc"
+}
+
+# Sets REPLY to a bazelrc that lets labs/common/building/compile.sh keep precompiled headers.
+set_up_precompiled() {
+  local folder=$LAB_ENV/libexec/precompiled
+  once "$folder" make_room_for_precompiled "$folder"
+  REPLY=$folder/bazelrc
+}
+
 # Bazel runs its JVM in the locale en_US.ISO-8859-1, so that each byte of a path is one character.
 # Few machines have that locale, and without it a path must be ASCII. This makes one, in $1.
 make_latin_locale() {

@@ -27,8 +27,7 @@ def build_hidden_tests(
     console = console_on(sys.stderr)
     try:
         show_progress(console, "… building the hidden tests")
-        program = recipe.program(lab, role, tree).with_options(recipe.LESS_DEBUGGING)
-        return objects.linked(program, tree)
+        return objects.linked(recipe.program(lab, role, tree), tree)
     except objects.CompileError as error:
         return NotBuilt(str(error))
     finally:

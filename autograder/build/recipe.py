@@ -12,8 +12,6 @@ from autograder.model.cpp_files import HEADERS, SOURCES, twins
 from autograder.model.lab import Lab
 from autograder.paths import ENVIRONMENT
 
-LESS_DEBUGGING = "-g1"  # It is quicker than Bazel's -g, and gives the same code and lines.
-
 
 @dataclass(frozen=True)
 class Unit:

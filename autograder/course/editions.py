@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from autograder.course.labs import with_earlier
+from autograder.course.sources import COMPILER_SCRIPT
 from autograder.model.cpp_files import SUFFIXES
 from autograder.model.lab import Lab
 
@@ -26,7 +27,7 @@ _SET_UP = [
     "tools/setup.sh",
     "tools/rules_python_stub/WORKSPACE",
 ]
-_GIVEN = [f"labs/common/**/{kind}" for kind in _CPP]
+_GIVEN = [COMPILER_SCRIPT, *(f"labs/common/**/{kind}" for kind in _CPP)]
 _FOR_STUDENTS = """
     .bazelignore .bazelrc .bazelversion .clang-format .gitattributes .gitignore BUILD WORKSPACE
     autograder/cli/__init__.py autograder/cli/common.py autograder/cli/main.py

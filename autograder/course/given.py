@@ -14,7 +14,7 @@ from pathlib import Path
 
 from autograder.course.edition_record import RESTORING
 from autograder.course.labs import earlier_labs
-from autograder.course.sources import COMMON
+from autograder.course.sources import COMMON, COMPILER_SCRIPT
 from autograder.errors import UsageError, naming_the_file
 from autograder.model.cpp_files import SUFFIXES
 from autograder.model.lab import Lab
@@ -25,7 +25,7 @@ _CPP = [f"[!.]*{suffix}" for suffix in SUFFIXES]
 _BUILD = ("BUILD", "BUILD.bazel")
 _SHARED = {
     "tools": [".bazelrc", "WORKSPACE", *_BUILD, "tools/BUILD", "tools/[!.]*.bzl"],
-    COMMON: [f"{COMMON}/{folder}{name}" for folder in ("", "*/") for name in (*_CPP, *_BUILD)],
+    COMMON: [COMPILER_SCRIPT, *(f"{COMMON}/{folder}{name}" for folder in ("", "*/") for name in (*_CPP, *_BUILD))],
 }
 _FOR_LATER_LABS = ("lab.toml", *_BUILD)
 _OF_A_LAB = [*_FOR_LATER_LABS, "checks.py", "scenarios/graded.toml"]

@@ -10,11 +10,12 @@ from autograder.model.lab import Lab
 from autograder.paths import ROOT
 
 COMMON = "labs/common"
+COMPILER_SCRIPT = f"{COMMON}/building/compile.sh"
 EXTERNAL = "external/course_env/include"  # where the environment's headers are shown
 
 
 def read_tree(lab: Lab, root: Path = ROOT, borrowed: Collection[str] = ()) -> dict[str, bytes]:
-    """The C++ that the lab's programs can be made of.
+    """The C++ that the lab's programs can be made of, and the script that compiles it.
 
     The `borrowed` labs are the reference's, put at `labs/` paths. Where those are
     compiled, only their headers are here.
@@ -30,7 +31,7 @@ def read_tree(lab: Lab, root: Path = ROOT, borrowed: Collection[str] = ()) -> di
         f"{name}/{path.name}": path.read_bytes()
         for name, folder in folders.items()
         for path in folder.glob("*")
-        if is_cpp(path.name) and path.is_file()
+        if (is_cpp(path.name) or f"{name}/{path.name}" == COMPILER_SCRIPT) and path.is_file()
     }
 
 

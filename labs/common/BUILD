@@ -1,4 +1,18 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//tools:lab.bzl", "course_library")
+load("//tools:sanitizers.bzl", "TEST_OPTIONS")
+
+cc_library(
+    name = "building",
+    srcs = ["building/format.cc"],
+    copts = ["-O0"],
+    linkstatic = True,
+    textual_hdrs = [
+        "building/compile.sh",
+        "building/precompiled.h",
+    ],
+    visibility = ["//visibility:public"],
+)
 
 course_library(
     name = "common",
@@ -37,7 +51,7 @@ course_library(
     testonly = True,
     srcs = glob(["testing/*.cc"]),
     hdrs = glob(["testing/*.h"]),
-    copts = ["-O0"],  # doctest's own code is slow to optimise, and need not be fast.
+    copts = TEST_OPTIONS,
     deps = [
         ":common",
         "@course_env//:doctest",

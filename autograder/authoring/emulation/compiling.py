@@ -12,8 +12,7 @@ from autograder.system import processor
 
 
 def built_for(machine: Machine, lab: Lab, role: str, tree: objects.Tree) -> Path:
-    # Line numbers are enough for a diagnosis, and every program must fit in the machine's memory.
-    program = recipe.program(lab, role, tree).with_options("-g1")
+    program = recipe.program(lab, role, tree)
     if machine.processor is processor.THIS:
         return objects.linked(program, tree)
     prefix = tool_prefix(machine.processor)

@@ -80,8 +80,7 @@ class Attempts:
 
     def _programs(self, checks: Sequence[Check], tree: Files) -> dict[str, recipe.Program]:
         roles = self._snapshot.lab.programs_for(checks)
-        programs = {role: recipe.program(self._snapshot.lab, role, tree) for role in roles}
-        return {role: each.with_options(recipe.LESS_DEBUGGING) for role, each in programs.items()}
+        return {role: recipe.program(self._snapshot.lab, role, tree) for role in roles}
 
     def _job(
         self,
