@@ -3,6 +3,7 @@
 load("@course_env//:paths.bzl", "PROCESSOR", "PYTHON")
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 load(":sanitizers.bzl", "SANITIZER_OPTIONS", "TEST_OPTIONS", "variant")
+load(":test_files.bzl", "each_test_file")
 
 # A member named after a type that its class has already used is harmless, so it costs no points.
 _LENIENT = ["-Wno-error=changes-meaning"]
@@ -58,9 +59,12 @@ checks_test = rule(
 def _program(rule, name, srcs, deps, copts = [], linkopts = [], grading = [], **kwargs):
     """Declares :NAME, which follows --config, and :plain_NAME, :sanitized_NAME and :tsan_NAME."""
     graders_half = select({"//conditions:default": ["//labs/common:" + each for each in ["later", "roomy", "stacks"] + grading], "//tools:bench": []})
-    rule(name = name, srcs = srcs, deps = deps + graders_half, copts = _LENIENT + _QUICKLY + SANITIZER_OPTIONS + copts, linkopts = linkopts + SANITIZER_OPTIONS, **kwargs)
+    linking = {"deps": deps + graders_half, "linkopts": linkopts + SANITIZER_OPTIONS}
+    rule(name = name, srcs = srcs, copts = _LENIENT + _QUICKLY + SANITIZER_OPTIONS + copts, **(linking | kwargs))
     for kind in ("plain", "sanitized", "tsan"):
         variant(name = "%s_%s" % (kind, name), program = name, kind = kind, tags = ["manual"], testonly = rule == cc_test)
+        if rule == cc_test:
+            each_test_file(name = "%s_%s_files" % (kind, name), program = name, kind = kind, tags = ["manual"], testonly = True, **linking)
 
 def _cpp(suffixes, folder = ""):
     return native.glob([folder + "*" + suffix for suffix in suffixes], allow_empty = True)

@@ -27,6 +27,8 @@ def _choose_sanitizer(settings, attr):
         return {_FLAG: "none"}
     return {_FLAG: "tsan" if "tsan" in (attr.kind, settings[_FLAG]) else "asan"}
 
+choose_sanitizer = transition(implementation = _choose_sanitizer, inputs = [_FLAG], outputs = [_FLAG])
+
 def _variant(ctx):
     # In a folder of its own, so that `ps` shows the program's real name.
     link = ctx.actions.declare_file("%s.dir/%s" % (ctx.label.name, ctx.executable.program.basename))
@@ -39,10 +41,7 @@ variant = rule(
     implementation = _variant,
     attrs = {
         "kind": attr.string(values = ["plain", "sanitized", "tsan"]),
-        "program": attr.label(
-            executable = True,
-            cfg = transition(implementation = _choose_sanitizer, inputs = [_FLAG], outputs = [_FLAG]),
-        ),
+        "program": attr.label(executable = True, cfg = choose_sanitizer),
     },
     executable = True,
 )

@@ -1,20 +1,12 @@
 """Builds a lab's programs with Bazel, and tells the student's errors from the machine's."""
 
-import json
-import re
-import subprocess
-import sys
-import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Collection, Iterable
 from enum import Enum
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlparse
 
-from autograder.build import partial, recipe
+from autograder.build import build_events, partial, recipe
 from autograder.build.action_graph import target_of
-from autograder.build.machine_faults import machine_fault
-from autograder.build.messages import tidy
 from autograder.build.objects import CompileError, link
 from autograder.build.recipe import Unit
 from autograder.build.source_faults import faults_by_role
@@ -24,11 +16,7 @@ from autograder.course.sources import read_tree
 from autograder.errors import Unavailable, UsageError, naming_the_file
 from autograder.model.lab import Lab
 from autograder.model.results import NotBuilt
-from autograder.model.text import printable
-from autograder.paths import BAZEL, ENVIRONMENT, ROOT
-from autograder.report.terminal import console_on, show_progress
-
-_PROGRESS = re.compile(r"\[[\d,]+ / [\d,]+\] [^;]*|Starting local Bazel|Another command")
+from autograder.paths import ROOT
 
 
 class Source(Enum):
@@ -61,12 +49,7 @@ def build(
     `partial_in` is a folder in which to link what did compile of a program that did not.
     Raises Unavailable if the build failed for any reason but the source code.
     """
-    package = lab.package(reference=source is Source.REFERENCE)
-    options = ["--config=on-reference"] if source is Source.ON_REFERENCE else []
-    if not (root / package).is_dir():
-        raise UsageError(f"this copy of the course has no {package}.")
-    if options:
-        borrowing.expect_borrowable(lab, root)
+    package, options = _where(lab, source, root)
     programs: dict[str, Path | NotBuilt] = {}
     labels = {}
     for role, faults in _faults(lab, roles, source, root).items():
@@ -76,26 +59,14 @@ def build(
             labels[role] = f"//{package}:{target_of(role)}"
     if not labels:
         return programs
-    console = console_on(sys.stderr)
-    try:
-        show_progress(console, "… building")
-        events, log = _run_bazel(
-            root,
-            [*options, *flags, *labels.values()],
-            lambda step: show_progress(console, f"… {step}"),
-        )
-    finally:
-        show_progress(console, "")
-    if warnings := _messages(each["action"] for each in events if _succeeded(each)):
-        print(printable(warnings), file=sys.stderr)
-
+    events, log = build_events.run_bazel(root, [*options, *flags, *labels.values()])
     for role, label in labels.items():
-        if output := _output_of(label, events):
+        if output := build_events.output_of(label, events):
             programs[role] = output
             continue
-        failed = _failed_actions(label, events)
-        message = _messages(failed)
-        fault = next(filter(None, map(_machine_fault, failed)), "")
+        failed = build_events.failed_actions(label, events)
+        message = build_events.messages_of(failed)
+        fault = next(filter(None, map(build_events.fault_of_machine, failed)), "")
         if fault or not message:
             said = f"Bazel could not build {label}, and not because of the C++. {fault}"
             raise Unavailable("\n".join([said.strip(), *([message] if message else log[-15:])]))
@@ -105,17 +76,56 @@ def build(
     return programs
 
 
+def build_test_files(
+    lab: Lab, role: str, names: Collection[str], source: Source
+) -> dict[str, Path | NotBuilt]:
+    """For each of these files of the lab's tests/, a program that has only that file's tests.
+
+    A file is left out if only `build` can say what is wrong, and what that costs.
+    """
+    package, options = _where(lab, source, ROOT)
+    if _faults(lab, [role], source, ROOT)[role]:
+        return {}
+    label = f"//{package}:{'plain_' * (role == 'unit_test')}{role}_files"
+    by_stem = {Path(name).stem: name for name in names}
+    groups = f"--output_groups={','.join(by_stem)}"
+    events, _ = build_events.run_bazel(ROOT, [*options, groups, label])
+    programs: dict[str, Path | NotBuilt] = {
+        by_stem[build_events.path_of(each).parent.name]: build_events.path_of(each)
+        for event in events
+        for each in event.get("namedSetOfFiles", {}).get("files", [])
+    }
+    failed = build_events.failed_actions(label, events)
+    if (message := build_events.messages_of(failed)) and not any(
+        map(build_events.fault_of_machine, failed)
+    ):
+        for event in (each for each in events if each.get("action") in failed):
+            output = event["id"]["actionCompleted"]["primaryOutput"]
+            stem = output.partition("/_objs/unit_test/")[2].removesuffix(".pic.o")
+            if stem in by_stem:
+                programs[by_stem[stem]] = NotBuilt(message)
+    return programs
+
+
 def build_sample_server() -> Path:
     """Raises Unavailable if it cannot."""
-    label, console = "//tools:sample_server", console_on(sys.stderr)
-    try:
-        events, log = _run_bazel(ROOT, [label], lambda step: show_progress(console, f"… {step}"))
-    finally:
-        show_progress(console, "")
-    if output := _output_of(label, events):
+    label = "//tools:sample_server"
+    events, log = build_events.run_bazel(ROOT, [label])
+    if output := build_events.output_of(label, events):
         return output
     errors = [line for line in log if line.startswith(("ERROR", "FATAL", "lab:"))] or log[-3:]
     raise Unavailable(" ".join(["Bazel could not build a small server.", *errors[:3]]))
+
+
+def _where(lab: Lab, source: Source, root: Path) -> tuple[str, list[str]]:
+    """The package that has the programs, and Bazel's options for them."""
+    package = lab.package(reference=source is Source.REFERENCE)
+    if not (root / package).is_dir():
+        raise UsageError(f"this copy of the course has no {package}.")
+    if source is not Source.ON_REFERENCE:
+        return package, []
+    borrowing.expect_borrowable(lab, root)
+    return package, ["--config=on-reference"]
 
 
 def _with_partial(
@@ -137,7 +147,7 @@ def _with_partial(
         name = unit.source.split("/")[1]
         return unit.output.replace("/labs/", "/reference/", name in borrowed)
 
-    actions = (each for each in events if "action" in each and not _succeeded(each))
+    actions = (each for each in events if "action" in each and not build_events.succeeded(each))
     unmade = {each["id"]["actionCompleted"]["primaryOutput"] for each in actions}
     failed = [unit for unit in program.units if output_of(unit) in unmade]
     if not (rest := partial.plan(lab, lab.checks, role, program, failed, tree)):
@@ -161,76 +171,3 @@ def _faults(lab: Lab, roles: Iterable[str], source: Source, root: Path) -> dict[
     with naming_the_file():
         tree = read_tree(lab, root, source.borrowed(lab))
     return faults_by_role(lab, roles, tree)
-
-
-def _machine_fault(action: dict[str, Any]) -> str:
-    """Goes by the codes of Bazel's failure_details.proto."""
-    detail = action.get("failureDetail", {})
-    if detail.get("cppCompile", {}).get("code") == "UNDECLARED_INCLUSIONS":
-        return ""
-    if (spawn := detail.get("spawn", {})).get("code") != "NON_ZERO_EXIT":
-        return "Bazel could not run one of its steps."
-    # tools/bazel keeps Bazel's outputs in the environment.
-    outputs = ENVIRONMENT / "share" / "bazel"
-    return machine_fault(spawn["spawnExitCode"], outputs, Path(tempfile.gettempdir()))
-
-
-def _run_bazel(
-    root: Path, targets: Iterable[str], progress: Callable[[str], None]
-) -> tuple[list[dict[str, Any]], list[str]]:
-    log = []
-    with tempfile.NamedTemporaryFile("r", encoding="utf-8") as events:
-        command = [str(BAZEL), "build", "--keep_going", "--color=no", "--curses=no", *targets]
-        command += [f"--build_event_json_file={events.name}", "--build_event_publish_all_actions"]
-        with subprocess.Popen(
-            command,
-            cwd=root,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            errors="replace",
-        ) as bazel:
-            try:
-                for line in bazel.stdout or ():
-                    log.append(line.rstrip())
-                    if step := _PROGRESS.match(line):
-                        progress(step[0].strip())
-            except KeyboardInterrupt:
-                bazel.terminate()  # Or the next build would have to wait for this one.
-                raise
-        return [json.loads(line) for line in events], log
-
-
-def _path(file: dict[str, str]) -> Path:
-    return Path(unquote(urlparse(file["uri"]).path))
-
-
-def _completion(label: str, events: list[dict[str, Any]]) -> dict[str, Any]:
-    ours = (each for each in events if each["id"].get("targetCompleted", {}).get("label") == label)
-    return next(ours, {})
-
-
-def _output_of(label: str, events: list[dict[str, Any]]) -> Path | None:
-    completed = _completion(label, events).get("completed", {})
-    return _path(completed["importantOutput"][0]) if completed.get("success") else None
-
-
-def _failed_actions(label: str, events: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """The runs of the compiler or linker that this target failed for."""
-    causes = _completion(label, events).get("children", [])
-    return [each["action"] for each in events if "action" in each and each["id"] in causes]
-
-
-def _succeeded(event: dict[str, Any]) -> bool:
-    return bool(event.get("action", {}).get("success"))
-
-
-def _messages(actions: Iterable[dict[str, Any]]) -> str:
-    """Each distinct message once: a file is compiled both with and without the sanitizers."""
-    messages = {
-        tidy(_path(action["stderr"]).read_text(errors="replace"))
-        if "stderr" in action
-        else action.get("failureDetail", {}).get("message", "")
-        for action in actions
-    }
-    return "\n".join(sorted(messages - {""}))

@@ -4,18 +4,17 @@ A call to code that was left out crashes, which fails that test. A lab's own pro
 this way. So every build error still fails some check.
 """
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.build.action_graph import Command
 from autograder.build.recipe import Program, Unit
+from autograder.build.suites import suites_in
 from autograder.model.lab import Check, Lab
 
 # In a position-independent program the loader would look for the missing code, and refuse to start.
 _LEAVING_GAPS = ("-no-pie", "-Wl,--unresolved-symbols=ignore-all")
-_SUITE = re.compile(rb'test_suite\w*\(\s*"(\w+)"', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ def plan(
         return None
     tests = [tree[unit.source] for unit in failed if folders[unit] == "tests"]
     # Another file may have more cases of these suites, but those are not the whole check.
-    incomplete = {name.decode() for text in tests for name in _SUITE.findall(text)}
+    incomplete = {name for text in tests for name in suites_in(text)}
     ids = [check.id for check in checks if role in check.programs]
     if len(tests) == len(failed) and incomplete.isdisjoint(ids):
         # No check is sure to meet this error, as when a function is missing. The last one pays.

@@ -6,7 +6,8 @@ import sys
 
 from autograder.build.editors import write_compile_commands
 from autograder.cli import student
-from autograder.errors import Unavailable, UsageError, about_a_file, is_full_disk
+from autograder.cli.common import with_errors_told
+from autograder.errors import UsageError
 from autograder.model.text import printable
 from autograder.model.version import version
 from autograder.paths import BAZEL, ROOT
@@ -63,23 +64,19 @@ def main(arguments: list[str]) -> int:
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, _unwind)
     try:
-        if options.passed_on and options.name not in {"run", "shell"}:
-            raise UsageError("only `run` takes arguments after `--`.")
-        if options.name in {None, "check", "watch"}:
-            write_compile_commands()
-        return int(options.command(options))
-    except (UsageError, Unavailable) as error:
-        print(f"lab: {printable(str(error))}", file=sys.stderr)
-        return 2 if isinstance(error, UsageError) else 3
-    except OSError as error:
-        if not is_full_disk(error):
-            raise
-        print(f"lab: {printable(about_a_file(error, error.filename))}", file=sys.stderr)
-        return 2
+        return with_errors_told(lambda: _run(options))
     except KeyboardInterrupt:
         if options.name != "watch":
             print("\nlab: interrupted", file=sys.stderr)
         return 130
+
+
+def _run(options: argparse.Namespace) -> int:
+    if options.passed_on and options.name not in {"run", "shell"}:
+        raise UsageError("only `run` takes arguments after `--`.")
+    if options.name in {None, "check", "watch"}:
+        write_compile_commands()
+    return int(options.command(options))
 
 
 def _unwind(*_: object) -> None:

@@ -1,10 +1,12 @@
 """The commands that every edition has."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 from autograder.build.bazel import Source
-from autograder.cli.common import LAB_HELP, Commands, add_selection
+from autograder.build.editors import write_compile_commands
+from autograder.cli.common import LAB_HELP, Commands, add_selection, with_errors_told
 from autograder.course.labs import find_lab, ids_in_part, optional_ids
 from autograder.errors import UsageError
 from autograder.model.lab import Lab
@@ -241,7 +243,17 @@ def _check(o: argparse.Namespace) -> int:
 
 def _watch(o: argparse.Namespace) -> int:
     lab = _lab(o.lab)
-    return (recheck if o.once else watch)(lab, _words(lab, o), o.source)
+    words = _words(lab, o)
+    if o.once:
+        return recheck(lab, words, o.source)
+
+    def one_round(new_headers: bool) -> int:
+        write_compile_commands()
+        return recheck(lab, words, o.source, new_headers=new_headers)
+
+    return watch(
+        lab, o.source, lambda new_headers: with_errors_told(partial(one_round, new_headers))
+    )
 
 
 def _quiz(o: argparse.Namespace) -> int:

@@ -25,7 +25,10 @@ _CPP = [f"[!.]*{suffix}" for suffix in SUFFIXES]
 _BUILD = ("BUILD", "BUILD.bazel")
 _SHARED = {
     "tools": [".bazelrc", "WORKSPACE", *_BUILD, "tools/BUILD", "tools/[!.]*.bzl"],
-    COMMON: [COMPILER_SCRIPT, *(f"{COMMON}/{folder}{name}" for folder in ("", "*/") for name in (*_CPP, *_BUILD))],
+    COMMON: [
+        COMPILER_SCRIPT,
+        *(f"{COMMON}/{folder}{name}" for folder in ("", "*/") for name in (*_CPP, *_BUILD)),
+    ],
 }
 _FOR_LATER_LABS = ("lab.toml", *_BUILD)
 _OF_A_LAB = [*_FOR_LATER_LABS, "checks.py", "scenarios/graded.toml"]

@@ -32,7 +32,7 @@ class Grader:
     @contextmanager
     def working_ahead(self, checks: Sequence[Check], processes: int) -> Iterator[None]:
         """Within it, the jobs of these checks run side by side."""
-        jobs = (job for check in checks for job in (Job(check.id), *_searches_of(check)))
+        jobs = (job for check in checks for job in (Job(check.id), *searches_of(check)))
         self._planned = list(filter(self._jobs.is_built, jobs))
         try:
             if processes > 1 and len(self._planned) > 1:
@@ -46,7 +46,7 @@ class Grader:
             try:
                 result = self.by_examples(check)
                 if result.status is Status.PASSED:
-                    failures = map(self._by_exploring, _searches_of(check))
+                    failures = map(self._by_exploring, searches_of(check))
                     result = next(filter(None, failures), result)
             except Exception as error:  # noqa: BLE001 - the grader's fault must not become a zero
                 result = result_of_error(check, error)
@@ -121,5 +121,5 @@ class Grader:
         return False
 
 
-def _searches_of(check: Check) -> list[Job]:
+def searches_of(check: Check) -> list[Job]:
     return [Job(check.id, e, e.checks[: e.checks.index(check.id)]) for e in check.explorations]

@@ -11,7 +11,7 @@ from autograder.build.hidden_tests import build_hidden_tests
 from autograder.course import handing_in
 from autograder.errors import UsageError
 from autograder.model.lab import Check, Lab
-from autograder.model.results import NotBuilt, Programs
+from autograder.model.results import NotBuilt
 from autograder.paths import cache_folder
 
 type Files = Mapping[str, bytes]
@@ -51,7 +51,7 @@ class _Copies(dict[str, Path | NotBuilt]):
 @contextmanager
 def built(
     lab: Lab, checks: Sequence[Check], source: Source, hidden: Files | None = None
-) -> Iterator[Programs]:
+) -> Iterator[dict[str, Path | NotBuilt]]:
     """For hidden checks, `hidden` has the files of their folder."""
     with tempfile.TemporaryDirectory(prefix="lab-", dir=cache_folder()) as folder:
         programs = _Copies(lab, source, Path(folder), hidden)

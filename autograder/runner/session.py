@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Sequence
-from contextlib import ExitStack, redirect_stdout
+from contextlib import ExitStack, redirect_stdout, suppress
 
 import pytest
 
@@ -14,6 +14,7 @@ from autograder.model.results import CheckResult, LabResult, Listener, Programs,
 from autograder.paths import ROOT
 from autograder.rig.patience import MEMORY_BYTES
 from autograder.runner import plugin
+from autograder.runner.first_verdict import first_verdict
 from autograder.runner.plugin import GIVEN_RUN, Run
 from autograder.runner.programs import Files, built
 from autograder.system import limits
@@ -36,6 +37,18 @@ def build_and_run(
         except Unavailable as reason:
             return _finished(lab, Run(checks, {}, seed, listener), str(reason))
         return run_pytest(lab, Run(checks, programs, seed, listener, processes=_room()))
+
+
+def build_and_run_first(
+    lab: Lab, checks: Sequence[Check], source: Source, seed: int, listener: Listener
+) -> LabResult:
+    """The same for one check. It compiles as few of the unit tests as it can."""
+    [check] = checks
+    with suppress(Unavailable):
+        if result := first_verdict(lab, check, source, seed):
+            listener.finished(result)
+            return LabResult(lab, [result], seed)
+    return build_and_run(lab, checks, source, seed, listener)
 
 
 def _room() -> int:

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
@@ -19,7 +20,7 @@ from autograder.report.terminal import BriefReport, FullReport, Report
 from autograder.report.wording import Wording
 from autograder.rig.reproduction import finding_scripts
 from autograder.runner.programs import expect_gradable
-from autograder.runner.session import build_and_run, run_checks
+from autograder.runner.session import build_and_run, build_and_run_first, run_checks
 from autograder.student.earlier import EarlierLabs
 from autograder.student.hidden_checks import hidden_checks_for
 
@@ -95,8 +96,11 @@ def _tell_class_score(own: LabResult, stream: TextIO) -> int | None:
     return max(own.score, borrowed.score)
 
 
-def recheck(lab: Lab, words: list[str], source: Source) -> int:
-    """Runs the last failures first. Only one program is built before the first verdict."""
+def recheck(lab: Lab, words: list[str], source: Source, *, new_headers: bool = True) -> int:
+    """Runs the last failures first. Only what the first needs is built before its verdict.
+
+    `new_headers`: the unit tests may be out of date, so it pays to build only some of them.
+    """
     expect_gradable(lab, source)
     failing = [each.check for each in progress.notes(lab).failing]
     checks = sorted(
@@ -109,8 +113,10 @@ def recheck(lab: Lab, words: list[str], source: Source) -> int:
     earlier = EarlierLabs(lab, source) if source is Source.STUDENT else None
     work = progress.work_digests(lab, source.borrowed(lab))
     results: list[CheckResult] = []
+    builds_less = new_headers or len(checks) == 1  # With one check, no round builds all the tests.
     for some in filter(None, (checks[:1], checks[1:])):
-        results += _run(lab, some, source, seed, report, earlier).checks
+        run = build_and_run_first if builds_less and not results else build_and_run
+        results += _run(lab, some, source, seed, report, earlier, run).checks
         shown = next((e.check.id for e in results if e.status is not Status.PASSED), "")
         result = LabResult(lab, results, seed, shown)
         _record(result, source, work)  # The next save may come before the rest are done.
@@ -141,10 +147,11 @@ def _run(
     seed: int,
     report: Report,
     earlier: EarlierLabs | None,
+    run: Callable[[Lab, list[Check], Source, int, Listener], object] = build_and_run,
 ) -> LabResult:
     sources = progress.sources_digest(lab, source.borrowed(lab))
     listener = _Examining(report, earlier)
-    build_and_run(lab, checks, source, seed, listener)
+    run(lab, checks, source, seed, listener)
     if source is Source.STUDENT:
         progress.record_passes(lab, listener.results, sources)
     return LabResult(lab, listener.results, seed)

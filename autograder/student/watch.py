@@ -1,14 +1,18 @@
 """`./lab watch`: checks a lab again whenever one of its sources is saved."""
 
-import subprocess
+import multiprocessing
 import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 import watchfiles
 
 from autograder.build.bazel import Source
 from autograder.course.labs import with_earlier
-from autograder.model.cpp_files import is_cpp
+from autograder.model.cpp_files import HEADERS, is_cpp
 from autograder.model.lab import Lab
 from autograder.paths import ROOT
 from autograder.report.terminal import console_on, show_progress
@@ -22,14 +26,16 @@ def folders_of(lab: Lab, source: Source) -> list[Path]:
     return [ROOT / each.package(reference=source is Source.REFERENCE) for each in labs]
 
 
-def watch(lab: Lab, words: list[str], source: Source) -> int:
-    """Each round is a process of its own, so that a save can cut it short."""
+def watch(lab: Lab, source: Source, check: Callable[[bool], int]) -> int:
+    """`check` makes one round, and is told whether a header may have changed since the last.
+
+    Each round is a process of its own, so that a save can cut it short. It is a fork of this one,
+    which has the grader loaded already.
+    """
     console = console_on(sys.stdout)
-    selection = [each for word in words for each in ("-k", word)]
-    command = [str(ROOT / "lab"), "watch", lab.name, "--once", *source.options, *selection]
     folders = [folder for folder in folders_of(lab, source) if folder.is_dir()]
-    round_: subprocess.Popen[bytes] | None = None
-    waiting = False
+    round_: BaseProcess | None = None
+    waiting, new_headers = False, True
     try:
         for saved in watchfiles.watch(
             *folders,
@@ -41,12 +47,13 @@ def watch(lab: Lab, words: list[str], source: Source) -> int:
             if saved or round_ is None:
                 _end(round_)
                 console.clear()
-                round_, waiting = subprocess.Popen(command, stdin=subprocess.DEVNULL), False
-            elif not waiting and round_.poll() is not None:
-                if round_.returncode == 2:
+                new_headers |= any(path.endswith(HEADERS) for _, path in saved)
+                round_, waiting = _begin(partial(check, new_headers)), False
+            elif not waiting and not round_.is_alive():
+                if round_.exitcode == 2:
                     return 2
                 console.print("Save a file to check again. Ctrl-C leaves.\n", style="dim")
-                waiting = True
+                waiting, new_headers = True, False
     except KeyboardInterrupt:
         pass
     finally:
@@ -55,7 +62,19 @@ def watch(lab: Lab, words: list[str], source: Source) -> int:
     return 0
 
 
-def _end(round_: subprocess.Popen[bytes] | None) -> None:
+def _begin(work: Callable[[], int]) -> BaseProcess:
+    """watchfiles has a thread, which the fork lacks. A round never calls watchfiles."""
+
+    def run() -> None:
+        with suppress(KeyboardInterrupt):
+            sys.exit(work())
+
+    round_ = multiprocessing.get_context("fork").Process(target=run)
+    round_.start()
+    return round_
+
+
+def _end(round_: BaseProcess | None) -> None:
     if round_:
         round_.terminate()
-        round_.wait()
+        round_.join()

@@ -20,6 +20,7 @@ from autograder.system import kernel, procfs
 from autograder.system.stepper import WALL
 
 _FROM_THE_TERMINAL = (signal.SIGINT, signal.SIGHUP)  # The parent hears them too, and calls stop().
+_FROM_THE_END = 2  # the place of that worker among them
 
 
 class Prefetcher[Job: Hashable, Result]:
@@ -59,7 +60,11 @@ class Prefetcher[Job: Hashable, Result]:
             shutil.rmtree(self._scratch, ignore_errors=True)
 
     def result(self, job: Job, upcoming: Callable[[], Iterable[Job]]) -> Result:
-        """Workers take the `upcoming` jobs in order. Any other job is done in this process."""
+        """Workers take the `upcoming` jobs in order. Any other job is done in this process.
+
+        One of three or more workers starts from the far end instead. The longest jobs tend to be
+        last, and one that began last would leave the other cores idle.
+        """
         while job not in self.done:
             running = self._busy.values()
             waiting = [e for e in upcoming() if e not in self.done and e not in running]
@@ -67,9 +72,10 @@ class Prefetcher[Job: Hashable, Result]:
                 self.done[job] = self._work(job)
                 break
             waiting.sort(key=lambda each: each != job)
-            for pipe, each in zip(self._workers.keys() - self._busy, waiting, strict=False):
-                pipe.send(each)
-                self._busy[pipe] = each
+            for place, pipe in enumerate(self._workers):
+                if waiting and pipe not in self._busy:
+                    self._busy[pipe] = waiting.pop(-1 if place == _FROM_THE_END else 0)
+                    pipe.send(self._busy[pipe])
             self._collect()
         return self.done[job]
 

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import resource
+import select
 import signal
 import subprocess
 import time
@@ -39,10 +40,14 @@ class Output:
         self.size = 0
         self.listener: Callable[[bytes], None] = lambda _: None  # is given all of it, as it comes
         os.set_blocking(pipe.fileno(), False)
+        self._poller = select.poll()
+        self._poller.register(pipe, select.POLLIN)
         with suppress(PermissionError):  # A small pipe is only slower.
             fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
     def drain(self) -> None:
+        if not self._poller.poll(0):  # It is called very often, and this is cheaper than a read.
+            return
         with suppress(BlockingIOError):
             data = os.read(self._pipe.fileno(), _PIPE_BYTES)
             self.size += len(data)

@@ -32,8 +32,8 @@ class Registration:
 
 def _read(path: str) -> str:
     try:
-        with open(f"/proc/{path}", errors="replace") as file:
-            return file.read()
+        with open(f"/proc/{path}", "rb", buffering=0) as file:
+            return file.read().decode(errors="replace")
     except _GONE:
         return ""
 

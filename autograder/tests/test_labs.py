@@ -12,7 +12,9 @@ from autograder.tests.workspace import ECHO_LABS, each_lab, needing, solved, why
 NUMBERS = [lab.number for lab in ECHO_LABS]
 UNAVAILABLE = [lab.name for lab in all_labs() if why_unavailable(lab)]
 ROTATED = pytest.mark.rotated
-TESTS = 2 * (len(all_labs()) - len(UNAVAILABLE))
+AVAILABLE = [lab for lab in all_labs() if lab.name not in UNAVAILABLE]
+# Each has :checks. :unit_test is left out where the checks run only a sanitized build of it.
+TESTS = sum(1 + any(e.program == "unit_test" for e in lab.checks) for lab in AVAILABLE)
 
 
 def all_of(tree):
@@ -123,18 +125,18 @@ def test_wrong_model_scores_20_however_well_it_behaves(workspace, references):
 
 
 @pytest.mark.parametrize(
-    ("targets", "tests"),
+    ("targets", "labs", "tests"),
     [
-        ("//labs/01_blocking:all //labs/common:stacks", 2),
-        pytest.param(all_of("labs"), TESTS, marks=ROTATED),
+        ("//labs/01_blocking:all //labs/common:stacks", 1, 2),
+        pytest.param(all_of("labs"), len(AVAILABLE), TESTS, marks=ROTATED),
     ],
 )
-def test_bazel_test_of_the_starters_says_where_to_begin(workspace, targets, tests):
+def test_bazel_test_of_the_starters_says_where_to_begin(workspace, targets, labs, tests):
     done = workspace.lab("shell", "-c", f"bazel test {targets}")
     assert done.returncode == 3, done.stderr
     assert f"{tests} fail locally" in done.stdout
     # A lab points to its own first task, or to that of an earlier lab which it cannot do without.
-    assert done.stdout.count("Next: write task 1 in labs/") == tests // 2
+    assert done.stdout.count("Next: write task 1 in labs/") == labs
 
 
 @pytest.mark.parametrize(
