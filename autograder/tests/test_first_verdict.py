@@ -49,8 +49,8 @@ RARELY = b"front_ += count - (count == 65536 && size() > 1'000'000);"
     ("path", "edit", "shown"),
     [
         (SOURCE, (CONSUMING, CONSUMING), "✓ buffer"),
-        (HEADER, BROKEN, "error: expected primary-expression"),
-        (SOURCE, BROKEN, "error: expected primary-expression"),
+        (HEADER, BROKEN, "expected primary-expression"),
+        (SOURCE, BROKEN, "expected primary-expression"),
         ("labs/02_nonblocking/connection.cc", BROKEN, "✓ buffer"),
         (SOURCE, (CONSUMING, b""), "✗ buffer"),
         (SOURCE, (CONSUMING, RARELY), "consume 65536"),
@@ -64,5 +64,5 @@ def test_the_first_verdict_is_that_of_the_whole_program(workspace, path, edit, s
         whole = workspace.lab("check", "02", "-k", "buffer")
     assert first.returncode == whole.returncode
     assert shown in first.stdout and shown in whole.stdout, first.stdout + first.stderr
-    verdicts = [re.findall(r"[✓✗] buffer .*|.*error: .*", each.stdout) for each in (first, whole)]
+    verdicts = [re.findall(r"[✓✗] buffer .*|Error .*", each.stdout) for each in (first, whole)]
     assert verdicts[0] == verdicts[1]
