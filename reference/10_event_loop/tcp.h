@@ -107,9 +107,9 @@ class TcpStream : public std::enable_shared_from_this<TcpStream> {
     std::unique_ptr<decltype(Handlers::on_end)> on_end;
     std::unique_ptr<decltype(Handlers::on_close)> on_close;
   };
-  // SOLUTION
 
   TcpStream(EventLoop& loop, int fd, Handlers handlers);
+  // SOLUTION
 
   void on_ready(Events events);
   void receive();
