@@ -10,6 +10,24 @@
 
 namespace course {
 
+// SOLUTION
+namespace {
+
+// The same as lock.lock(), but cheaper when jobs are tiny. The mutex is never held for long, so a
+// few more tries usually save going to sleep on it. See "A busy mutex" in the handout.
+void lock_with_retries(std::unique_lock<std::mutex>& lock) {
+  constexpr int kMaxRetries = 4;
+  for (int retries = 0; !lock.try_lock(); ++retries) {
+    if (retries == kMaxRetries) {
+      return lock.lock();
+    }
+    std::this_thread::yield();
+  }
+}
+
+}  // namespace
+
+// END SOLUTION
 ThreadPool::ThreadPool(EventLoop& loop, std::size_t threads) : loop_(loop) {
   // SOLUTION task 1
   if (threads == 0) {
@@ -49,10 +67,10 @@ void ThreadPool::shut_down() {
   loop_.close(watcher_);  // Only now: a worker's last act is to write to it.
 }
 
-// A worker's whole life.
+// A worker's whole life. It hands in one job and takes the next while it holds the mutex once.
 void ThreadPool::work() {
+  std::unique_lock lock(mutex_);
   for (;;) {
-    std::unique_lock lock(mutex_);
     changed_.wait(lock, [this] { return stopping_ || !queued_.empty(); });
     if (stopping_) {
       return;
@@ -69,18 +87,19 @@ void ThreadPool::work() {
     } catch (...) {
       job.error = std::current_exception();
     }
-    lock.lock();
-    finish(std::move(job), std::move(lock));
+    lock_with_retries(lock);
+    finish(std::move(job), lock);
   }
 }
 
 // Queue first, then wake. If the queue was not empty, whoever made it so has seen to the waking.
-void ThreadPool::finish(Job job, std::unique_lock<std::mutex> lock) {
+void ThreadPool::finish(Job&& job, std::unique_lock<std::mutex>& lock) {
   const bool was_empty = finished_.empty();
   finished_.push_back(std::move(job));
-  lock.unlock();
   if (was_empty) {
+    lock.unlock();  // A system call is slow, and the loop will want the mutex as soon as it wakes.
     check("eventfd_write", ::eventfd_write(wake_fd_, 1));
+    lock_with_retries(lock);
   }
 }
 
@@ -117,7 +136,8 @@ void ThreadPool::deliver() {
 ThreadPool::JobId ThreadPool::submit(Callback work, Done done) {
   // SOLUTION task 2
   const JobId id{++last_id_};
-  std::unique_lock lock(mutex_);
+  std::unique_lock lock(mutex_, std::defer_lock);
+  lock_with_retries(lock);
   const bool was_empty = queued_.empty();
   queued_.emplace_back(id, std::move(work), std::move(done));
   lock.unlock();
@@ -140,7 +160,7 @@ bool ThreadPool::cancel(JobId id) {
   Job job = std::move(*found);
   queued_.erase(found);
   job.error = std::make_exception_ptr(Cancelled());
-  finish(std::move(job), std::move(lock));
+  finish(std::move(job), lock);
   return true;
   // END SOLUTION
 }

@@ -65,7 +65,7 @@ class ThreadPool {
   // SOLUTION
 
   void work();
-  void finish(Job job, std::unique_lock<std::mutex> lock);
+  void finish(Job&& job, std::unique_lock<std::mutex>& lock);
   void deliver();
   void shut_down();
   // END SOLUTION
