@@ -125,7 +125,7 @@ def _timers(run: Run, equal: Measure, prepared: Measure, commands: list[Command]
         for way in ways * (3 * few):
             run.checked(way.round())
         yield
-        for _ in run.repeats(7 if few else 2):
+        for _ in run.repeats(7) if few else range(1):  # With a million, a round takes seconds.
             rounds = [run.checked(way.round()) for way in ways]
             _record_steps(run, equal, rounds[0])
             _record_steps(run, prepared, rounds[-1])

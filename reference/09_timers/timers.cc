@@ -28,19 +28,20 @@ Duration within_limits(Duration delay) {
 
 }  // namespace
 
-bool Timers::before(const Entry& a, const Entry& b) {
+// The private helpers are `inline`, which encourages the compiler to leave out the calls to them.
+
+inline bool Timers::before(const Entry& a, const Entry& b) {
   return a.deadline != b.deadline ? a.deadline < b.deadline : a.sequence < b.sequence;
 }
 
 // Every entry is stored by this, so a slot always knows where its entry is.
-void Timers::place(std::size_t position, const Entry& entry) {
+inline void Timers::place(std::size_t position, const Entry& entry) {
   heap_[position] = entry;
   slots_[entry.slot].position = static_cast<std::uint32_t>(position);
 }
 
 // Moves the hole up to where `entry` belongs, and puts it there. The result is the same as swapping
-// `entry` with each later parent, but `entry` is stored only once. Arming spends much of its time
-// here, and `inline` asks the compiler to save the cost of the call.
+// `entry` with each later parent, but `entry` is stored only once.
 inline void Timers::move_up(std::size_t hole, const Entry& entry) {
   while (hole > 0 && before(entry, heap_[parent_of(hole)])) {
     place(hole, heap_[parent_of(hole)]);
@@ -51,7 +52,7 @@ inline void Timers::move_up(std::size_t hole, const Entry& entry) {
 
 // Moves the hole down instead. At each step, the earlier of the two children moves up into the
 // hole.
-void Timers::move_down(std::size_t hole, const Entry& entry) {
+inline void Timers::move_down(std::size_t hole, const Entry& entry) {
   while (first_child_of(hole) < heap_.size()) {
     std::size_t child = first_child_of(hole);
     if (child + 1 < heap_.size() && before(heap_[child + 1], heap_[child])) {
@@ -66,13 +67,13 @@ void Timers::move_down(std::size_t hole, const Entry& entry) {
   place(hole, entry);
 }
 
-void Timers::push(std::uint32_t slot, Time deadline) {
+inline void Timers::push(std::uint32_t slot, Time deadline) {
   heap_.emplace_back();
   move_up(heap_.size() - 1, {.deadline = deadline, .sequence = next_sequence_++, .slot = slot});
 }
 
 // The last entry takes the slot's place. It comes from another branch, so it may have to go up.
-void Timers::unlink(std::uint32_t slot) {
+inline void Timers::unlink(std::uint32_t slot) {
   const std::uint32_t hole = std::exchange(slots_[slot].position, kRunning);
   const Entry last = heap_.back();
   heap_.pop_back();
@@ -86,7 +87,7 @@ void Timers::unlink(std::uint32_t slot) {
   }
 }
 
-Timers::Id Timers::arm(Duration delay, Duration period, Callback&& callback) {
+inline Timers::Id Timers::arm(Duration delay, Duration period, Callback&& callback) {
   const Time deadline = clock_.now() + within_limits(delay);
   if (free_slots_.empty()) {
     free_slots_.push_back(static_cast<std::uint32_t>(slots_.size()));
@@ -102,7 +103,7 @@ Timers::Id Timers::arm(Duration delay, Duration period, Callback&& callback) {
 }
 
 // The callback is handed back and not destroyed here: its captures' destructors may call us.
-Callback Timers::release(std::uint32_t slot) {
+inline Callback Timers::release(std::uint32_t slot) {
   if (++slots_[slot].generation != UINT32_MAX) {  // A slot that has run out of ids is retired.
     free_slots_.push_back(slot);
   }
