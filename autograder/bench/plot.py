@@ -97,7 +97,8 @@ def _bars(axes: Axes, findings: Findings, measure: Measure) -> None:
         texts = [number(each.median) for each in row.values()]
         axes.bar_label(bars, texts, fontsize=7 if crowded else 9, padding=2)
     if cases[1:]:
-        axes.set_xticks(range(len(cases)), map(label, cases))
+        between_words = "\n" if len(cases) > 4 else " "
+        axes.set_xticks(range(len(cases)), [label(e).replace(" ", between_words) for e in cases])
     else:
         places = [(i - (len(spreads) - 1) / 2) * width for i in range(len(spreads))]
         slanted = len(spreads) > 5

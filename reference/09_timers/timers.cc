@@ -50,8 +50,7 @@ inline void Timers::move_up(std::size_t hole, const Entry& entry) {
   place(hole, entry);
 }
 
-// Moves the hole down instead. At each step, the earlier of the two children moves up into the
-// hole.
+// Moves the hole down instead. At each step, the earlier child moves up into the hole.
 inline void Timers::move_down(std::size_t hole, const Entry& entry) {
   while (first_child_of(hole) < heap_.size()) {
     std::size_t child = first_child_of(hole);
