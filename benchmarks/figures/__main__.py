@@ -10,7 +10,9 @@ import json
 import os
 import subprocess
 import sys
+from typing import Any
 
+from autograder.bench.command import EXPERIMENTS
 from autograder.errors import Unavailable, UsageError
 from autograder.paths import ROOT, cache_folder
 from autograder.system import extras
@@ -19,13 +21,21 @@ from benchmarks.figures.claims import claims_about
 from benchmarks.figures.plots import plots_of
 from benchmarks.figures.stored import StoredRun
 
+# Experiment 8 spends most of the usual minute on a million timers. The rest needs time too.
+_OPTIONS = {"peers": ["--seconds", "180"]}
+
 
 def _measure() -> StoredRun:
-    command = [str(ROOT / "lab"), "bench", "--reference", "--json"]
+    return StoredRun.from_bench([_perform(each.name) for each in EXPERIMENTS])
+
+
+def _perform(name: str) -> dict[str, Any]:
+    command = [str(ROOT / "lab"), "bench", name, "--reference", "--json", *_OPTIONS.get(name, [])]
     done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     if done.returncode:
         raise UsageError(f"./lab bench ended with status {done.returncode}.")
-    return StoredRun.from_bench(json.loads(done.stdout)["experiments"])
+    found: dict[str, Any] = json.loads(done.stdout)["experiments"][0]
+    return found
 
 
 def _remake(run: StoredRun) -> int:
