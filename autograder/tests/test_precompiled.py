@@ -1,13 +1,16 @@
 """labs/common/building/compile.sh saves time, and changes nothing about what compiles."""
 
+import re
 import subprocess
 from dataclasses import replace
 
 import pytest
 
 from autograder.build import objects, recipe
+from autograder.classroom.sandbox import stage
 from autograder.course.labs import find_lab
-from autograder.course.sources import COMMON, read_tree
+from autograder.course.sources import COMMON, COMPILER_SCRIPT, read_tree
+from autograder.system.process import compiler_environment
 
 pytestmark = pytest.mark.integration
 
@@ -70,3 +73,30 @@ def test_std_format_still_works():
         }
     """
     assert run(BOTH + source) == "   7 2.2 3\n5ms"
+
+
+def test_a_sandboxs_copy_of_the_tools_gets_the_headers_that_were_made_since(tmp_path, monkeypatch):
+    tools, copy, name = tmp_path / "tools", tmp_path / "copy", "libexec/precompiled/0123"
+    (tools / name).mkdir(parents=True)
+    (copy / "libexec").mkdir(parents=True)
+    for file in ("precompiled.h.gch", "lock"):
+        (tools / name / file).write_text(file)
+    monkeypatch.setattr(stage, "ENVIRONMENT", tools)
+    stage.Stage(copy, tmp_path).add_precompiled_headers()
+    assert [each.read_text() for each in (copy / name).iterdir()] == ["precompiled.h.gch"]
+
+
+def test_gcc_loads_the_header_that_was_precompiled(tmp_path):
+    """With -H, GCC marks a precompiled header that it has used with `!`."""
+    lab = find_lab("01")
+    tree = read_tree(lab) | {TEST: b"int main() {}"}
+    unit = replace(recipe.program(lab, "server", tree).units[-1], source=TEST)
+    objects.lay_out(tree, [unit.command], tmp_path)
+    folder = tmp_path / "kept"  # in place of the tools' own, for which other tests may compete
+    script = tmp_path / COMPILER_SCRIPT
+    script.write_text(re.sub(r"folder=.*", f"folder='{folder}'", script.read_text()))
+    env = compiler_environment(str(tmp_path))
+    done = subprocess.run(
+        [*unit.command, "-H"], cwd=tmp_path, env=env, capture_output=True, text=True, check=True
+    )
+    assert f"! {folder}/precompiled.h.gch" in done.stderr

@@ -39,6 +39,7 @@ class Attempts:
                     said = f"the reference does not compile with the hidden tests:\n{error}"
                     said = with_true_paths(lab, self._snapshot.hidden_files, said)
                 raise Unavailable(said) from error
+        self._sandbox.stage.add_precompiled_headers()
 
     def run(
         self, work: Files, own: Collection[str], checks: Sequence[Check], afresh: str = ""

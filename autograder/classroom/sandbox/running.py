@@ -72,22 +72,22 @@ class Sandbox:
 
     def __init__(self, isolation: Isolation, stage: Stage) -> None:
         self.isolation = isolation
-        self._stage = stage
+        self.stage = stage
         self._lock = threading.Lock()
         self._running: set[subprocess.Popen[bytes]] = set()
         self._stopped = False
 
     def run(self, job: Job) -> bytes:
         """What inside.py printed. Raises Unavailable if that did not end well."""
-        program = [str(self._stage.grader / "tools/launch.py"), _INSIDE]
+        program = [str(self.stage.grader / "tools/launch.py"), _INSIDE]
         if self.isolation.namespaces or self.isolation.other_user:
             program.append("--own-count")
         if not self.isolation.namespaces:
-            program += ["--readable", *confinement.readable(self._stage.tools, self._stage.grader)]
+            program += ["--readable", *confinement.readable(self.stage.tools, self.stage.grader)]
         return self.python(program, pickle.dumps(job))
 
     def python(self, arguments: Sequence[str], given: bytes = b"") -> bytes:
-        command = [str(self._stage.tools / "bin/python"), "-I", "-B", "-X", "utf8", *arguments]
+        command = [str(self.stage.tools / "bin/python"), "-I", "-B", "-X", "utf8", *arguments]
         with self._room() as (before, options), self._start([*before, *command], options) as child:
             try:
                 output, errors = child.communicate(given, JOB_SECONDS)
@@ -139,12 +139,12 @@ class Sandbox:
         """What to put before a command, and Popen's options."""
         with self._occupant() as (user, folder):
             # Nothing of the instructor's environment goes in: it may hold tokens.
-            env = {"PATH": f"{self._stage.tools}/bin:/usr/bin:/bin", "TMPDIR": "/tmp"}
+            env = {"PATH": f"{self.stage.tools}/bin:/usr/bin:/bin", "TMPDIR": "/tmp"}
             options: dict[str, Any] = {"env": env, "cwd": "/", "umask": 0o077}
             if user is not None:
                 options |= {"user": user, "group": user, "extra_groups": []}
             if self.isolation.namespaces:
-                yield confinement.bubblewrap(self._stage.tools, self._stage.grader), options
+                yield confinement.bubblewrap(self.stage.tools, self.stage.grader), options
                 return
             for name in ("build", "tmp"):
                 (folder / name).mkdir()
@@ -159,7 +159,7 @@ class Sandbox:
             with users.borrowed_user() as borrowed:
                 yield borrowed
         else:
-            home = self._stage.grader.parent
+            home = self.stage.grader.parent
             with tempfile.TemporaryDirectory(dir=home, ignore_cleanup_errors=True) as folder:
                 yield None, Path(folder)
 

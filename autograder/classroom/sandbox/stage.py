@@ -6,7 +6,9 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from autograder.classroom.records import Files
@@ -16,12 +18,24 @@ from autograder.paths import ENVIRONMENT, cache_folder
 
 # Root's cache is in a folder that no other user can enter.
 FOR_OTHER_USERS = Path("/var/cache/event-loop-labs-sandbox")
+_PRECOMPILED = "libexec/precompiled"  # as in labs/common/building/compile.sh
 
 
 @dataclass(frozen=True)
 class Stage:
     tools: Path
     grader: Path
+
+    def add_precompiled_headers(self) -> None:
+        """The compiler makes these on first use, so a copy of the tools may lack some."""
+        if self.tools == ENVIRONMENT:
+            return
+        for header in ENVIRONMENT.glob(f"{_PRECOMPILED}/*/*.gch"):
+            folder = self.tools / header.parent.relative_to(ENVIRONMENT)
+            with suppress(OSError):  # Without it, compiling is only slower.
+                folder.parent.mkdir(exist_ok=True)
+                folder.parent.chmod(0o755)
+                _once(folder, partial(_link_into, header))
 
 
 def set_stage(grader: Files, *, for_others: bool) -> Stage:
@@ -64,7 +78,7 @@ def _write(files: Files, folder: Path) -> None:
 
 
 def _mirror_tools(draft: Path, final: Path) -> None:
-    unused = shutil.ignore_patterns("jvm", "bazel*")
+    unused = shutil.ignore_patterns("jvm", "bazel*", "precompiled")
     for name in TOOL_FOLDERS:
         shutil.copytree(
             ENVIRONMENT / name, draft / name, symlinks=True, ignore=unused, copy_function=_link
@@ -73,6 +87,10 @@ def _mirror_tools(draft: Path, final: Path) -> None:
         content = specs.read_bytes().replace(bytes(ENVIRONMENT), bytes(final))
         specs.unlink()
         specs.write_bytes(content)
+
+
+def _link_into(file: Path, folder: Path) -> None:
+    _link(str(file), str(folder / file.name))
 
 
 def _link(source: str, target: str) -> None:

@@ -8,14 +8,18 @@
 here=${BASH_SOURCE[0]%/*}
 step=("$@")
 
-# Sets `source`, and `options`: those that do not name this file, its outputs, or a lab's folder.
+# Sets `source`, `folders` and `options`. They leave out the outputs, the warnings and a lab's
+# folders, none of which can change the header.
 read_command() {
   local level=-O0
-  options=()
+  folders=() options=()
   while shift && (($#)); do
     case $1 in
       -I | -iquote | -MD | -MF | -MQ | -dumpdir | -dumpbase | -dumpbase-ext | -o) shift ;;
-      -isystem) [[ $2 != /* ]] || options+=("$1" "$2") && shift ;;
+      -iprefix | -isysroot | -isystem)
+        [[ $2 != /* ]] || folders+=("$1" "$2")
+        shift
+        ;;
       -frandom-seed=* | -W*) ;;
       -O*) level=$1 ;;
       *.cc | *.cpp | *.cxx) source=$1 ;;
@@ -39,7 +43,8 @@ precompile() {
   local result=$folder/precompiled.h.gch
   [[ -e $result ]] || (
     mkdir -p "$folder" && exec 9>"$folder/lock" && flock -n 9 && [[ ! -e $result ]] &&
-      "${step[0]}" "${options[@]}" "$here/precompiled.h" -o /dev/null --output-pch "$folder/draft" &&
+      "${step[0]}" "${folders[@]}" "${options[@]}" "$here/precompiled.h" \
+        -o /dev/null --output-pch "$folder/draft" &&
       mv "$folder/draft" "$result"
   ) 2>/dev/null
 }
