@@ -2,15 +2,12 @@
 
 load("@course_env//:paths.bzl", "PROCESSOR", "PYTHON")
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+load(":cpp_files.bzl", "HEADERS", "SOURCES")
 load(":sanitizers.bzl", "SANITIZER_OPTIONS", "TEST_OPTIONS", "variant")
 load(":test_files.bzl", "each_test_file")
 
 # A member named after a type that its class has already used is harmless, so it costs no points.
 _LENIENT = ["-Wno-error=changes-meaning"]
-
-# As in autograder/model/cpp_files.py.
-_SOURCES = [".cc", ".cpp", ".cxx"]
-_HEADERS = [".h", ".hpp", ".hh", ".hxx", ".inc", ".inl", ".ipp", ".tpp"]
 
 # A precompiled header: see docs/architecture.md.
 _QUICKLY = select({"//conditions:default": ["-wrapper", "/bin/bash,labs/common/building/compile.sh"], "//tools:bench": []})
@@ -45,7 +42,7 @@ def _checks_test(ctx):
     return [DefaultInfo(executable = script, runfiles = ctx.runfiles(files))]
 
 checks_test = rule(
-    doc = "Runs the checks in a lab.toml, as `./lab check` does.",
+    doc = "Runs the checks in a lab.toml, as `./lab check` does. With no programs, it says that the lab is not started.",
     implementation = _checks_test,
     attrs = {
         "data": attr.label_list(allow_files = True),
@@ -72,12 +69,12 @@ def _cpp(suffixes, folder = ""):
 def _sources(folder = ""):
     """Less server.cc, which is a program. Of echo.cc and echo.cpp, only the first is built."""
     by_stem = {}
-    for name in sorted(_cpp(_SOURCES, folder)):
+    for name in sorted(_cpp(SOURCES, folder)):
         by_stem.setdefault(name.rpartition(".")[0], name)
     return _or_outline([by_stem[stem] for stem in by_stem if stem != "server"], folder + "EACH.cc")
 
 def _headers(folder = ""):
-    return _or_outline(_cpp(_HEADERS, folder), folder + "EACH.h")
+    return _or_outline(_cpp(HEADERS, folder), folder + "EACH.h")
 
 def _or_outline(files, made_up):
     """Under --config=outline, one made-up file stands for all the files."""
@@ -157,9 +154,10 @@ def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "
         # Where :checks runs these tests with sanitizers, //labs/... does not build them again without.
         tags = [] if "unit_test" in programs else ["manual"],
     )
+    needed = {_label_of(program): program for program in programs}
     checks_test(
         name = "checks",
         timeout = "long",
-        data = [ours + "manifest"] + _cpp(_SOURCES + _HEADERS),  # The seed comes from the sources.
-        programs = {_label_of(program): program for program in programs},
+        data = [ours + "manifest"] + _cpp(SOURCES + HEADERS),  # The seed comes from the sources.
+        programs = select({"//conditions:default": needed, "@progress//:%s_untouched" % folder: {}}) if tree == "labs" else needed,
     )

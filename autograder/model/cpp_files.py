@@ -1,4 +1,4 @@
-"""Which files in a lab's folder are the student's C++. tools/lab.bzl has the same rules."""
+"""Which files in a lab's folder are the student's C++. tools/cpp_files.bzl has the same."""
 
 from collections.abc import Iterable
 from pathlib import PurePosixPath

@@ -12,6 +12,8 @@ from autograder.report.wording import Wording
 from autograder.runner.plugin import Run
 from autograder.runner.session import run_pytest
 
+_NOT_STARTED = "Not started: its files are still the starter's, so no check was run."
+
 
 def main(package: str, *assignments: str) -> int:
     tree, name = package.split("/")
@@ -23,9 +25,14 @@ def main(package: str, *assignments: str) -> int:
     seed = seeds.parse(chosen) if chosen else seeds.of_lab(lab, reference=tree == "reference")
     options = ("--reference",) if tree == "reference" else ()
     wording = Wording(lab, options, seed)
+    cases = f"--junitxml={os.environ['XML_OUTPUT_FILE']}"  # It becomes Bazel's test.xml.
+    if not programs:
+        print(f"Lab {lab.number}: {lab.title}", _NOT_STARTED, sep="\n")
+        print(f"Next: write task 1 in {lab.package()}/{lab.tasks[0].file}\n      ({lab.handout})")
+        run = Run(checks, {}, seed, wording=wording, obstacle=_NOT_STARTED)
+        return run_pytest(lab, run, cases).exit_status
     report = Report(wording, checks, sys.stdout)
     report.begin()
-    cases = f"--junitxml={os.environ['XML_OUTPUT_FILE']}"  # It becomes Bazel's test.xml.
     result = run_pytest(lab, Run(checks, programs, seed, report, wording), cases)
     report.end(result)
     return result.exit_status

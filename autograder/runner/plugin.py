@@ -34,6 +34,7 @@ class Run:
     wording: Wording | None = None  # for pytest's own report, if that is wanted
     processes: int = 1  # how many checks may run at once
     results: list[CheckResult] = field(default_factory=list)
+    obstacle: str = ""  # If there is one, no check is run, and each fails with this remark.
 
 
 GIVEN_RUN = pytest.StashKey[Run]()
@@ -100,7 +101,10 @@ class CheckItem(pytest.Item):
     def runtest(self) -> None:
         run = self._file.run
         run.listener.starting(self.check)
-        result = self._file.grader.verdict(self.check)
+        if run.obstacle:
+            result = CheckResult(self.check, Status.FAILED, remark=run.obstacle)
+        else:
+            result = self._file.grader.verdict(self.check)
         run.results.append(result)
         run.listener.finished(result)
         if result.status is Status.UNAVAILABLE:

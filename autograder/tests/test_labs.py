@@ -139,6 +139,22 @@ def test_bazel_test_of_the_starters_says_where_to_begin(workspace, targets, labs
     assert done.stdout.count("Next: write task 1 in labs/") == labs
 
 
+def test_bazel_test_builds_a_lab_once_it_has_been_started(workspace):
+    def log():
+        done = workspace.lab("bazel", "test", "//labs/01_blocking:checks")
+        assert done.returncode == 3, done.stderr
+        return done.stdout
+
+    name = "labs/01_blocking/echo.cc"
+    assert "Not started" in log()
+    cases = (workspace.root / "bazel-testlogs/labs/01_blocking/checks/test.xml").read_text()
+    assert cases.count("<failure") == len(find_lab("01").checks)
+    for change in ({name: (workspace.root / name).read_bytes() + b"\n"}, {name + ".h": b""}):
+        with workspace.changed(change):
+            assert "Score: 0/100" in log()
+    assert "Not started" in log()
+
+
 @pytest.mark.parametrize(
     ("arguments", "tests"),
     [
