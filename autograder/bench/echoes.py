@@ -25,6 +25,7 @@ _TRACED_WORKERS = 16
 _COUNTING_SECONDS = 20
 _MAX_COUNTED = 5000  # busy connections; counting is slow
 _QUICK_TO_OPEN = 1000
+_BUSY_ROUNDS = 61  # at most. These servers differ by less than one round does from the next.
 _SHARES = (0.08, 0.16, 0.28, 0.5, 0.95)  # of the time, by when each size should be done
 
 
@@ -100,7 +101,7 @@ def _as_connections_grow(run: Run, sizes: list[int], *, busy: bool) -> None:
                 ):
                     run.record(CALLS, size, sum(calls.values()))
                 yield from hand_over(echo, server)
-                for _ in run.repeats(11, until=share):
+                for _ in run.repeats(_BUSY_ROUNDS if busy else 11, until=share):
                     timed_round(run, size, server, clients, count)
                     yield from hand_over(echo, server)
 

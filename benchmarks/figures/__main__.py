@@ -21,8 +21,8 @@ from benchmarks.figures.claims import claims_about
 from benchmarks.figures.plots import plots_of
 from benchmarks.figures.stored import StoredRun
 
-# Experiment 8 spends most of the usual minute on a million timers. The rest needs time too.
-_OPTIONS = {"peers": ["--seconds", "180"]}
+# These compare figures that are close together, which takes more rounds than fit in a minute.
+_OPTIONS = {name: ["--seconds", "180"] for name in ("busy", "peers")}
 
 
 def _measure() -> StoredRun:
