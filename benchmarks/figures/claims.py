@@ -94,8 +94,7 @@ def _of_echo_servers(run: StoredRun) -> Iterator[Claim]:
         shots = busy("multishot", "500")
         gains = shots < 0.95 * busy("io_uring", "500")
         yield Claim(page, "less CPU than the plain io_uring server", gains)
-        yield Claim(page, "about level with epoll", _are_level(shots, busy("epoll LT", "500")))
-    yield Claim(_COSTS, "it misses that aim", shots > 0.85 * busy("epoll LT", "500"))
+        yield Claim(page, "a little less than epoll", 0.75 < shots / busy("epoll LT", "500") < 1)
 
 
 def _of_timers(run: StoredRun) -> Iterator[Claim]:
