@@ -113,19 +113,19 @@ def test_every_command_is_in_the_manual():
 @pytest.mark.deep
 def test_a_lab_can_be_added_as_the_manual_says(workspace):
     page = (ROOT / "docs/new-lab.md").read_text()
-    files = dict(re.findall(r"^`(\S+/15_shout/\S+)`:\n\n```\w+\n(.*?)^```", page, re.M | re.S))
+    files = dict(re.findall(r"^`(\S+/20_shout/\S+)`:\n\n```\w+\n(.*?)^```", page, re.M | re.S))
     assert len(files) == 5
     try:
         for name, text in files.items():
             (workspace.root / name).parent.mkdir(parents=True, exist_ok=True)
             (workspace.root / name).write_text(text)
         assert workspace.lab("generate").returncode == 0
-        solved = workspace.check("15", "--reference")
-        starter = workspace.check("15", "--on-reference")
-        handout = (workspace.root / "labs/15_shout/README.md").read_text()
+        solved = workspace.check("20", "--reference")
+        starter = workspace.check("20", "--on-reference")
+        handout = (workspace.root / "labs/20_shout/README.md").read_text()
     finally:
         for tree in ("labs", "reference"):
-            shutil.rmtree(workspace.root / tree / "15_shout")
+            shutil.rmtree(workspace.root / tree / "20_shout")
     assert (solved.report["score"], starter.report["score"]) == (100, 0), solved.text
-    assert "Next: write task 1 in labs/15_shout/shout.h" in starter.text
+    assert "Next: write task 1 in labs/20_shout/shout.h" in starter.text
     assert "| `capitals` | 1 | 50 |" in handout
