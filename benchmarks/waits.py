@@ -94,6 +94,7 @@ def _watching(root: Path, lab: Lab, check: Check) -> Iterator[Callable[[re.Patte
             yield wait_for
         finally:
             watch.terminate()
+            watch.communicate()
 
 
 def _new_edition(root: Path, labs: Sequence[Lab]) -> None:

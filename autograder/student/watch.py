@@ -1,6 +1,7 @@
 """`./lab watch`: checks a lab again whenever one of its sources is saved."""
 
 import multiprocessing
+import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,6 +19,7 @@ from autograder.paths import ROOT
 from autograder.report.terminal import console_on, show_progress
 
 _LOOK_MS = 100  # how soon it notices that a round has ended
+_STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)  # Each raises KeyboardInterrupt.
 
 
 def folders_of(lab: Lab, source: Source) -> list[Path]:
@@ -48,7 +50,7 @@ def watch(lab: Lab, source: Source, check: Callable[[bool], int]) -> int:
                 _end(round_)
                 console.clear()
                 new_headers |= any(path.endswith(HEADERS) for _, path in saved)
-                round_, waiting = _begin(partial(check, new_headers)), False
+                round_, waiting = begin_round(partial(check, new_headers)), False
             elif not waiting and not round_.is_alive():
                 if round_.exitcode == 2:
                     return 2
@@ -62,15 +64,27 @@ def watch(lab: Lab, source: Source, check: Callable[[bool], int]) -> int:
     return 0
 
 
-def _begin(work: Callable[[], int]) -> BaseProcess:
-    """watchfiles has a thread, which the fork lacks. A round never calls watchfiles."""
+def begin_round(work: Callable[[], int]) -> BaseProcess:
+    """watchfiles has a thread, which the fork lacks. A round never calls watchfiles.
+
+    Only `work` can be interrupted. Before and after it, multiprocessing would print a traceback.
+    """
 
     def run() -> None:
         with suppress(KeyboardInterrupt):
-            sys.exit(work())
+            try:
+                signal.pthread_sigmask(signal.SIG_SETMASK, usual)
+                sys.exit(work())
+            finally:
+                for number in _STOPS:
+                    signal.signal(number, signal.SIG_IGN)
 
     round_ = multiprocessing.get_context("fork").Process(target=run)
-    round_.start()
+    usual = signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)
+    try:
+        round_.start()
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, usual)
     return round_
 
 

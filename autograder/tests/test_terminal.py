@@ -2,12 +2,14 @@
 
 import os
 import re
+import signal
+from multiprocessing.util import Finalize
 
 import pytest
 
 from autograder.build.bazel import Source
 from autograder.course.labs import find_lab
-from autograder.student.watch import folders_of
+from autograder.student.watch import begin_round, folders_of
 from autograder.tests.terminal import ESCAPE, on_a_terminal
 from autograder.tests.workspace import solved
 
@@ -90,3 +92,17 @@ def test_watch_follows_every_lab_that_is_linked():
 
     assert numbers(Source.STUDENT) == ["02", "03", "04", "05", "09", "10", "12"]
     assert numbers(Source.ON_REFERENCE) == ["12"]
+
+
+def test_a_round_that_is_cut_short_as_it_ends_prints_nothing(capfd):
+    def work():
+        Finalize(None, signal.raise_signal, [signal.SIGTERM], exitpriority=0)
+        return 1
+
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        round_ = begin_round(work)
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+    round_.join()
+    assert (round_.exitcode, capfd.readouterr().err) == (1, "")
