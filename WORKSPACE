@@ -1,6 +1,6 @@
 workspace(name = "event_loop_labs")
 
-load("//tools:environment.bzl", "course_environment")
+load("//tools:environment.bzl", "course_environment", "windows_tools")
 load("//tools:progress.bzl", "progress")
 
 # @rules_cc is not named here. tools/setup.sh points Bazel at Debian's copy where it can get one;
@@ -8,3 +8,5 @@ load("//tools:progress.bzl", "progress")
 course_environment(name = "course_env")
 
 progress(name = "progress")
+
+windows_tools(name = "windows")

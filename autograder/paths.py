@@ -14,3 +14,8 @@ GDB = ROOT / "tools/bin/gdb"
 
 def cache_folder() -> Path:
     return Path(os.environ["LAB_CACHE"])
+
+
+def mingw_folder() -> Path:
+    """Where the compiler for Windows is, or will be once it has been installed."""
+    return Path(os.environ.get("LAB_MINGW", "/nonexistent"))

@@ -38,3 +38,26 @@ def _course_environment(ctx):
     ctx.file("paths.bzl", "PYTHON = %r\nPROCESSOR = %r\n" % (prefix + "/bin/python", processor))
 
 course_environment = repository_rule(implementation = _course_environment)
+
+_NO_WINE = """\
+constraint_setting(name = "lack")
+
+constraint_value(
+    name = "wine_which_lab_doctor_explains",
+    constraint_setting = ":lack",
+    visibility = ["//visibility:public"],
+)
+"""
+
+def _windows_tools(ctx):
+    found = {name: ctx.getenv(name, "") for name in ("LAB_MINGW", "LAB_WINE")}
+    stamp = ctx.path(found["LAB_MINGW"] + "/.complete")
+    ctx.watch(stamp)
+    values = {"ENVIRONMENT": found, "IS_INSTALLED": stamp.exists, "MINGW": found["LAB_MINGW"], "WINE": found["LAB_WINE"]}
+    ctx.file("tools.bzl", "".join(["%s = %r\n" % each for each in values.items()]))
+    ctx.file("BUILD", _NO_WINE)
+
+windows_tools = repository_rule(
+    doc = "Says where tools/setup.sh found Wine, and whether MinGW is installed. It installs nothing.",
+    implementation = _windows_tools,
+)

@@ -39,13 +39,14 @@ def _checks_test(ctx):
     script = ctx.actions.declare_file(ctx.label.name + ".sh")
     ctx.actions.write(script, "#!/bin/sh\nexec '%s'\n" % "' '".join(command), is_executable = True)
     files = ctx.files.programs + ctx.files.data + ctx.files._autograder + [ctx.file._launch]
-    return [DefaultInfo(executable = script, runfiles = ctx.runfiles(files))]
+    return [DefaultInfo(executable = script, runfiles = ctx.runfiles(files)), RunEnvironmentInfo(ctx.attr.environment)]
 
 checks_test = rule(
     doc = "Runs the checks in a lab.toml, as `./lab check` does. With no programs, it says that the lab is not started.",
     implementation = _checks_test,
     attrs = {
         "data": attr.label_list(allow_files = True),
+        "environment": attr.string_dict(),
         "programs": attr.label_keyed_string_dict(),
         "_autograder": attr.label(default = "//:autograder"),
         "_launch": attr.label(default = "//tools:launch.py", allow_single_file = True),
@@ -66,14 +67,21 @@ def _program(rule, name, srcs, deps, copts = [], linkopts = [], grading = [], **
 def _cpp(suffixes, folder = ""):
     return native.glob([folder + "*" + suffix for suffix in suffixes], allow_empty = True)
 
-def _sources(folder = ""):
-    """Less server.cc, which is a program. Of echo.cc and echo.cpp, only the first is built."""
+def lab_sources(folder = ""):
+    """Less server.cc, which is a program. Of echo.cc and echo.cpp, only the first is built.
+
+    Args:
+      folder: One below the package, with its slash.
+
+    Returns:
+      A value for `srcs`.
+    """
     by_stem = {}
     for name in sorted(_cpp(SOURCES, folder)):
         by_stem.setdefault(name.rpartition(".")[0], name)
     return _or_outline([by_stem[stem] for stem in by_stem if stem != "server"], folder + "EACH.cc")
 
-def _headers(folder = ""):
+def lab_headers(folder = ""):
     return _or_outline(_cpp(HEADERS, folder), folder + "EACH.h")
 
 def _or_outline(files, made_up):
@@ -120,10 +128,10 @@ def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "
     borrowed = ["//labs/%s:borrowed" % earlier for earlier in uses]
     if tree == "labs":
         _borrowed(folder, common + borrowed)
-        course_library(name = "given", hdrs = _headers("given/"))
+        course_library(name = "given", hdrs = lab_headers("given/"))
         files = {
             "manifest": native.glob(["lab.toml", "checks.py", "scenarios/graded.toml", "given/*.cc"], allow_empty = True) + ["//labs/%s:manifest" % earlier for earlier in uses],
-            "unit_test_sources": _sources("tests/") + _headers("tests/"),
+            "unit_test_sources": lab_sources("tests/") + lab_headers("tests/"),
         } | {program + "_source": ["given/%s.cc" % program] for program in given}
         for group, sources in files.items():
             native.filegroup(name = group, srcs = sources, visibility = ["//visibility:public"])
@@ -131,8 +139,8 @@ def lab(name, uses = [], given = [], programs = ["sanitized_server", "server", "
     include_folder(name = "include_folder")
     course_library(
         name = name,
-        srcs = _sources(),
-        hdrs = _headers(),
+        srcs = lab_sources(),
+        hdrs = lab_headers(),
         copts = _LENIENT,
         deps = [":include_folder"] + common + select({
             "//conditions:default": ["//%s/%s:parts" % (tree, earlier) for earlier in uses],

@@ -151,8 +151,23 @@ node_modules_for() {
   REPLY=$prefix/node_modules
 }
 
+# Sets LAB_WINE to Wine's loader, or to nothing, unless the user has set it. conda-forge has no Wine.
+# Debian's /usr/bin/wine is a script that needs /etc, which a sandbox does not have.
+find_wine() {
+  local each
+  for each in /usr/lib/wine/wine{64,} {/opt/wine-stable,/usr/local,/usr}/bin/wine{64,}; do
+    [[ -v LAB_WINE || ! -x $each ]] || LAB_WINE=$each
+  done
+  [[ -x ${LAB_WINE:-} && $HOSTTYPE == x86_64 ]] || LAB_WINE=
+  export LAB_WINE
+}
+
 set_up_course() {
   choose_cache
+  # Lab 16's tools. Nothing is installed until that lab is built.
+  find_wine
+  LAB_MINGW=$LAB_CACHE/env-$(digest_of "$LAB_ROOT/tools/mingw.yml")
+  export LAB_MINGW
   environment_for "$LAB_ROOT/environment.yml"
   export LAB_ENV=$REPLY
   # The student edition has no such list.

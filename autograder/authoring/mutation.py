@@ -18,6 +18,10 @@ _SWITCH = """#ifndef COURSE_MUTANT
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #pragma GCC diagnostic ignored "-Wtype-limits"
 #include <cerrno>
+#ifdef _WIN32
+#include <cstdlib>
+#define program_invocation_name std::getenv("LAB_PROGRAM")
+#endif
 inline const int course_mutant = [] {  // N, in a path that ends with /N/program
   int last = 0, before = 0;
   for (const char* at = program_invocation_name; *at != 0; ++at) {

@@ -95,7 +95,8 @@ def stored(config: str = "") -> Path:
 def _query(config: str) -> bytes:
     configs = [f"--config={each}" for each in ("outline", config) if each]
     command = [str(BAZEL), "cquery", *configs, "--color=no", "--curses=no", "--output=starlark"]
-    command += ["--starlark:file=tools/actions.bzl", 'deps(kind("variant|cc_test", //labs/...))']
+    programs = 'kind("variant|cc_test|windows_program", //labs/...)'
+    command += ["--starlark:file=tools/actions.bzl", f"deps({programs})"]
     done = subprocess.run(
         command, cwd=ROOT, stdin=subprocess.DEVNULL, capture_output=True, check=False
     )

@@ -5,7 +5,7 @@ from enum import Enum
 from pathlib import Path
 from typing import Any
 
-from autograder.build import build_events, partial, recipe
+from autograder.build import build_events, cross, partial, recipe
 from autograder.build.action_graph import target_of
 from autograder.build.objects import CompileError, link
 from autograder.build.recipe import Unit
@@ -50,6 +50,7 @@ def build(
     Raises Unavailable if the build failed for any reason but the source code.
     """
     package, options = _where(lab, source, root)
+    cross.prepare(lab)
     programs: dict[str, Path | NotBuilt] = {}
     labels = {}
     for role, faults in _faults(lab, roles, source, root).items():

@@ -7,17 +7,19 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from autograder.build import action_graph
+from autograder.build import action_graph, cross
 from autograder.build.recipe import options_of
-from autograder.course.labs import lab_names
+from autograder.course.labs import all_labs
 from autograder.errors import Unavailable
 from autograder.model.cpp_files import HEADERS, SOURCES
-from autograder.paths import ENVIRONMENT, ROOT
+from autograder.model.lab import Lab
+from autograder.paths import ENVIRONMENT, ROOT, mingw_folder
 from autograder.system import processor
 
 _TARGET = processor.THIS.triple
 _LANGUAGES = dict.fromkeys(SOURCES, "c++") | dict.fromkeys(HEADERS, "c++-header")
 _FOR_CLANG = re.compile(r"-[DIU]|-std=|-W(?!no-error=changes-meaning)")
+_FOR_WINDOWS = ("labs/common/windows/", "labs/common/wine/")
 # A starter has constants for code that is not written yet, and only clang's -Wall minds.
 _AS_GCC_DOES = "-Wno-unused-const-variable"
 
@@ -43,14 +45,20 @@ def _replace(path: Path, content: bytes) -> None:
 
 def _entries() -> Iterator[dict[str, object]]:
     """Headers have entries too: clangd would guess from a similar name, perhaps in another lab."""
-    options = {name: _options(name) for name in lab_names()}
+    options = {lab.name: _options(lab) for lab in all_labs()}
+    crossed = [lab.name for lab in all_labs() if lab.is_for_windows]
     # labs/common has headers that include the student's, for whichever lab includes them.
-    anywhere = list(dict.fromkeys(word for each in options.values() for word in each))
+    native = (options[name] for name in options if name not in crossed)
+    anywhere = list(dict.fromkeys(word for each in native for word in each))
     for file, language in _files():
         tree, folder, *_ = file.split("/")
+        if file.startswith(_FOR_WINDOWS):
+            if not crossed:
+                continue
+            folder = crossed[0]
         words = (each.replace("-Ilabs/", f"-I{tree}/") for each in options.get(folder, anywhere))
         arguments = [
-            *_toolchain(),
+            *(_mingw() if folder in crossed else _toolchain()),
             *words,
             _AS_GCC_DOES,
             "-iquote",
@@ -63,10 +71,11 @@ def _entries() -> Iterator[dict[str, object]]:
         yield {"directory": str(ROOT), "file": file, "arguments": arguments}
 
 
-def _options(lab: str) -> list[str]:
-    """Those of its unit tests, which see all that its other files do."""
+def _options(lab: Lab) -> list[str]:
+    """Those of its unit tests, which see all that its other files do. A Windows lab has none."""
     graph = action_graph.load()
-    compiling = graph.before(graph.linking(f"labs/{lab}", "unit_test"))[0]
+    role = lab.program if lab.is_for_windows else "unit_test"
+    compiling = graph.before(graph.linking(lab.package(), role))[0]
     return list(filter(_FOR_CLANG.match, options_of(compiling)))
 
 
@@ -88,3 +97,8 @@ def _toolchain() -> list[str]:
         f"--sysroot={ENVIRONMENT}/{_TARGET}/sysroot",
         f"-idirafter{ENVIRONMENT}/include",  # doctest
     ]
+
+
+def _mingw() -> list[str]:
+    top = mingw_folder()
+    return [f"{top}/bin/{cross.COMPILER}", f"--sysroot={top}/{cross.TARGET}/sysroot"]

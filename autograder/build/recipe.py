@@ -43,8 +43,9 @@ class Program:
 
 def program(lab: Lab, role: str, paths: Collection[str], config: str = "") -> Program:
     """`role` is a check's `program`, and `paths` are those of the files that there are."""
-    graph, path = action_graph.load(config), f"programs/{role}"
+    graph = action_graph.load(config)
     link = graph.linking(lab.package(), role)
+    path = f"programs/{role}{os.path.splitext(link.output)[1]}"  # MinGW insists on .exe
     units: list[Unit] = []
     commands: list[Command] = []
     libraries: list[str] = []
@@ -73,6 +74,8 @@ def program(lab: Lab, role: str, paths: Collection[str], config: str = "") -> Pr
 
 def external_headers(lab: Lab) -> dict[str, bytes]:
     """The environment's headers that the lab may include. Its unit tests see them all."""
+    if lab.is_for_windows:
+        return {}
     units = program(lab, "unit_test", [f"{lab.package()}/tests/any.cc"]).units
     paths = {path for unit in units for path in unit.headers if path.startswith(EXTERNAL)}
     top = ENVIRONMENT / "include"
@@ -92,7 +95,8 @@ def _units(action: Action, paths: Collection[str]) -> Iterator[Unit]:
     for source in (each for each in sources if each not in twins(sources)):
         stem = os.path.basename(source).rpartition(".")[0]
         if source == pattern or stem != "server":  # No library has a lab's server.cc.
-            yield Unit(source, action.output.replace(EACH, stem), options_of(action), headers)
+            output, compiler = action.output.replace(EACH, stem), action.command[0]
+            yield Unit(source, output, options_of(action), headers, os.path.basename(compiler))
 
 
 def _matching(patterns: Iterable[str], paths: Collection[str]) -> Iterator[str]:

@@ -129,7 +129,7 @@ def _included(unit: Unit, tree: Mapping[str, bytes], run: Run) -> set[str]:
     with tempfile.TemporaryDirectory(prefix="lab-") as name:
         folder = Path(name)
         write_tree(tree, folder)
-        run(("gcc", *unit.options, "-M", "-MG", "-MF", "used.d", unit.source), folder)
+        run((unit.compiler, *unit.options, "-M", "-MG", "-MF", "used.d", unit.source), folder)
         # If there is no list, the build will fail too, and say why.
         rule = os.fsdecode((folder / "used.d").read_bytes()) if (folder / "used.d").exists() else ""
     words = re.findall(r"(?:\\[ #]|\S)+", rule)  # in make's syntax

@@ -24,6 +24,7 @@ _SET_UP = [
     "LICENSE",
     "environment.yml",
     "lab",
+    "tools/mingw.yml",
     "tools/setup.sh",
     "tools/rules_python_stub/WORKSPACE",
 ]

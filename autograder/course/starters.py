@@ -108,7 +108,9 @@ def build_file(lab: Lab) -> str:
         elif values:
             lines += [f"{key} = [", *(f'    "{value}",' for value in values), "],"]
     body = "".join(f"    {line}\n" for line in lines)
-    return f'# Generated from lab.toml.\n\nload("//tools:lab.bzl", "lab")\n\nlab(\n{body})\n'
+    file, macro = ("windows", "windows_lab") if lab.is_for_windows else ("lab", "lab")
+    loading = f'load("//tools:{file}.bzl", "{macro}")'
+    return f"# Generated from lab.toml.\n\n{loading}\n\n{macro}(\n{body})\n"
 
 
 def generated_files(lab: Lab) -> dict[Path, str]:

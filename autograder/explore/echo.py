@@ -67,11 +67,16 @@ class EchoPlayer:
             each.name: check.id for check in checks for each in check.scenarios
         }
         verbs = (replace(e, part=owners[e.part]) for e in _GRAMMAR.verbs if e.part in owners)
-        self.grammar = replace(_GRAMMAR, verbs=tuple(verbs))
+        # Under Wine, the system calls that the pauser would count are not the server's own.
+        self._can_pause = not self._io_model.windows
+        kept = (each for each in verbs if self._can_pause or each.name != _CALLS)
+        self.grammar = replace(_GRAMMAR, verbs=tuple(kept))
 
     def sweeps(self, parts: Sequence[str]) -> list[Steps]:
         """Each event, after each of the server's first system calls on a large message."""
-        sequences = []
+        sequences: list[Steps] = []
+        if not self._can_pause:
+            return sequences
         for scenario in (name for name in _MEANWHILE if self._owners.get(name) == parts[-1]):
             for event, afterwards in _MEANWHILE[scenario] * (self._owners.get("turnover") in parts):
                 lines = [_NO_SIGNALS] * (scenario == "full_signal_queue")

@@ -20,6 +20,7 @@ class Model:
     spins: bool = False
     arms: bool = False  # it hears of a socket only by signals, once it has armed that
     asynchronous: bool = False  # the kernel does its reads and writes, so they are not in its trace
+    windows: bool = False  # it is a Windows program, and runs under Wine
     needs: tuple[str, ...] = ()  # the names of probes that the machine must pass
 
 
@@ -50,6 +51,7 @@ MODELS = {
             asynchronous=True,
             needs=("io_uring", "socket_diag", "multishot"),
         ),
+        Model("iocp", asynchronous=True, windows=True, needs=("wine", "socket_diag")),
         Model("lines", single_threaded=False, echoes=False),
     )
 } | {"loop_on_poll": Model("poll", ("--model", "poll"), waits_in=syscalls.POLLS)}

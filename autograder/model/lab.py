@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from autograder.model.cpp_files import is_cpp
-from autograder.model.io_models import Model
+from autograder.model.io_models import MODELS, Model
 from autograder.paths import ROOT
 from autograder.scenarios import Kind, Scenario
 
@@ -104,6 +104,10 @@ class Lab:
     @property
     def has_gates(self) -> bool:
         return any(check.gate for check in self.checks)
+
+    @property
+    def is_for_windows(self) -> bool:
+        return any(MODELS[name].windows for name in self.models)
 
     @property
     def max_score(self) -> int:

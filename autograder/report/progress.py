@@ -16,6 +16,7 @@ from autograder.errors import naming_the_file
 from autograder.model.digests import digest
 from autograder.model.lab import Check, Lab
 from autograder.model.results import CheckResult, LabResult, Status
+from autograder.system import windows
 from autograder.paths import ROOT, STATE
 
 
@@ -141,7 +142,12 @@ def current_lab() -> Lab | None:
     last = max(all_labs(), key=lambda lab: notes(lab).checked_at)
     if notes(last).failing:
         return last
-    return next((lab for lab in all_labs() if not (has_full_marks(lab) or _is_past(lab))), None)
+    return next((lab for lab in open_labs() if not (has_full_marks(lab) or _is_past(lab))), None)
+
+
+def open_labs() -> list[Lab]:
+    """Nobody is sent to a Windows lab on a machine that has no Wine."""
+    return [lab for lab in all_labs() if not lab.is_for_windows or windows.has_wine()]
 
 
 def _is_past(lab: Lab) -> bool:

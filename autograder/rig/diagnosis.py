@@ -8,12 +8,13 @@ from itertools import takewhile
 from autograder.errors import Failure
 from autograder.model.results import Diagnosis
 from autograder.model.syscalls import ACCEPTS, READS, RING_WAITS, SIGNAL_WAITS, WAITS
-from autograder.rig import far_end, postmortem, reproduction, stacks
+from autograder.rig import far_end, postmortem, reproduction, stacks, windows_diagnosis
 from autograder.rig.call_text import IO, brief, recount
 from autograder.rig.causes import Evidence, choose
 from autograder.rig.client import LISTENER_CLOSED, ClientFailure
 from autograder.rig.rig import Rig
 from autograder.rig.server import ENDED, Server
+from autograder.rig.windows_server import WindowsServer
 from autograder.system.trace import Call
 
 _SHOWN = IO | WAITS | SIGNAL_WAITS | RING_WAITS
@@ -33,6 +34,8 @@ def come_to_rest(server: Server) -> bool:
 
 def diagnose(rig: Rig, failure: Failure) -> Diagnosis:
     """If a script for `./lab client` is wanted, trying it takes the place of the rig's server."""
+    if isinstance(rig.server, WindowsServer):
+        return windows_diagnosis.account(rig, rig.server, failure, come_to_rest(rig.server))
     at_the_time = _latest_calls(rig)[0]
     resting = come_to_rest(rig.server)
     status = rig.server.process.status

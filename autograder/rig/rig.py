@@ -14,6 +14,7 @@ from autograder.model.results import Table
 from autograder.rig import postmortem
 from autograder.rig.client import Client
 from autograder.rig.server import Server
+from autograder.rig.windows_server import WindowsServer
 from autograder.system import machine
 from autograder.system.process import Process
 from autograder.system.trace import Trace
@@ -117,18 +118,21 @@ class Rig:
         if strace:
             machine.require_tracing()
         folder = Path(tempfile.mkdtemp(dir=self._folder.name))
-        trace = Trace(folder.with_suffix(".log")) if traced and machine.can_trace() else None
         self.launch = Launch(tuple(arguments), descriptors, env or {})
         arguments = ["--port", str(port), *self.model.arguments, *arguments]
         self.step(f"started `server {' '.join(arguments)}`.", "")
-        process = Process(
-            [str(self.program), *arguments],
-            folder,
-            descriptors,
-            {**postmortem.ENVIRONMENT, **(env or {})},
-            under=trace.command(strace) if trace else (),
-        )
-        self._server = Server(process, trace, spins=self.model.spins, arms=self.model.arms)
+        if self.model.windows:
+            self._server = WindowsServer(self.program, arguments, folder, descriptors, env or {})
+        else:
+            trace = Trace(folder.with_suffix(".log")) if traced and machine.can_trace() else None
+            process = Process(
+                [str(self.program), *arguments],
+                folder,
+                descriptors,
+                {**postmortem.ENVIRONMENT, **(env or {})},
+                under=trace.command(strace) if trace else (),
+            )
+            self._server = Server(process, trace, spins=self.model.spins, arms=self.model.arms)
         if any(each.startswith("--inject") for each in strace):
             self._server.recording.leave_out(_INJECTED)
         try:

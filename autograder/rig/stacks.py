@@ -67,11 +67,11 @@ def first_file(lines: Iterable[str]) -> str:
 
 def crash(process: Process) -> str:
     """Where a fatal signal came, in the program or in one of its children."""
-    return _look_up(process, next(iter(_printed(process, "crashed").values()), ""))
+    return look_up(process, next(iter(_printed(process, "crashed").values()), ""))
 
 
 def last_throw(process: Process) -> list[str]:
-    place = _look_up(process, next(iter(_printed(process, "threw").values()), ""))
+    place = look_up(process, next(iter(_printed(process, "threw").values()), ""))
     return [f"The exception was thrown at {place}."] if place else []
 
 
@@ -92,7 +92,7 @@ def whereabouts(process: Process, doing: str) -> list[str]:
             pass
     answers = _printed(process, "is")
     distinct = dict.fromkeys(answers.get(each.tid, "") for each in able)
-    places = list(filter(None, dict.fromkeys(_look_up(process, each) for each in distinct)))
+    places = list(filter(None, dict.fromkeys(look_up(process, each) for each in distinct)))
     if len(places) > 1:
         return [f"{doing}.", *(f"A thread is at {place}." for place in places)]
     return [f"{doing}, at {places[0]}." if places else f"{doing}."]
@@ -122,7 +122,7 @@ def _printed(process: Process, why: str) -> dict[int, str]:
     return {int(each[2]): each[3] for each in found if each[1] == why}
 
 
-def _look_up(process: Process, addresses: str) -> str:
+def look_up(process: Process, addresses: str) -> str:
     return _own_lines(_addr2line(process, addresses.split(), "--inlines"))
 
 

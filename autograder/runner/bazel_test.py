@@ -4,6 +4,7 @@ import os
 import sys
 from pathlib import Path
 
+from autograder.build import cross
 from autograder.course.labs import choose_checks, load_lab
 from autograder.errors import UsageError
 from autograder.model import seeds
@@ -26,6 +27,11 @@ def main(package: str, *assignments: str) -> int:
     options = ("--reference",) if tree == "reference" else ()
     wording = Wording(lab, options, seed)
     cases = f"--junitxml={os.environ['XML_OUTPUT_FILE']}"  # It becomes Bazel's test.xml.
+    if not programs and lab.is_for_windows and not cross.is_installed():
+        lack = f"Its compiler is not installed yet. `./lab check {lab.number}` installs it, once."
+        print(f"Lab {lab.number}: {lab.title}", lack, sep="\n")
+        print(f"Next: read {lab.handout}")
+        return run_pytest(lab, Run(checks, {}, seed, obstacle=lack), cases).exit_status
     if not programs:
         print(f"Lab {lab.number}: {lab.title}", _NOT_STARTED, sep="\n")
         print(f"Next: write task 1 in {lab.package()}/{lab.tasks[0].file}\n      ({lab.handout})")

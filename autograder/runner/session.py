@@ -7,6 +7,7 @@ from contextlib import ExitStack, redirect_stdout, suppress
 
 import pytest
 
+from autograder.build import cross
 from autograder.build.bazel import Source
 from autograder.errors import Unavailable
 from autograder.model.lab import Check, Lab
@@ -31,6 +32,8 @@ def build_and_run(
     hidden: Files | None = None,
 ) -> LabResult:
     """For somebody who is waiting, so checks run side by side."""
+    if reason := cross.obstacle(lab):
+        return _finished(lab, Run(checks, {}, seed, listener), reason, Status.UNAVAILABLE)
     with ExitStack() as stack:
         try:
             programs = stack.enter_context(built(lab, checks, source, hidden))
@@ -91,9 +94,9 @@ def run_pytest(lab: Lab, run: Run, *options: str) -> LabResult:
     return _finished(lab, run, remark)
 
 
-def _finished(lab: Lab, run: Run, remark: str) -> LabResult:
-    """Each check that has no result is an error, with that remark."""
+def _finished(lab: Lab, run: Run, remark: str, status: Status = Status.ERROR) -> LabResult:
+    """Each check that has no result gets that status and remark."""
     for check in run.checks[len(run.results) :]:
-        run.results.append(CheckResult(check, Status.ERROR, remark=remark))
+        run.results.append(CheckResult(check, status, remark=remark))
         run.listener.finished(run.results[-1])
     return LabResult(lab, run.results, run.seed)

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 
 from rich.text import Text
 
+from autograder.build import cross
 from autograder.build.bazel import build_sample_server
 from autograder.checks.echo import binary_data
+from autograder.course.labs import all_labs
 from autograder.errors import Unavailable
 from autograder.model.io_models import MODELS
 from autograder.model.lab import Check, Task
@@ -35,7 +37,8 @@ class Capability:
     tried: str
     probe: Callable[[], None]
     affects: str
-    needed: bool = True  # by some check
+    needed: bool = True  # for a full grade
+    note: str = "no check needs this"  # if it is not
 
 
 def _capabilities() -> Iterator[Capability]:
@@ -98,6 +101,15 @@ def _capabilities() -> Iterator[Capability]:
         "Only an instructor's ./lab grade, whose sandbox is made of them.",
         needed=False,
     )
+    for lab in (each for each in all_labs() if each.is_for_windows):
+        yield Capability(
+            "wine",
+            "Windows programs can be run",
+            probes.wine,
+            f"Lab {lab.number} is unavailable. No other lab needs this.",
+            needed=False,
+            note=f"only lab {lab.number} needs this",
+        )
     if "microsoft" in os.uname().release.lower():
         yield Capability(
             "folder",
@@ -144,7 +156,7 @@ def examine() -> int:
                 details += wrap(text, _LABEL, f"  {label}")
             if each.needed:
                 missing.append(each.name)
-        note = "" if each.needed else " (no check needs this)"
+        note = "" if each.needed else f" ({each.note})"
         console.print(Text.assemble((f"{mark} {each.name:<13}", colour), each.tried, (note, "dim")))
         for line in details:
             console.print(line)
@@ -152,5 +164,6 @@ def examine() -> int:
         verdict = f"This machine cannot give a full grade. It lacks: {', '.join(missing)}."
         console.print("", *wrap(verdict), sep="\n", style="bold")
         return 3
-    console.print("\nEverything that the checks need works.", style="bold green")
+    but = "".join(f", except for lab {e.number}" for e in all_labs() if cross.obstacle(e))
+    console.print(f"\nEverything that the checks need works{but}.", style="bold green")
     return 0

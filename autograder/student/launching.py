@@ -12,7 +12,7 @@ from autograder.model.lab import Lab
 from autograder.model.results import NotBuilt
 from autograder.paths import GDB, ROOT, TOOLS
 from autograder.report.wording import build_error
-from autograder.system import machine
+from autograder.system import machine, windows
 from autograder.system.process import SANITIZER_OPTIONS, become
 from autograder.system.trace import STRACE
 
@@ -31,6 +31,8 @@ def run(
     role = role or lab.program
     if role not in {lab.program, *lab.given, *(check.program for check in lab.checks)}:
         raise UsageError(f"lab {lab.number} has no {role.replace('_', ' ')}.")
+    if under == "gdb" and lab.is_for_windows:
+        raise UsageError("gdb cannot debug a Windows program. --strace shows its calls to Windows.")
     most = machine.raise_descriptor_limit()
     if descriptors is not None and not _MIN_DESCRIPTORS <= descriptors <= most:
         raise UsageError(f"--descriptors takes a number from {_MIN_DESCRIPTORS} to {most:,}.")
@@ -38,6 +40,13 @@ def run(
     if isinstance(program, NotBuilt):
         print(build_error(lab, source.options, program.message), file=sys.stderr)
         return 1
+    if lab.is_for_windows:
+        env = {"LAB_CALLS": "stderr", "LAB_STRICT": "memory results"} if under else {}
+        if descriptors:
+            env = {"LAB_CALLS": "quiet", "LAB_STRICT": "results", **env}
+            env["LAB_SOCKETS"] = str(descriptors)
+        status = windows.run(program, arguments, env).returncode
+        return status if status >= 0 else 128 - status
     if under == "gdb":
         print(f"lab: try `break {lab.tasks[0].file}:LINE`, and then `run`.", file=sys.stderr)
     if descriptors:

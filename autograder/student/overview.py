@@ -46,8 +46,10 @@ def _next_quiz(current: Lab | None) -> list[str]:
 
 def _next_step(lab: Lab | None) -> list[str]:
     if lab is None:
-        but = "" if all(map(progress.has_full_marks, all_labs())) else " but the warm-up"
-        return [f"Every lab{but} has full marks."]
+        labs = progress.open_labs()
+        but = "" if all(map(progress.has_full_marks, labs)) else " but the warm-up"
+        here = "" if labs == all_labs() else " that this machine can run"
+        return [f"Every lab{here}{but} has full marks."]
     if not (failing := progress.notes(lab).failing):
         if progress.changed_since_scored(lab):
             return [f"Next: ./lab check {lab.number}, since its code has changed"]

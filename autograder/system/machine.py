@@ -32,6 +32,10 @@ COMPILER_REMEDY = (
     "See that the disk has room. If it has, delete the course's cache folder, and the next ./lab "
     "will install the compiler again."
 )
+WINE_REMEDY = (
+    "On Debian or Ubuntu, run `sudo apt install --no-install-recommends wine wine64`. The lab is "
+    "tested with Wine 8.0. If yours is in an unusual place, set LAB_WINE to its `wine` program."
+)
 DESCRIPTOR_REMEDY = (
     "Raise `nofile` in /etc/security/limits.conf and log in again, or start the container with "
     "--ulimit nofile=20000."

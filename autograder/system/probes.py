@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 
 from autograder.errors import Unavailable
 from autograder.paths import TOOLS, cache_folder
-from autograder.system import kernel, machine, procfs, sockets
+from autograder.system import kernel, machine, processor, procfs, sockets, windows
 from autograder.system.loopback import source_address
 from autograder.system.process import SANITIZER_OPTIONS, compiler_environment, describe_exit
 from autograder.system.stepper import Stepper
@@ -148,6 +148,14 @@ def multishot() -> None:
         raise Lacking(seen, "Only the optional task needs that. It takes Linux 6.1 or later.")
 
 
+def wine() -> None:
+    if not processor.THIS.triple.startswith("x86_64"):
+        seen = "Its programs are for Windows on x86-64, and this is an Arm machine."
+        raise Lacking(seen, "Do this lab on an x86-64 machine. No other lab needs it.")
+    if not windows.has_wine():
+        raise Lacking("Wine is not installed.", machine.WINE_REMEDY)
+
+
 def explain_io_uring(status: int, *, disabled: int, filtered: bool) -> Lacking:
     """The sysctl and a seccomp filter both give EPERM, so this names whichever are in force."""
     seen, remedies = [f"Setting up a ring {_ending(status)}"], []
@@ -187,7 +195,7 @@ def linux_folder(folder: Path) -> None:
         raise Lacking(seen, machine.WINDOWS_DRIVE_REMEDY)
 
 
-_FOR_A_MODEL = {each.__name__: each for each in (signal_queue, socket_diag, io_uring, multishot)}
+_FOR_A_MODEL = {e.__name__: e for e in (signal_queue, socket_diag, io_uring, multishot, wine)}
 
 
 def require(needs: Iterable[str]) -> None:

@@ -7,12 +7,12 @@ import select
 import signal
 import subprocess
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, ClassVar, NoReturn
 
-from autograder.paths import TOOLS
+from autograder.paths import TOOLS, mingw_folder
 from autograder.system import kernel, machine, procfs
 
 # LeakSanitizer cannot run under a tracer, and never runs in a process that a signal ends.
@@ -82,8 +82,10 @@ class Process:
         under: Sequence[str] = (),
         inherits: Sequence[int] = (),
         stdin: int = subprocess.DEVNULL,
+        without: Collection[str] = (),
     ) -> None:
-        """`under` is a command to put before it, and `inherits` are descriptors to leave open."""
+        """`under` is a command to put before it, and `inherits` are descriptors to leave open.
+        It does not get the grader's environment variables that are named in `without`."""
 
         def prepare() -> None:
             # An ignored or blocked signal survives exec, and would hide a SIGPIPE bug.
@@ -108,7 +110,7 @@ class Process:
         self._child = subprocess.Popen(
             [*under, *command],
             cwd=folder,
-            env={**os.environ, **ENGLISH, **env},
+            env={**{n: v for n, v in os.environ.items() if n not in without}, **ENGLISH, **env},
             stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -187,4 +189,4 @@ def become(command: Sequence[str | Path]) -> NoReturn:
 
 def compiler_environment(scratch: str) -> dict[str, str]:
     """As under Bazel, nothing of the user's own toolchain reaches the compiler."""
-    return {"PATH": f"{TOOLS}:/usr/bin:/bin", "TMPDIR": scratch}
+    return {"PATH": f"{TOOLS}:{mingw_folder()}/bin:/usr/bin:/bin", "TMPDIR": scratch}

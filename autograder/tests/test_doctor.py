@@ -57,7 +57,7 @@ def lacks(usual):
 
 def test_machine_that_can_run_the_self_test_is_well(usual):
     status, lines = usual
-    needed = {name for name, line in lines.items() if "no check needs" not in line}
+    needed = {name for name, line in lines.items() if "needs this)" not in line}
     assert needed == NEEDED | FOR_ONE_LAB | {"real_check"}
     assert lines["real_check"].startswith("✓")
     assert [lines[name] for name in NEEDED if not lines[name].startswith("✓")] == []

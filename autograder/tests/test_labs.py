@@ -132,6 +132,7 @@ def test_wrong_model_scores_20_however_well_it_behaves(workspace, references):
     ],
 )
 def test_bazel_test_of_the_starters_says_where_to_begin(workspace, targets, labs, tests):
+    needing(*AVAILABLE[:labs])
     done = workspace.lab("shell", "-c", f"bazel test {targets}")
     assert done.returncode == 3, done.stderr
     assert f"{tests} fail locally" in done.stdout
@@ -167,6 +168,7 @@ def test_bazel_test_builds_a_lab_once_it_has_been_started(workspace):
     ],
 )
 def test_bazel_test_of_the_reference_passes(workspace, arguments, tests):
+    needing(*AVAILABLE * (tests == TESTS))
     done = workspace.lab("bazel", "test", "--nocache_test_results", *arguments.split())
     assert done.returncode == 0, done.stdout + done.stderr
     assert len(re.findall(r" PASSED in ", done.stdout)) == tests

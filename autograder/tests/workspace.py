@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import pytest
 
 from autograder.authoring.scratch import changed
+from autograder.build import cross
 from autograder.course.labs import all_labs
 from autograder.course.starters import starter_of, with_its_own_members
 from autograder.errors import Unavailable
@@ -18,7 +19,7 @@ from autograder.paths import ROOT
 from autograder.system import extras, probes, procfs
 
 # The labs that build one echo server in different ways. The rest build the runtime, and on it.
-ECHO_LABS = [lab for lab in all_labs() if lab.has_gates]
+ECHO_LABS = [lab for lab in all_labs() if lab.has_gates and not lab.is_for_windows]
 
 
 def why_unavailable(lab):
@@ -42,6 +43,7 @@ def needing(*labs, optional=False):
         models = [model.name for check in lab.optional_checks * optional for model in check.models]
         if reason := why_unavailable(replace(lab, models=(*lab.models, *models))):
             pytest.skip(reason)
+        cross.prepare(lab)
 
 
 @dataclass

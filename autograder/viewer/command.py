@@ -74,7 +74,7 @@ def _lab_in(words: Sequence[str]) -> tuple[Lab, Sequence[str]]:
     if not words or (len(words) == 1 and is_scenario(words[0])):
         return find_lab(_LOOP), words
     lab = find_lab(words[0])
-    if not lab.has_gates and lab.number != _LOOP:
+    if lab.is_for_windows or (not lab.has_gates and lab.number != _LOOP):
         raise UsageError("trace is for the servers of labs 01 to 08, and the loop of lab 10.")
     return lab, words[1:]
 

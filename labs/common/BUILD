@@ -1,6 +1,7 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//tools:lab.bzl", "course_library")
 load("//tools:sanitizers.bzl", "TEST_OPTIONS")
+load("//tools:windows.bzl", "windows_library")
 
 cc_library(
     name = "building",
@@ -56,4 +57,18 @@ course_library(
         ":common",
         "@course_env//:doctest",
     ],
+)
+
+# For lab 16: the given code, and the grader's half.
+windows_library(
+    name = "windows",
+    srcs = glob(["windows/*.cc"]),
+    hdrs = glob(["windows/*.h"]) + ["todo.h"],
+)
+
+windows_library(
+    name = "wine",
+    srcs = glob(["wine/*.cc"]),
+    hdrs = glob(["wine/*.h"]),
+    deps = [":windows"],
 )

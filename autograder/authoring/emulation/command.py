@@ -17,6 +17,7 @@ from autograder.authoring.wrong import wrong_solutions
 from autograder.course.editions import for_the_sandbox, matching
 from autograder.course.labs import choose_checks, with_earlier
 from autograder.course.sources import read_tree, write_tree
+from autograder.errors import UsageError
 from autograder.model.lab import Lab
 from autograder.paths import ROOT, cache_folder
 from autograder.report.terminal import console_on, show_progress
@@ -26,6 +27,8 @@ _OWN_FILES = ["autograder/authoring/__init__.py", "autograder/authoring/emulatio
 
 
 def emulate(machine: Machine, labs: Sequence[Lab], words: list[str]) -> int:
+    if not (labs := [each for each in labs if not each.is_for_windows]):
+        raise UsageError("the emulated machines have no Wine, so they cannot run that lab.")
     machine.expect_tools()
     with tempfile.TemporaryDirectory(prefix="lab-", dir=cache_folder()) as folder:
         course = Path(folder, "files", "course")

@@ -24,6 +24,11 @@ def bundle(lab: Lab, out: Path | None, minutes: int, *, allow_network: bool) -> 
     out = out or Path(f"gradescope-{lab.name}.zip")
     if out.suffix.lower() != ".zip":
         raise UsageError(f"--out must end in .zip, and {out} does not.")
+    if lab.is_for_windows:
+        raise UsageError(
+            f"lab {lab.number} needs Wine, which a bundle does not install. Collect the work on "
+            "Gradescope, and give its export to ./lab grade."
+        )
     snapshot = take_snapshot(lab)
     files = {
         f"course/{path.relative_to(ROOT)}": path

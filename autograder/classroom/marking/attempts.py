@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from autograder.build import objects, recipe
+from autograder.build import cross, objects, recipe
 from autograder.classroom.marking.job import Job, read_results
 from autograder.classroom.marking.snapshot import Snapshot, of_lab
 from autograder.classroom.records import Files
@@ -28,6 +28,9 @@ class Attempts:
         self._sandbox = sandbox
 
     def prepare(self, jobs: int, only: Sequence[Check] | None = None) -> None:
+        if self._snapshot.lab.is_for_windows:
+            cross.prepare(self._snapshot.lab)
+            self._sandbox.admit_windows_tools()
         for secret, checks in self._groups(self._snapshot.lab.checks if only is None else only):
             tree = self._snapshot.around(hidden_tests=secret) | self._snapshot.reference
             programs = self._programs(checks, tree).values()

@@ -19,8 +19,8 @@ _BUILD_BYTES, _SCRATCH_BYTES, _FILE_BYTES = 2**29, 2**30, 2**30
 _WAITING_SIGNALS = 4096  # so that one student's cannot fill the queue of the user who is grading
 
 
-def readable(tools: Path, grader: Path) -> list[str]:
-    return [*_SYSTEM, *(str(tools / name) for name in TOOL_FOLDERS), str(grader)]
+def readable(tools: Path, grader: Path, more: Sequence[Path] = ()) -> list[str]:
+    return [*_SYSTEM, *map(str, [*(tools / name for name in TOOL_FOLDERS), grader, *more])]
 
 
 def limits(*, own_count: bool) -> Iterator[tuple[int, int]]:
@@ -31,7 +31,7 @@ def limits(*, own_count: bool) -> Iterator[tuple[int, int]]:
         yield resource.RLIMIT_NPROC, THREADS + 50  # Past the rig's, so that it is noticed.
 
 
-def bubblewrap(tools: Path, grader: Path) -> list[str]:
+def bubblewrap(tools: Path, grader: Path, more: Sequence[Path] = ()) -> list[str]:
     """What to put before a command."""
     return [
         str(tools / "bin/bwrap"),
@@ -39,7 +39,7 @@ def bubblewrap(tools: Path, grader: Path) -> list[str]:
         *("--as-pid-1", "--die-with-parent", "--new-session"),
         *("--size", str(_SCRATCH_BYTES), "--tmpfs", "/tmp"),
         *("--size", str(_BUILD_BYTES), "--tmpfs", "/lab-build", "--chdir", "/lab-build"),
-        *(word for path in readable(tools, grader) for word in ("--ro-bind-try", path, path)),
+        *(w for path in readable(tools, grader, more) for w in ("--ro-bind-try", path, path)),
         *("--proc", "/proc", "--dev", "/dev", "--remount-ro", "/dev", "--remount-ro", "/"),
     ]
 

@@ -20,6 +20,7 @@ from autograder.classroom.sandbox.network import Network
 from autograder.classroom.sandbox.stage import Stage, set_stage
 from autograder.errors import Unavailable
 from autograder.paths import ROOT, cache_folder
+from autograder.system import windows
 from autograder.system.machine import NAMESPACE_REMEDY
 from autograder.system.process import describe_exit
 
@@ -76,6 +77,18 @@ class Sandbox:
         self._lock = threading.Lock()
         self._running: set[subprocess.Popen[bytes]] = set()
         self._stopped = False
+        self._more_paths: list[Path] = []
+        self._more_env: dict[str, str] = {}
+
+    def admit_windows_tools(self) -> None:
+        """From now on, a job has MinGW and Wine."""
+        self.stage.add_mingw()
+        self._more_paths = [self.stage.mingw, *windows.wine_folders()]
+        self._more_env = {
+            "PATH": f"{self.stage.tools}/bin:{self.stage.mingw}/bin:/usr/bin:/bin",
+            "LAB_MINGW": str(self.stage.mingw),
+            "LAB_WINE": windows.loader(),
+        }
 
     def run(self, job: Job) -> bytes:
         """What inside.py printed. Raises Unavailable if that did not end well."""
@@ -83,7 +96,8 @@ class Sandbox:
         if self.isolation.namespaces or self.isolation.other_user:
             program.append("--own-count")
         if not self.isolation.namespaces:
-            program += ["--readable", *confinement.readable(self.stage.tools, self.stage.grader)]
+            paths = confinement.readable(self.stage.tools, self.stage.grader, self._more_paths)
+            program += ["--readable", *paths]
         return self.python(program, pickle.dumps(job))
 
     def python(self, arguments: Sequence[str], given: bytes = b"") -> bytes:
@@ -140,11 +154,13 @@ class Sandbox:
         with self._occupant() as (user, folder):
             # Nothing of the instructor's environment goes in: it may hold tokens.
             env = {"PATH": f"{self.stage.tools}/bin:/usr/bin:/bin", "TMPDIR": "/tmp"}
+            env |= self._more_env
             options: dict[str, Any] = {"env": env, "cwd": "/", "umask": 0o077}
             if user is not None:
                 options |= {"user": user, "group": user, "extra_groups": []}
             if self.isolation.namespaces:
-                yield confinement.bubblewrap(self.stage.tools, self.stage.grader), options
+                stage = self.stage
+                yield confinement.bubblewrap(stage.tools, stage.grader, self._more_paths), options
                 return
             for name in ("build", "tmp"):
                 (folder / name).mkdir()

@@ -14,7 +14,7 @@ from pathlib import Path
 from autograder.classroom.records import Files
 from autograder.classroom.sandbox.confinement import TOOL_FOLDERS
 from autograder.model.digests import digest
-from autograder.paths import ENVIRONMENT, cache_folder
+from autograder.paths import ENVIRONMENT, cache_folder, mingw_folder
 
 # Root's cache is in a folder that no other user can enter.
 FOR_OTHER_USERS = Path("/var/cache/event-loop-labs-sandbox")
@@ -25,6 +25,19 @@ _PRECOMPILED = "libexec/precompiled"  # as in labs/common/building/compile.sh
 class Stage:
     tools: Path
     grader: Path
+
+    @property
+    def mingw(self) -> Path:
+        """It exists only once a Windows lab has been built or graded."""
+        return self.tools.with_name(mingw_folder().name)
+
+    def add_mingw(self) -> None:
+        def mirror(draft: Path) -> None:
+            shutil.copytree(
+                mingw_folder(), draft, symlinks=True, copy_function=_link, dirs_exist_ok=True
+            )
+
+        _once(self.mingw, mirror)
 
     def add_precompiled_headers(self) -> None:
         """The compiler makes these on first use, so a copy of the tools may lack some."""

@@ -13,7 +13,7 @@ from autograder.paths import ROOT
 
 RUN = 10  # tokens
 _FENCED = re.compile(r"^ *```.*?\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
-_GRADERS_OWN = ("labs/common/grading/", "labs/common/testing/")
+_GRADERS_OWN = ("labs/common/grading/", "labs/common/testing/", "labs/common/wine/")
 _runs: Callable[[str], list[str]] = CountVectorizer(
     analyzer="char", ngram_range=(RUN, RUN), lowercase=False
 ).build_analyzer()

@@ -42,7 +42,9 @@ def test_checks_that_do_not_need_the_broken_code_keep_their_points(workspace, tm
         assert {each["id"] for each in checks if each["status"] != "passed"} == failing
 
 
-@pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
+@pytest.mark.parametrize(
+    "lab", [each for each in all_labs() if not each.is_for_windows], ids=lambda lab: lab.name
+)
 def test_plain_unit_tests_are_built_with_no_sanitizer(lab):
     linking = recipe.program(lab, "unit_test", []).linking
     assert linking

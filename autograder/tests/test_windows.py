@@ -1,0 +1,93 @@
+"""Lab 16 under Wine: what a run leaves behind, and what each command does without Wine."""
+
+import os
+import re
+import signal
+import socket
+import subprocess
+
+import pytest
+
+from autograder.course.labs import find_lab
+from autograder.system import procfs
+from autograder.tests.classroom.making import edited, grade, only_checks, right, write_class
+from autograder.tests.workspace import is_alive, needing, solved
+
+SESSION = "labs/16_iocp/session.cc"
+NO_WINE = {"env": os.environ | {"LAB_WINE": ""}}
+
+pytestmark = pytest.mark.deep
+
+
+def test_without_wine_the_checks_are_unavailable_and_nothing_else_minds(workspace):
+    graded = workspace.check("16", **NO_WINE)
+    assert (graded.status, graded.having("unavailable")) == (3, set(graded.checks))
+    assert re.search(r"apt install .* wine|an Arm machine", graded.says("port"))
+    running = workspace.lab("run", "16", **NO_WINE)
+    assert running.returncode == 3 and "This lab needs wine" in running.stderr
+    doctor = workspace.lab("doctor", **NO_WINE).stdout
+    assert "✗ wine" in doctor and "lacks: wine" not in doctor
+    assert "wine" not in workspace.lab(**NO_WINE).stdout.lower()
+
+
+def test_without_wine_bazel_skips_the_lab(workspace):
+    with workspace.changed(solved("16")):
+        targets = ["//labs/16_iocp:all", "//reference/01_blocking:unit_test"]
+        done = workspace.lab("bazel", "test", *targets, **NO_WINE)
+    assert done.returncode == 0, done.stderr
+    assert re.search(r"//labs/16_iocp:checks +SKIPPED", done.stdout)
+
+
+def test_without_wine_nobody_is_graded(workspace, tmp_path):
+    submissions = write_class(tmp_path / "in", {"ann": right("16")})
+    done = workspace.lab("grade", "16", submissions, "--out", tmp_path / "out", **NO_WINE)
+    assert done.returncode == 3 and "This lab needs wine" in done.stderr
+    assert not (tmp_path / "out/grades.csv").exists()
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_a_run_shows_its_calls_and_leaves_nothing_behind(workspace, tmp_path, ending):
+    needing(find_lab("16"))
+    home, scratch = tmp_path / "home", tmp_path / "tmp"
+    home.mkdir()
+    scratch.mkdir()
+    env = os.environ | {"HOME": str(home), "TMPDIR": str(scratch), "WINEPREFIX": str(home / "w")}
+    command = workspace.command("run", "16", "--reference", "--strace")
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, cwd=workspace.root, env=env, **pipes) as lab:
+        try:
+            port = int(lab.stdout.readline().rpartition(":")[2])
+            with socket.create_connection(("127.0.0.1", port), 60) as client:
+                client.sendall(b"hello")
+                assert client.recv(5) == b"hello"
+            started = procfs.children(lab.pid)
+        finally:
+            lab.send_signal(ending)
+        calls = lab.communicate(timeout=60)[1]
+    assert re.search(r"WSARecv\(\d+\) done: 5 bytes", calls)
+    assert len(started) >= 2 and not any(map(is_alive, started))  # the server, and its wineserver
+    assert [*home.iterdir(), *scratch.glob("lab-*"), *scratch.glob("wine*")] == []
+
+
+def test_a_wine_that_cannot_start_costs_no_points(workspace):
+    needing(find_lab("16"))
+    env = os.environ | {"LAB_WINE": "/bin/false"}
+    graded = workspace.check("16", "--reference", only=["acceptor", "fragments"], env=env)
+    assert graded.having("unavailable") == {"acceptor", "fragments"}, graded.text
+    assert "Wine could not start" in graded.says("fragments")
+
+
+def test_a_class_is_graded_in_the_sandbox(workspace, tmp_path):
+    needing(find_lab("16"))
+    files = right("16")
+    students = {
+        "right": files,
+        "frees": edited(files, SESSION, "return !receiving_", "return failed_ || !receiving_"),
+        "typo": edited(files, SESSION, "  failed_ = true;", "  failed_ = true"),
+    }
+    submissions = write_class(tmp_path / "in", students)
+    with workspace.changed(only_checks("16", "acceptor", "fragments", "closing")):
+        grades = grade(workspace, submissions, tmp_path / "out", lab="16")
+    assert grades.scores == {"right": "30", "frees": "20", "typo": "10"}, grades.text
+    assert "which is still in flight" in " ".join(grades.feedback("frees").split())
+    assert "expected ';'" in grades.feedback("typo")
