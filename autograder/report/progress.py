@@ -16,8 +16,8 @@ from autograder.errors import naming_the_file
 from autograder.model.digests import digest
 from autograder.model.lab import Check, Lab
 from autograder.model.results import CheckResult, LabResult, Status
-from autograder.system import windows
 from autograder.paths import ROOT, STATE
+from autograder.system import windows
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,9 @@ def _whereabouts(server: WindowsServer, blocked: Sequence[Entry], *, resting: bo
 
     if not resting:
         last = server.journal.entries[-1]
-        return [f"It is running, and does not sleep. Its latest call to Windows was made{at(last)}."]
+        return [
+            f"It is running, and does not sleep. Its latest call to Windows was made{at(last)}."
+        ]
     places = list(dict.fromkeys(f"{each.text}{at(each)}" for each in blocked[:SHOWN_CALLS]))
     return [
         f"{'Another thread is' if i else 'It is now asleep'} in {place}."

@@ -461,7 +461,9 @@ def accept_errors(rig: Rig) -> None:
     rig.first_client()
     # However many accepts it keeps in flight, it must replace those that fail.
     for how, _ in product(_WHEN, range(min(journal.read().accepts_in_flight, 64) + 4)):
-        rig.step(f"connected. The check made an AcceptEx fail {_WHEN[how]}, as if a client had left.")
+        rig.step(
+            f"connected. The check made an AcceptEx fail {_WHEN[how]}, as if a client had left."
+        )
         journal.give("accept", how)
         rig.served_client().close()
     rig.expect_service()

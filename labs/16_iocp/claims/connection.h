@@ -52,7 +52,8 @@ struct Connection {
     WSABUF into{.len = size, .buf = buffer.data()};
     DWORD none = 0;
     overlapped = {};
-    const bool failed = ::WSARecv(server.get(), &into, 1, nullptr, &none, &overlapped, nullptr) != 0;
+    const bool failed =
+        ::WSARecv(server.get(), &into, 1, nullptr, &none, &overlapped, nullptr) != 0;
     return failed ? ::WSAGetLastError() : 0;
   }
 

@@ -59,7 +59,8 @@ Socket connect_to(SOCKET listener) {
   sockaddr address{};
   int size = sizeof address;
   Socket client(::socket(AF_INET, SOCK_STREAM, IPPROTO_TCP));
-  if (::getsockname(listener, &address, &size) != 0 || ::connect(client.get(), &address, size) != 0) {
+  if (::getsockname(listener, &address, &size) != 0 ||
+      ::connect(client.get(), &address, size) != 0) {
     throw_error("connect", ::WSAGetLastError());
   }
   return client;
@@ -171,7 +172,8 @@ void test_acceptor(Socket listener) {
     expect(address_of(served.get()) == "127.0.0.1", "getpeername() failed on it.");
     char byte = 0;
     ::send(client.get(), "x", 1, 0);
-    expect(::recv(served.get(), &byte, 1, 0) == 1 && byte == 'x', "It did not get the client's byte.");
+    expect(::recv(served.get(), &byte, 1, 0) == 1 && byte == 'x',
+           "It did not get the client's byte.");
     step("attached the new client's socket to the port.", "cannot_be_attached",
          "Make the socket with WSA_FLAG_OVERLAPPED, and leave it for the session to attach.");
     port.attach(served.get(), 1);

@@ -6,7 +6,8 @@
 
 namespace course {
 
-// The name of an error, such as "WSAECONNRESET". It is null for an error that this lab seldom meets.
+// The name of an error, such as "WSAECONNRESET". It is null for an error that this lab seldom
+// meets.
 const char* name_of_error(DWORD error);
 
 // For an error that should end the server. Throws an exception that names the call, the error and

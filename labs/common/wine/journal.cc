@@ -104,9 +104,10 @@ LONG WINAPI on_crash(EXCEPTION_POINTERS* crash) {
   const DWORD code = crash->ExceptionRecord->ExceptionCode;
   const char* seen = code == EXCEPTION_ACCESS_VIOLATION ? "It crashed with an access violation."
                      : code == EXCEPTION_STACK_OVERFLOW ? "It crashed with a stack overflow."
-                     : code == EXCEPTION_ILLEGAL_INSTRUCTION ? "It crashed on an illegal instruction."
-                     : code == EXCEPTION_INT_DIVIDE_BY_ZERO  ? "It divided by zero."
-                                                             : nullptr;
+                     : code == EXCEPTION_ILLEGAL_INSTRUCTION
+                         ? "It crashed on an illegal instruction."
+                     : code == EXCEPTION_INT_DIVIDE_BY_ZERO ? "It divided by zero."
+                                                            : nullptr;
   if (seen == nullptr) {
     return EXCEPTION_CONTINUE_SEARCH;  // such as a C++ exception
   }

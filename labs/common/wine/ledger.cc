@@ -173,8 +173,8 @@ Operation* find_flight(OVERLAPPED* overlapped) {
 
 void end_flight(const Operation& operation) {
   if (settings.strict_memory && operation.kind == Kind::kSend && !is_unchanged(operation)) {
-    fault("send_buffer_changed", "The bytes of " + operation.name() +
-                                     " had changed by the time that it took the packet.");
+    fault("send_buffer_changed",
+          "The bytes of " + operation.name() + " had changed by the time that it took the packet.");
   }
   take_back(operation.overlapped, operation);
   for (const WSABUF& each : operation.buffers) {
@@ -198,7 +198,8 @@ bool has_stalled(SOCKET socket) {
 
 bool cancel_stalled(SOCKET socket, OVERLAPPED* overlapped) {
   return std::erase_if(ledger->stalled, [&](Operation* each) {
-           if (each->socket != socket || (overlapped != nullptr && overlapped != each->overlapped)) {
+           if (each->socket != socket ||
+               (overlapped != nullptr && overlapped != each->overlapped)) {
              return false;
            }
            complete(*each, each->stall == kStallThenSucceed ? 0 : kCancelled);

@@ -34,11 +34,11 @@ struct Operation {
   Order stall = kNone;  // If it has one, Wine has not been given the operation.
   bool injected = false;
   bool succeeded_at_once = false;
-  bool orphaned = false;     // Its OVERLAPPED was freed. The program will not get the packet.
+  bool orphaned = false;  // Its OVERLAPPED was freed. The program will not get the packet.
 
-  [[nodiscard]] const char* word() const;   // such as "receive"
-  [[nodiscard]] const char* call() const;   // such as "WSARecv"
-  [[nodiscard]] std::string name() const;   // such as "the WSARecv on socket 68"
+  [[nodiscard]] const char* word() const;  // such as "receive"
+  [[nodiscard]] const char* call() const;  // such as "WSARecv"
+  [[nodiscard]] std::string name() const;  // such as "the WSARecv on socket 68"
   [[nodiscard]] long long size() const;
 };
 

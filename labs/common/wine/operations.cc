@@ -44,7 +44,8 @@ DWORD fly(Operation wanted, Order order, auto start) {
     operation.overlapped->Internal = STATUS_PENDING;
   }
   const bool is_shielded = order == kNone && !settings.strict_results;
-  if (order == kFailLater || (is_shielded && (error == WSAECONNRESET || error == WSAECONNABORTED))) {
+  if (order == kFailLater ||
+      (is_shielded && (error == WSAECONNRESET || error == WSAECONNABORTED))) {
     complete(operation, kReset);
     error = WSA_IO_PENDING;
   } else if (is_shielded && error == 0 && !operation.on.skips_port) {
@@ -59,7 +60,9 @@ DWORD fly(Operation wanted, Order order, auto start) {
   note(event.c_str(), operation.on.serial, has_begun ? operation.size() : error,
        "%s(%llu, %s) → %s%s", operation.call(), operation.socket, what.c_str(),
        error == 0 ? "done at once" : error_text(error).data(),
-       order == kFailAtOnce ? " (injected)" : operation.stall != kNone ? " (held up)" : "");
+       order == kFailAtOnce       ? " (injected)"
+       : operation.stall != kNone ? " (held up)"
+                                  : "");
   operation.succeeded_at_once = error == 0;
   if (error == 0 && operation.on.skips_port) {
     note((std::string("done_") + operation.word()).c_str(), operation.on.serial,

@@ -69,8 +69,8 @@ bool after_a_packet(const char* call, OVERLAPPED* overlapped, DWORD bytes, DWORD
   }
   const std::string event = std::string("done_") + done->word();
   if (error != 0) {
-    note(event.c_str(), done->on.serial, -static_cast<long long>(error), "%s → %s(%llu) failed: %s%s",
-         call, done->call(), done->socket, error_text(error).data(),
+    note(event.c_str(), done->on.serial, -static_cast<long long>(error),
+         "%s → %s(%llu) failed: %s%s", call, done->call(), done->socket, error_text(error).data(),
          done->injected ? " (injected)" : "");
   } else if (done->kind == Kind::kAccept) {
     note(event.c_str(), done->on.serial, bytes, "%s → AcceptEx done: socket %llu", call,

@@ -152,8 +152,8 @@ int WINAPI hook_event_select(SOCKET socket, WSAEVENT event, long events) {
 }
 
 // A disk that takes as long as the check likes.
-HANDLE WINAPI hook_open(const char* name, DWORD access, DWORD sharing, SECURITY_ATTRIBUTES* security,
-                        DWORD creation, DWORD flags, HANDLE model) {
+HANDLE WINAPI hook_open(const char* name, DWORD access, DWORD sharing,
+                        SECURITY_ATTRIBUTES* security, DWORD creation, DWORD flags, HANDLE model) {
   const bool is_held = ::InterlockedCompareExchange(&shared->open, kHolding, kStall) == kStall;
   note("enter", 0, is_held, "CreateFileA%s", is_held ? " (which the check holds up)" : "");
   while (is_held && shared->open == kHolding) {

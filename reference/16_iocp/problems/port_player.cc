@@ -20,7 +20,8 @@ struct Played {
     DWORD bytes = 0;
     ULONG_PTR key = 0;
     OVERLAPPED* which = nullptr;
-    const BOOL ok = ::GetQueuedCompletionStatus(connection.port.get(), &bytes, &key, &which, timeout);
+    const BOOL ok =
+        ::GetQueuedCompletionStatus(connection.port.get(), &bytes, &key, &which, timeout);
     if (which != nullptr) {
       packets += ok ? std::to_string(bytes) : "error";
       is_in_flight = false;
@@ -57,7 +58,8 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   std::array<Played, 4> clients;
   for (const std::string step : std::span(argv + 1, argv + argc)) {
     const std::size_t colon = step.find(':');
-    clients.at(step[colon + 1] - 'A').take(step.substr(0, colon), std::stoi(step.substr(colon + 3)));
+    clients.at(step[colon + 1] - 'A')
+        .take(step.substr(0, colon), std::stoi(step.substr(colon + 3)));
   }
   for (Played& each : clients) {
     each.collect(0);
