@@ -20,6 +20,7 @@ class Order(IntEnum):
     STALL = 3
     STALL_THEN_SUCCEED = 4
     HOLDING = 5
+    OVERTAKE = 6
 
 
 class _Shared(ctypes.Structure):

@@ -58,6 +58,46 @@ _PENDING_AS_ERROR = finding(
     "The server gave up on an operation that had begun well. WSA_IO_PENDING is not a failure: it "
     "says that the result will come as a packet.",
 )
+_SUCCESS_AS_ERROR = finding(
+    "success_taken_for_error",
+    "The server gave up on an operation that had succeeded at once. WSARecv and WSASend then "
+    "return 0, and a packet still comes. Look at the last error only if the call did not return 0.",
+)
+_ACCEPT_WITH_DATA = finding(
+    "accept_waits_for_data",
+    "AcceptEx was given room for data, so it does not complete until the client sends, and it then "
+    "takes those bytes. Give it a length of 0.",
+)
+_REPEATS = 50  # of one call, with nothing gained, that count as a spin
+
+
+def of_a_fault(fault: Entry, history: Sequence[Entry]) -> Cause:
+    """`history` has the calls on the socket whose memory it was."""
+    cause = fault.event.removeprefix("fault:")
+    # A session that is destroyed too early may free its send's buffer first.
+    if cause == "send_buffer_freed" and (_saw_end(history) or any(e.is_a_failure for e in history)):
+        cause = "freed_in_flight"
+    return finding(cause, FAULTS[cause])
+
+
+def of_a_spin(entries: Sequence[Entry]) -> Cause | None:
+    """The server is running, and does not sleep."""
+    latest = entries[-10 * _REPEATS :]
+    if sum(each.event == "no_socket" for each in latest) >= _REPEATS:
+        return finding(
+            "no_socket_spin",
+            "The server tries again and again to make a socket. When Windows refuses one, return "
+            "with no accept in flight, and try again in resume().",
+        )
+    if sum(each.event == "done_receive" and not each.number for each in latest) >= _REPEATS:
+        sockets = {each.socket for each in latest if each.event == "done_receive"}
+        if len(sockets) < 5 and all(e.number for e in latest if e.event == "start_receive"):
+            return finding(
+                "receives_after_the_end",
+                "A receive of 0 bytes is the end of the stream, and every later receive gives the "
+                "same at once. Start no more of them for that client.",
+            )
+    return None
 
 
 def of_an_end(entries: Sequence[Entry], said: str) -> Cause | None:
@@ -85,9 +125,9 @@ def of_an_end(entries: Sequence[Entry], said: str) -> Cause | None:
     return None
 
 
-def of_the_living(journal: Journal, socket: int | None, blocked: Sequence[Entry]) -> Cause | None:
+def of_a_sleeper(journal: Journal, socket: int | None, blocked: Sequence[Entry]) -> Cause | None:
     """`socket` is that of the client that was left waiting: 0 if it has none, and None if the
-    failure names no client. `blocked` has the call that each sleeping thread is in."""
+    failure names no client. `blocked` has the call that each thread is in."""
     events = {each.event for each in journal.entries}
     waited_on = {e.number for e in journal.entries if e.event in {"wait", "peek"}}
     loops = {e.thread for e in journal.entries if e.event.startswith("start_")}
@@ -99,6 +139,8 @@ def of_the_living(journal: Journal, socket: int | None, blocked: Sequence[Entry]
         return _WRONG_PORT
     if "no_context" in events:
         return _NO_CONTEXT
+    if "accept_with_data" in events:
+        return _ACCEPT_WITH_DATA
     if not socket and (cause := _of_accepting(journal, events, was_left=socket == 0)):
         return cause
     suspects = [socket] if socket else sorted(journal.clients) if socket is None else []
@@ -109,16 +151,12 @@ def of_the_living(journal: Journal, socket: int | None, blocked: Sequence[Entry]
 
 
 def _of_accepting(journal: Journal, events: set[str], *, was_left: bool) -> Cause | None:
-    if "accept_with_data" in events:
-        return finding(
-            "accept_waits_for_data",
-            "AcceptEx was given room for data, so it does not complete until the client sends, "
-            "and it then takes those bytes. Give it a length of 0.",
-        )
     if journal.accepts_in_flight or "direct_accept" in events:
         return None
     accepting = (e for e in journal.entries if e.event == "no_socket" or "AcceptEx" in e.text)
     last = next(reversed(list(accepting)), None)
+    if not (last or was_left):  # A test of the port or the pool has no acceptor.
+        return None
     if last and last.event == "no_socket":
         return (
             finding(
@@ -142,19 +180,36 @@ def _of_accepting(journal: Journal, events: set[str], *, was_left: bool) -> Caus
     )
 
 
+def _saw_end(history: Sequence[Entry]) -> bool:
+    """A receive that had no buffer gives 0 bytes too."""
+    has_buffers = all(each.number for each in history if each.event == "start_receive")
+    receives = {"direct_receive", *["done_receive"] * has_buffers}
+    return any(each.event in receives and not each.number for each in history)
+
+
+def _of_a_closed_session(history: Sequence[Entry], *, has_guests: bool) -> Cause | None:
+    before = history[: [each.event for each in history].index("close")]
+    if any(each.is_a_failure for each in before) or _saw_end(before):
+        return None
+    if not has_guests and not any(each.event.endswith("_receive") for each in before):
+        return finding(
+            "closed_unserved",
+            "The accept succeeded, but the client's socket was closed before any receive. Follow "
+            "that Socket from the packet, whose error should be 0, into its session.",
+        )
+    if before[-1].event.startswith("start_") and "done at once" in before[-1].text:
+        return _SUCCESS_AS_ERROR
+    has_heard = any(each.event.startswith("done_") for each in before)
+    is_pending = any("WSA_IO_PENDING" in each.text for each in before[-2:])
+    return _PENDING_AS_ERROR if is_pending and not has_heard else None
+
+
 def _of_a_session(journal: Journal, socket: int, history: Sequence[Entry]) -> Cause | None:
     flying = [kind for kind in ("receive", "send") if journal.in_flight[socket, kind]]
     failures = [each for each in history if each.is_a_failure]
     events = [each.event for each in history]
-    receives = [each for each in history if each.event in {"start_receive", "done_receive"}]
-    asked = [each.number for each in receives if each.event == "start_receive"]
-    ends = [e for e in history if e.event == "direct_receive" or (asked and all(asked))]
-    saw_end = any(e.event in {"done_receive", "direct_receive"} and not e.number for e in ends)
     if socket not in journal.clients:
-        before = history[: events.index("close")]
-        has_heard = any(e.is_a_failure or e.event.startswith("done_") for e in before)
-        is_pending = any("WSA_IO_PENDING" in each.text for each in before[-2:])
-        return _PENDING_AS_ERROR if is_pending and not has_heard else None
+        return _of_a_closed_session(history, has_guests=bool(journal.since(0, "file", "post")))
     if failures and flying:
         since = events[history.index(failures[0]) :]
         if f"start_{flying[0]}" in since:
@@ -175,7 +230,7 @@ def _of_a_session(journal: Journal, socket: int, history: Sequence[Entry]) -> Ca
             "such an operation. So it is not in flight, and the session may have finished already, "
             "even in start().",
         )
-    if not flying and (failures or saw_end):
+    if not flying and (failures or _saw_end(history)):
         return finding(
             "finished_not_dropped",
             "The client has finished, and nothing is in flight, but its socket is still open. Look "

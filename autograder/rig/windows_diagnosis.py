@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import groupby
 
-from autograder.errors import Failure, Likely, finding
+from autograder.errors import Failure
 from autograder.model.results import Diagnosis
 from autograder.rig import postmortem, stacks, windows_causes
 from autograder.rig.call_text import SHOWN_CALLS
@@ -27,13 +27,14 @@ def account(rig: Rig, server: WindowsServer, failure: Failure, resting: bool) ->
     if found.conclusive:
         return found.diagnosis(story)
 
-    if faults := [each for each in journal.entries if each.event.startswith("fault:")]:
-        cause, place = faults[0].event.removeprefix("fault:"), _place(server, faults[0])
+    if fault := next((each for each in journal.entries if each.event.startswith("fault:")), None):
+        history, place = _calls_on(journal, fault.socket), _place(server, fault)
         said = [line for line in found.lines if line.startswith("stderr: ")]
-        lines = [*_recount(journal.entries), faults[0].text, *said]
-        lines += [f"That was at {place}."] * bool(place)
-        likely: Likely = finding(cause, windows_causes.FAULTS[cause])
-        return Diagnosis(story, lines, likely, certain=True, stopped_in=stacks.first_file([place]))
+        lines = [*_recount(history), fault.text, *said, *[f"That was at {place}."] * bool(place)]
+        cause = windows_causes.of_a_fault(fault, history)
+        # The loop frees a session, but it is the session that said that it had finished.
+        file = "" if cause.id == "freed_in_flight" else stacks.first_file([place])
+        return Diagnosis(story, lines, cause, certain=True, stopped_in=file)
 
     own = tuple(each for each in failure.causes if each.evidence)
     advice = failure.likely or rig.likely
@@ -47,13 +48,19 @@ def account(rig: Rig, server: WindowsServer, failure: Failure, resting: bool) ->
 
     socket = _socket_of(journal, failure)
     blocked = [e for e in {e.thread: e for e in journal.entries}.values() if e.event in _ENTERING]
-    lines = _recount([e for e in journal.entries if not socket or e.socket == socket])
+    spin = None if resting else windows_causes.of_a_spin(journal.entries)
+    lines = _recount(journal.entries if spin else _calls_on(journal, socket))
     if failure.doing:
         lines.append(failure.doing)
     else:
         lines += [*_whereabouts(server, blocked, resting=resting), *_flights(journal, socket)]
-    likely = own or windows_causes.of_the_living(journal, socket, blocked * resting) or advice
-    return Diagnosis(story, lines + found.lines, likely)
+    seen = windows_causes.of_a_sleeper(journal, socket, blocked) if resting else spin
+    return Diagnosis(story, lines + found.lines, own or seen or advice)
+
+
+def _calls_on(journal: Journal, socket: int | None) -> list[Entry]:
+    """With no socket, all of the calls."""
+    return [each for each in journal.entries if not socket or each.socket == socket]
 
 
 def _socket_of(journal: Journal, failure: Failure) -> int | None:
@@ -83,9 +90,9 @@ def _whereabouts(server: WindowsServer, blocked: Sequence[Entry], *, resting: bo
         return f", at {place}" if (place := _place(server, entry)) else ""
 
     if not resting:
-        last = server.journal.entries[-1]
+        place = _place(server, server.journal.entries[-1])
         return [
-            f"It is running, and does not sleep. Its latest call to Windows was made{at(last)}."
+            "It is running, and does not sleep." + f" Its last call was at {place}." * bool(place)
         ]
     places = list(dict.fromkeys(f"{each.text}{at(each)}" for each in blocked[:SHOWN_CALLS]))
     return [

@@ -1,7 +1,7 @@
 """A server that is a Windows program, running under Wine.
 
-Its wineserver does a part of each call, so the time of both is charged. But the sockets, threads and
-memory that count are only the program's own.
+Its wineserver does a part of each call, so the time of both is charged. But the sockets, threads
+and memory that count are only the program's own.
 """
 
 import os
@@ -29,7 +29,7 @@ class WindowsServer(Server):
         """The grader's half lets it have that many `sockets`. It starts in its drive C."""
         descriptors = sockets + _WINES_OWN_DESCRIPTORS
         machine.require_descriptors(descriptors)
-        prefix = windows.Prefix(folder, program)
+        self._prefix = prefix = windows.Prefix(folder, program)
         self.journal = Journal(prefix.drive_c)
         env = {**prefix.environment, "LAB_CALLS": "journal", "LAB_SOCKETS": str(sockets), **env}
         command = [*prefix.command, *arguments]
@@ -46,8 +46,10 @@ class WindowsServer(Server):
         except Failure:
             if self.journal.mark():
                 raise
-        said = self.process.stderr.text().strip().rpartition("\n")[2] or "It said nothing."
-        raise Unavailable(f"Wine could not start the program. {said[:200]} {machine.WINE_REMEDY}")
+        said = self.process.stderr.text().strip().rpartition("\n")[2] or "nothing"
+        raise Unavailable(
+            f"Wine could not start the program (it said: {said[:200]}). {machine.WINE_REMEDY}"
+        )
 
     def pids(self) -> list[int]:
         return [self.process.pid]
@@ -71,4 +73,5 @@ class WindowsServer(Server):
 
     def kill(self) -> None:
         super().kill()
+        self._prefix.remove_socket()
         self.journal.close()

@@ -34,7 +34,8 @@ COMPILER_REMEDY = (
 )
 WINE_REMEDY = (
     "On Debian or Ubuntu, run `sudo apt install --no-install-recommends wine wine64`. The lab is "
-    "tested with Wine 8.0. If yours is in an unusual place, set LAB_WINE to its `wine` program."
+    "known to work with Wine 8 and 10. If yours is in an unusual place, set LAB_WINE to its "
+    "`wine` program."
 )
 DESCRIPTOR_REMEDY = (
     "Raise `nofile` in /etc/security/limits.conf and log in again, or start the container with "

@@ -7,6 +7,8 @@ share a wineserver, which is the process that plays Windows's kernel.
 """
 
 import os
+import re
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -59,12 +61,32 @@ class Prefix:
             "LAB_PROGRAM": str(self._program),  # It cannot learn that from its link.
             "LC_ALL": "C.UTF-8",
             "PATH": "/usr/bin:/bin",
-            "TMPDIR": str(self._folder),
             "WINEBOOTSTRAPMODE": "1",  # A DLL need not have a copy in the prefix.
             "WINEDEBUG": "-all",
             "WINEDLLOVERRIDES": _NEVER,
             "WINEPREFIX": str(self._folder),
+            # Debian 13's Wine aborts if this is set. So it is only for a sandbox that has no /tmp.
+            **({} if _can_write("/tmp") else {"TMPDIR": str(self._folder)}),
         }
+
+    def remove_socket(self) -> None:
+        """A wineserver that has ended leaves the folder of its socket, outside the prefix."""
+        with suppress(OSError):
+            found, user = self._folder.stat(), os.getuid()
+            for parent in (f"/tmp/.wine-{user}", f"/run/user/{user}/wine"):
+                name = f"server-{found.st_dev:x}-{found.st_ino:x}"
+                shutil.rmtree(Path(parent, name), ignore_errors=True)
+            # With no /run/user, Debian's Wine makes up a name, and writes it here.
+            name = (self._folder / "wineserver").read_text(errors="replace")
+            if re.fullmatch(r"wine-\w{6}", name):
+                shutil.rmtree(Path("/tmp", name), ignore_errors=True)
+
+
+def _can_write(folder: str) -> bool:
+    """os.access() knows nothing of Landlock."""
+    with suppress(OSError), tempfile.NamedTemporaryFile(dir=folder):
+        return True
+    return False
 
 
 def run(
@@ -102,6 +124,7 @@ def run(
                     with suppress(ProcessLookupError, ChildProcessError):
                         os.kill(pid, signal.SIGKILL)
                         os.waitpid(pid, 0)
+            prefix.remove_socket()
         output.seek(0)
         errors.seek(0)
         return subprocess.CompletedProcess(arguments, status, output.read(), errors.read())

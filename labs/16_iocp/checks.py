@@ -216,7 +216,7 @@ def flat_in_calls(rig: Rig) -> None:
             f"A request took {table.rows[1][1]:,} calls, up from {table.rows[0][1]:,}.",
             likely=Cause(
                 "visits_idle_clients",
-                "The server makes calls for clients that have no packet. A packet names its session.",
+                "The server makes calls for clients that have no packet. Leave those alone.",
             ),
         )
 
@@ -225,7 +225,7 @@ def flat_in_calls(rig: Rig) -> None:
 
 
 def _idle_client(rig: Rig, journal: Journal) -> Client:
-    """The server has done all that it will for it. So an order goes to a call that is yet to come."""
+    """The server has finished with its echo, so an order goes to a call that is yet to come."""
     rig.step("connected, and sent 64 bytes.")
     client = rig.served_client()
     socket = _socket_of(journal, client)
@@ -307,7 +307,7 @@ def buffer_lifetime(rig: Rig) -> None:
 @scenario("behaviour")
 def success_at_once(rig: Rig) -> None:
     """Handles each operation exactly once, even if the call that starts it succeeds at once."""
-    _start(rig, "results")
+    journal = _start(rig, "results")
     other, client = rig.first_client(), rig.served_client()
     rig.step(
         "sent 50,000 bytes while the server was held still, so that receives found bytes waiting.",
@@ -320,7 +320,17 @@ def success_at_once(rig: Rig) -> None:
     with rig.server.held(lambda: other.push(1)):
         client.push(50_000)
     exchange(rig.server, {client: 0, other: 0})
-    client.echo()
+    client = _idle_client(rig, journal)
+    rig.step(
+        "had an echo, and sent again. The packet of that receive came before that of the send.",
+        Cause(
+            "send_packet_not_awaited",
+            "A send that succeeds at once is in flight until you take its packet, like any other.",
+        ),
+    )
+    journal.give("send", Order.OVERTAKE)
+    for _ in range(3):
+        client.echo()
 
 
 # Ending a session
@@ -472,7 +482,7 @@ def accept_errors(rig: Rig) -> None:
 
 def _fill(rig: Rig, journal: Journal) -> list[Client]:
     """Clients that are served, until Windows has no socket for the next."""
-    clients = []
+    clients: list[Client] = []
     while True:
         rig.server.comes_to(
             lambda: bool(journal.read().accepts_in_flight or journal.since(0, "no_socket"))

@@ -24,11 +24,6 @@ def bundle(lab: Lab, out: Path | None, minutes: int, *, allow_network: bool) -> 
     out = out or Path(f"gradescope-{lab.name}.zip")
     if out.suffix.lower() != ".zip":
         raise UsageError(f"--out must end in .zip, and {out} does not.")
-    if lab.is_for_windows:
-        raise UsageError(
-            f"lab {lab.number} needs Wine, which a bundle does not install. Collect the work on "
-            "Gradescope, and give its export to ./lab grade."
-        )
     snapshot = take_snapshot(lab)
     files = {
         f"course/{path.relative_to(ROOT)}": path
@@ -44,6 +39,8 @@ def bundle(lab: Lab, out: Path | None, minutes: int, *, allow_network: bool) -> 
     with naming_the_file():
         with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
             archive.writestr("arguments", "\n".join(arguments))
+            if lab.is_for_windows:
+                archive.writestr("needs-wine", "")
             archive.writestr("unfinished.json", results.as_json(results.unfinished()))
             for name, path in files.items():
                 archive.write(path, name)
@@ -86,4 +83,9 @@ def _advice(snapshot: Snapshot, minutes: int, *, allow_network: bool) -> Iterato
         yield (
             "This lab needs io_uring, which Gradescope's containers are not known to allow. Try "
             "the reference there before you rely on it."
+        )
+    if snapshot.lab.is_for_windows:
+        yield (
+            "This lab needs Wine, so the bundle installs the one that the image's apt has. Choose "
+            "the newest base image, and try the reference there before you rely on it."
         )

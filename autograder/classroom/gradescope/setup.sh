@@ -7,6 +7,10 @@ mkdir -p "$LAB_CACHE"
 chmod 700 "$LAB_CACHE"
 chmod o-rwx /autograder
 chmod +x "$source/bin/micromamba" "$source/course/lab"
+if [[ -e $source/needs-wine ]] && ! type -P wine >/dev/null; then
+  apt-get -qq update
+  DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends wine wine64
+fi
 mapfile -t arguments <"$source/arguments"
 PATH=$source/bin:$PATH "$source/course/lab" gradescope-run "${arguments[@]}" --prepare
 rm -rf "$MAMBA_ROOT_PREFIX"

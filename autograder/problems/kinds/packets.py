@@ -123,9 +123,9 @@ def pose(script: Script) -> Problem | None:
     if not is_fair(lambda belief: _answers(script, belief), BELIEFS):
         return None
     text = f"""\
-A Windows server has a socket for each of the clients A to D. All four are attached to one completion
-port, with no special modes. Each `WSARecv` has an `OVERLAPPED` of its own. Nothing is unread at
-first. After each step, the kernel has time to do all that it can.
+A Windows server has a socket for each of the clients A to D. All four are attached to one
+completion port, with no special modes. Each `WSARecv` has an `OVERLAPPED` of its own. Nothing is
+unread at first. After each step, the kernel has time to do all that it can.
 
 {numbered(map(_line, script))}
 

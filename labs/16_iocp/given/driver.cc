@@ -141,6 +141,7 @@ void test_failed_operations(Socket listener) {
        "leave an older error there.");
   pair.start_receive();
   ::send(pair.client.get(), "hello", 5, 0);
+  ::SetLastError(WSA_IO_PENDING);  // as a server's last WSARecv leaves it
   done = port.wait();
   expect_packet(done, kKey, &pair.overlapped);
   expect_success(done, 5);
@@ -158,9 +159,13 @@ void test_acceptor(Socket listener) {
            "resume() must leave an accept that is in flight alone.");
       acceptor.resume();
     }
-    step(round == 0 ? "connected a client, which sent nothing, and waited for a packet."
-                    : "connected another client, which sent nothing, and waited for a packet.",
-         "next_accept", "Each AcceptEx gives one client. on_completion() must start the next.");
+    if (round == 0) {
+      step("connected a client, which sent nothing, and waited for a packet.", "no_first_accept",
+           "The constructor must attach the listener with its key, and start the first accept.");
+    } else {
+      step("connected another client, which sent nothing, and waited for a packet.", "next_accept",
+           "Each AcceptEx gives one client. on_completion() must start the next.");
+    }
     const Socket client = connect_to(address);
     const Completion done = port.wait();
     expect(done.key == kKey, "The packet did not have the key that the Acceptor was given.");

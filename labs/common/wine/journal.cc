@@ -87,10 +87,11 @@ std::array<Frame, 32> unwind(CONTEXT context) {
   return found;
 }
 
-[[noreturn]] void stop(const char* cause, const char* seen, const std::array<Frame, 32>& stack) {
+[[noreturn]] void stop(const char* cause, const char* seen, const std::array<Frame, 32>& stack,
+                       long long socket = 0) {
   Line line;
   if (file != nullptr) {
-    line.add("%lu\tfault:%s\t0\t0\t%s\t", ::GetCurrentThreadId(), cause, seen);
+    line.add("%lu\tfault:%s\t%lld\t0\t%s\t", ::GetCurrentThreadId(), cause, socket, seen);
     line.add_stack(stack);
   } else {
     line.add("%s\n", seen);
@@ -201,7 +202,9 @@ void note(const char* event, long long socket, long long number, const char* for
   ::SetLastError(error);
 }
 
-void fault(const char* cause, const std::string& seen) { stop(cause, seen.c_str(), frames()); }
+void fault(const char* cause, const std::string& seen, long long socket) {
+  stop(cause, seen.c_str(), frames(), socket);
+}
 
 std::array<char, 32> error_text(DWORD error) {
   std::array<char, 32> text{};

@@ -18,6 +18,7 @@ enum Order : LONG {  // NOLINT(performance-enum-size): it is exchanged as a LONG
   kStall,             // It stays in flight until it is cancelled.
   kStallThenSucceed,  // The same, but the cancel comes too late.
   kHolding,           // A file's open has taken kStall, and waits for kNone.
+  kOvertake,          // A send is made, but its packet is taken after that of the next receive.
 };
 
 // A page that the grader maps too.
@@ -63,7 +64,7 @@ class Lock {
                                             const char* format, ...);
 
 // Stops the program, as a sanitizer would. `cause` is an id in autograder/rig/windows_causes.py.
-[[noreturn]] void fault(const char* cause, const std::string& seen);
+[[noreturn]] void fault(const char* cause, const std::string& seen, long long socket = 0);
 
 std::array<char, 32> error_text(DWORD error);
 

@@ -30,7 +30,7 @@ struct Ledger {
   std::map<OVERLAPPED*, Operation> flights;
   std::multimap<DWORD64, Region> regions;
   std::vector<Local> locals;
-  std::vector<Operation*> stalled;
+  std::vector<Operation*> stalled, overtaken;
   LONG(WINAPI* set_completion)(HANDLE, ULONG_PTR, void*, LONG, SIZE_T) = nullptr;
   int(WINAPI* peer_name)(SOCKET, sockaddr*, int*) = nullptr;
 };
@@ -55,8 +55,10 @@ void expect_unshared(DWORD64 start, const Region& region) {
     const int senders = sends(region) + sends(other->second);
     const bool is_harmless = senders == 2 || (senders == 1 && !settings.strict_memory);
     if (other->first + other->second.size > start && !is_harmless) {
-      fault("buffer_shared", "It gave Windows " + region.name() + ". That memory is also " +
-                                 other->second.name() + ", which is still in flight.");
+      fault("buffer_shared",
+            "It gave Windows " + region.name() + ". That memory is also " + other->second.name() +
+                ", which is still in flight.",
+            region.operation->on.serial);
     }
   }
 }
@@ -142,7 +144,8 @@ Operation& begin_flight(Operation operation) {
     fault(earlier->succeeded_at_once && earlier->kind == operation.kind ? "packet_not_awaited"
                                                                         : "overlapped_reused",
           "It started " + operation.name() + " with the OVERLAPPED of " + earlier->name() +
-              ", whose packet it has not yet taken from the port.");
+              ", whose packet it has not yet taken from the port.",
+          operation.on.serial);
   }
   DWORD flags = 0;
   HANDLE event = operation.overlapped->hEvent;
@@ -174,7 +177,8 @@ Operation* find_flight(OVERLAPPED* overlapped) {
 void end_flight(const Operation& operation) {
   if (settings.strict_memory && operation.kind == Kind::kSend && !is_unchanged(operation)) {
     fault("send_buffer_changed",
-          "The bytes of " + operation.name() + " had changed by the time that it took the packet.");
+          "The bytes of " + operation.name() + " had changed by the time that it took the packet.",
+          operation.on.serial);
   }
   take_back(operation.overlapped, operation);
   for (const WSABUF& each : operation.buffers) {
@@ -190,6 +194,26 @@ void complete(Operation& operation, LONG status) {
   operation.overlapped->Internal = static_cast<DWORD>(status);
   operation.overlapped->InternalHigh = bytes;
   ledger->set_completion(operation.on.port, operation.on.key, operation.overlapped, status, bytes);
+}
+
+bool holds_back(Operation& done) {
+  if (done.kind == Kind::kReceive) {
+    std::erase_if(ledger->overtaken, [&](Operation* send) {
+      if (send->on.serial != done.on.serial) {
+        return false;
+      }
+      complete(*send, 0);
+      return true;
+    });
+  }
+  const auto is_its_receive = [&](const auto& each) {
+    return each.second.kind == Kind::kReceive && each.second.on.serial == done.on.serial;
+  };
+  if (std::exchange(done.is_late, false) && std::ranges::any_of(ledger->flights, is_its_receive)) {
+    ledger->overtaken.push_back(&done);
+    return true;
+  }
+  return false;
 }
 
 bool has_stalled(SOCKET socket) {
@@ -216,7 +240,8 @@ bool may_free(void* block, std::size_t size) {
     if (settings.strict_memory) {
       fault(region.is_overlapped || region.operation->kind != Kind::kSend ? "freed_in_flight"
                                                                           : "send_buffer_freed",
-            "It freed " + region.name() + ", which is still in flight.");
+            "It freed " + region.name() + ", which is still in flight.",
+            region.operation->on.serial);
     }
     region.operation->orphaned |= region.is_overlapped;
   }

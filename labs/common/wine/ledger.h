@@ -33,6 +33,7 @@ struct Operation {
   std::string bytes{};  // NOLINT(*-redundant-member-init): of a send. Wine is given this copy.
   Order stall = kNone;  // If it has one, Wine has not been given the operation.
   bool injected = false;
+  bool is_late = false;  // It took kOvertake.
   bool succeeded_at_once = false;
   bool orphaned = false;  // Its OVERLAPPED was freed. The program will not get the packet.
 
@@ -59,6 +60,10 @@ void end_flight(const Operation& operation);
 void complete(Operation& operation, LONG status);
 inline constexpr auto kReset = static_cast<LONG>(0xC000020D);      // STATUS_CONNECTION_RESET
 inline constexpr auto kCancelled = static_cast<LONG>(0xC0000120);  // STATUS_CANCELLED
+
+// Called with each packet. Returns true for a late send's, which it queues again when the packet of
+// that socket's receive has been taken.
+bool holds_back(Operation& done);
 
 bool has_stalled(SOCKET socket);
 // With no `overlapped`, all of the socket's. Returns whether there were any.

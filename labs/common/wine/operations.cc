@@ -32,6 +32,8 @@ bool goes_to_a_port(SOCKET socket, const OVERLAPPED* overlapped) {
 // `start` gives the operation to Wine. It returns 0 or an error, and so does this.
 DWORD fly(Operation wanted, Order order, auto start) {
   wanted.on = *find_socket(wanted.socket);
+  wanted.is_late = order == kOvertake;
+  order = wanted.is_late ? kNone : order;
   wanted.injected = order != kNone;
   wanted.stall = order == kStall || order == kStallThenSucceed ? order : kNone;
   Operation& operation = begin_flight(std::move(wanted));

@@ -62,10 +62,14 @@ void after_no_packet(const char* call, DWORD error) {
 // Returns whether the program is to get the packet.
 bool after_a_packet(const char* call, OVERLAPPED* overlapped, DWORD bytes, DWORD error) {
   const Lock lock;
-  const Operation* done = find_flight(overlapped);
+  Operation* done = find_flight(overlapped);
   if (done == nullptr) {
     note("posted", 0, bytes, "%s → a posted packet", call);
     return true;
+  }
+  done->is_late &= error == 0;
+  if (holds_back(*done)) {
+    return false;
   }
   const std::string event = std::string("done_") + done->word();
   if (error != 0) {
