@@ -15,6 +15,8 @@ FAULTS = {
     "Keep new bytes in a second buffer until the send is done.",
     "send_buffer_changed": f"{_IN_FLIGHT} Windows may read the bytes at any time until then. Keep "
     "new bytes in a second buffer until the send is done.",
+    "overlapped_changed": f"{_IN_FLIGHT} Fill an OVERLAPPED with zeros only just before you start "
+    "its own operation, when you know that it is not in flight.",
     "buffer_shared": f"{_IN_FLIGHT} So each receive needs a buffer of its own, and bytes cannot be "
     "sent from a buffer that a receive is filling.",
     "overlapped_reused": "Each operation in flight needs an OVERLAPPED of its own. Either two "

@@ -29,6 +29,8 @@ def account(rig: Rig, server: WindowsServer, failure: Failure, resting: bool) ->
 
     if fault := next((each for each in journal.entries if each.event.startswith("fault:")), None):
         history, place = _calls_on(journal, fault.socket), _place(server, fault)
+        if fault.event.endswith("_changed"):  # It is found at the packet, long after the change.
+            place = ""
         said = [line for line in found.lines if line.startswith("stderr: ")]
         lines = [*_recount(history), fault.text, *said, *[f"That was at {place}."] * bool(place)]
         cause = windows_causes.of_a_fault(fault, history)

@@ -79,7 +79,7 @@ def test_links_lead_somewhere(page):
 def test_commands_are_ones_that_lab_takes(page):
     text = page.read_text()
     if page.name == "new-lab.md":  # Its lab is made, and tried, by a test below.
-        text = text.replace(" 15", " 14")
+        text = text.replace(" 20", " 14")
     if page.name == "hidden-checks.md":  # test_hidden_checks.py puts that check in place.
         text = text.replace("one_byte_each", "eintr")
     for is_whole, words in commands_in(text):

@@ -8,6 +8,9 @@
 namespace course::wine {
 namespace {
 
+// It is added to a member of the OVERLAPPED that no call on a socket uses, and so shows a change.
+constexpr DWORD kSeal = 0x5EA1ED;
+
 struct Region {
   std::size_t size;
   Operation* operation;
@@ -163,6 +166,9 @@ Operation& begin_flight(Operation operation) {
       kept.bytes.append(each.buf, each.len);
     }
   }
+  if (settings.strict_memory) {
+    kept.seal = kept.overlapped->OffsetHigh += kSeal;
+  }
   if (kept.stall != kNone) {
     ledger->stalled.push_back(&kept);
   }
@@ -179,6 +185,15 @@ void end_flight(const Operation& operation) {
     fault("send_buffer_changed",
           "The bytes of " + operation.name() + " had changed by the time that it took the packet.",
           operation.on.serial);
+  }
+  if (settings.strict_memory) {
+    if (operation.overlapped->OffsetHigh != operation.seal) {
+      fault(
+          "overlapped_changed",
+          "It had written to the OVERLAPPED of " + operation.name() + " while that was in flight.",
+          operation.on.serial);
+    }
+    operation.overlapped->OffsetHigh -= kSeal;
   }
   take_back(operation.overlapped, operation);
   for (const WSABUF& each : operation.buffers) {

@@ -32,6 +32,7 @@ struct Operation {
   OpenSocket on{};
   std::string bytes{};  // NOLINT(*-redundant-member-init): of a send. Wine is given this copy.
   Order stall = kNone;  // If it has one, Wine has not been given the operation.
+  DWORD seal = 0;
   bool injected = false;
   bool is_late = false;  // It took kOvertake.
   bool succeeded_at_once = false;
