@@ -127,7 +127,9 @@ def of_an_end(entries: Sequence[Entry], said: str) -> Cause | None:
     return None
 
 
-def of_a_sleeper(journal: Journal, socket: int | None, blocked: Sequence[Entry]) -> Cause | None:
+def of_a_sleeper(
+    journal: Journal, socket: int | None, blocked: Sequence[Entry], *, has_sessions: bool
+) -> Cause | None:
     """`socket` is that of the client that was left waiting: 0 if it has none, and None if the
     failure names no client. `blocked` has the call that each thread is in."""
     events = {each.event for each in journal.entries}
@@ -145,6 +147,8 @@ def of_a_sleeper(journal: Journal, socket: int | None, blocked: Sequence[Entry])
         return _ACCEPT_WITH_DATA
     if not socket and (cause := _of_accepting(journal, events, was_left=socket == 0)):
         return cause
+    if not has_sessions:
+        return None
     suspects = [socket] if socket else sorted(journal.clients) if socket is None else []
     histories: dict[int, list[Entry]] = {each: [] for each in suspects}
     for entry in journal.entries:
@@ -189,11 +193,11 @@ def _saw_end(history: Sequence[Entry]) -> bool:
     return any(each.event in receives and not each.number for each in history)
 
 
-def _of_a_closed_session(history: Sequence[Entry], *, has_guests: bool) -> Cause | None:
+def _of_a_closed_session(history: Sequence[Entry], *, serves_nobody: bool) -> Cause | None:
     before = history[: [each.event for each in history].index("close")]
     if any(each.is_a_failure for each in before) or _saw_end(before):
         return None
-    if not has_guests and not any(each.event.endswith("_receive") for each in before):
+    if serves_nobody:
         return finding(
             "closed_unserved",
             "The accept succeeded, but the client's socket was closed before any receive. Follow "
@@ -211,7 +215,10 @@ def _of_a_session(journal: Journal, socket: int, history: Sequence[Entry]) -> Ca
     failures = [each for each in history if each.is_a_failure]
     events = [each.event for each in history]
     if socket not in journal.clients:
-        return _of_a_closed_session(history, has_guests=bool(journal.since(0, "file", "post")))
+        serves_nobody = not journal.since(0, "start_receive", "direct_receive", "post")
+        return _of_a_closed_session(history, serves_nobody=serves_nobody)
+    if "attach" not in events:  # It has no session yet, as while it is being looked up.
+        return None
     if failures and flying:
         since = events[history.index(failures[0]) :]
         if f"start_{flying[0]}" in since:

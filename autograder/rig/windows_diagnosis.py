@@ -56,7 +56,10 @@ def account(rig: Rig, server: WindowsServer, failure: Failure, resting: bool) ->
         lines.append(failure.doing)
     else:
         lines += [*_whereabouts(server, blocked, resting=resting), *_flights(journal, socket)]
-    seen = windows_causes.of_a_sleeper(journal, socket, blocked) if resting else spin
+    seen = spin
+    if resting:
+        is_a_test = "--test" in rig.launch.arguments
+        seen = windows_causes.of_a_sleeper(journal, socket, blocked, has_sessions=not is_a_test)
     return Diagnosis(story, lines + found.lines, own or seen or advice)
 
 

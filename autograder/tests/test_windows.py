@@ -1,17 +1,28 @@
 """Lab 16 under Wine: what a run leaves behind, and what each command does without Wine."""
 
+import json
 import os
 import re
 import signal
 import socket
 import subprocess
+import zipfile
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
 from autograder.course.labs import find_lab
 from autograder.system import procfs
-from autograder.tests.classroom.making import edited, grade, only_checks, right, write_class
-from autograder.tests.workspace import is_alive, needing, solved
+from autograder.tests.classroom.making import (
+    edited,
+    grade,
+    only_checks,
+    right,
+    write_class,
+    written,
+)
+from autograder.tests.workspace import is_alive, needing, solved, wait_for
 
 SESSION = "labs/16_iocp/session.cc"
 NO_WINE = {"env": os.environ | {"LAB_WINE": ""}}
@@ -30,6 +41,7 @@ def test_without_wine_the_checks_are_unavailable_and_nothing_else_minds(workspac
     assert "wine" not in workspace.lab(**NO_WINE).stdout.lower()
 
 
+@pytest.mark.rotated
 def test_without_wine_bazel_skips_the_lab(workspace):
     with workspace.changed(solved("16")):
         targets = ["//labs/16_iocp:all", "//reference/01_blocking:unit_test"]
@@ -45,7 +57,9 @@ def test_without_wine_nobody_is_graded(workspace, tmp_path):
     assert not (tmp_path / "out/grades.csv").exists()
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(
+    "ending", [signal.SIGINT, pytest.param(signal.SIGTERM, marks=pytest.mark.rotated)]
+)
 def test_a_run_shows_its_calls_and_leaves_nothing_behind(workspace, tmp_path, ending):
     needing(find_lab("16"))
     home, scratch = tmp_path / "home", tmp_path / "tmp"
@@ -61,11 +75,13 @@ def test_a_run_shows_its_calls_and_leaves_nothing_behind(workspace, tmp_path, en
                 client.sendall(b"hello")
                 assert client.recv(5) == b"hello"
             started = procfs.children(lab.pid)
+            folders = {Path(f"/proc/{pid}/cwd").resolve() for pid in started} - {workspace.root}
         finally:
             lab.send_signal(ending)
         calls = lab.communicate(timeout=60)[1]
     assert re.search(r"WSARecv\(\d+\) done: 5 bytes", calls)
     assert len(started) >= 2 and not any(map(is_alive, started))  # the server, and its wineserver
+    assert folders and not any(each.exists() for each in folders)  # that of the wineserver's socket
     assert [*home.iterdir(), *scratch.glob("lab-*"), *scratch.glob("wine*")] == []
 
 
@@ -77,6 +93,7 @@ def test_a_wine_that_cannot_start_costs_no_points(workspace):
     assert "Wine could not start" in graded.says("fragments")
 
 
+@pytest.mark.rotated
 def test_a_class_is_graded_in_the_sandbox(workspace, tmp_path):
     needing(find_lab("16"))
     files = right("16")
@@ -91,3 +108,46 @@ def test_a_class_is_graded_in_the_sandbox(workspace, tmp_path):
     assert grades.scores == {"right": "30", "frees": "20", "typo": "10"}, grades.text
     assert "which is still in flight" in " ".join(grades.feedback("frees").split())
     assert "expected ';'" in grades.feedback("typo")
+
+
+@pytest.mark.rotated
+def test_gradescope_installs_wine_and_grades_with_only_the_bundle(workspace, tmp_path):
+    needing(find_lab("16"))
+    with workspace.changed(only_checks("16", "acceptor", "fragments", "closing")):
+        made = workspace.lab("gradescope", "16", "--out", tmp_path / "bundle.zip")
+    assert "needs Wine" in made.stdout, made.stderr
+    zipfile.ZipFile(tmp_path / "bundle.zip").extractall(tmp_path / "source")
+    assert (tmp_path / "source/needs-wine").exists()
+    results = tmp_path / "results.json"
+    paths = ["--submission", written(tmp_path / "in", right("16")), "--results", results]
+    command = ["bash", tmp_path / "source/course/lab", "gradescope-run", "16", *paths]
+    subprocess.run(command, check=True)
+    assert json.loads(results.read_text())["score"] == 30
+    subprocess.run(command, env=NO_WINE["env"], check=True)
+    assert json.loads(results.read_text())["output"].startswith("THIS IS NOT A GRADE.")
+
+
+@pytest.mark.rotated
+def test_a_check_that_is_interrupted_leaves_no_process(workspace):
+    needing(find_lab("16"))
+
+    def wines(pid):
+        family = [pid]
+        for each in family:
+            family.extend(procfs.children(each))
+        found = []
+        for each in family:
+            with suppress(OSError):
+                name = Path(f"/proc/{each}/comm").read_text()
+                found += [each] * name.startswith(("wineserver", "server.exe"))
+        return found
+
+    seen = set()
+    command = workspace.command("check", "16", "--reference")
+    assert workspace.check("16", "--reference", only=["port", "fragments"]).status == 0  # to build
+    with subprocess.Popen(command, cwd=workspace.root, start_new_session=True) as lab:
+        try:
+            wait_for(lambda: seen.update(wines(lab.pid)) or len(seen) >= 12)
+        finally:
+            os.killpg(lab.pid, signal.SIGINT)
+    assert not any(map(is_alive, seen))

@@ -557,7 +557,15 @@ def guest_list(rig: Rig) -> None:
     look-up is done, and only the loop starts sessions."""
     journal = _start(rig, arguments=["--guests", "guests.txt"], sockets=20)
     _allow(rig, everyone=True)
-    other = rig.first_client()
+    rig.step(
+        "connected from an address that is on the guest list, and sent 64 bytes.",
+        Cause(
+            "guest_not_served",
+            "A guest's session is never started. `run` must give the pool's packets to the pool, "
+            "and `done` must admit the client. Call address_of() before you move the Socket.",
+        ),
+    )
+    other = rig.served_client()
     slow = _held_up(rig, journal)
     rig.step(
         "sent 64 bytes, while another client's look-up was waiting for the disk.",
