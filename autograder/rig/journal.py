@@ -6,9 +6,9 @@ import mmap
 from collections import Counter
 from enum import IntEnum
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
-type Target = Literal["accept", "receive", "send", "open"]
+type Target = Literal["accept", "receive", "send", "open", "option", "port", "result", "release"]
 
 
 class Order(IntEnum):
@@ -21,11 +21,12 @@ class Order(IntEnum):
     STALL_THEN_SUCCEED = 4
     HOLDING = 5
     OVERTAKE = 6
+    SUCCEED_AT_ONCE = 7
 
 
 class _Shared(ctypes.Structure):
     _fields_ = (
-        *((name, ctypes.c_int32) for name in ("accept", "receive", "send", "open")),
+        *((name, ctypes.c_int32) for name in (*get_args(Target.__value__), "repeats")),
         ("heap_bytes", ctypes.c_int64),
     )
 
@@ -103,8 +104,14 @@ class Journal:
         """All that the program has allocated and not freed."""
         return int(self._shared.heap_bytes)
 
-    def give(self, target: Target, order: Order) -> None:
+    def give(self, target: Target, order: Order, times: int = 1) -> None:
+        self._shared.repeats = times - 1
         setattr(self._shared, target, order)
+
+    def release(self) -> None:
+        """When the server next waits, its stalled sends succeed, and its results are posted."""
+        self.give("result", Order.NONE)
+        self.give("release", Order.SUCCEED_AT_ONCE)
 
     def waiting(self, target: Target) -> Order:
         """NONE once a call has taken the order."""

@@ -122,7 +122,9 @@ def of_an_end(entries: Sequence[Entry], said: str) -> Cause | None:
         return finding(
             "fatal_client_error",
             "The server ends when one operation fails. That is about one client, and should end "
-            "only that client's connection. A failed operation's packet is not a failed wait.",
+            "only that client's connection, whichever error it is."
+            + " A failed operation's packet is not a failed wait."
+            * last.event.startswith("done_"),
         )
     return None
 
@@ -164,15 +166,7 @@ def _of_accepting(journal: Journal, events: set[str], *, was_left: bool) -> Caus
     if not (last or was_left):  # A test of the port or the pool has no acceptor.
         return None
     if last and last.event == "no_socket":
-        return (
-            finding(
-                "accept_not_resumed",
-                "No accept has been in flight since Windows refused a socket. Call the acceptor's "
-                "resume() whenever a client's socket has been closed.",
-            )
-            if was_left
-            else None
-        )
+        return _of_no_socket(journal.entries) if was_left else None
     if last and last.is_a_failure:
         return finding(
             "accept_not_retried",
@@ -183,6 +177,22 @@ def _of_accepting(journal: Journal, events: set[str], *, was_left: bool) -> Caus
         "no_accept_in_flight",
         "No accept is in flight. Each AcceptEx gives one client, so start the next whenever one "
         "completes.",
+    )
+
+
+def _of_no_socket(entries: Sequence[Entry]) -> Cause:
+    events = [each.event for each in entries if each.event not in {"wait", "peek"}]
+    if events[-2:] == ["no_socket", "close"]:
+        return finding(
+            "asks_before_closing",
+            "The server asked for a new socket just before it closed an old one, so Windows "
+            "refused. Close first. A Socket that is about to be assigned to, or that a task or a "
+            "local variable still owns, is open until you call its close().",
+        )
+    return finding(
+        "accept_not_resumed",
+        "No accept has been in flight since Windows refused a socket. Call the acceptor's resume() "
+        "whenever a client's socket has been closed.",
     )
 
 

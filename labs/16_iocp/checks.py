@@ -20,6 +20,9 @@ from autograder.scenarios import scenario
 _CLIENTS = 24
 _WHEN = {Order.FAIL_AT_ONCE: "at once", Order.FAIL_LATER: "in its packet"}
 _BYTES_PER_CLIENT = 8  # less than any object that a session could leave behind
+_RUN = 20
+_HIGH_WATER = 64 * 1024  # as in session.h
+_ENDINGS = 20  # sessions that fail: enough for each way of failing to have each error
 _SLACK_BYTES = 1024  # for a container that grows in steps
 
 
@@ -78,7 +81,7 @@ def port(driver: Driver) -> None:
 @scenario("behaviour")
 def failed_operations(driver: Driver) -> None:
     """`wait` returns the packet of an operation that failed, with its error. The next packet of
-    one that succeeded has no error."""
+    one that succeeded has no error. Each method throws if its own call fails."""
     _run_test(driver, "failed_operations", "done_receive")
 
 
@@ -90,8 +93,8 @@ def acceptor(driver: Driver) -> None:
 
 @scenario("behaviour")
 def pool(driver: Driver) -> None:
-    """`Pool` runs `work` on its own threads, side by side, and `done` on the loop's. It destroys
-    each job, and its destructor ends the threads."""
+    """`Pool` runs `work` on whichever of its threads is free, and `done` on the loop's. It then
+    destroys the job. Its destructor ends the threads, and waits for them."""
     _run_test(driver, "pool", "posted")
 
 
@@ -261,6 +264,12 @@ def _stall_a_send(rig: Rig, journal: Journal, order: Order = Order.STALL) -> Cli
     return client
 
 
+def _release(journal: Journal, other: Client) -> None:
+    """The other client's echo makes the server wait again, which is when the order is taken."""
+    journal.release()
+    other.echo()
+
+
 def _received(journal: Journal, mark: int, socket: int) -> int:
     entries = journal.since(mark, "done_receive", "direct_receive")
     return sum(max(each.number, 0) for each in entries if each.socket == socket)
@@ -268,21 +277,41 @@ def _received(journal: Journal, mark: int, socket: int) -> int:
 
 @scenario("behaviour")
 def both_directions(rig: Rig) -> None:
-    """Goes on receiving from a client while a send to it is in flight."""
+    """Goes on receiving from a client while a send to it is in flight, whenever fewer than
+    `kHighWater` bytes are unsent."""
     journal = _start(rig)
-    rig.first_client()
+    other = rig.first_client()
     client = _stall_a_send(rig, journal)
-    mark, socket = journal.mark(), _socket_of(journal, client)
-    rig.did += " Then it sent 3,000 more, in three pieces."
-    before = client.sent
-    for _ in range(3):
-        client.push(1000)
+    mark, socket, before = journal.mark(), _socket_of(journal, client), client.sent
+
+    def expect_received(size: int, unsent: int) -> None:
+        client.push(size)
         _await(
             rig,
             client,
             lambda: _received(journal, mark, socket) >= client.sent - before,
-            "The server stopped receiving, far below kHighWater.",
+            f"The server stopped receiving, with about {unsent:,} bytes unsent.",
         )
+
+    rig.step(
+        "went on sending, while the check held up the server's send.",
+        Cause(
+            "stops_receiving_early", "Keep a receive in flight until kHighWater bytes are unsent."
+        ),
+    )
+    while (unsent := 64 + client.sent - before) < _HIGH_WATER:
+        expect_received(min(_HIGH_WATER - unsent, 1000 if unsent < 3000 else 8000), unsent)
+    rig.step(
+        "sent until kHighWater bytes were unsent. The check let one small send complete, and held "
+        "up the next. Then the client sent one more byte.",
+        Cause(
+            "resumes_receiving_late",
+            "Receive again as soon as fewer than kHighWater bytes are unsent. Look at both rules "
+            "after a send's packet too.",
+        ),
+    )
+    _release(journal, other)
+    expect_received(1, _HIGH_WATER - 64)
 
 
 @scenario("behaviour")
@@ -331,6 +360,18 @@ def success_at_once(rig: Rig) -> None:
     journal.give("send", Order.OVERTAKE)
     for _ in range(3):
         client.echo()
+    rig.step(
+        "connected. The check made an AcceptEx succeed at once.",
+        Cause(
+            "accept_success_mishandled",
+            "AcceptEx returns TRUE if it succeeds at once. That is no failure, and a packet still "
+            "comes. Look at the last error only after FALSE.",
+        ),
+        fatal=True,
+    )
+    journal.give("accept", Order.SUCCEED_AT_ONCE)
+    for _ in range(journal.read().accepts_in_flight + 2):
+        rig.served_client()
 
 
 # Ending a session
@@ -368,6 +409,39 @@ def _fail_a_send_beside_a_receive(rig: Rig, journal: Journal, how: Order) -> Non
     _expect_closed(rig, journal, client)
 
 
+def _fail_a_send_beside_a_late_receive(rig: Rig, journal: Journal) -> None:
+    client = _idle_client(rig, journal)
+    rig.step(
+        "sent 64 bytes. The check made the send fail in its packet. The cancel of the next receive "
+        "came too late, so it succeeded."
+    )
+    journal.give("receive", Order.STALL_THEN_SUCCEED)
+    journal.give("send", Order.FAIL_LATER)
+    client.push(64)
+    _expect_closed(rig, journal, client)
+    journal.give("receive", Order.NONE)
+
+
+def _fail_the_last_send(rig: Rig, journal: Journal, how: Order) -> None:
+    """No receive is in flight by then, so no other packet will come."""
+    client = _stall_a_send(rig, journal)
+    rig.step(
+        "sent more while a send to it was in flight, and half-closed. The check let that send "
+        f"complete, and made the next one fail {_WHEN[how]}."
+    )
+    client.push(64)
+    client.half_close()
+    rig.server.settle()
+    journal.give("send", how)
+    journal.release()
+    waker = rig.connect()  # It stays silent, since the send of its echo could take the order.
+    waker.half_close()
+    _expect_closed(rig, journal, client)
+    journal.give("send", Order.NONE)
+    _await(rig, waker, lambda: bool(_socket_of(journal, waker)), "The next was not accepted.")
+    _expect_closed(rig, journal, waker)
+
+
 def _expect_no_growth(rig: Rig, journal: Journal, count: int, serve: Callable[[int], None]) -> None:
     """`serve` has one client come and go. The first few may leave spare memory behind."""
     for i in range(6):
@@ -378,7 +452,7 @@ def _expect_no_growth(rig: Rig, journal: Journal, count: int, serve: Callable[[i
         serve(i)
     most = before + _SLACK_BYTES + count * _BYTES_PER_CLIENT
     if not rig.server.comes_to(lambda: journal.heap_bytes <= most):
-        rig.step(f"was the last of {count} that came and went, one at a time.")
+        rig.step(f"was the last of {count} that came and went, one at a time. It {rig.did}")
         raise Failure(
             f"The server kept about {(journal.heap_bytes - before) // count:,} bytes for each.",
             likely=Cause(
@@ -398,28 +472,34 @@ def closing(rig: Rig) -> None:
     rig.first_client()
 
     def serve(i: int) -> None:
-        if i % 3 == 0:
+        if i % 5 == 0:
             _fail_a_send_beside_a_receive(rig, journal, Order.FAIL_LATER)
-        else:
-            send = Order.STALL if i % 3 == 1 else Order.STALL_THEN_SUCCEED
+        elif i % 5 < 3:
+            send = Order.STALL if i % 5 == 1 else Order.STALL_THEN_SUCCEED
             _fail_a_receive_beside_a_send(rig, journal, Order.FAIL_LATER, send)
+        elif i % 5 == 3:
+            _fail_a_send_beside_a_late_receive(rig, journal)
+        else:
+            _fail_the_last_send(rig, journal, Order.FAIL_LATER)
 
-    _expect_no_growth(rig, journal, 18, serve)
+    _expect_no_growth(rig, journal, _ENDINGS, serve)
     rig.expect_service()
 
 
 @scenario("behaviour")
 def failure_at_once(rig: Rig) -> None:
-    """Ends and frees a session when `WSARecv` or `WSASend` fails at once, so that no packet comes.
-    It may be the session's first receive."""
+    """Ends and frees a session when `WSARecv` or `WSASend` fails at once, with any error, so that
+    no packet comes. It may be the session's first receive."""
     journal = _start(rig)
     rig.first_client()
 
     def serve(i: int) -> None:
-        if i % 3 == 0:
+        if i % 4 == 0:
             _fail_a_send_beside_a_receive(rig, journal, Order.FAIL_AT_ONCE)
-        elif i % 3 == 1:
+        elif i % 4 == 1:
             _fail_a_receive_beside_a_send(rig, journal, Order.FAIL_AT_ONCE, Order.STALL)
+        elif i % 4 == 2:
+            _fail_the_last_send(rig, journal, Order.FAIL_AT_ONCE)
         else:
             rig.step("connected. The check made the session's first receive fail at once.")
             journal.give("receive", Order.FAIL_AT_ONCE)
@@ -427,7 +507,7 @@ def failure_at_once(rig: Rig) -> None:
             _await(rig, client, lambda: bool(_socket_of(journal, client)), "It was not accepted.")
             _expect_closed(rig, journal, client)
 
-    _expect_no_growth(rig, journal, 18, serve)
+    _expect_no_growth(rig, journal, _ENDINGS, serve)
     rig.expect_service()
 
 
@@ -463,10 +543,17 @@ def _expect_no_spare_sockets(rig: Rig, journal: Journal) -> None:
         )
 
 
+def _expect_accepting(rig: Rig, journal: Journal) -> None:
+    """Once the run of failures is over."""
+    rig.server.comes_to(lambda: journal.waiting("accept") is Order.NONE)
+    journal.give("accept", Order.NONE)
+    rig.served_client().close()
+
+
 @scenario("behaviour")
 def accept_errors(rig: Rig) -> None:
     """Goes on accepting, and leaks no socket, after `AcceptEx` fails with a reset, at once or in
-    its packet."""
+    its packet, even many times in a row. Survives a failure of `SO_UPDATE_ACCEPT_CONTEXT`."""
     journal = _start(rig)
     rig.first_client()
     # However many accepts it keeps in flight, it must replace those that fail.
@@ -476,8 +563,30 @@ def accept_errors(rig: Rig) -> None:
         )
         journal.give("accept", how)
         rig.served_client().close()
+    for how in _WHEN:
+        rig.step(f"connected. The check made {_RUN} calls of AcceptEx in a row fail {_WHEN[how]}.")
+        journal.give("accept", how, times=_RUN)
+        rig.served_client().close()
+        _expect_accepting(rig, journal)
+    for _ in range(4):
+        rig.step("connected. The check made SO_UPDATE_ACCEPT_CONTEXT fail, as if it had left.")
+        rig.server.expect_open_sockets(1)
+        journal.give("option", Order.FAIL_AT_ONCE)
+        client = rig.connect()
+        rig.server.comes_to(lambda: journal.waiting("option") is Order.NONE)
+        journal.give("option", Order.NONE)
+        client.reset()
     rig.expect_service()
+    rig.server.expect_open_sockets(1)
     _expect_no_spare_sockets(rig, journal)
+
+
+def _queued(rig: Rig) -> Client:
+    """It has sent 64 bytes to a server that has done all that it can, and has no socket for it."""
+    client = rig.connect()
+    client.push(64)
+    rig.server.settle()
+    return client
 
 
 def _fill(rig: Rig, journal: Journal) -> list[Client]:
@@ -515,6 +624,24 @@ def out_of_sockets(rig: Rig) -> None:
         rig.step("connected when the server had no socket for it. Then another client left.")
         leave(clients.pop())
         waiting.collect()
+    for how in _WHEN:
+        rig.step(
+            "connected when the server had no socket for it. Then another client left. The check "
+            f"made the accept into the last socket fail {_WHEN[how]}."
+        )
+        waiting = _queued(rig)
+        journal.give("accept", how)
+        clients.pop().close()
+        waiting.collect()
+    rig.step(
+        "was the second of two that the server had no socket for. Then another client left. The "
+        "check made the first one's first receive fail at once."
+    )
+    rig.connect()
+    waiting = _queued(rig)
+    journal.give("receive", Order.FAIL_AT_ONCE)
+    clients.pop().close()
+    waiting.collect()
     for client in clients:
         client.reset()
     rig.expect_service()
@@ -523,9 +650,22 @@ def out_of_sockets(rig: Rig) -> None:
 # The guest list
 
 
-def _allow(rig: Rig, *, everyone: bool) -> None:
-    addresses = (f"127.0.{int(not everyone)}.{host}\n" for host in range(256))
-    (rig.server.process.folder / "guests.txt").write_text("".join(addresses))
+_STRANGER = Cause(
+    "stranger_not_closed",
+    "If is_guest() is false, close the socket, and send nothing. Each look-up needs its own copy "
+    "of the client's address, since other clients come meanwhile.",
+)
+
+
+def _address_of(client: Client) -> str:
+    return str(client.socket.getsockname()[0])
+
+
+def _allow(rig: Rig, *, but: Sequence[Client] = ()) -> None:
+    strangers = set(map(_address_of, but))
+    addresses = (f"127.0.0.{host}" for host in range(256))
+    text = "".join(f"{each}\n" for each in addresses if each not in strangers)
+    (rig.server.process.folder / "guests.txt").write_text(text)
 
 
 def _held_up(rig: Rig, journal: Journal) -> Client:
@@ -550,13 +690,44 @@ def _expect_turned_away(rig: Rig, client: Client) -> None:
         raise Failure(seen)
 
 
+def _two_results_at_once(rig: Rig, journal: Journal, other: Client) -> None:
+    def await_results(count: int) -> None:
+        rig.server.wait_until(
+            lambda: len(journal.since(0, "kept_back")) >= count, "No packet was posted for it."
+        )
+
+    stranger = _held_up(rig, journal)
+    _allow(rig, but=[stranger])
+    rig.step(
+        "connected, and was looked up.",
+        Cause("loop_not_woken", "When `work` has returned, its thread must post one packet."),
+    )
+    journal.give("result", Order.STALL)
+    journal.give("open", Order.NONE)
+    await_results(1)
+    _allow(rig)
+    guest = rig.connect()
+    guest.push(64)
+    await_results(2)
+    mixed_up = Cause(
+        "look_ups_mixed_up",
+        "A client is given the wrong answer. Each look-up needs a result of its own, which its "
+        "`work` and its `done` share. If is_guest() is false, close the socket, and send nothing.",
+    )
+    rig.step("was not on the list. A guest was looked up before the loop got its result.", mixed_up)
+    _release(journal, other)
+    _expect_turned_away(rig, stranger)
+    rig.step("was on the list, and was looked up just after a stranger.", mixed_up)
+    guest.collect()
+
+
 @scenario("behaviour")
 def guest_list(rig: Rig) -> None:
     """With `--guests`, serves a client that is on the list, and closes one that is not. While one
     look-up waits for the disk, the other clients are served. A pool thread wakes the loop when the
     look-up is done, and only the loop starts sessions."""
     journal = _start(rig, arguments=["--guests", "guests.txt"], sockets=20)
-    _allow(rig, everyone=True)
+    _allow(rig)
     rig.step(
         "connected from an address that is on the guest list, and sent 64 bytes.",
         Cause(
@@ -595,22 +766,21 @@ def guest_list(rig: Rig) -> None:
             ),
         )
 
+    _two_results_at_once(rig, journal, other)
+
     stranger = _held_up(rig, journal)
-    rig.step("was one of many, against a server that may have only 20 sockets.")
-    _fill(rig, journal)
-    waiting = rig.connect()
-    waiting.push(64)
     rig.step(
-        "connected from an address that is not on the list.",
-        Cause("stranger_not_closed", "If is_guest() is false, close the socket, and send nothing."),
+        "was one of many guests that came while a stranger's look-up was waiting for the disk.",
+        Cause("look_up_not_begun", "One slow job holds up others. See the check `pool` first."),
     )
-    _allow(rig, everyone=False)
+    _fill(rig, journal)
+    waiting = _queued(rig)
+    rig.step("connected from an address that is not on the list.", _STRANGER)
+    _allow(rig, but=[stranger])
     journal.give("open", Order.NONE)
     _expect_turned_away(rig, stranger)
-    rig.step(
-        "connected when the server had no socket for it. Then a stranger was turned away.",
-        Cause("stranger_not_closed", "It is not on the list either, so it must be closed too."),
-    )
+    rig.step("connected when the server had no socket for it. Then a stranger was turned away.")
     _await(rig, waiting, lambda: bool(_socket_of(journal, waiting)), "It was never accepted.")
-    _expect_turned_away(rig, waiting)
+    if _address_of(waiting) != _address_of(stranger):
+        waiting.collect()
     other.echo()

@@ -43,6 +43,7 @@ void Acceptor::request() {
     if (error != WSAECONNRESET) {
       throw_error("AcceptEx", error);
     }
+    newcomer_.close();  // It may be the last socket that Windows will give.
   }
   // END SOLUTION
 }

@@ -20,7 +20,7 @@ class Pool {
   Pool(const Pool&) = delete;
   Pool& operator=(const Pool&) = delete;
 
-  // Ends the threads, and waits for them. Every job's `done` has been called by then.
+  // Ends the threads, and waits for them. The caller first sees to it that no job is left.
   ~Pool();
 
   // Returns at once. One of the threads calls `work`, as soon as one is free, and then posts one
@@ -28,6 +28,7 @@ class Pool {
   void submit(Task work, Task done);
 
   // Takes a packet that has this pool's key. Calls that job's `done`, and then destroys the job.
+  // Both tasks live until then, so `done` may use something that `work` owns.
   void on_completion(const Completion& packet);
 
  private:

@@ -1,4 +1,4 @@
-"""Lab 16: which receives queue a packet on a completion port, and what it says."""
+"""Lab 16: which operations queue a packet on a completion port, and what it says."""
 
 from random import Random
 
@@ -13,7 +13,7 @@ BELIEFS = {
     "success_is_silent": "You may be thinking that a receive which succeeds at once has no packet. "
     "But every operation that begins gets one.",
     "failure_has_a_packet": "You may be thinking that every error comes in a packet, as it does "
-    "with io_uring. But a receive that fails at once never began, and has none.",
+    "with io_uring. But a call that fails at once never began, and has none.",
     "close_is_silent": "You may be thinking that closing a socket makes its receive go away. But a "
     "cancelled receive still gets a packet, and only then is its buffer yours again.",
     "cancel_wins": "You may be thinking that a cancel or a close always makes the packet an error. "
@@ -22,10 +22,11 @@ BELIEFS = {
     "its packet. But it completes once, with the bytes that are there at that moment.",
 }
 
-# What happens to one connection. The server receives (r), cancels (c) or closes (k). The client
-# sends (s), half-closes (h) or resets (x).
+# What happens to one connection. The server receives (r), sends (w), cancels (c) or closes (k). The
+# client sends (s), half-closes (h) or resets (x).
 _ACTS = {
     "r": Act.RECV,
+    "w": Act.REPLY,
     "c": Act.CANCEL,
     "k": Act.CLOSE,
     "s": Act.SEND,
@@ -34,7 +35,7 @@ _ACTS = {
 }
 _STORIES = (
     ("sr", "srs", "hr", "src", "srk"),  # a success at once
-    ("xr", "xrc", "xrk"),  # a failure at once
+    ("xw", "xwc", "xwk"),  # a failure at once; for a receive, Wine and Windows would differ
     ("rk", "rck", "rks"),  # closed in flight
     ("rssc", "rsck", "rssk", "rscs", "rsc", "rhc", "rhk"),  # ended too late
 )
@@ -42,15 +43,15 @@ _STORIES = (
 
 def situation(random: Random) -> Script:
     def step(letter: str, who: str) -> Step:
-        sizes = {"s": [100, 200], "r": [300]}
+        sizes = {"s": [100, 200], "r": [300], "w": [100]}
         return Step(_ACTS[letter], who, random.choice(sizes.get(letter, [0])))
 
     stories = zip(random.sample(CLIENTS, len(CLIENTS)), map(random.choice, _STORIES), strict=True)
     return tuple(interleaved(random, [[step(e, who) for e in story] for who, story in stories]))
 
 
-class _Receive:
-    """The one receive on a connection."""
+class _Operation:
+    """The one operation on a connection. It is a send only after a reset."""
 
     def __init__(self, belief: str) -> None:
         self.belief = belief
@@ -62,7 +63,7 @@ class _Receive:
     def take(self, number: int, step: Step) -> None:
         if step.is_by_client:
             self._arrive(number, step)
-        elif step.act is Act.RECV:
+        elif step.act in {Act.RECV, Act.REPLY}:
             self._start(number)
         elif self.is_in_flight:
             self.is_in_flight = False
@@ -96,15 +97,15 @@ class _Receive:
             )
 
 
-def _receives(script: Script, belief: str = "") -> list[_Receive]:
-    receives = {who: _Receive(belief) for who in CLIENTS}
+def _operations(script: Script, belief: str = "") -> list[_Operation]:
+    operations = {who: _Operation(belief) for who in CLIENTS}
     for number, step in enumerate(script, 1):
-        receives[step.who].take(number, step)
-    return list(receives.values())
+        operations[step.who].take(number, step)
+    return list(operations.values())
 
 
 def _answers(script: Script, belief: str) -> list[str]:
-    return [each.packet for each in _receives(script, belief)]
+    return [each.packet for each in _operations(script, belief)]
 
 
 def _line(step: Step) -> str:
@@ -112,6 +113,7 @@ def _line(step: Step) -> str:
         return f"{step.who} {step.deed()}."
     return {
         Act.RECV: f"The server calls `WSARecv` for up to {step.size} bytes from {step.who}.",
+        Act.REPLY: f"The server calls `WSASend` with {step.size} bytes for {step.who}.",
         Act.CANCEL: f"The server calls `CancelIoEx` on its socket for {step.who}.",
         Act.CLOSE: f"The server calls `closesocket` on its socket for {step.who}.",
     }[step.act]
@@ -124,17 +126,17 @@ def pose(script: Script) -> Problem | None:
         return None
     text = f"""\
 A Windows server has a socket for each of the clients A to D. All four are attached to one
-completion port, with no special modes. Each `WSARecv` has an `OVERLAPPED` of its own. Nothing is
+completion port, with no special modes. Each operation has an `OVERLAPPED` of its own. Nothing is
 unread at first. After each step, the kernel has time to do all that it can.
 
 {numbered(map(_line, script))}
 
-Now the server takes packets from the port for the first time. For each receive, give the number of
-bytes in its packet, or {ERROR} if the packet has an error, or {NONE} if it has no packet."""
-    questions = [question(f"The receive from {who}:", Form.CHOICE, RESULTS) for who in CLIENTS]
+Now the server takes packets from the port for the first time. For each operation, give the number
+of bytes in its packet, or {ERROR} if the packet has an error, or {NONE} if it has no packet."""
+    questions = [question(f"The operation for {who}:", Form.CHOICE, RESULTS) for who in CLIENTS]
     blanks = answered(questions, lambda belief: _answers(script, belief), BELIEFS)
-    stories = zip(CLIENTS, _receives(script), strict=True)
-    working = "\n".join(f"- The receive from {who}: {' '.join(e.story)}" for who, e in stories)
+    stories = zip(CLIENTS, _operations(script), strict=True)
+    working = "\n".join(f"- The operation for {who}: {' '.join(e.story)}" for who, e in stories)
     return Problem(text, blanks, working, steps=len(script))
 
 

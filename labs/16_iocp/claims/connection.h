@@ -11,6 +11,13 @@
 
 namespace claim {
 
+inline const char* ending(int error) {
+  if (error == 0) {
+    return "succeeds at once";
+  }
+  return error == WSA_IO_PENDING ? "WSA_IO_PENDING" : "fails at once";
+}
+
 struct Connection {
   Connection() {
     WSADATA about;
@@ -57,12 +64,15 @@ struct Connection {
     return failed ? ::WSAGetLastError() : 0;
   }
 
+  int start_send(ULONG size) {
+    WSABUF from{.len = size, .buf = buffer.data()};
+    overlapped = {};
+    const bool failed = ::WSASend(server.get(), &from, 1, nullptr, 0, &overlapped, nullptr) != 0;
+    return failed ? ::WSAGetLastError() : 0;
+  }
+
   void show_receive(ULONG size) {
-    const int error = start_receive(size);
-    std::printf("WSARecv of up to %lu bytes -> %s\n", size,
-                error == 0                ? "succeeds at once"
-                : error == WSA_IO_PENDING ? "WSA_IO_PENDING"
-                                          : "fails at once");
+    std::printf("WSARecv of up to %lu bytes -> %s\n", size, ending(start_receive(size)));
   }
 
   void show_packet(DWORD timeout) const {

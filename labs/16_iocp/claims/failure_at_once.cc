@@ -1,4 +1,5 @@
-// Does a receive that fails at once queue a packet?
+// Does an operation that fails at once queue a packet? It is a send, because Wine can report a
+// reset to a receive as the end of the stream.
 
 #include "connection.h"
 
@@ -6,6 +7,6 @@ int main() {
   claim::Connection connection;
   connection.client_resets();
   connection.await_arrival();
-  connection.show_receive(100);
+  std::printf("WSASend -> %s\n", claim::ending(connection.start_send(100)));
   connection.show_packet(0);
 }

@@ -15,6 +15,7 @@
 #include "labs/common/windows/error.h"
 #include "labs/common/windows/guests.h"
 #include "labs/common/windows/program.h"
+#include "labs/common/wine/journal.h"
 #include "pool.h"
 #include "port.h"
 
@@ -53,6 +54,18 @@ void expect_success(const Completion& done, DWORD bytes) {
   expect(done.error == 0, "`error` was " + std::to_string(done.error) + ", and should be 0.");
   expect(done.bytes == bytes, "`bytes` was " + std::to_string(done.bytes) + ", and should be " +
                                   std::to_string(bytes) + ".");
+}
+
+// The grader's half of the program makes the next call on a port fail.
+void expect_to_throw(const char* doing, const char* likely, auto act) {
+  step(doing, "failure_not_thrown", likely);
+  wine::shared->port = wine::kFailAtOnce;
+  try {
+    act();
+  } catch (...) {
+    return;
+  }
+  finish("failed\tIt returned, and did not throw.");
 }
 
 Socket connect_to(SOCKET listener) {
@@ -145,6 +158,16 @@ void test_failed_operations(Socket listener) {
   done = port.wait();
   expect_packet(done, kKey, &pair.overlapped);
   expect_success(done, 5);
+
+  const char* const must_throw = "Each method must test its call's result, and throw if it failed.";
+  expect_to_throw("called wait(), and made the wait itself fail.",
+                  "FALSE with a null OVERLAPPED is not a packet. The wait has failed, so throw.",
+                  [&] { port.wait(); });
+  expect_to_throw("called post(), and made its call fail.", must_throw,
+                  [&] { port.post(kKey, nullptr); });
+  expect_to_throw("called attach(), and made its call fail.", must_throw,
+                  [&] { port.attach(listener.get(), kKey); });
+  expect_to_throw("made a Port, and made its call fail.", must_throw, [] { const Port another; });
   finish("passed");
 }
 
@@ -183,6 +206,13 @@ void test_acceptor(Socket listener) {
          "Make the socket with WSA_FLAG_OVERLAPPED, and leave it for the session to attach.");
     port.attach(served.get(), 1);
   }
+
+  step("made an accept fail, and gave its packet to on_completion().", "failed_accept_returned",
+       "If the packet has an error, that socket has no client. Close it, and return an empty one.");
+  wine::shared->accept = wine::kFailLater;
+  const Socket client = connect_to(address);
+  acceptor.on_completion(port.wait());  // This starts the accept that fails.
+  expect(!acceptor.on_completion(port.wait()), "It returned a socket.");
   finish("passed");
 }
 
@@ -227,19 +257,49 @@ void test_pool() {
     finish_one();
   }
 
+  step("gave 3 threads one job that blocks, and then 10 that do not.", "job_behind_a_busy_thread",
+       "A job waits for a thread that is busy, while another is free. All of the threads must take "
+       "their jobs from one queue.");
+  std::latch may_return(1);
+  pool->submit([&] { may_return.wait(); }, [&] { ++finished; });
+  for (int i = 0; i < 10; ++i) {
+    pool->submit([] {}, [&] { ++finished; });
+    finish_one();
+  }
+  may_return.count_down();
+  finish_one();
+
+  step("submitted one more job.", "job_round_trip", "Each job must have one packet.");
+  std::atomic<bool> is_done = false;
+  std::atomic<bool> went_early = false;
+  const auto on_destruction = [&](void*) {
+    went_early = !is_done || ::GetCurrentThreadId() != loop;
+  };
+  pool->submit([owned = std::shared_ptr<void>(nullptr, on_destruction)] {},
+               [&] {
+                 is_done = true;
+                 ++finished;
+               });
+  finish_one();
+
   step("submitted 60 jobs at once to 3 threads.", "many_jobs",
        "Each job must run once, on one of the threads that the constructor started. "
        "on_completion() must then destroy it.");
   const auto token = std::make_shared<int>();
   std::vector<int> runs(kJobs);
   std::atomic<int> threads = 0;
-  const DWORD has_counted = ::TlsAlloc();
+  // Windows calls this as each thread ends. It is slow, so a destructor that does not wait is seen.
+  static std::atomic<int> ended = 0;
+  const DWORD has_counted = ::FlsAlloc([](void*) {
+    ::Sleep(50);
+    ++ended;
+  });
   for (int& count : runs) {
     pool->submit(
         [&, token] {
           ++count;
-          threads += ::TlsGetValue(has_counted) == nullptr;
-          ::TlsSetValue(has_counted, &threads);
+          threads += ::FlsGetValue(has_counted) == nullptr;
+          ::FlsSetValue(has_counted, &threads);
         },
         [&, token] {
           expect(count == 1, "A job's `work` had not run exactly once before its `done`.");
@@ -255,6 +315,14 @@ void test_pool() {
        "A packet wakes only one thread, and you cannot choose which. Post one for each thread, and "
        "only then join them.");
   pool.reset();
+  step(
+      "destroyed the pool.", "threads_not_joined",
+      "The destructor must wait for its threads, which use the pool's members. Join each of them.");
+  expect(ended == threads, "The destructor returned before its threads had ended.");
+  step("had submitted a job whose `work` owned something.", "work_destroyed_early",
+       "Both tasks must live until `done` has returned. Call `work` where it is, and let "
+       "on_completion() destroy the whole job.");
+  expect(!went_early, "That was destroyed on one of the pool's threads, or before `done` ran.");
   step("destroyed a pool that had finished 60 jobs.", "job_leaked",
        "on_completion() must destroy the job, and so its two tasks.");
   expect(token.use_count() == 1, "Some of their tasks have still not been destroyed.");

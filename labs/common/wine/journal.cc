@@ -15,7 +15,6 @@
 
 namespace course::wine {
 
-Shared* shared = nullptr;
 Settings settings;
 
 namespace {
@@ -29,6 +28,7 @@ HANDLE file = nullptr;  // null under `./lab run --strace`, which prints to stde
 bool is_quiet = false;
 long long written = 0;
 decltype(&::WriteFile) write_file = nullptr;
+Shared nobodys{};
 
 class Line {
  public:
@@ -131,8 +131,9 @@ const char* setting(const char* name, const char* otherwise) {
 
 }  // namespace
 
+Shared* shared = &nobodys;
+
 bool open_journal() {
-  static Shared nobodys{};
   const char* watcher = std::getenv("LAB_CALLS");
   if (watcher == nullptr) {
     return false;
@@ -140,7 +141,6 @@ bool open_journal() {
   ::InitializeCriticalSection(&section);
   write_file = reinterpret_cast<decltype(write_file)>(
       reinterpret_cast<void*>(::GetProcAddress(::GetModuleHandleA("kernel32"), "WriteFile")));
-  shared = &nobodys;
   is_quiet = std::strcmp(watcher, "quiet") == 0;
   if (std::strcmp(watcher, "journal") == 0) {
     file = open_file("C:\\journal", GENERIC_WRITE);

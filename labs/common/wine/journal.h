@@ -19,11 +19,17 @@ enum Order : LONG {  // NOLINT(performance-enum-size): it is exchanged as a LONG
   kStallThenSucceed,  // The same, but the cancel comes too late.
   kHolding,           // A file's open has taken kStall, and waits for kNone.
   kOvertake,          // A send is made, but its packet is taken after that of the next receive.
+  kSucceedAtOnce,     // An accept says so, as it may on Windows. Wine's never does.
 };
 
 // A page that the grader maps too.
 struct Shared {
   volatile LONG accept, receive, send, open;
+  volatile LONG option;   // for SO_UPDATE_ACCEPT_CONTEXT
+  volatile LONG port;     // for any call on a port
+  volatile LONG result;   // While it is kStall, what a thread posts after an open is kept back.
+  volatile LONG release;  // At the next wait, stalled sends succeed, and kept packets are posted.
+  volatile LONG repeats;  // The next order is carried out this many more times.
   volatile LONG64 heap_bytes;
 };
 
@@ -42,6 +48,10 @@ extern Settings settings;
 bool open_journal();
 
 inline Order take(volatile LONG& order) {
+  if (order != kNone && shared->repeats > 0) {
+    ::InterlockedDecrement(&shared->repeats);
+    return static_cast<Order>(order);
+  }
   return static_cast<Order>(::InterlockedExchange(&order, kNone));
 }
 

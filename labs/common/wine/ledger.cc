@@ -33,6 +33,7 @@ struct Ledger {
   std::map<OVERLAPPED*, Operation> flights;
   std::multimap<DWORD64, Region> regions;
   std::vector<Local> locals;
+  std::set<DWORD> readers;
   std::vector<Operation*> stalled, overtaken;
   LONG(WINAPI* set_completion)(HANDLE, ULONG_PTR, void*, LONG, SIZE_T) = nullptr;
   int(WINAPI* peer_name)(SOCKET, sockaddr*, int*) = nullptr;
@@ -134,6 +135,10 @@ long long serial_of(SOCKET socket) {
 
 void add_socket(SOCKET socket) { ledger->sockets[socket] = {.serial = ++ledger->serials}; }
 
+long long sockets_made() { return ledger->serials; }
+
+std::set<DWORD>& readers() { return ledger->readers; }
+
 void note_client(SOCKET socket) {
   sockaddr_in peer{};
   int size = sizeof peer;
@@ -231,8 +236,14 @@ bool holds_back(Operation& done) {
   return false;
 }
 
-bool has_stalled(SOCKET socket) {
-  return std::ranges::contains(ledger->stalled, socket, &Operation::socket);
+void release_sends() {
+  std::erase_if(ledger->stalled, [](Operation* each) {
+    if (each->kind != Kind::kSend) {
+      return false;
+    }
+    complete(*each, 0);
+    return true;
+  });
 }
 
 bool cancel_stalled(SOCKET socket, OVERLAPPED* overlapped) {

@@ -1,5 +1,6 @@
 // The calls that accept, receive and send. An operation's flight begins here.
 
+#include <array>
 #include <cstring>
 #include <utility>
 
@@ -29,26 +30,45 @@ bool goes_to_a_port(SOCKET socket, const OVERLAPPED* overlapped) {
          !::GetHandleInformation(overlapped->hEvent, &flags);
 }
 
+// Each kind of operation gets the errors that Microsoft lists for it, in turn.
+DWORD next_error_at_once(Kind kind) {
+  constexpr std::array<DWORD, 5> kErrors{WSAECONNRESET, WSAECONNABORTED, WSAENETRESET, WSAENOBUFS,
+                                         WSAENETDOWN};
+  static std::array<std::size_t, 3> turns{};
+  const std::size_t turn = turns[std::to_underlying(kind)]++;
+  return kind == Kind::kAccept ? WSAECONNRESET : kErrors[turn % kErrors.size()];
+}
+
+LONG next_status_in_a_packet(Kind kind) {
+  constexpr std::array kStatuses{kReset, kAborted, kTimedOut, kUnreachable, kNoResources};
+  static std::array<std::size_t, 3> turns{};
+  return kStatuses[turns[std::to_underlying(kind)]++ % kStatuses.size()];
+}
+
 // `start` gives the operation to Wine. It returns 0 or an error, and so does this.
 DWORD fly(Operation wanted, Order order, auto start) {
-  wanted.on = *find_socket(wanted.socket);
+  OpenSocket& socket = *find_socket(wanted.socket);
   wanted.is_late = order == kOvertake;
-  order = wanted.is_late ? kNone : order;
+  const bool is_hurried = order == kSucceedAtOnce && !socket.skips_port;
+  order = order == kOvertake || order == kSucceedAtOnce ? kNone : order;
   wanted.injected = order != kNone;
+  socket.is_full |= wanted.injected;
+  wanted.on = socket;
   wanted.stall = order == kStall || order == kStallThenSucceed ? order : kNone;
   Operation& operation = begin_flight(std::move(wanted));
   DWORD error = WSA_IO_PENDING;
   if (order == kNone) {
     error = start(operation);
+    error = is_hurried && error == WSA_IO_PENDING ? 0 : error;
   } else if (order == kFailAtOnce) {
-    error = WSAECONNRESET;
+    error = next_error_at_once(operation.kind);
   } else {
     operation.overlapped->Internal = STATUS_PENDING;
   }
   const bool is_shielded = order == kNone && !settings.strict_results;
   if (order == kFailLater ||
       (is_shielded && (error == WSAECONNRESET || error == WSAECONNABORTED))) {
-    complete(operation, kReset);
+    complete(operation, order == kFailLater ? next_status_in_a_packet(operation.kind) : kReset);
     error = WSA_IO_PENDING;
   } else if (is_shielded && error == 0 && !operation.on.skips_port) {
     error = WSA_IO_PENDING;
@@ -102,10 +122,16 @@ int directly(const char* event, const char* call, SOCKET socket, bool is_overlap
   return result;
 }
 
+bool is_full(SOCKET socket) {
+  const Lock lock;
+  const OpenSocket* found = find_socket(socket);
+  return found != nullptr && found->is_full;
+}
+
 // A server may try a nonblocking send first. If the check has plans for the send, it finds no room.
 int send_directly(const char* call, SOCKET socket, bool is_overlapped, auto make) {
   return directly("direct_send", call, socket, is_overlapped, [&] {
-    if (shared->send != kNone && !is_overlapped) {
+    if ((shared->send != kNone || is_full(socket)) && !is_overlapped) {
       return as_result(WSAEWOULDBLOCK);
     }
     return make();
@@ -143,7 +169,10 @@ int WINAPI hook_wsa_send(SOCKET socket, WSABUF* buffers, DWORD count, DWORD* sen
     return result == SOCKET_ERROR ? result : 0;
   }
   const Lock lock;
-  const Order order = has_stalled(socket) ? kStall : take(shared->send);
+  Order order = take(shared->send);
+  if (order == kNone && is_full(socket)) {
+    order = kStall;
+  }
   return as_result(fly({Kind::kSend, socket, overlapped, {buffers, buffers + count}}, order,
                        [&](Operation& send) {
                          WSABUF copy{static_cast<ULONG>(send.bytes.size()), send.bytes.data()};

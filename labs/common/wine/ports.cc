@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <span>
+#include <vector>
 
 #include "labs/common/wine/imports.h"
 #include "labs/common/wine/journal.h"
@@ -14,8 +15,30 @@ DWORD(WINAPI* error_of_status)(LONG) = nullptr;
 
 long long number_of(HANDLE port) { return reinterpret_cast<long long>(port); }
 
+struct Posted {
+  HANDLE port;
+  DWORD bytes;
+  ULONG_PTR key;
+  OVERLAPPED* overlapped;
+};
+
+std::vector<Posted>* kept_back = nullptr;
+
+bool is_made_to_fail(const char* call) {
+  const Lock lock;
+  if (take(shared->port) == kNone) {
+    return false;
+  }
+  note("refused", 0, ERROR_INVALID_HANDLE, "%s → ERROR_INVALID_HANDLE (injected)", call);
+  ::SetLastError(ERROR_INVALID_HANDLE);
+  return true;
+}
+
 HANDLE WINAPI hook_create(HANDLE file, HANDLE existing, ULONG_PTR key, DWORD threads) {
   const Lock lock;
+  if (is_made_to_fail("CreateIoCompletionPort")) {
+    return nullptr;
+  }
   HANDLE port = real<hook_create>(file, existing, key, threads);
   const auto socket = reinterpret_cast<SOCKET>(file);
   if (port == nullptr) {
@@ -40,6 +63,15 @@ BOOL WINAPI hook_modes(HANDLE file, UCHAR modes) {
 }
 
 BOOL WINAPI hook_post(HANDLE port, DWORD bytes, ULONG_PTR key, OVERLAPPED* overlapped) {
+  const Lock lock;
+  if (is_made_to_fail("PostQueuedCompletionStatus")) {
+    return FALSE;
+  }
+  if (shared->result == kStall && readers().contains(::GetCurrentThreadId())) {
+    note("kept_back", 0, 0, "PostQueuedCompletionStatus(port %lld) (held up)", number_of(port));
+    kept_back->emplace_back(port, bytes, key, overlapped);
+    return TRUE;
+  }
   note("post", 0, number_of(port), "PostQueuedCompletionStatus(port %lld)", number_of(port));
   return real<hook_post>(port, bytes, key, overlapped);
 }
@@ -47,6 +79,13 @@ BOOL WINAPI hook_post(HANDLE port, DWORD bytes, ULONG_PTR key, OVERLAPPED* overl
 void before_waiting(const char* call, HANDLE port, DWORD timeout) {
   const Lock lock;
   expect_live_stack();
+  if (take(shared->release) != kNone) {
+    release_sends();
+    for (const Posted& each : *kept_back) {
+      real<hook_post>(each.port, each.bytes, each.key, each.overlapped);
+    }
+    kept_back->clear();
+  }
   if (timeout == INFINITE) {
     note("wait", 0, number_of(port), "%s(INFINITE)", call);
   } else {
@@ -95,6 +134,10 @@ bool after_a_packet(const char* call, OVERLAPPED* overlapped, DWORD bytes, DWORD
 BOOL WINAPI hook_get(HANDLE port, DWORD* bytes, ULONG_PTR* key, OVERLAPPED** overlapped,
                      DWORD timeout) {
   const char* const call = "GetQueuedCompletionStatus";
+  if (is_made_to_fail(call)) {
+    *overlapped = nullptr;
+    return FALSE;
+  }
   for (;;) {
     const DWORD earlier = ::GetLastError();
     before_waiting(call, port, timeout);
@@ -113,6 +156,9 @@ BOOL WINAPI hook_get(HANDLE port, DWORD* bytes, ULONG_PTR* key, OVERLAPPED** ove
 BOOL WINAPI hook_get_many(HANDLE port, OVERLAPPED_ENTRY* entries, ULONG most, ULONG* count,
                           DWORD timeout, BOOL alertable) {
   const char* const call = "GetQueuedCompletionStatusEx";
+  if (is_made_to_fail(call)) {
+    return FALSE;
+  }
   do {
     before_waiting(call, port, timeout);
     if (!real<hook_get_many>(port, entries, most, count, timeout, alertable)) {
@@ -135,6 +181,7 @@ BOOL WINAPI hook_get_many(HANDLE port, OVERLAPPED_ENTRY* entries, ULONG most, UL
 }  // namespace
 
 void divert_ports() {
+  kept_back = new std::vector<Posted>;
   error_of_status = reinterpret_cast<decltype(error_of_status)>(reinterpret_cast<void*>(
       ::GetProcAddress(::GetModuleHandleA("ntdll"), "RtlNtStatusToDosError")));
   divert<hook_create>("kernel32", "CreateIoCompletionPort");

@@ -14,8 +14,9 @@ namespace {
 SOCKET make_socket(const char* call, auto make) {
   const Lock lock;
   if (open_sockets().size() >= settings.sockets) {
-    note("no_socket", 0, WSAENOBUFS, "%s → WSAENOBUFS", call);
-    ::WSASetLastError(WSAENOBUFS);
+    const int error = sockets_made() % 2 == 0 ? WSAENOBUFS : WSAEMFILE;
+    note("no_socket", 0, error, "%s → %s", call, error_text(error).data());
+    ::WSASetLastError(error);
     return INVALID_SOCKET;
   }
   const SOCKET made = make();
@@ -70,6 +71,12 @@ int WINAPI hook_set_option(SOCKET socket, int level, int name, const char* value
                                      : nullptr;
     OpenSocket* found = find_socket(socket);
     const bool is_right = found != nullptr && listener != nullptr && listener->listens;
+    if (is_right && take(shared->option) != kNone) {
+      note("refused", found->serial, WSAENOTCONN,
+           "setsockopt(%llu, SO_UPDATE_ACCEPT_CONTEXT) → WSAENOTCONN (injected)", socket);
+      ::WSASetLastError(WSAENOTCONN);
+      return SOCKET_ERROR;
+    }
     note(is_right ? "option" : "refused", serial_of(socket), WSAEINVAL,
          "setsockopt(%llu, SO_UPDATE_ACCEPT_CONTEXT) → %s", socket, is_right ? "0" : "WSAEINVAL");
     if (!is_right) {
@@ -154,6 +161,10 @@ int WINAPI hook_event_select(SOCKET socket, WSAEVENT event, long events) {
 // A disk that takes as long as the check likes.
 HANDLE WINAPI hook_open(const char* name, DWORD access, DWORD sharing,
                         SECURITY_ATTRIBUTES* security, DWORD creation, DWORD flags, HANDLE model) {
+  {
+    const Lock lock;
+    readers().insert(::GetCurrentThreadId());
+  }
   const bool is_held = ::InterlockedCompareExchange(&shared->open, kHolding, kStall) == kStall;
   note("enter", 0, is_held, "CreateFileA%s", is_held ? " (which the check holds up)" : "");
   while (is_held && shared->open == kHolding) {

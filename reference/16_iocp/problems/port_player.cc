@@ -29,8 +29,10 @@ struct Played {
   }
 
   void take(std::string_view act, int size) {
-    if (act == "RECV") {
-      is_in_flight = connection.start_receive(size) == WSA_IO_PENDING;
+    if (act == "RECV" || act == "REPLY") {
+      const int error =
+          act == "RECV" ? connection.start_receive(size) : connection.start_send(size);
+      is_in_flight = error == WSA_IO_PENDING;
       return;
     }
     if (act == "SEND") {
