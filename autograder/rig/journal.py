@@ -22,6 +22,7 @@ class Order(IntEnum):
     HOLDING = 5
     OVERTAKE = 6
     SUCCEED_AT_ONCE = 7
+    STALL_PAST_CANCEL = 8
 
 
 class _Shared(ctypes.Structure):

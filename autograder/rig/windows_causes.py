@@ -113,6 +113,12 @@ def of_an_end(entries: Sequence[Entry], said: str) -> Cause | None:
             "The server ends when Windows has no socket for it. It must go on serving the clients "
             "that it has, and accept again when one has left.",
         )
+    if last and last.is_a_failure and "CreateIoCompletionPort(-1)" in last.text:
+        return finding(
+            "attaches_no_socket",
+            "The Socket that was attached is empty. Either the accept had failed, or this is an "
+            "old session that has closed its socket: a socket's number is not a safe key.",
+        )
     if last and last.is_a_failure and "CreateIoCompletionPort" in last.text:
         return finding(
             "cannot_be_attached",

@@ -511,6 +511,30 @@ def failure_at_once(rig: Rig) -> None:
     rig.expect_service()
 
 
+@scenario("behaviour")
+def late_packet(rig: Rig) -> None:
+    """Serves new clients while a session that has failed is waiting for its last packet."""
+    journal = _start(rig)
+    other = rig.first_client()
+    old = _stall_a_send(rig, journal, Order.STALL_PAST_CANCEL)
+    journal.give("receive", Order.FAIL_LATER)
+    old.push(64)
+    rig.server.comes_to(lambda: journal.waiting("receive") is Order.NONE)
+    rig.server.settle()
+    journal.give("receive", Order.NONE)
+    rig.step(
+        "connected while another client's session had failed, and was still waiting for the "
+        "packet of its cancelled send.",
+        Cause("key_reused", "A closed socket's number is reused at once, so it is not a safe key."),
+        fatal=True,
+    )
+    clients = [rig.served_client() for _ in range(journal.read().accepts_in_flight + 4)]
+    rig.did += " Then that packet came, and it sent again."
+    _release(journal, other)
+    for client in clients:
+        client.echo()
+
+
 @scenario("scaling")
 def no_leak(rig: Rig) -> None:
     """After 150 clients have come and gone, in any way, the server has no more sockets open than

@@ -213,6 +213,12 @@ void test_acceptor(Socket listener) {
   const Socket client = connect_to(address);
   acceptor.on_completion(port.wait());  // This starts the accept that fails.
   expect(!acceptor.on_completion(port.wait()), "It returned a socket.");
+
+  step("connected a client, and made its SO_UPDATE_ACCEPT_CONTEXT fail.", "failed_accept_returned",
+       "If setsockopt() fails, the client has left. Close that socket, and return an empty one.");
+  wine::shared->option = wine::kFailAtOnce;
+  const Socket last = connect_to(address);
+  expect(!acceptor.on_completion(port.wait()), "It returned a socket.");
   finish("passed");
 }
 

@@ -20,6 +20,7 @@ enum Order : LONG {  // NOLINT(performance-enum-size): it is exchanged as a LONG
   kHolding,           // A file's open has taken kStall, and waits for kNone.
   kOvertake,          // A send is made, but its packet is taken after that of the next receive.
   kSucceedAtOnce,     // An accept says so, as it may on Windows. Wine's never does.
+  kStallPastCancel,   // A send stays in flight until it is released, even if it is cancelled.
 };
 
 // A page that the grader maps too.

@@ -247,14 +247,20 @@ void release_sends() {
 }
 
 bool cancel_stalled(SOCKET socket, OVERLAPPED* overlapped) {
-  return std::erase_if(ledger->stalled, [&](Operation* each) {
-           if (each->socket != socket ||
-               (overlapped != nullptr && overlapped != each->overlapped)) {
-             return false;
-           }
-           complete(*each, each->stall == kStallThenSucceed ? 0 : kCancelled);
-           return true;
-         }) > 0;
+  bool found = false;
+  std::erase_if(ledger->stalled, [&](Operation* each) {
+    if (each->on.serial != serial_of(socket) ||
+        (overlapped != nullptr && overlapped != each->overlapped)) {
+      return false;
+    }
+    found = true;
+    if (each->stall == kStallPastCancel) {
+      return false;
+    }
+    complete(*each, each->stall == kStallThenSucceed ? 0 : kCancelled);
+    return true;
+  });
+  return found;
 }
 
 bool may_free(void* block, std::size_t size) {

@@ -54,7 +54,8 @@ DWORD fly(Operation wanted, Order order, auto start) {
   wanted.injected = order != kNone;
   socket.is_full |= wanted.injected;
   wanted.on = socket;
-  wanted.stall = order == kStall || order == kStallThenSucceed ? order : kNone;
+  wanted.stall =
+      order == kStall || order == kStallThenSucceed || order == kStallPastCancel ? order : kNone;
   Operation& operation = begin_flight(std::move(wanted));
   DWORD error = WSA_IO_PENDING;
   if (order == kNone) {

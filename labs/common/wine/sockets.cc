@@ -107,6 +107,7 @@ int WINAPI hook_close(SOCKET socket) {
   note("close", serial_of(socket), 0, "closesocket(%lld)", static_cast<long long>(socket));
   cancel_stalled(socket, nullptr);
   open_sockets().erase(socket);
+  ::WSASetLastError(0);  // Any call may lose an earlier call's error, so this one always does.
   return real<hook_close>(socket);
 }
 
