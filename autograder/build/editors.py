@@ -100,5 +100,11 @@ def _toolchain() -> list[str]:
 
 
 def _mingw() -> list[str]:
+    """clangd does not know where conda-forge puts these headers."""
     top = mingw_folder()
-    return [f"{top}/bin/{cross.COMPILER}", f"--sysroot={top}/{cross.TARGET}/sysroot"]
+    libraries = top.glob(f"lib/gcc/{cross.TARGET}/*/include/c++")
+    return [
+        f"{top}/bin/{cross.COMPILER}",
+        *(f"-isystem{folder}" for each in libraries for folder in (each, each / cross.TARGET)),
+        f"-idirafter{top}/{cross.TARGET}/sysroot/usr/include",
+    ]

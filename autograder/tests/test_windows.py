@@ -23,6 +23,7 @@ from autograder.tests.classroom.making import (
     written,
 )
 from autograder.tests.workspace import is_alive, needing, solved, wait_for
+from reference.node_order.node import find_node
 
 SESSION = "labs/16_iocp/session.cc"
 NO_WINE = {"env": os.environ | {"LAB_WINE": ""}}
@@ -151,3 +152,13 @@ def test_a_check_that_is_interrupted_leaves_no_process(workspace):
         finally:
             os.killpg(lab.pid, signal.SIGINT)
     assert not any(map(is_alive, seen))
+
+
+@pytest.mark.rotated
+def test_clangd_finds_the_headers_of_windows(workspace):
+    needing(find_lab("16"))
+    assert workspace.lab().returncode == 0
+    clangd = find_node().with_name("clangd")
+    command = [clangd, "--check=reference/16_iocp/server.cc", "--check-locations=false"]
+    done = subprocess.run(command, cwd=workspace.root, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr

@@ -592,8 +592,14 @@ def accept_errors(rig: Rig) -> None:
         journal.give("accept", how, times=_RUN)
         rig.served_client().close()
         _expect_accepting(rig, journal)
+    _expect_no_spare_sockets(rig, journal)
     for _ in range(4):
-        rig.step("connected. The check made SO_UPDATE_ACCEPT_CONTEXT fail, as if it had left.")
+        rig.step(
+            "connected. The check made SO_UPDATE_ACCEPT_CONTEXT fail, as if it had left.",
+            Cause(
+                "failed_option", "If setsockopt() fails, close that socket, and go on accepting."
+            ),
+        )
         rig.server.expect_open_sockets(1)
         journal.give("option", Order.FAIL_AT_ONCE)
         client = rig.connect()
@@ -602,7 +608,6 @@ def accept_errors(rig: Rig) -> None:
         client.reset()
     rig.expect_service()
     rig.server.expect_open_sockets(1)
-    _expect_no_spare_sockets(rig, journal)
 
 
 def _queued(rig: Rig) -> Client:

@@ -36,8 +36,11 @@ class Server {
     for (;;) {
       const Completion done = port_.wait();
       if (done.key == kAcceptorKey) {
-        if (Socket client = acceptor_.on_completion(done)) {
-          pool_ ? look_up(std::move(client)) : admit(std::move(client));
+        Socket client = acceptor_.on_completion(done);
+        if (client && pool_) {
+          look_up(std::move(client));
+        } else if (client) {
+          admit(std::move(client));
         }
       } else if (pool_ && done.key == kPoolKey) {
         pool_->on_completion(done);

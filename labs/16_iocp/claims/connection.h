@@ -4,12 +4,20 @@
 
 #include <array>
 #include <cstdio>
+#include <cstdlib>
 #include <string_view>
 
 #include "labs/common/windows/api.h"
 #include "labs/common/windows/handles.h"
 
 namespace claim {
+
+inline void require(bool holds) {
+  if (!holds) {
+    std::fputs("This machine cannot connect over loopback.\n", stderr);
+    std::exit(1);
+  }
+}
 
 inline const char* ending(int error) {
   if (error == 0) {
@@ -28,11 +36,11 @@ struct Connection {
     address.sin_addr.s_addr = ::htonl(INADDR_LOOPBACK);
     auto* const generic = reinterpret_cast<sockaddr*>(&address);
     int size = sizeof address;
-    ::bind(listener.get(), generic, size);
+    require(::bind(listener.get(), generic, size) == 0);
     ::listen(listener.get(), 1);
     ::getsockname(listener.get(), generic, &size);
     client = course::Socket(::socket(AF_INET, SOCK_STREAM, 0));
-    ::connect(client.get(), generic, size);
+    require(::connect(client.get(), generic, size) == 0);
     server = course::Socket(::accept(listener.get(), nullptr, nullptr));
     port = course::Handle(::CreateIoCompletionPort(course::as_handle(server.get()), nullptr, 1, 0));
   }

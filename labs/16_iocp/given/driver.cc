@@ -210,14 +210,14 @@ void test_acceptor(Socket listener) {
   step("made an accept fail, and gave its packet to on_completion().", "failed_accept_returned",
        "If the packet has an error, that socket has no client. Close it, and return an empty one.");
   wine::shared->accept = wine::kFailLater;
-  const Socket client = connect_to(address);
+  [[maybe_unused]] const Socket client = connect_to(address);
   acceptor.on_completion(port.wait());  // This starts the accept that fails.
   expect(!acceptor.on_completion(port.wait()), "It returned a socket.");
 
   step("connected a client, and made its SO_UPDATE_ACCEPT_CONTEXT fail.", "failed_accept_returned",
        "If setsockopt() fails, the client has left. Close that socket, and return an empty one.");
   wine::shared->option = wine::kFailAtOnce;
-  const Socket last = connect_to(address);
+  [[maybe_unused]] const Socket last = connect_to(address);
   expect(!acceptor.on_completion(port.wait()), "It returned a socket.");
   finish("passed");
 }

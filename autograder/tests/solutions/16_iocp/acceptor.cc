@@ -9,8 +9,9 @@ namespace course {
 Acceptor::Acceptor(Socket listener, Port& port, ULONG_PTR key) : listener_(std::move(listener)) {
   GUID id = WSAID_ACCEPTEX;
   DWORD count = 0;
-  if (::WSAIoctl(listener_.get(), SIO_GET_EXTENSION_FUNCTION_POINTER, &id, sizeof id, &accept_ex_,
-                 sizeof accept_ex_, &count, nullptr, nullptr) != 0) {
+  if (::WSAIoctl(listener_.get(), SIO_GET_EXTENSION_FUNCTION_POINTER, &id, sizeof id,
+                 static_cast<void*>(&accept_ex_), sizeof accept_ex_, &count, nullptr,
+                 nullptr) != 0) {
     throw_error("WSAIoctl", ::WSAGetLastError());
   }
   port.attach(listener_.get(), key);

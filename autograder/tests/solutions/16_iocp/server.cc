@@ -35,10 +35,13 @@ class Server {
     for (;;) {
       const Completion done = port_.wait();
       if (done.key == kAcceptorKey) {
-        if (Socket client = acceptor_.on_completion(done)) {
-          pool_ ? look_up(std::move(client)) : admit(std::move(client));
+        Socket client = acceptor_.on_completion(done);
+        if (client && pool_) {
+          look_up(std::move(client));
+        } else if (client) {
+          admit(std::move(client));
         }
-      } else if (done.key == kPoolKey) {
+      } else if (pool_ && done.key == kPoolKey) {
         pool_->on_completion(done);
       } else {
         sessions_.at(done.key)->on_completion(done);
@@ -70,6 +73,7 @@ class Server {
     std::packaged_task<bool()> ask(
         [this, socket = client.get()] { return is_guest(guests_, address_of(socket)); });
     auto answer = ask.get_future();
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): run() has looked
     pool_->submit(std::move(ask),
                   [this, answer = std::move(answer), client = std::move(client)]() mutable {
                     if (answer.get()) {

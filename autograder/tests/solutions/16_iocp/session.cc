@@ -48,7 +48,8 @@ void Session::forget_sent(std::size_t bytes) {
     chunks_.pop_front();
   }
   if (bytes > 0) {
-    chunks_.front().erase(chunks_.front().begin(), chunks_.front().begin() + bytes);
+    chunks_.front().erase(chunks_.front().begin(),
+                          chunks_.front().begin() + static_cast<std::ptrdiff_t>(bytes));
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <optional>
 #include <utility>
@@ -38,7 +39,7 @@ class Session {
   [[nodiscard]] bool finished() const;
 
  private:
-  enum class Started { kInFlight, kDone, kFailed };
+  enum class Started : std::uint8_t { kInFlight, kDone, kFailed };
 
   static Started outcome(int result);
   void advance();
