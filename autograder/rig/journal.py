@@ -8,7 +8,9 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
-type Target = Literal["accept", "receive", "send", "open", "option", "port", "result", "release"]
+type Target = Literal[
+    "accept", "receive", "send", "open", "option", "port", "result", "release", "socket", "peer"
+]
 
 
 class Order(IntEnum):

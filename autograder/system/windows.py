@@ -125,6 +125,7 @@ def run(
                         os.kill(pid, signal.SIGKILL)
                         os.waitpid(pid, 0)
             prefix.remove_socket()
+            kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 0)  # or it would adopt Bazel's server next
         output.seek(0)
         errors.seek(0)
         return subprocess.CompletedProcess(arguments, status, output.read(), errors.read())

@@ -29,6 +29,7 @@ def test_everything_that_can_fail_has_hints_and_no_hint_is_for_nothing(lab):
 
 def test_hints_on_causes_name_causes_and_checks_that_exist():
     sources = [*ROOT.glob("autograder/[cr]*/*.py"), *ROOT.glob("labs/*/tests/*")]
+    sources += ROOT.glob("labs/*/checks.py")
     code = "".join(path.read_text() for path in sources)
     known = {topic for lab in all_labs() for topic in topics(lab)}
     for path in ROOT.glob("labs/*/hints.toml"):

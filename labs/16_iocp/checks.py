@@ -671,6 +671,18 @@ def out_of_sockets(rig: Rig) -> None:
     journal.give("receive", Order.FAIL_AT_ONCE)
     clients.pop().close()
     waiting.collect()
+    rig.step(
+        "connected when the server had no socket for it. Another client left, but Windows still "
+        "refused. Then one more left."
+    )
+    waiting, mark = _queued(rig), journal.mark()
+    journal.give("socket", Order.FAIL_AT_ONCE, times=_RUN)
+    clients.pop().close()
+    rig.server.comes_to(lambda: bool(journal.since(mark, "no_socket")))
+    rig.server.settle()
+    journal.give("socket", Order.NONE)
+    clients.pop().close()
+    waiting.collect()
     for client in clients:
         client.reset()
     rig.expect_service()
@@ -750,6 +762,21 @@ def _two_results_at_once(rig: Rig, journal: Journal, other: Client) -> None:
     guest.collect()
 
 
+def _list_changes(rig: Rig) -> None:
+    """Each client gets the descriptor that the last one had, and so its address."""
+    remembered = Cause("answer_remembered", "The file can change. Call is_guest() for each client.")
+    rig.served_client().close()
+    rig.step("connected from an address that had just been taken off the list.", remembered)
+    (rig.server.process.folder / "guests.txt").write_text("")
+    client = rig.connect()
+    client.push(64)
+    _expect_turned_away(rig, client)
+    client.close()
+    rig.step("connected from an address that had just been put back on the list.", remembered)
+    _allow(rig)
+    rig.served_client().close()
+
+
 @scenario("behaviour")
 def guest_list(rig: Rig) -> None:
     """With `--guests`, serves a client that is on the list, and closes one that is not. While one
@@ -796,13 +823,14 @@ def guest_list(rig: Rig) -> None:
         )
 
     _two_results_at_once(rig, journal, other)
+    _list_changes(rig)
 
     stranger = _held_up(rig, journal)
     rig.step(
         "was one of many guests that came while a stranger's look-up was waiting for the disk.",
         Cause("look_up_not_begun", "One slow job holds up others. See the check `pool` first."),
     )
-    _fill(rig, journal)
+    guests = _fill(rig, journal)
     waiting = _queued(rig)
     rig.step("connected from an address that is not on the list.", _STRANGER)
     _allow(rig, but=[stranger])
@@ -812,4 +840,15 @@ def guest_list(rig: Rig) -> None:
     _await(rig, waiting, lambda: bool(_socket_of(journal, waiting)), "It was never accepted.")
     if _address_of(waiting) != _address_of(stranger):
         waiting.collect()
+    _allow(rig)
+    guests += _fill(rig, journal)
+    rig.step(
+        "was the second of two that the server had no socket for. Then another client left. The "
+        "check made address_of() give nothing for the first, as if it had gone."
+    )
+    rig.connect()
+    waiting = _queued(rig)
+    journal.give("peer", Order.FAIL_AT_ONCE)
+    guests.pop().close()
+    waiting.collect()
     other.echo()

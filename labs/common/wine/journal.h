@@ -30,6 +30,8 @@ struct Shared {
   volatile LONG port;     // for any call on a port
   volatile LONG result;   // While it is kStall, what a thread posts after an open is kept back.
   volatile LONG release;  // At the next wait, stalled sends succeed, and kept packets are posted.
+  volatile LONG socket;   // for the making of one
+  volatile LONG peer;     // for getpeername
   volatile LONG repeats;  // The next order is carried out this many more times.
   volatile LONG64 heap_bytes;
 };

@@ -40,7 +40,8 @@ DWORD next_error_at_once(Kind kind) {
 }
 
 LONG next_status_in_a_packet(Kind kind) {
-  constexpr std::array kStatuses{kReset, kAborted, kTimedOut, kUnreachable, kNoResources};
+  constexpr std::array kStatuses{kReset,       kAborted,     kTimedOut,
+                                 kUnreachable, kNoResources, kCancelled};
   static std::array<std::size_t, 3> turns{};
   return kStatuses[turns[std::to_underlying(kind)]++ % kStatuses.size()];
 }

@@ -13,7 +13,7 @@ namespace {
 // check sets is kept here, and not by Linux.
 SOCKET make_socket(const char* call, auto make) {
   const Lock lock;
-  if (open_sockets().size() >= settings.sockets) {
+  if (open_sockets().size() >= settings.sockets || take(shared->socket) != kNone) {
     const int error = sockets_made() % 2 == 0 ? WSAENOBUFS : WSAEMFILE;
     note("no_socket", 0, error, "%s → %s", call, error_text(error).data());
     ::WSASetLastError(error);
@@ -93,6 +93,12 @@ int WINAPI hook_peer_name(SOCKET socket, sockaddr* address, int* size) {
   const Lock lock;
   if (const OpenSocket* found = find_socket(socket); found != nullptr && found->lacks_context) {
     note("no_context", found->serial, WSAENOTCONN, "getpeername(%llu) → WSAENOTCONN", socket);
+    ::WSASetLastError(WSAENOTCONN);
+    return SOCKET_ERROR;
+  }
+  if (take(shared->peer) != kNone) {
+    note("no_peer", serial_of(socket), WSAENOTCONN, "getpeername(%llu) → WSAENOTCONN (injected)",
+         socket);
     ::WSASetLastError(WSAENOTCONN);
     return SOCKET_ERROR;
   }
