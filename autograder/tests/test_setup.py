@@ -22,7 +22,7 @@ mkdir -p "$2"
 [[ -e $HOME/interrupt ]] && kill -KILL 0
 for line in {{1..300}}; do echo "package $line"; done
 [[ -e $HOME/fail ]] && echo "no network" && exit 1
-mkdir "$2/bin"
+mkdir "$2/bin" "$2/libexec"
 ln -s "{environment}/bin/python" "$2/bin"
 printf '#!/bin/bash\\necho "$@"' >"$2/bin/bazel-real"
 chmod +x "$2/bin/bazel-real"

@@ -100,9 +100,11 @@ struct Pair {
 
 void test_port(Socket listener) {
   step("made a Port, posted three packets, and waited for each.", "posted_packet",
-       "post() or wait() mixes up the key and the OVERLAPPED, or keeps only a part of the key.");
+       "post() or wait() mixes up the key and the OVERLAPPED, or keeps only a part of the key. "
+       "Or wait() looks for an error behind a posted pointer, which may point to anything.");
   Port port;
   std::array<OVERLAPPED, 2> marks{};
+  marks[1].Internal = 0xC0000120;  // What a posted pointer points to is not a status.
   const std::array<OVERLAPPED*, 3> posted{&marks[0], nullptr, &marks[1]};
   for (std::size_t i = 0; i < posted.size(); ++i) {
     port.post(kKey + i, posted[i]);
