@@ -27,6 +27,8 @@ FAULTS = {
     "local_in_flight": f"{_IN_FLIGHT} A local variable is gone by then. Make it a member.",
     "no_room_for_addresses": "AcceptEx always writes both addresses. Each needs "
     "sizeof(sockaddr_in) + 16 bytes.",
+    "attached_late": "Attach the listener before the first AcceptEx. If a client comes in between, "
+    "that accept has no packet, and the server never accepts again.",
     "closed_twice": "A Socket closes its socket when it is destroyed. To close it earlier, call "
     "its close(), and not closesocket(). By the second time, the number may be another client's.",
     "bad_free": "An object is destroyed twice. Which pointer owns it?",
@@ -198,7 +200,8 @@ def _of_no_socket(entries: Sequence[Entry]) -> Cause:
     return finding(
         "accept_not_resumed",
         "No accept has been in flight since Windows refused a socket. Call the acceptor's resume() "
-        "whenever a client's socket has been closed.",
+        "whenever a client's socket has been closed. It must try again each time, even if its last "
+        "try was refused.",
     )
 
 
@@ -235,6 +238,12 @@ def _of_a_session(journal: Journal, socket: int, history: Sequence[Entry]) -> Ca
         return _of_a_closed_session(history, serves_nobody=serves_nobody)
     if "attach" not in events:  # It has no session yet, as while it is being looked up.
         return None
+    if any("WSAEWOULDBLOCK" in each.text for each in failures):
+        return finding(
+            "would_block_taken_for_pending",
+            "From an overlapped call, WSAEWOULDBLOCK is a failure like any other: the operation "
+            "never began, and has no packet. Only WSA_IO_PENDING means that it has begun.",
+        )
     if failures and flying:
         since = events[history.index(failures[0]) :]
         if f"start_{flying[0]}" in since:

@@ -391,7 +391,7 @@ def _expect_closed(rig: Rig, journal: Journal, client: Client) -> None:
 
 def _fail_a_receive_beside_a_send(rig: Rig, journal: Journal, how: Order, send: Order) -> None:
     client = _stall_a_send(rig, journal, send)
-    late = " The cancel of that send came too late, so it succeeded."
+    late = " If that send was cancelled, that came too late, and it succeeded."
     rig.step(
         f"sent more while a send to it was in flight. The check made the next receive fail "
         f"{_WHEN[how]}.{late * (send is Order.STALL_THEN_SUCCEED)}"
@@ -412,8 +412,8 @@ def _fail_a_send_beside_a_receive(rig: Rig, journal: Journal, how: Order) -> Non
 def _fail_a_send_beside_a_late_receive(rig: Rig, journal: Journal) -> None:
     client = _idle_client(rig, journal)
     rig.step(
-        "sent 64 bytes. The check made the send fail in its packet. The cancel of the next receive "
-        "came too late, so it succeeded."
+        "sent 64 bytes. The check made the send fail in its packet. If the next receive was "
+        "cancelled, that came too late, and it succeeded."
     )
     journal.give("receive", Order.STALL_THEN_SUCCEED)
     journal.give("send", Order.FAIL_LATER)
@@ -669,6 +669,15 @@ def out_of_sockets(rig: Rig) -> None:
     rig.connect()
     waiting = _queued(rig)
     journal.give("receive", Order.FAIL_AT_ONCE)
+    clients.pop().close()
+    waiting.collect()
+    rig.step(
+        "was the second of two that the server had no socket for. Then another client left. The "
+        "check made the first one's SO_UPDATE_ACCEPT_CONTEXT fail."
+    )
+    rig.connect().close()
+    waiting = _queued(rig)
+    journal.give("option", Order.FAIL_AT_ONCE)
     clients.pop().close()
     waiting.collect()
     rig.step(

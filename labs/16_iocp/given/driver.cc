@@ -221,7 +221,15 @@ void test_acceptor(Socket listener) {
   wine::shared->option = wine::kFailAtOnce;
   [[maybe_unused]] const Socket last = connect_to(address);
   expect(!acceptor.on_completion(port.wait()), "It returned a socket.");
-  finish("passed");
+
+  step("made an Acceptor of a socket that does not listen.", "every_error_is_retried",
+       "Only WSAECONNRESET is worth another try. If AcceptEx fails in any other way, throw.");
+  try {
+    const Acceptor wrong(Socket(::socket(AF_INET, SOCK_STREAM, IPPROTO_TCP)), port, kKey);
+    finish("failed\tIt returned, and did not throw.");
+  } catch (...) {
+    finish("passed");
+  }
 }
 
 void test_pool() {

@@ -18,6 +18,7 @@ struct OpenSocket {
   HANDLE port = nullptr;
   ULONG_PTR key = 0;
   bool listens = false;
+  bool accepts_unattached = false;
   bool skips_port = false;     // FILE_SKIP_COMPLETION_PORT_ON_SUCCESS
   bool is_full = false;        // It has had an order to fail or stall, so its later sends stall.
   bool lacks_context = false;  // AcceptEx has filled it, with no SO_UPDATE_ACCEPT_CONTEXT since.

@@ -32,8 +32,8 @@ bool goes_to_a_port(SOCKET socket, const OVERLAPPED* overlapped) {
 
 // Each kind of operation gets the errors that Microsoft lists for it, in turn.
 DWORD next_error_at_once(Kind kind) {
-  constexpr std::array<DWORD, 5> kErrors{WSAECONNRESET, WSAECONNABORTED, WSAENETRESET, WSAENOBUFS,
-                                         WSAENETDOWN};
+  constexpr std::array<DWORD, 6> kErrors{WSAECONNRESET, WSAECONNABORTED, WSAENETRESET,
+                                         WSAENOBUFS,    WSAENETDOWN,     WSAEWOULDBLOCK};
   static std::array<std::size_t, 3> turns{};
   const std::size_t turn = turns[std::to_underlying(kind)]++;
   return kind == Kind::kAccept ? WSAECONNRESET : kErrors[turn % kErrors.size()];
@@ -220,10 +220,20 @@ BOOL WINAPI hook_accept_ex(SOCKET listener, SOCKET newcomer, void* buffer, DWORD
                                 overlapped);
   };
   if (!goes_to_a_port(listener, overlapped)) {
+    {
+      const Lock lock;
+      if (OpenSocket* found = find_socket(listener)) {
+        found->accepts_unattached = true;
+      }
+    }
     return directly("direct_accept", "AcceptEx", listener, true,
                     [&] { return call() ? 0 : SOCKET_ERROR; }) == 0;
   }
   const Lock lock;
+  if (!find_socket(listener)->listens) {  // Wine would leave the accept in flight.
+    note("refused", 0, WSAEINVAL, "AcceptEx(%llu) → WSAEINVAL", listener);
+    return as_result(WSAEINVAL) == 0;
+  }
   constexpr DWORD kLeast = sizeof(sockaddr_in) + 16;
   if (buffer == nullptr || local < kLeast || remote < kLeast) {  // Wine takes less than Windows.
     fault("no_room_for_addresses", "It gave AcceptEx no buffer, or under 32 bytes for an address.");

@@ -45,6 +45,9 @@ HANDLE WINAPI hook_create(HANDLE file, HANDLE existing, ULONG_PTR key, DWORD thr
     note("refused", serial_of(socket), ::GetLastError(), "CreateIoCompletionPort(%lld) → %s",
          number_of(file), error_text(::GetLastError()).data());
   } else if (OpenSocket* found = find_socket(socket)) {
+    if (found->accepts_unattached) {  // Whether its packet is lost would be a race.
+      fault("attached_late", "It attached socket " + std::to_string(socket) + " after AcceptEx.");
+    }
     found->port = port;
     found->key = key;
     note("attach", found->serial, number_of(port), "CreateIoCompletionPort(%llu) → attached",
