@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from autograder.bench import at_rest, echoes, gateway, peers, report, services
+from autograder.bench import at_rest, coroutines, echoes, gateway, peers, report, services
 from autograder.bench.findings import Experiment, Findings
 from autograder.bench.running import Run
 from autograder.build.bazel import Source
@@ -26,6 +26,7 @@ EXPERIMENTS = (
     services.STAMPEDE,
     peers.PEERS,
     gateway.GATEWAY,
+    coroutines.COROUTINES,
 )
 _MAX_SECONDS = 3600
 _FEWEST_DESCRIPTORS = 1024

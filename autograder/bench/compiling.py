@@ -33,6 +33,11 @@ def peer(name: str, library: str, environment: Path) -> Path:
     return _on_common(f"{NATIVE}/peers/{name}.cc", [f"-idirafter{environment}/include"], linking)
 
 
+def on_boost(name: str) -> Path:
+    """The environment has Boost's headers, and the program needs none of its libraries."""
+    return _on_common(f"{NATIVE}/peers/{name}.cc")
+
+
 def on_liburing(name: str) -> Path:
     return _on_common(f"{NATIVE}/peers/{name}.cc", linking=["-luring"])
 

@@ -29,7 +29,7 @@ class Experiment:
     measures: tuple[Measure, ...]
     perform: Callable[[Any], None]  # It is given the running.Run that collects these findings.
     compared: str = ""  # a server to set against the best of the others
-    baseline: str = ""  # one of those others, to set it against whether or not that is the best
+    baselines: tuple[str, ...] = ()  # others to set it against, whether or not they are the best
 
 
 @dataclass(frozen=True)
@@ -84,9 +84,9 @@ class Findings:
                 ratios[case] = self._ratio(measure, case, best)
         return ratios
 
-    def against_the_baseline(self, measure: Measure) -> dict[Case, Spread]:
+    def against(self, baseline: str, measure: Measure) -> dict[Case, Spread]:
         """The ratio of the compared server to the baseline, round by round."""
-        spreads, baseline = self.spreads(measure), self.experiment.baseline
+        spreads = self.spreads(measure)
         return {
             case: self._ratio(measure, case, baseline)
             for case in spreads.get(self.experiment.compared, {})

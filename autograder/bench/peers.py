@@ -180,5 +180,5 @@ PEERS = Experiment(
     (CPU, STREAMS, WATCHERS, MEMORY, *_TIMERS, ONE_JOB, MANY_JOBS),
     _peers,
     compared=_OURS,
-    baseline="libuv",
+    baselines=("libuv",),
 )

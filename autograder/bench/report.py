@@ -59,8 +59,9 @@ def _cell(spread: Spread | None) -> str:
 
 def _by_case(findings: Findings, measure: Measure) -> list[str]:
     cases, spreads = findings.cases(measure), findings.spreads(measure)
-    if ratios := findings.against_the_baseline(measure):
-        spreads[f"÷ {findings.experiment.baseline}"] = ratios
+    for baseline in findings.experiment.baselines:
+        if ratios := findings.against(baseline, measure):
+            spreads[f"÷ {baseline}"] = ratios
     if ratios := findings.against_the_best(measure):
         spreads["÷ the best"] = ratios
     rows = [[name, *(_cell(row.get(case)) for case in cases)] for name, row in spreads.items()]
@@ -108,9 +109,10 @@ def as_data(findings: Findings, source: str, *, quick: bool) -> dict[str, object
             for case, ratio in findings.against_the_best(measure).items()
         ],
         "baseline_ratios": [
-            {"measure": measure.id, "case": case, "baseline": experiment.baseline, **_spread(ratio)}
+            {"measure": measure.id, "case": case, "baseline": baseline, **_spread(ratio)}
             for measure in findings.measures()
-            for case, ratio in findings.against_the_baseline(measure).items()
+            for baseline in experiment.baselines
+            for case, ratio in findings.against(baseline, measure).items()
         ],
         "notes": findings.notes,
         "broken": sorted(findings.broken),

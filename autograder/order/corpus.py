@@ -1,8 +1,10 @@
 """The graded scenarios, each with the trace that Node printed for it."""
 
 import tomllib
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from typing import Any, Self
 
 from autograder.order.script import Script, parse
 from autograder.paths import ROOT
@@ -19,6 +21,12 @@ class Recorded:
     trace: tuple[str, ...]
     races_on_a_real_clock: bool = False  # plain Node may print another order
 
+    @classmethod
+    def from_table(cls, name: str, table: dict[str, Any], read: Callable[[str], Script]) -> Self:
+        script, trace = read(table["script"]), tuple(table["trace"].split())
+        races = table.get("races_on_a_real_clock", False)
+        return cls(name, table.get("about", ""), script, trace, races)
+
 
 def smallest_first(scenario: Recorded) -> tuple[int, str]:
     return scenario.script.size, scenario.name
@@ -27,16 +35,7 @@ def smallest_first(scenario: Recorded) -> tuple[int, str]:
 @cache
 def _load() -> tuple[Recorded, ...]:
     tables = tomllib.loads(GRADED.read_text(encoding="utf-8-sig"))["scenario"]
-    return tuple(
-        Recorded(
-            name,
-            table.get("about", ""),
-            parse(table["script"]),
-            tuple(table["trace"].split()),
-            table.get("races_on_a_real_clock", False),
-        )
-        for name, table in tables.items()
-    )
+    return tuple(Recorded.from_table(name, table, parse) for name, table in tables.items())
 
 
 def recorded() -> list[Recorded]:

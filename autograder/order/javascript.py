@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from autograder.order.script import Op, Script
+from autograder.order.script import TIMERS, Op, Script
 
 _COLUMNS = 76
 _STRETCH = 40  # real ms to one ms of the scenario
@@ -25,7 +25,7 @@ _CANCELS = {
     "io": "{}?.destroy()",
 }
 
-_LOG = """\
+LOG = """\
 // Save this as order.cjs, and run: node order.cjs
 const seen = [];
 const log = (id) => seen.push(id);
@@ -118,8 +118,9 @@ def _lines(op: Op, targets: _Targets, indent: str = "") -> Iterator[str]:
         yield indent + "}" + end
 
 
-def _real_clock(script: Script) -> str:
-    timers, busy = script.op_names & {"timeout", "interval"}, "busy" in script.op_names
+def real_clock(script: Script) -> str:
+    """Code that defines `ms(n)` and `busy(n)`, if the script needs them."""
+    timers, busy = script.op_names & TIMERS, "busy" in script.op_names
     # Long delays are stretched less: nobody would wait, and Node has a limit.
     longest = max((op.ms for op in script.walk()), default=0)
     stretch = max(1, min(_STRETCH, _LONGEST_STRETCHED_MS // max(longest, 1)))
@@ -131,7 +132,7 @@ def on_clock(script: Script, clock: str) -> str:
     """The program, given code that defines `ms(n)`, a timer's delay, and `busy(n)`."""
     targets, pipes = _targets(script), _most_pipes(script.ops)
     helpers = [
-        (_LOG, True),
+        (LOG, True),
         (clock, clock),
         (_REPEAT, "interval" in script.op_names),
         (_PIPES.format(pipes), pipes),
@@ -146,4 +147,4 @@ def on_clock(script: Script, clock: str) -> str:
 
 def as_javascript(script: Script) -> str:
     """A CommonJS program for plain `node` that prints the scenario's ids on one line."""
-    return on_clock(script, _real_clock(script))
+    return on_clock(script, real_clock(script))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from autograder.errors import Cause, Likely
 from autograder.model.results import Diagnosis
+from autograder.order import async_programs
 from autograder.order.corpus import Recorded
 from autograder.order.javascript import as_javascript
 from autograder.order.script import Script
@@ -33,7 +34,7 @@ def roomy_driver(program: Path) -> Driver:
 
 
 def play(
-    driver: Driver, scripts: Sequence[Script], poller: str, most_ids: int, seconds: float
+    driver: Driver, scripts: Sequence[Script | str], poller: str, most_ids: int, seconds: float
 ) -> list[Played]:
     """What each script gave, as far as one that ended the program."""
     run = driver.run([poller, most_ids], seconds, "".join(f"{each}\n" for each in scripts))
@@ -65,10 +66,33 @@ def expect_nodes_order(driver: Driver, scenarios: Sequence[Recorded], likely: Li
             hint = next(
                 (Cause(e.name, f"The loop breaks a rule. {e.about}") for e in broken), likely
             )
-            raise Diagnosed(_mismatch(story, smallest, played, hint))
+            code = as_javascript(smallest.script)
+            stepping = f"To step through it: ./lab trace 10 {smallest.name}"
+            raise Diagnosed(_mismatch(story, smallest, played, hint, code, stepping))
 
 
-def _mismatch(story: str, scenario: Recorded, played: Played, likely: Likely) -> Diagnosis:
+def expect_nodes_awaits(driver: Driver, programs: Sequence[Recorded], likely: Likely) -> None:
+    """The same for lab 15's async programs. They do no I/O, so one poller is enough."""
+    assert programs
+    most_ids = max(len(each.trace) for each in programs) + _SURPLUS_IDS
+    texts = [async_programs.text_of(each.script) for each in programs]
+    pairs = zip(programs, play(driver, texts, POLLERS[0], most_ids, _SECONDS), strict=False)
+    if wrong := [(each, got) for each, got in pairs if got.fault or got.trace != each.trace]:
+        # A directed program comes with its rule, so it teaches more than a smaller one would.
+        shown, played = min(wrong, key=lambda pair: not pair[0].about)
+        if shown.about and not played.fault:
+            likely = Cause(shown.name, f"Your code breaks a rule. {shown.about}")
+        story = (
+            f"played {len(programs)} async programs, with co_await in place of await. For the one "
+            "below, your order is not Node's."
+        )
+        code = async_programs.as_javascript(shown.script)
+        raise Diagnosed(_mismatch(story, shown, played, likely, code))
+
+
+def _mismatch(
+    story: str, scenario: Recorded, played: Played, likely: Likely, code: str, *advice: str
+) -> Diagnosis:
     diagnosis = (played.fault or Postmortem()).diagnosis(story, likely)
     lines = [f"Node's order: {' '.join(scenario.trace)}"]
     if played.trace or not played.fault:
@@ -78,8 +102,8 @@ def _mismatch(story: str, scenario: Recorded, played: Played, likely: Likely) ->
             wanted, got = ((*ids, "nothing more")[at] for ids in (scenario.trace, played.trace))
             ran = f"Node ran {wanted}, and you ran {got}"
             lines.append(f"First difference, in place {at + 1}: {ran}.")
-    lines.append(f"To step through it: ./lab trace 10 {scenario.name}")
-    exhibit = ["", *as_javascript(scenario.script).splitlines(), ""]
+    lines += advice
+    exhibit = ["", *code.splitlines(), ""]
     if scenario.races_on_a_real_clock:
         exhibit.insert(1, "// This has a tie in it, so on a real clock Node's order can vary.")
     return replace(diagnosis, server=lines + diagnosis.server, exhibit=tuple(exhibit))

@@ -14,6 +14,7 @@ MAX_ID = 100  # characters; with MAX_STEPS it bounds the trace
 MAX_MS = 2**31 - 1  # Node's limit for a delay
 MAX_STEPS = 1_000_000
 MAX_YEARS = 100  # so that the clock fits 64 bits of nanoseconds
+TIMERS = frozenset({"timeout", "interval", "sleep"})  # Only lab 15's programs have `sleep`.
 _YEAR_MS = 365 * 24 * 60 * 60 * 1000
 
 _ARGUMENTS = {

@@ -85,7 +85,7 @@ def test_table_has_medians_spreads_and_paired_ratios():
 
 
 def test_a_baseline_has_a_ratio_even_where_it_is_not_the_best():
-    findings = Findings(replace(MADE_UP, baseline="far"), servers=["ours", "near", "far"])
+    findings = Findings(replace(MADE_UP, baselines=("far",)), servers=["ours", "near", "far"])
     findings.samples = {
         (TIME, "ours", 10): [1],
         (TIME, "near", 10): [1],
@@ -109,7 +109,7 @@ def test_every_experiment_is_asked_for_by_a_handout():
 @pytest.mark.parametrize(
     ("arguments", "says"),
     [
-        (["10"], "They are: idle (1), busy (2)"),
+        (["99"], "They are: idle (1), busy (2)"),
         (["--seconds", "0"], "--seconds must be above 0"),
         (["--seconds", "nan"], "--seconds must be above 0"),
         (["--out", "lab/below"], "Not a directory"),

@@ -107,7 +107,7 @@ def test_facade_passes_the_unit_tests_of_the_template_that_it_stands_for(number,
 
 
 @pytest.mark.rotated
-@pytest.mark.parametrize("number", ["13", "14"])
+@pytest.mark.parametrize("number", ["13", "14", "15"])
 def test_labs_on_the_templates_score_100(workspace, tmp_path, number):
     with edition(workspace, tmp_path, number) as student, student.changed(solved(number)):
         graded = student.check(number, "--on-reference")

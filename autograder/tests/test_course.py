@@ -76,12 +76,13 @@ def test_every_test_file_ends_with_the_canary():
     assert last_lines == {'#include "labs/common/testing/canary.h"'}
 
 
-def test_lab_10_runs_lab_05s_checks_of_behaviour_and_scaling():
+@pytest.mark.parametrize("later", ["10", "15"])
+def test_a_server_on_the_loop_has_lab_05s_checks_of_behaviour_and_scaling(later):
     def scenarios(number):
         checks = find_lab(number).checks
         return {each for check in checks for each in check.scenarios if each.kind != "model"}
 
-    assert scenarios("05") and scenarios("05") <= scenarios("10")
+    assert scenarios("05") and scenarios("05") <= scenarios(later)
 
 
 @pytest.mark.parametrize(

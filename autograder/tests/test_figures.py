@@ -106,6 +106,17 @@ def test_a_new_run_is_stored_as_its_medians(tmp_path):
     }
 
 
+def test_one_experiment_can_be_measured_again_and_the_run_says_where():
+    stored = StoredRun("here", {"idle": {"cpu": {}}, "busy": {"cpu": {}}})
+    newer = {"busy": {"calls": {}}}
+    merged = stored.with_figures_of(StoredRun("here", newer))
+    assert merged.medians == {"idle": {"cpu": {}}, "busy": {"calls": {}}}
+    assert merged.elsewhere == {}
+    moved = stored.with_figures_of(StoredRun("there", newer))
+    assert (moved.machine, moved.elsewhere) == ("here", {"busy": "there"})
+    assert moved.with_figures_of(StoredRun("here", newer)) == merged
+
+
 def test_a_ratio_is_bold_only_if_it_misses_its_own_aim():
     rows = {
         "Ratio": {"arm": 2, "fire": 3, "geometric mean": 1.5},

@@ -95,7 +95,7 @@ def test_commands_are_ones_that_lab_takes(page):
         "`./lab bench nonesuch`",
         "```sh\n./lab run 05 --driver  # a comment\n```",
         "```sh\ntime ./lab grade 05 \\\n  in\n```",
-        "```sh\n./lab run 15 &\n```",
+        "```sh\n./lab run 50 &\n```",
     ],
 )
 def test_a_wrong_command_is_noticed(text):

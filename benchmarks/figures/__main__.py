@@ -25,8 +25,10 @@ from benchmarks.figures.stored import StoredRun
 _OPTIONS = {name: ["--seconds", "180"] for name in ("busy", "peers")}
 
 
-def _measure() -> StoredRun:
-    return StoredRun.from_bench([_perform(each.name) for each in EXPERIMENTS])
+def _measure(names: list[str]) -> StoredRun:
+    """With no names, all the experiments."""
+    run = StoredRun.from_bench([*map(_perform, names or [each.name for each in EXPERIMENTS])])
+    return StoredRun.load().with_figures_of(run) if names else run
 
 
 def _perform(name: str) -> dict[str, Any]:
@@ -59,12 +61,15 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="benchmarks/run figures", description=__doc__)
     parser.add_argument(
         "--measure",
-        action="store_true",
-        help="first run ./lab bench --reference, and store that run. Keep the machine quiet.",
+        nargs="*",
+        choices=[each.name for each in EXPERIMENTS],
+        metavar="EXPERIMENT",
+        help="first run ./lab bench --reference, and store that run: of these experiments, or of "
+        "all. Keep the machine quiet.",
     )
     options = parser.parse_args()
     try:
-        return _remake(_measure() if options.measure else StoredRun.load())
+        return _remake(StoredRun.load() if options.measure is None else _measure(options.measure))
     except (UsageError, Unavailable) as error:
         print(f"benchmarks: {error} No file was changed.", file=sys.stderr)
         return 2

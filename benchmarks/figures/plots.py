@@ -68,6 +68,7 @@ def plots_of(run: StoredRun) -> dict[str, Plot]:
     polls, rings = ("poll", "epoll LT"), ("epoll LT", "io_uring")
     files, caches = ("on the loop", "in the pool"), ("direct", "coalesced")
     gateways, beating = ("Node ws", "this gateway"), "with one every 55 s"
+    styles = ("thread", "Asio", "callbacks", "coroutines")
     slides: dict[str, Plot] = {
         "1-idle-cpu": overview,
         "01-memory": [Bars("Memory for one idle connection (KiB)", memory, ("process", "thread"))],
@@ -119,6 +120,10 @@ def plots_of(run: StoredRun) -> dict[str, Plot]:
         ],
         "13-broadcast": [
             Bars("CPU for one broadcast (ms)", run.broadcast_times(), ("bare: one submission",))
+        ],
+        "15-costs": [
+            bars(f"100, all busy:\n{_CPU}", "coroutines", "cpu", "100 busy", *styles),
+            bars("Memory for an idle\nconnection (bytes)", "coroutines", "memory", "", *styles),
         ],
     }
     return {"docs/idle.png": overview} | {f"slides/plots/{n}.png": p for n, p in slides.items()}

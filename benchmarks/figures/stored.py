@@ -1,7 +1,7 @@
 """The stored run: the medians that `./lab bench --reference` found, and on which machine."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,6 +20,7 @@ type Row = dict[str, float]  # by case, written as in a table: "1,000", or "100 
 class StoredRun:
     machine: str
     medians: dict[str, dict[str, dict[str, Row]]]  # by experiment, measure and server
+    elsewhere: dict[str, str] = field(default_factory=dict)  # experiments from another machine
 
     @classmethod
     def load(cls, path: Path = PATH) -> Self:
@@ -42,6 +43,12 @@ class StoredRun:
                 row = servers.setdefault(each.get("server", RATIO), {})
                 row[label(each["case"])] = json.loads(number(each["median"]).replace(",", ""))
         return run
+
+    def with_figures_of(self, newer: Self) -> Self:
+        """The experiments of `newer` replace those of this run, and the others stay."""
+        machines = self.elsewhere | dict.fromkeys(newer.medians, newer.machine)
+        elsewhere = {name: each for name, each in machines.items() if each != self.machine}
+        return type(self)(self.machine, self.medians | newer.medians, elsewhere)
 
     def save(self, path: Path = PATH) -> None:
         path.write_text(json.dumps(asdict(self), indent=1) + "\n", encoding="utf-8")

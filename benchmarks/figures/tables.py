@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from autograder.bench.command import EXPERIMENTS
+from autograder.bench.coroutines import ASIO, CALLBACKS, OURS
 from autograder.bench.peers import CACHED, TIMER_STEPS
 from autograder.errors import UsageError
 from autograder.paths import ROOT
@@ -31,7 +32,7 @@ def _parts(run: StoredRun) -> dict[str, str]:
     memory = ["written", "page_tables", "address_space", "threads"]
     triggers = ["wake_ups", "epoll_wait", "epoll_ctl", "calls"]
     return {
-        "machine": f"The run was made on {run.machine}.",
+        "machine": _machines(run),
         "idle-cpu": _by_case(run, "idle", "cpu"),
         "idle-latency": _by_measure(run, "idle", ["calls", "median", "p99"], "10,000"),
         "busy-cpu": _by_case(run, "busy", "cpu"),
@@ -44,7 +45,35 @@ def _parts(run: StoredRun) -> dict[str, str]:
         "peers-prepared": _of_peers(run, _PREPARED),
         "gateway": _by_server(run, "gateway", list(_GATEWAY_AIMS), _GATEWAY_AIMS),
         "broadcast": _broadcast(run),
+        "coroutines": _of_coroutines(run),
     }
+
+
+def _machines(run: StoredRun) -> str:
+    others = [
+        f"Experiment {each.number} was measured separately, on {run.elsewhere[each.name]}.\n"
+        "So do not compare its times with those of the other experiments."
+        for each in EXPERIMENTS
+        if each.name in run.elsewhere
+    ]
+    return "\n".join([f"The run was made on {run.machine}.", *others])
+
+
+def _of_coroutines(run: StoredRun) -> str:
+    """Its CPU time has two aims, so it has two ratios that may be bold."""
+    servers = [OURS, CALLBACKS, ASIO, "thread"]
+    aims = {f"{RATIO} to {CALLBACKS}": 1.05, f"{RATIO} to {ASIO}": 1.0}
+    limits: dict[str, dict[str, float]] = {"cpu": aims, "memory": {OURS: 1023}}
+    cells = []
+    for measure, limit in limits.items():
+        for case in run.row("coroutines", measure, OURS):
+            values = {e: run.at("coroutines", measure, e, case) for e in (*servers, *aims)}
+            texts = (
+                f"**{_cell(value)}**" if value > limit.get(name, value) else _cell(value)
+                for name, value in values.items()
+            )
+            cells.append([f"{_HEADINGS['coroutines', measure]}: {case}", *texts])
+    return _table(["Measure", *servers, *aims], cells)
 
 
 def _broadcast(run: StoredRun) -> str:

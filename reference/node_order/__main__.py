@@ -4,7 +4,8 @@ import argparse
 import sys
 from collections import Counter
 
-from reference.node_order import files, generate, node
+from autograder.order import async_programs
+from reference.node_order import async_generate, async_recording, files, generate, node
 from reference.node_order.verdicts import Unexplained, Verdicts, record
 
 
@@ -20,14 +21,36 @@ def _summarise(verdicts: Verdicts) -> None:
         print(f"{count:6} {cause}")
 
 
+def _record_async(fresh: int | None, seed: str) -> None:
+    if fresh is None:
+        candidates = async_generate.corpus_candidates()
+    else:
+        candidates = async_generate.fresh_candidates(seed, fresh)
+    graded = async_recording.record(candidates)
+    if fresh is None:
+        text = files.graded_text(graded, async_programs.text_of, node.versions())
+        async_programs.GRADED.write_text(text, encoding="utf-8")
+    print(f"{len(graded)} graded")
+    for stage, count in Counter(async_programs.stage_of(each.script) for each in graded).items():
+        print(f"{count:6} {stage}")
+    racing = sum(each.races_on_a_real_clock for each in graded)
+    print(f"{racing} of them race on a real clock\n{len(candidates) - len(graded)} excluded")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="reference.node_order", description=__doc__)
     parser.add_argument(
         "--fresh", type=int, metavar="N", help="write nothing: try the models on N other scenarios"
     )
     parser.add_argument("--seed", default="fresh", help="the seed for --fresh")
+    parser.add_argument(
+        "--async", dest="awaits", action="store_true", help="lab 15's programs, and not lab 10's"
+    )
     options = parser.parse_args()
     try:
+        if options.awaits:
+            _record_async(options.fresh, options.seed)
+            return
         if options.fresh is not None:
             verdicts = record(generate.fresh_candidates(options.seed, options.fresh))
         else:

@@ -1,10 +1,11 @@
 """The text of the corpus's files."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
-from autograder.order.corpus import FOLDER, GRADED
+from autograder.order.corpus import FOLDER, GRADED, Recorded
+from autograder.order.script import Script
 from reference.node_order.verdicts import Verdicts
 
 EXCLUDED = FOLDER / "excluded.toml"
@@ -23,16 +24,22 @@ def _file(
     return head + "".join(f"\n[scenario.{name}]\n{_pairs(table)}" for name, table in tables.items())
 
 
-def texts(verdicts: Verdicts, versions: Mapping[str, str]) -> dict[Path, str]:
-    graded = {
+def graded_text(
+    graded: Iterable[Recorded], text_of: Callable[[Script], str], versions: Mapping[str, str]
+) -> str:
+    tables = {
         each.name: {
             "about": each.about,
-            "script": str(each.script),
+            "script": text_of(each.script),
             "trace": " ".join(each.trace),
             "races_on_a_real_clock": each.races_on_a_real_clock,
         }
-        for each in verdicts.graded
+        for each in graded
     }
+    return _file("Graded: each trace is what Node printed.", versions, tables)
+
+
+def texts(verdicts: Verdicts, versions: Mapping[str, str]) -> dict[Path, str]:
     excluded = {
         each.name: {
             "script": str(each.script),
@@ -43,6 +50,6 @@ def texts(verdicts: Verdicts, versions: Mapping[str, str]) -> dict[Path, str]:
         for each in verdicts.excluded
     }
     return {
-        GRADED: _file("Graded: each trace is what Node printed.", versions, graded),
+        GRADED: graded_text(verdicts.graded, str, versions),
         EXCLUDED: _file("Not graded: Node's timer lists and a heap disagree.", versions, excluded),
     }

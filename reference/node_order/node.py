@@ -4,7 +4,7 @@ import atexit
 import os
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from pathlib import Path
@@ -67,9 +67,9 @@ def _clock_library() -> Path:
     return library
 
 
-def traces(scripts: Sequence[Script]) -> list[Trace]:
+def traces(scripts: Sequence[Script], code: Callable[[Script, str], str] = on_clock) -> list[Trace]:
     """What Node prints for each scenario on the virtual clock, each in a process of its own."""
     find_node()  # once, before the threads all want it
-    programs = [on_clock(script, _VIRTUAL_CLOCK) for script in scripts]
+    programs = [code(script, _VIRTUAL_CLOCK) for script in scripts]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         return list(pool.map(partial(run, preload=_clock_library()), programs))

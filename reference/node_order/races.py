@@ -1,10 +1,12 @@
 """Decides whether a scenario's order survives a real clock, where every step takes some time."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from random import Random
 
-from autograder.order.model import Clock, play
-from autograder.order.script import Op, Script
+from autograder.order import model
+from autograder.order.model import Clock, Store
+from autograder.order.script import TIMERS, Op, Script
 from reference.node_order.node_timers import node_timers
 
 # So long that the slips below never add up to one ms of the scenario.
@@ -32,9 +34,13 @@ def _stretched(op: Op) -> Op:
     return replace(op, ms=ms * _STRETCH, body=tuple(map(_stretched, op.body)))
 
 
-def races_on_a_real_clock(script: Script, trace: tuple[str, ...]) -> bool:
+def races_on_a_real_clock(
+    script: Script,
+    trace: tuple[str, ...],
+    play: Callable[[Script, Store, Clock], tuple[str, ...]] = model.play,
+) -> bool:
     """Whether tiny delays can change the trace, however far time is stretched."""
-    if not script.op_names & {"timeout", "interval"}:
+    if not script.op_names & TIMERS:
         return False
     stretched = Script(tuple(map(_stretched, script.ops)))
     clocks = [Clock(), *map(_SlippingClock, range(_TRIALS))]

@@ -1,11 +1,11 @@
-"""Real Node, on the real clock, prints each of lab 10's generated programs in the key's order."""
+"""Real Node, on the real clock, prints the generated programs of labs 10 and 15 in the key's order."""
 
 import re
 from random import Random
 
 import pytest
 
-from autograder.problems.kinds import print_order
+from autograder.problems.kinds import await_order, print_order
 from autograder.tests.problems.comparing import SEEDS, expect_agreement
 from reference.node_order import node
 
@@ -20,10 +20,12 @@ function busy(ms) {
 CHANGES = {
     "ticks_and_microtasks": lambda code: code.replace("process.nextTick", "queueMicrotask"),
     "loop_phases": lambda code: "\n".join(code.splitlines()[1:-1]),
+    "await_order": lambda code: code.replace("await g();", "g();"),
 }
+KINDS = [*print_order.KINDS, *await_order.KINDS]
 
 
-@pytest.mark.parametrize("kind", print_order.KINDS, ids=lambda kind: kind.name)
+@pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.name)
 def test_node_prints_the_answers(kind):
     def printed(problem):
         [code] = re.findall(r"```js\n(.*)\n```", problem.text, re.DOTALL)

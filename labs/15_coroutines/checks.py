@@ -1,0 +1,77 @@
+"""Lab 15's own checks: the order that Node gave for async functions, and a million awaits."""
+
+from autograder.errors import Cause
+from autograder.model.results import Diagnosis, Table
+from autograder.order import async_programs
+from autograder.order.play import expect_nodes_awaits
+from autograder.rig.driver import Diagnosed, Driver
+from autograder.scenarios import scenario
+
+_SECONDS = 20.0
+_MAX_HEAP = 2**20
+_RUNS = (
+    ("promises", 1_000_000, "settled promises, in a loop"),
+    ("tasks", 1_000_000, "coroutines that end at once, in a loop"),
+    ("chain", 100_000, "coroutines in a chain, each waiting for the one before"),
+)
+_RECURSES = Cause(
+    "stack_grows",
+    "resume() is called from inside a coroutine, or from await_suspend(), so no call returns until "
+    "the last await is over. Call it only from a microtask, which the loop calls.",
+)
+_LEAKS = Cause(
+    "heap_grows", "Something is kept for each co_await or each coroutine, and is never freed."
+)
+
+
+def _expect_order(driver: Driver, stage: str, likely: Cause) -> None:
+    programs = (e for e in async_programs.recorded() if async_programs.stage_of(e.script) == stage)
+    expect_nodes_awaits(driver, list(programs), likely)
+
+
+@scenario("behaviour")
+def order_of_awaits(driver: Driver) -> None:
+    """Gives the same order as Node, in programs that await values, promises and other async
+    functions. They also throw, and use `then`, ticks, microtasks, immediates and timers."""
+    said = "A coroutine resumes too early or too late. See the three rules in the handout."
+    _expect_order(driver, "await", Cause("order_of_awaits", said))
+
+
+@scenario("behaviour")
+def order_with_sleep(driver: Driver) -> None:
+    """Gives Node's order in programs that also sleep."""
+    said = "sleep_for() must set one timer at once, and end before any other callback runs."
+    _expect_order(driver, "sleep", Cause("order_with_sleep", said))
+
+
+@scenario("behaviour")
+def order_with_when_all(driver: Driver) -> None:
+    """Gives Node's order in programs that also use `Promise.all`."""
+    said = "when_all() must end inside one of the continuations that it adds to its tasks."
+    _expect_order(driver, "all", Cause("order_with_when_all", said))
+
+
+@scenario("scaling")
+def million_awaits(driver: Driver) -> None:
+    """One coroutine awaits 1,000,000 things that are ready at once. Then 100,000 coroutines each
+    wait for the one before. The stack grows by at most 256 KiB, and under 1 MiB stays allocated."""
+    table = Table("Memory still in use afterwards", ("awaits", "KiB"))
+    driver.tables.append(table)
+    for kind, count, what in _RUNS:
+        did = f"awaited {count:,} {what}."
+        run = driver.run([kind, count], _SECONDS)
+        if run.fault:
+            raise Diagnosed(run.fault.diagnosis(did, _RECURSES if run.status else ""))
+        where, size, awaits = run.results[0].split() if run.results else ("", "0", "0")
+        kib, passed = max(int(size), 0) // 1024, int(awaits)
+        if where == "stack":
+            seen = f"After {passed:,} awaits, the stack had grown by {kib:,} KiB."
+            raise Diagnosed(Diagnosis(did, [seen], _RECURSES))
+        if passed != count:
+            seen = "Some of those awaits never ended, or gave a wrong value."
+            cause = Cause("unit_tests_first", "Fix what the unit tests of task 2 report first.")
+            raise Diagnosed(Diagnosis(did, [seen], cause))
+        table.rows.append((count, kib))
+        table.notes.append(kind)
+        if int(size) >= _MAX_HEAP:
+            raise Diagnosed(Diagnosis(did, [f"{kib:,} KiB were still allocated."], _LEAKS))
