@@ -1,7 +1,7 @@
 """Lab 15's own checks: the order that Node gave for async functions, and a million awaits."""
 
 from autograder.errors import Cause
-from autograder.model.results import Diagnosis, Table
+from autograder.model.results import Diagnosis
 from autograder.order import async_programs
 from autograder.order.play import expect_nodes_awaits
 from autograder.rig.driver import Diagnosed, Driver
@@ -55,8 +55,6 @@ def order_with_when_all(driver: Driver) -> None:
 def million_awaits(driver: Driver) -> None:
     """One coroutine awaits 1,000,000 things that are ready at once. Then 100,000 coroutines each
     wait for the one before. The stack grows by at most 256 KiB, and under 1 MiB stays allocated."""
-    table = Table("Memory still in use afterwards", ("awaits", "KiB"))
-    driver.tables.append(table)
     for kind, count, what in _RUNS:
         did = f"awaited {count:,} {what}."
         run = driver.run([kind, count], _SECONDS)
@@ -71,7 +69,5 @@ def million_awaits(driver: Driver) -> None:
             seen = "Some of those awaits never ended, or gave a wrong value."
             cause = Cause("unit_tests_first", "Fix what the unit tests of task 2 report first.")
             raise Diagnosed(Diagnosis(did, [seen], cause))
-        table.rows.append((count, kib))
-        table.notes.append(kind)
         if int(size) >= _MAX_HEAP:
             raise Diagnosed(Diagnosis(did, [f"{kib:,} KiB were still allocated."], _LEAKS))
