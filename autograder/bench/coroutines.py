@@ -53,12 +53,8 @@ def _coroutines(run: Run) -> None:
     servers = run.prepare({OURS: partial(on_lab, "15")})
     if not servers:
         return
-    servers |= run.prepare(
-        {
-            CALLBACKS: partial(on_lab, "10"),
-            ASIO: lambda: EchoServer([compiling.on_boost("asio_server")]),
-        }
-    )
+    servers |= run.prepare({CALLBACKS: partial(on_lab, "10")})
+    servers |= run.prepare({ASIO: lambda: EchoServer([compiling.on_boost("asio_server")])})
     servers |= echo_servers(run, ["thread"])
     load = compiling.generator("load")
     for _ in run.repeats(3, until=0.1):

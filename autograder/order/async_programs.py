@@ -109,7 +109,12 @@ def code_of(script: Script) -> list[str]:
 def on_clock(script: Script, clock: str) -> str:
     """The whole program, given code that defines `ms(n)`, a timer's delay."""
     rejects = script.op_names & {"throw", "reject"}
-    helpers = [(LOG, True), (clock, clock), (_SLEEP, "sleep" in script.op_names), (_IGNORE, rejects)]
+    helpers = [
+        (LOG, True),
+        (clock, clock),
+        (_SLEEP, "sleep" in script.op_names),
+        (_IGNORE, rejects),
+    ]
     return "\n".join([*(text for text, used in helpers if used), "", *code_of(script)]) + "\n"
 
 

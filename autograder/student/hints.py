@@ -27,7 +27,8 @@ def hints_on(lab: Lab, topic: str) -> list[str]:
     checks = lab.with_optional.checks
     names = [topic, *(s.name for each in checks if each.id == topic for s in each.scenarios)]
     tables = [_table(lab.name, "checks"), _table("common", "checks")]
-    return next((table[name] for table in tables for name in names if name in table), [])
+    entry: list[str] | str = next((e[name] for e in tables for name in names if name in e), [])
+    return hints_on(lab, entry) if isinstance(entry, str) else entry
 
 
 @dataclass(frozen=True)

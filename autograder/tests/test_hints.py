@@ -27,6 +27,12 @@ def test_everything_that_can_fail_has_hints_and_no_hint_is_for_nothing(lab):
     assert {*own["checks"], *(f"task {number}" for number in own["tasks"])} <= topics(lab)
 
 
+def test_a_lab_can_replace_the_hints_of_a_shared_scenario_with_those_of_a_check():
+    ours, theirs = find_lab("15"), find_lab("05")
+    assert hints_on(ours, "no_memory_leak") == hints_on(ours, "no_leaks")
+    assert hints_on(ours, "no_memory_leak") != hints_on(theirs, "no_memory_leak")
+
+
 def test_hints_on_causes_name_causes_and_checks_that_exist():
     sources = [*ROOT.glob("autograder/[cr]*/*.py"), *ROOT.glob("labs/*/tests/*")]
     code = "".join(path.read_text() for path in sources)

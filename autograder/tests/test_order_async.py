@@ -34,7 +34,8 @@ def test_each_check_has_many_programs_and_every_kind_of_op(stage):
     wanted = {"value", "await", "call", "try", "throw", "resolve", "reject", "then", "async"}
     wanted |= {"async_then", "log", "tick", "micro", "immediate", "timeout", stage}
     assert set().union(*(each.script.op_names for each in ours)) == wanted
-    assert sum(any(id_.startswith("caught") for id_ in each.trace) for each in ours) >= 10
+    catching = sum(any(id_.startswith("caught") for id_ in each.trace) for each in ours)
+    assert catching >= len(ours) / 10
 
 
 def expect_the_same_from_node(programs):

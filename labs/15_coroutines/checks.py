@@ -1,10 +1,11 @@
-"""Lab 15's own checks: the order that Node gave for async functions, and a million awaits."""
+"""Lab 15's own checks: Node's order for async functions, a million awaits, and an echo."""
 
-from autograder.errors import Cause
+from autograder.errors import Cause, Failure
 from autograder.model.results import Diagnosis
 from autograder.order import async_programs
 from autograder.order.play import expect_nodes_awaits
 from autograder.rig.driver import Diagnosed, Driver
+from autograder.rig.rig import Rig
 from autograder.scenarios import scenario
 
 _SECONDS = 20.0
@@ -21,6 +22,12 @@ _RECURSES = Cause(
 )
 _LEAKS = Cause(
     "heap_grows", "Something is kept for each co_await or each coroutine, and is never freed."
+)
+_ENDS_EARLY = Cause(
+    "coroutine_ends_early",
+    "If the server closes the socket without reading it, the Socket was destroyed when "
+    "serve_tcp's callback returned. A Task that is neither kept nor detached cancels its "
+    "coroutine. And the coroutine must own its Socket, and not only refer to it.",
 )
 
 
@@ -49,6 +56,17 @@ def order_with_when_all(driver: Driver) -> None:
     """Gives Node's order in programs that also use `Promise.all`."""
     said = "when_all() must end inside one of the continuations that it adds to its tasks."
     _expect_order(driver, "all", Cause("order_with_when_all", said))
+
+
+@scenario("behaviour")
+def first_echo(rig: Rig) -> None:
+    """A client's coroutine is still there when the client's bytes arrive."""
+    rig.start()
+    try:
+        rig.first_client()
+    except Failure:
+        rig.likely = _ENDS_EARLY
+        raise
 
 
 @scenario("scaling")

@@ -1,4 +1,4 @@
-"""Real Node, on the real clock, prints the generated programs of labs 10 and 15 in the key's order."""
+"""Real Node, on the real clock, prints the programs of labs 10 and 15 in the key's order."""
 
 import re
 from random import Random

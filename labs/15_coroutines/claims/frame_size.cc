@@ -14,7 +14,8 @@ claim::Job job() {
 
 int main() {
   job<16>();
-  std::printf("with an array of 16 bytes, the frame takes %zu KiB\n", claim::last_frame_size / 1024);
+  std::printf("with an array of 16 bytes, the frame takes %zu KiB\n",
+              claim::last_frame_size / 1024);
   job<16384>();
   std::printf("with an array of 16 KiB, the frame takes %zu KiB\n", claim::last_frame_size / 1024);
   claim::drain();

@@ -110,7 +110,8 @@ TEST_SUITE("socket_reads") {
     REQUIRE(log == "suspended early more");
   }
 
-  TEST_CASE_FIXTURE(SocketCase, "the end of the stream wakes a read, and every later read sees it") {
+  TEST_CASE_FIXTURE(SocketCase,
+                    "the end of the stream wakes a read, and every later read sees it") {
     const auto task = reads(3);
     peer_ends();
     REQUIRE(log == "end end end");
@@ -141,7 +142,8 @@ TEST_SUITE("socket_reads") {
       took = put(peer, chunk);
       sent.append(chunk, 0, took);
     }
-    REQUIRE(sent.size() < 4'000'000);
+    const bool peer_had_to_stop = sent.size() < 4'000'000;
+    REQUIRE(peer_had_to_stop);
     likely("Every byte must be kept, in order. A read that finds none must resume the stream.");
     std::string all;
     const auto task = collects(&all);
@@ -227,7 +229,8 @@ TEST_SUITE("socket_lifetime") {
   }
 
   TEST_CASE_FIXTURE(SocketCase, "a coroutine destroys the Socket as soon as it resumes") {
-    likely("used_after_resume", "resume() may destroy the Socket. Do not touch it after that call.");
+    likely("used_after_resume",
+           "resume() may destroy the Socket. Do not touch it after that call.");
     const auto once = [](std::unique_ptr<Socket> owned) -> Task<> { co_await owned->read(); };
     once(std::move(socket)).detach();
     peer_sends("x");
@@ -277,7 +280,8 @@ TEST_SUITE("socket_lifetime") {
   }
 
   TEST_CASE_FIXTURE(SocketCase, "destroying the Socket makes a waiting write throw") {
-    likely("The destructor must call close(), and not end(). The write's `done` then gets an error.");
+    likely(
+        "The destructor must call close(), and not end(). The write's `done` then gets an error.");
     const auto task = writes("wrote", pattern(kTooMuch));
     socket.reset();
     note("destroyed");

@@ -45,7 +45,7 @@ struct Record {
   bool detached = false;
   bool locals_gone = false;
   bool frame_gone = false;
-  Record* owner = nullptr;       // the coroutine that gave it to when_all or with_timeout
+  Record* owner = nullptr;  // the coroutine that gave it to when_all or with_timeout
   const Step* waits_at = nullptr;
   std::vector<Record*> awaited;  // what that step waits for
   std::optional<Time> deadline;  // and for how long

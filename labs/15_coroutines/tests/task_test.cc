@@ -147,7 +147,8 @@ TEST_SUITE("task_ownership") {
     REQUIRE(log == "a1 ~a ~frame");
   }
 
-  TEST_CASE_FIXTURE(TaskCase, "destroying a Task destroys the frame of a coroutine that has ended") {
+  TEST_CASE_FIXTURE(TaskCase,
+                    "destroying a Task destroys the frame of a coroutine that has ended") {
     likely("frame_leaked", "A frame that has stopped at final_suspend() must still be destroyed.");
     {
       const auto task = returns("", witness("returned"));
