@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from autograder.bench.coroutines import ASIO, CALLBACKS, OURS
 from autograder.bench.peers import MEAN, TIMER_STEPS
 from benchmarks.figures.stored import RATIO, TO_LIBUV, StoredRun
 
@@ -18,7 +19,8 @@ class Claim:
 
 
 def claims_about(run: StoredRun) -> list[Claim]:
-    return [*_of_echo_servers(run), *_of_timers(run), *_of_the_runtime(run)]
+    parts = (_of_echo_servers, _of_timers, _of_the_runtime, _of_coroutines)
+    return [claim for part in parts for claim in part(run)]
 
 
 def _deck(number: int) -> str:
@@ -149,3 +151,18 @@ def _of_the_runtime(run: StoredRun) -> Iterator[Claim]:
         level = _are_level(sends, submission)
         yield Claim(page, "costs about the same as a `send` for each member", level)
     yield Claim(_COSTS, "still more than half of `ws`'s time", submission > ws / 2)
+
+
+def _of_coroutines(run: StoredRun) -> Iterator[Claim]:
+    to_callbacks, to_asio = (
+        run.row("coroutines", "cpu", f"{RATIO} to {each}").values() for each in (CALLBACKS, ASIO)
+    )
+    ours, callbacks, thread = (
+        run.at("coroutines", "memory", e) for e in (OURS, CALLBACKS, "thread")
+    )
+    is_close = all(0.95 < each < 1.08 for each in to_callbacks)
+    yield Claim(_deck(15), "close to the callbacks' CPU, and under 1 KiB", is_close and ours < 1024)
+    yield Claim(_COSTS, "within a few percent of the callbacks", is_close)
+    yield Claim(_COSTS, "less CPU time than Asio's", max(to_asio) < 1)
+    yield Claim(_COSTS, "adds about half a KiB", 400 < ours - callbacks < 650)
+    yield Claim(_COSTS, "more than ten times as much", thread > 10 * ours)

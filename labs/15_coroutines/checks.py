@@ -21,7 +21,9 @@ _RECURSES = Cause(
     "the last await is over. Call it only from a microtask, which the loop calls.",
 )
 _LEAKS = Cause(
-    "heap_grows", "Something is kept for each co_await or each coroutine, and is never freed."
+    "heap_grows",
+    "Something is kept for each co_await or each coroutine, and is never freed. If this check "
+    "passes with --on-reference, it is your lab 10 that keeps the microtasks that it has run.",
 )
 _ENDS_EARLY = Cause(
     "coroutine_ends_early",

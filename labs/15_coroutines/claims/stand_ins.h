@@ -3,13 +3,13 @@
 
 #include <coroutine>
 #include <cstddef>
-#include <deque>
+#include <list>
 #include <exception>
 #include <functional>
 
 namespace claim {
 
-inline std::deque<std::function<void()>> microtasks;
+inline std::list<std::function<void()>> microtasks;
 inline std::size_t last_frame_size = 0;
 
 inline void drain() {

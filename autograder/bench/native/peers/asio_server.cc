@@ -22,6 +22,8 @@ using Executor = asio::io_context::executor_type;
 using Socket = asio::basic_stream_socket<asio::ip::tcp, Executor>;
 using Acceptor = asio::basic_socket_acceptor<asio::ip::tcp, Executor>;
 
+// The analyzer does not see a coroutine's promise object being constructed.
+// NOLINTBEGIN(clang-analyzer-core.CallAndMessage)
 asio::awaitable<void, Executor> echo(Socket socket) {
   std::array<char, 1024> chunk;
   for (;;) {
@@ -41,6 +43,7 @@ asio::awaitable<void, Executor> accept_all(Acceptor acceptor) {
     }
   }
 }
+// NOLINTEND(clang-analyzer-core.CallAndMessage)
 
 void serve(const course::Options& options) {
   asio::io_context context(BOOST_ASIO_CONCURRENCY_HINT_UNSAFE);
