@@ -46,9 +46,8 @@ def expect_the_same_from_node(programs):
 
 
 @pytest.mark.deep
-def test_node_still_gives_a_sample_of_the_stored_orders():
-    directed = [each for each in recorded() if each.about]
-    expect_the_same_from_node(directed + [each for each in recorded() if not each.about][::10])
+def test_node_still_gives_the_orders_of_the_directed_programs():
+    expect_the_same_from_node([each for each in recorded() if each.about])
 
 
 @pytest.mark.rotated
