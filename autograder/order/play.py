@@ -79,7 +79,7 @@ def expect_nodes_awaits(driver: Driver, programs: Sequence[Recorded], likely: Li
     pairs = zip(programs, play(driver, texts, POLLERS[0], most_ids, _SECONDS), strict=False)
     if wrong := [(each, got) for each, got in pairs if got.fault or got.trace != each.trace]:
         # A directed program comes with its rule, so it teaches more than a smaller one would.
-        shown, played = min(wrong, key=lambda pair: not pair[0].about)
+        shown, played = min(wrong, key=lambda pair: (not pair[0].about, bool(pair[1].fault)))
         if shown.about and not played.fault:
             likely = Cause(shown.name, f"Your code breaks a rule. {shown.about}")
         story = (

@@ -207,6 +207,8 @@ int main(int argc, char** argv) {
       const std::vector<Op> ops = read_ops(text);
       const bool poll = std::string_view(arguments[1]) == "poll";
       Player(poll ? poll_poller() : epoll_poller(), out, std::stoul(arguments[2])).play(ops);
+    } catch (const Rejection& rejection) {
+      out << "!run() threw " << rejection.what() << ", as an unhandled rejection";
     } catch (const std::exception& error) {
       out << '!' << error.what();
     }
