@@ -1,7 +1,9 @@
-"""Lab 15's own checks: Node's order for async functions, a million awaits, and an echo."""
+"""Lab 15's own checks: Node's order for async functions, a million awaits, and the server."""
 
+from autograder.checks.faults import reads_before_main
 from autograder.errors import Cause, Failure
 from autograder.model.results import Diagnosis
+from autograder.model.syscalls import READS
 from autograder.order import async_programs
 from autograder.order.play import expect_nodes_awaits
 from autograder.rig.driver import Diagnosed, Driver
@@ -30,6 +32,11 @@ _ENDS_EARLY = Cause(
     "If the server closes the socket without reading it, the Socket was destroyed when "
     "serve_tcp's callback returned. A Task that is neither kept nor detached cancels its "
     "coroutine. And the coroutine must own its Socket, and not only refer to it.",
+)
+_ANY_ERROR = Cause(
+    "error_ends_the_server",
+    "A connection can fail in many ways, and not only by a reset. Every std::system_error from a "
+    "read or a write must end that client's coroutine, and nothing else.",
 )
 
 
@@ -69,6 +76,25 @@ def first_echo(rig: Rig) -> None:
     except Failure:
         rig.likely = _ENDS_EARLY
         raise
+
+
+@scenario("behaviour")
+def lost_connections(rig: Rig) -> None:
+    """Goes on when one client's read or write fails with an error that is not a reset."""
+    first_read = reads_before_main(rig) + 1
+    for error, calls in (
+        ("ETIMEDOUT", {name: first_read if name == "read" else 1 for name in sorted(READS)}),
+        ("EHOSTUNREACH", {"sendmsg": 1, "sendto": 1}),
+    ):
+        options = [f"--inject={name}:error={error}:when={when}" for name, when in calls.items()]
+        server = rig.start(strace=options)
+        did = f"sent 64 bytes, but its connection failed with {error}. Then a new client came."
+        rig.step(did, _ANY_ERROR, fatal=True)
+        lost = rig.connect()
+        lost.push(64)
+        lost.await_answer()
+        server.settle()
+        rig.served_client()
 
 
 @scenario("scaling")

@@ -104,6 +104,7 @@ class [[nodiscard]] Task {
   Task() = default;
 
   // Both moves leave `other` empty. An assignment cancels the coroutine that this Task had before.
+  // You may assume that `other` is not inside that coroutine's frame.
   Task(Task&& other) noexcept {
     todo(1);
   }

@@ -63,6 +63,8 @@ struct CombiningCase : CoroutineCase {
 constexpr const char* kDangles =
     "The coroutine uses something of its caller's after it has suspended. A frame keeps only the "
     "reference of a reference parameter, and only a pointer to a lambda's captures.";
+constexpr const char* kShared =
+    "All the continuations of a promise share one outcome. Copy its value, and do not move it.";
 
 }  // namespace
 
@@ -90,6 +92,16 @@ TEST_SUITE("sleeping") {
     const Task<> task = sleep_for(0ms);
     task.promise().when_settled(notes("rang"));
     loop.set_timeout(0ms, notes("after"));
+    loop.run();
+    REQUIRE(log == "before rang after");
+  }
+
+  TEST_CASE_FIXTURE(CombiningCase, "a delay need not be a whole number of milliseconds") {
+    likely("Give the delay to set_timeout() unchanged. Do not round it.");
+    loop.set_timeout(2500us, notes("before"));
+    const Task<> task = sleep_for(2500us);
+    task.promise().when_settled(notes("rang"));
+    loop.set_timeout(2500us, notes("after"));
     loop.run();
     REQUIRE(log == "before rang after");
   }
@@ -133,6 +145,19 @@ TEST_SUITE("when_all") {
     b.resolve("2");
     loop.run();
     REQUIRE(log == "~c ~a ~b all=123");
+  }
+
+  TEST_CASE_FIXTURE(CombiningCase, "a task's own promise keeps its value") {
+    likely(kShared);
+    std::vector<Task<std::string>> tasks;
+    tasks.push_back(relay("a", a));
+    const Text own = tasks[0].promise();
+    const auto task = show_all(when_all(std::move(tasks)));
+    a.resolve("1");
+    loop.run();
+    report("own", own);
+    loop.run();
+    REQUIRE(log == "~a all=1 own=1");
   }
 
   TEST_CASE_FIXTURE(CombiningCase, "with no tasks, it ends at once") {
@@ -265,12 +290,25 @@ TEST_SUITE("timeouts") {
     REQUIRE(log == "nap@10 nap@20 TimedOut nap@35 nap@45 nap@55 finished");
   }
 
-  TEST_CASE_FIXTURE(CombiningCase, "a task that has already ended is in time") {
+  TEST_CASE_FIXTURE(CombiningCase, "a task that has ended is in time, even with a limit of 0") {
+    likely("A limit of 0 is a timer like any other. The task's outcome arrives before it fires.");
     auto ended = relay("a", resolved(std::string("1")));
+    const Text own = ended.promise();
     loop.run();
     const auto task = show("x", with_timeout(std::move(ended), 0ms));
     loop.run();
     REQUIRE(log == "~a x=1");
+    likely(kShared);
+    report("own", own);
+    loop.run();
+    REQUIRE(log == "~a x=1 own=1");
+  }
+
+  TEST_CASE_FIXTURE(CombiningCase, "a task that does not end times out, even with a limit of 0") {
+    likely("A limit of 0 is a timer like any other. It does not mean that there is no limit.");
+    const auto task = show("x", limited(0ms));
+    loop.run();
+    REQUIRE(log == "~a x!timed out");
   }
 
   TEST_CASE_FIXTURE(CombiningCase, "in a tie, the timer that was set first wins") {

@@ -20,6 +20,9 @@
 namespace course::testing {
 namespace {
 
+constexpr const char* kReadWaits =
+    "A read still waits, though it has bytes, the end of the stream or an error to give.";
+
 class SocketModel : public Model {
  public:
   SocketModel() {
@@ -41,16 +44,30 @@ class SocketModel : public Model {
       peer_ended_ = true;
       ::shutdown(peer_.get(), SHUT_WR);
     });
-    on("turn", kOutside, 4, [this](const Step&) { turn(); });
+    on("turn", kOutside, 4, [this](const Step&) { turn_and_expect_progress(); });
     part("socket_writes");
-    on("write 0..70000 ...", kAnywhere, 4, [this](const Step& s) {
+    on("write 0..200000 ...", kAnywhere, 4, [this](const Step& s) {
       if (socket_ && !writer_) {
         writer_ = tasks_.size();
         begin([&] { return write(&s); });
       }
     });
     on("peer_reads", kAnywhere, 3, [this](const Step&) { peer_reads(); });
-    on("peer_closes", kAnywhere, 1, [this](const Step&) { peer_.close(); });
+    on("peer_closes", kAnywhere, 1, [this](const Step&) {
+      if (peer_) {
+        undeliverable_ = unread(peer_.get()) < unsent_.size();
+        peer_.close();
+      }
+    });
+    sweep(R"(
+        {|read}
+        {|peer_ends|peer_closes}
+        {|turn}
+        write {1|200000}
+        {|peer_sends 1|peer_closes}
+        turn
+        read
+        turn)");
     part("socket_lifetime");
     on("cancel_read", kAnywhere, 3, [this](const Step&) { cancel(reader_); });
     on("cancel_write", kAnywhere, 3, [this](const Step&) { cancel(writer_); });
@@ -98,9 +115,14 @@ class SocketModel : public Model {
       threw = true;
     }
     resumes(reader_, threw);
+    expect(!gave_end_ || (!bytes && !threw), "A read gave std::nullopt, and a later one did not.");
+    expect(!read_threw_ || threw, "A read threw, and a later one did not.");
+    gave_end_ = !bytes && !threw;
+    read_threw_ = threw;
     if (bytes) {
       expect(!bytes->empty(), "A read gave an empty string.");
-      expect_bytes("What a read gave", *bytes, unread_.substr(0, bytes->size()));
+      expect(unread_.starts_with(*bytes),
+             "A read did not give the peer's next bytes. Some were lost, or were given twice.");
       unread_.erase(0, bytes->size());
     } else if (!threw) {
       expect(peer_ended_ || !peer_, "A read gave std::nullopt, but the peer has not finished.");
@@ -114,13 +136,16 @@ class SocketModel : public Model {
     try {
       const std::string bytes = some_bytes(step->size(0));
       unsent_ += bytes;
+      undeliverable_ = undeliverable_ || (!peer_ && !bytes.empty());
       co_await socket_->write(bytes);
     } catch (const std::system_error&) {
       threw = true;
     }
     resumes(writer_, threw);
-    if (!threw && peer_) {
-      expect(unread(peer_.get()) == unsent_.size(),
+    if (!threw && step->size(0) > 0) {  // A write of no bytes need not wait for earlier ones.
+      expect(!undeliverable_,
+             "A write did not throw, though the peer closed before the kernel had all its bytes.");
+      expect(!peer_ || unread(peer_.get()) == unsent_.size(),
              "A write ended before the kernel had accepted all its bytes.");
     }
     play_body(*step);
@@ -139,6 +164,22 @@ class SocketModel : public Model {
     }
   }
 
+  // A read or a write that can end must do so, whatever the other one is waiting for.
+  void turn_and_expect_progress() {
+    const bool has_news = !unread_.empty() || peer_ended_ || !peer_;
+    const bool is_sent = !peer_ || unread(peer_.get()) == unsent_.size();
+    const Waiter reader = has_news ? reader_ : std::nullopt;
+    const Waiter writer = is_sent ? writer_ : std::nullopt;
+    const auto waits = [](const Waiter& then, const Waiter& now) { return then && then == now; };
+    turn();
+    for (int i = 0; i < 3 && (waits(reader, reader_) || waits(writer, writer_)); ++i) {
+      turn();
+    }
+    expect(!waits(reader, reader_), kReadWaits);
+    expect(!waits(writer, writer_),
+           "A write still waits, though the kernel has all its bytes, or the peer has gone.");
+  }
+
   void finish() override {
     for (std::size_t before = progress_ + 1; before != progress_;) {
       before = progress_;
@@ -146,8 +187,7 @@ class SocketModel : public Model {
       peer_reads();
     }
     expect(!writer_, "A write still waits, though the peer has read everything or has gone.");
-    expect(!reader_ || (unread_.empty() && !peer_ended_ && peer_ && socket_),
-           "A read still waits, though it has bytes, the end of the stream or an error to give.");
+    expect(!reader_ || (unread_.empty() && !peer_ended_ && peer_ && socket_), kReadWaits);
     expect(unsent_.empty() || !peer_ || !socket_, "Some bytes of a write never reached the peer.");
     cancel(reader_);
     socket_.reset();
@@ -169,6 +209,9 @@ class SocketModel : public Model {
   std::size_t progress_ = 0;
   int calls_ = 0;  // of Socket's methods, that have not returned
   bool peer_ended_ = false;
+  bool undeliverable_ = false;  // The peer has closed, and some written bytes cannot be sent.
+  bool gave_end_ = false;
+  bool read_threw_ = false;
 };
 
 const Registered<SocketModel> registered("Socket");

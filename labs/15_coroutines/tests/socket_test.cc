@@ -135,24 +135,27 @@ TEST_SUITE("socket_reads") {
   }
 
   TEST_CASE_FIXTURE(SocketCase, "while nobody reads, the peer has to stop") {
-    likely("no_backpressure", "Pause the stream when bytes arrive and no read is waiting.");
     const std::string chunk = pattern(50'000);
-    std::string sent;
-    for (std::size_t took = 1; took > 0 && sent.size() < 4'000'000; turn()) {
-      took = put(peer, chunk);
-      sent.append(chunk, 0, took);
+    for (const char* round : {"at first", "after a read was cancelled"}) {
+      INFO(std::string(round));
+      likely("no_backpressure", "Pause the stream whenever bytes arrive and no read is waiting.");
+      std::string sent;
+      for (std::size_t took = 1; took > 0 && sent.size() < 4'000'000; turn()) {
+        took = put(peer, chunk);
+        sent.append(chunk, 0, took);
+      }
+      const bool peer_had_to_stop = sent.size() < 4'000'000;
+      REQUIRE(peer_had_to_stop);
+      likely("Every byte must be kept, in order. A read that finds none must resume the stream.");
+      std::string all;
+      const auto task = collects(&all);
+      for (std::size_t before = 1; before != all.size(); turn()) {
+        before = all.size();
+      }
+      const bool is_the_same = all == sent;
+      REQUIRE(all.size() == sent.size());
+      REQUIRE(is_the_same);
     }
-    const bool peer_had_to_stop = sent.size() < 4'000'000;
-    REQUIRE(peer_had_to_stop);
-    likely("Every byte must be kept, in order. A read that finds none must resume the stream.");
-    std::string all;
-    const auto task = collects(&all);
-    for (std::size_t before = 1; before != all.size(); turn()) {
-      before = all.size();
-    }
-    const bool is_the_same = all == sent;
-    REQUIRE(all.size() == sent.size());
-    REQUIRE(is_the_same);
   }
 }
 
@@ -205,6 +208,41 @@ TEST_SUITE("socket_writes") {
     REQUIRE(log == "one wrote two");
   }
 
+  TEST_CASE_FIXTURE(SocketCase, "a read gets its bytes, however much is waiting to be sent") {
+    likely("write_stops_reads",
+           "A write must not pause the stream. If both peers did that, neither would ever go on.");
+    const auto reader = reads(2);
+    const auto writer = writes("wrote", pattern(100 * kTooMuch));
+    peer_sends("one");
+    peer_sends("two");
+    REQUIRE(log == "one two");
+  }
+
+  TEST_CASE_FIXTURE(SocketCase,
+                    "a write throws if it is the first to find that the peer has gone") {
+    likely("lost_exception",
+           "A write that fails at once leaves nothing in the stream's queue. Only its `done` says "
+           "whether the kernel accepted the bytes.");
+    peer.close();
+    const auto task = writes("wrote", "x");
+    turn();
+    REQUIRE(log == "wrote!");
+  }
+
+  TEST_CASE_FIXTURE(SocketCase, "a write that fails after the end of the stream changes no read") {
+    likely("error_hides_the_end",
+           "Once a read has given std::nullopt, every later read must. Look for the end of the "
+           "stream before you look for an error.");
+    peer.close();
+    const auto before = reads();
+    turn();
+    const auto writer = writes("wrote", "x");
+    turn();
+    const auto after = reads();
+    turn();
+    REQUIRE(log == "end wrote! end");
+  }
+
   TEST_CASE_FIXTURE(SocketCase, "a reset makes the waiting write throw, and every later write") {
     likely("lost_exception", "When `done` gets an error, resume the writer, and throw the error.");
     const auto first = writes("first", pattern(kTooMuch));
@@ -250,6 +288,17 @@ TEST_SUITE("socket_lifetime") {
     const auto task = reads(2);
     turn();
     REQUIRE(log == "kept");
+  }
+
+  TEST_CASE_FIXTURE(SocketCase, "new bytes go behind those that a cancelled read left") {
+    likely("bytes_replaced", "on_data must add to the bytes that are kept, and not replace them.");
+    peer_sends("one");
+    reads().cancel();
+    peer_sends("two");
+    std::string all;
+    const auto task = collects(&all);
+    turn(10);
+    REQUIRE(all == "onetwo");
   }
 
   TEST_CASE_FIXTURE(SocketCase, "a cancelled write is not resumed, and its bytes are sent") {
