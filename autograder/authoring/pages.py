@@ -7,7 +7,10 @@ from pathlib import Path
 
 _COMMANDS = re.compile(r"^( *)```sh\n.*?^ *```\n", re.MULTILINE | re.DOTALL)
 _LAB_IN_A_COMMAND = re.compile(r"(?:\./lab [a-z]+ +|labs/)(\d\d)(?!\d)")
-_LINK = re.compile(r"\[([^\]]+)\]\((?!\w+:)([^)#]+)[^)]*\)")
+# Code is matched too, so that a lambda in it is not taken for a link.
+_CODE_OR_LINK = re.compile(
+    r"(?P<code>`+).+?(?P=code)|\[(?P<text>[^\]]+)\]\((?!\w+:)(?P<path>[^)#]+)[^)]*\)", re.DOTALL
+)
 
 
 def fitted(page: Path, text: str, numbers: Collection[str], paths: Collection[Path]) -> str:
@@ -21,7 +24,8 @@ def fitted(page: Path, text: str, numbers: Collection[str], paths: Collection[Pa
             f"the steps of this experiment,\n{block[1]}> and only read what it shows.\n"
         )
 
-    def linked(link: re.Match[str]) -> str:
-        return link[0] if Path(os.path.normpath(page.parent / link[2])) in paths else link[1]
+    def linked(found: re.Match[str]) -> str:
+        stays = found["code"] or Path(os.path.normpath(page.parent / found["path"])) in paths
+        return found[0] if stays else found["text"]
 
-    return _LINK.sub(linked, _COMMANDS.sub(runnable, text))
+    return _CODE_OR_LINK.sub(linked, _COMMANDS.sub(runnable, text))

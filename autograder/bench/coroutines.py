@@ -47,13 +47,14 @@ def _memory(run: Run, load: Path, echo: EchoServer) -> Steps:
 
 
 def _coroutines(run: Run) -> None:
-    def on_lab(number: str) -> EchoServer:
-        return EchoServer([compiling.on_lab(lab_numbered(number), run.source)])
+    def on_lab_15(main: str = "") -> EchoServer:
+        return EchoServer([compiling.on_lab(lab_numbered("15"), run.source, main)])
 
-    servers = run.prepare({OURS: partial(on_lab, "15")})
+    servers = run.prepare({OURS: on_lab_15})
     if not servers:
         return
-    servers |= run.prepare({CALLBACKS: partial(on_lab, "10")})
+    # So both are on the same loop, even if that is the reference's.
+    servers |= run.prepare({CALLBACKS: partial(on_lab_15, "labs/10_event_loop/given/server.cc")})
     servers |= run.prepare({ASIO: lambda: EchoServer([compiling.on_boost("asio_server")])})
     servers |= echo_servers(run, ["thread"])
     load = compiling.generator("load")

@@ -171,8 +171,8 @@ def _add_bench(commands: Commands) -> None:
         "experiments",
         nargs="*",
         metavar="EXPERIMENT",
-        help="idle, busy, memory, waiting, triggers, files, stampede, peers or gateway, or 1 to "
-        "9; by default, all",
+        help="idle, busy, memory, waiting, triggers, files, stampede, peers, gateway or "
+        "coroutines, or 1 to 10; by default, all",
     )
     _add_source(bench)
     bench.add_argument("--out", type=Path, metavar="DIR", help="by default, under .lab/bench")

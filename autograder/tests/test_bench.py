@@ -101,6 +101,12 @@ def test_a_baseline_has_a_ratio_even_where_it_is_not_the_best():
     assert [each["median"] for each in data["ratios"]] == [1, 2]
 
 
+def test_the_help_names_every_experiment(workspace):
+    said = " ".join(workspace.lab("bench", "--help").stdout.split())
+    assert [each.name for each in EXPERIMENTS if each.name not in said] == []
+    assert f"1 to {len(EXPERIMENTS)};" in said
+
+
 def test_every_experiment_is_asked_for_by_a_handout():
     handouts = "".join(path.read_text() for path in ROOT.glob("labs/*/README.md"))
     assert set(re.findall(r"\./lab bench ([a-z]+)", handouts)) == {e.name for e in EXPERIMENTS}

@@ -4,9 +4,11 @@ import io
 import re
 import tarfile
 import zipfile
+from pathlib import Path
 
 import pytest
 
+from autograder.authoring.pages import fitted
 from autograder.authoring.release import pack
 from autograder.course.labs import all_labs, find_lab, with_earlier
 from autograder.paths import ROOT
@@ -17,8 +19,15 @@ ECHO = "labs/01_blocking/echo.cc"
 
 def expect_no_broken_link(top):
     for page in top.rglob("*.md"):
-        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+        prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+        for link in re.findall(r"\]\((?!http)([^)#]+)", prose):
             assert (page.parent / link).exists(), (page, link)
+
+
+def test_a_link_to_a_missing_page_goes_and_a_lambda_stays():
+    code = "```cpp\nauto f = [&a, b](int c) {};\n```\nand `[a](int\nb) {}` "
+    text = f"{code}[`here`](here.md) [`gone`](gone.md#top)"
+    assert fitted(Path("a.md"), text, [], [Path("here.md")]) == f"{code}[`here`](here.md) `gone`"
 
 
 def test_nothing_leaks_from_a_clone_that_has_been_worked_in(workspace, tmp_path):

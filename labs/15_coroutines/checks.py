@@ -35,8 +35,8 @@ _ENDS_EARLY = Cause(
 )
 _ANY_ERROR = Cause(
     "error_ends_the_server",
-    "A connection can fail in many ways, and not only by a reset. Every std::system_error from a "
-    "read or a write must end that client's coroutine, and nothing else.",
+    "read() and write() throw when a connection fails. If that leaves a detached coroutine, the "
+    "loop's run() throws it. Catch every std::system_error, whatever its code is.",
 )
 
 
@@ -80,12 +80,11 @@ def first_echo(rig: Rig) -> None:
 
 @scenario("behaviour")
 def lost_connections(rig: Rig) -> None:
-    """Goes on when one client's read or write fails with an error that is not a reset."""
+    """Goes on when one client's read or write fails, whatever the error is."""
     first_read = reads_before_main(rig) + 1
-    for error, calls in (
-        ("ETIMEDOUT", {name: first_read if name == "read" else 1 for name in sorted(READS)}),
-        ("EHOSTUNREACH", {"sendmsg": 1, "sendto": 1}),
-    ):
+    reads = {name: first_read if name == "read" else 1 for name in sorted(READS)}
+    sends = {"sendmsg": 1, "sendto": 1}
+    for error, calls in (("ECONNRESET", reads), ("ETIMEDOUT", reads), ("EHOSTUNREACH", sends)):
         options = [f"--inject={name}:error={error}:when={when}" for name, when in calls.items()]
         server = rig.start(strace=options)
         did = f"sent 64 bytes, but its connection failed with {error}. Then a new client came."
