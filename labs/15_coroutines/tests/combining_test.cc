@@ -312,11 +312,11 @@ TEST_SUITE("timeouts") {
   }
 
   TEST_CASE_FIXTURE(CombiningCase, "in a tie, the timer that was set first wins") {
-    likely("with_timeout must set its timer before it first suspends.");
-    resolve_after(10ms, a);
-    const auto first = show("x", limited(10ms));
-    const auto second = show("y", with_timeout(relay("b", b), 10ms));
-    resolve_after(10ms, b);
+    likely("with_timeout must set its timer before it first suspends, and not round the limit.");
+    resolve_after(2500us, a);
+    const auto first = show("x", limited(2500us));
+    const auto second = show("y", with_timeout(relay("b", b), 2500us));
+    resolve_after(2500us, b);
     loop.run();
     REQUIRE(log == "~a x=1 ~b y!timed out");
   }

@@ -81,10 +81,12 @@ struct SocketCase : CoroutineCase {
 
   SocketPair pair = nonblocking_pair();
   Fd& peer = pair.client;
+  int fd = pair.server.get();
   std::unique_ptr<Socket> socket = std::make_unique<Socket>(std::move(pair.server));
 };
 
 constexpr std::size_t kTooMuch = 30'000;  // for the test's socket, but under the high-water mark
+constexpr std::size_t kMostKept = 1'048'576;
 
 }  // namespace
 
@@ -140,12 +142,13 @@ TEST_SUITE("socket_reads") {
       INFO(std::string(round));
       likely("no_backpressure", "Pause the stream whenever bytes arrive and no read is waiting.");
       std::string sent;
-      for (std::size_t took = 1; took > 0 && sent.size() < 4'000'000; turn()) {
+      for (std::size_t took = 1; took > 0;) {
         took = put(peer, chunk);
         sent.append(chunk, 0, took);
+        turn();
+        const std::size_t bytes_kept = sent.size() - unread(fd);
+        REQUIRE(bytes_kept <= kMostKept + chunk.size());
       }
-      const bool peer_had_to_stop = sent.size() < 4'000'000;
-      REQUIRE(peer_had_to_stop);
       likely("Every byte must be kept, in order. A read that finds none must resume the stream.");
       std::string all;
       const auto task = collects(&all);
