@@ -86,14 +86,17 @@ TEST_SUITE("sleeping") {
     REQUIRE(elapsed_ms() == 10);
   }
 
-  TEST_CASE_FIXTURE(CombiningCase, "a delay of 0 is a timer too") {
-    likely("Give every delay to set_timeout(), even 0.");
-    loop.set_timeout(0ms, notes("before"));
-    const Task<> task = sleep_for(0ms);
-    task.promise().when_settled(notes("rang"));
-    loop.set_timeout(0ms, notes("after"));
-    loop.run();
-    REQUIRE(log == "before rang after");
+  TEST_CASE_FIXTURE(CombiningCase, "a delay of 0, or less, is a timer too") {
+    likely("Give every delay to set_timeout(), even one that is 0 or negative.");
+    for (const Duration delay : {0ms, -5ms}) {
+      log.clear();
+      loop.set_timeout(delay, notes("before"));
+      const Task<> task = sleep_for(delay);
+      task.promise().when_settled(notes("rang"));
+      loop.set_timeout(delay, notes("after"));
+      loop.run();
+      REQUIRE(log == "before rang after");
+    }
   }
 
   TEST_CASE_FIXTURE(CombiningCase, "a delay need not be a whole number of milliseconds") {
@@ -220,6 +223,32 @@ TEST_SUITE("when_all") {
     REQUIRE(log == "~b ~a ~c all!first");
   }
 
+  TEST_CASE_FIXTURE(CombiningCase, "when_all passes on an exception of any type") {
+    likely(kAnyType);
+    b.reject(std::make_exception_ptr(7));
+    REQUIRE(throws_an_int(all_three()));
+  }
+
+  TEST_CASE_FIXTURE(CombiningCase, "new calls of when_all get the memory of cancelled ones") {
+    likely("address_reused", kReused);
+    const auto all_of = [](Task<std::string> only) {
+      std::vector<Task<std::string>> tasks;
+      tasks.push_back(std::move(only));
+      return when_all(std::move(tasks));
+    };
+    const auto ended = [] -> Task<std::string> { co_return "old"; };
+    for (int i = 0; i < 500; ++i) {
+      all_of(ended()).cancel();  // Its continuation is already queued.
+    }
+    allow_reuse_of_memory();
+    std::vector<Task<>> tasks(500);
+    for (Task<>& each : tasks) {
+      each = show_all(all_of(relay("a", a)));
+    }
+    loop.run();
+    REQUIRE(log.empty());
+  }
+
   TEST_CASE_FIXTURE(CombiningCase, "cancelling it cancels its tasks") {
     likely("destroyed_frame",
            "A continuation that is already queued runs after when_all's frame has been destroyed.");
@@ -304,11 +333,22 @@ TEST_SUITE("timeouts") {
     REQUIRE(log == "~a x=1 own=1");
   }
 
-  TEST_CASE_FIXTURE(CombiningCase, "a task that does not end times out, even with a limit of 0") {
-    likely("A limit of 0 is a timer like any other. It does not mean that there is no limit.");
-    const auto task = show("x", limited(0ms));
-    loop.run();
-    REQUIRE(log == "~a x!timed out");
+  TEST_CASE_FIXTURE(CombiningCase,
+                    "a task that does not end times out, with a limit of 0 or less") {
+    likely("Give every limit to set_timeout(), even one that is 0 or negative.");
+    for (const Duration limit : {0ms, -5ms}) {
+      log.clear();
+      loop.set_timeout(limit, notes("before"));
+      const auto task = show("x", limited(limit));
+      loop.run();
+      REQUIRE(log == "before ~a x!timed out");
+    }
+  }
+
+  TEST_CASE_FIXTURE(CombiningCase, "with_timeout passes on an exception of any type") {
+    likely(kAnyType);
+    a.reject(std::make_exception_ptr(7));
+    REQUIRE(throws_an_int(limited(1h)));
   }
 
   TEST_CASE_FIXTURE(CombiningCase, "in a tie, the timer that was set first wins") {

@@ -19,6 +19,21 @@ namespace course::testing {
 
 using Text = Promise<std::string>;
 
+[[gnu::weak]] void purge_sanitizers_allocator() asm("__sanitizer_purge_allocator");
+
+// AddressSanitizer holds freed memory back. After this, new frames get the addresses of old ones.
+inline void allow_reuse_of_memory() {
+  if (purge_sanitizers_allocator != nullptr) {
+    purge_sanitizers_allocator();
+  }
+}
+
+constexpr const char* kReused =
+    "An old continuation resumed a new coroutine. A new frame can have the address of one that was "
+    "destroyed, so an address cannot say whether a frame still exists.";
+constexpr const char* kAnyType =
+    "An exception can have any type. Pass on its std::exception_ptr, and do not make a new one.";
+
 // A loop, a log, and some coroutines that write to the log.
 struct CoroutineCase : SteppedLoop {
   // Notes "~name" when the last copy of it is destroyed.
@@ -52,6 +67,22 @@ struct CoroutineCase : SteppedLoop {
 
   static std::exception_ptr error(const char* message) {
     return std::make_exception_ptr(std::runtime_error(message));
+  }
+
+  // Runs the loop, and says whether the task ends by throwing an int.
+  template <typename T>
+  bool throws_an_int(const Task<T>& task) {
+    std::exception_ptr thrown;
+    task.promise().when_settled(
+        [&](const Outcome<T>& outcome) { thrown = outcome ? nullptr : outcome.error(); });
+    loop.run();
+    try {
+      std::rethrow_exception(thrown ? thrown : error("nothing"));
+    } catch (int) {
+      return true;
+    } catch (...) {
+      return false;
+    }
   }
 
   std::string thrown_by_run() {

@@ -304,6 +304,28 @@ TEST_SUITE("socket_lifetime") {
     REQUIRE(all == "onetwo");
   }
 
+  TEST_CASE_FIXTURE(SocketCase, "reads that are cancelled do not let the kept bytes grow") {
+    likely("no_backpressure", "Resume the stream only for a read that finds no bytes.");
+    const std::string chunk = pattern(50'000);
+    std::size_t sent = 0;
+    for (std::size_t took = 1; took > 0; sent += took) {
+      const std::size_t bytes_kept = sent - unread(fd);
+      REQUIRE(bytes_kept <= kMostKept + chunk.size());
+      took = put(peer, chunk);
+      reads().cancel();
+      turn();
+    }
+  }
+
+  TEST_CASE_FIXTURE(SocketCase, "a write that the kernel has accepted outlives the Socket") {
+    likely("Only the error that `done` gets says whether a write failed.");
+    const auto task = writes("wrote", "bye");
+    socket.reset();
+    turn();
+    REQUIRE(log == "wrote");
+    REQUIRE(take(peer) == "bye");
+  }
+
   TEST_CASE_FIXTURE(SocketCase, "a cancelled write is not resumed, and its bytes are sent") {
     likely("destroyed_frame", "When the awaiter is destroyed, the Socket must forget its handle.");
     writes("cancelled", pattern(kTooMuch)).cancel();

@@ -118,6 +118,15 @@ TEST_SUITE("task_results") {
     REQUIRE(log == "bad1 bad2 ~bad x!early y!late");
   }
 
+  TEST_CASE_FIXTURE(TaskCase, "an exception need not be a std::exception") {
+    likely(kAnyType);
+    const auto fails = [] -> Task<std::string> {
+      throw 7;
+      co_return "";
+    };
+    REQUIRE(throws_an_int(fails()));
+  }
+
   TEST_CASE_FIXTURE(TaskCase, "run() throws an exception that nobody is waiting for") {
     likely("lost_exception",
            "An exception is lost. Reject the promise even if the Task is detached or gone, and add "
@@ -287,6 +296,12 @@ TEST_SUITE("awaiting") {
     REQUIRE(log == "~inner ~outer a!oops");
   }
 
+  TEST_CASE_FIXTURE(TaskCase, "a rejection need not be a std::exception") {
+    likely(kAnyType);
+    promise.reject(std::make_exception_ptr(7));
+    REQUIRE(throws_an_int(relay("a", promise)));
+  }
+
   TEST_CASE_FIXTURE(TaskCase, "a detached coroutine ends, and frees its frame, inside resume()") {
     likely("used_after_resume",
            "resume() may destroy the awaiter. Do not touch its members after that call.");
@@ -324,6 +339,21 @@ TEST_SUITE("cancelled_waits") {
     promise.resolve("1");
     loop.run();
     REQUIRE(log == "");
+  }
+
+  TEST_CASE_FIXTURE(TaskCase, "new coroutines get the memory of cancelled ones") {
+    likely("address_reused", kReused);
+    for (int i = 0; i < 500; ++i) {
+      show("old", promise).cancel();
+    }
+    allow_reuse_of_memory();
+    std::vector<Task<>> tasks(500);
+    for (Task<>& each : tasks) {
+      each = show("new", Text(loop));
+    }
+    promise.resolve("1");
+    loop.run();
+    REQUIRE(log.empty());
   }
 
   TEST_CASE_FIXTURE(TaskCase, "a rejection that a cancelled coroutine waited for is handled") {
