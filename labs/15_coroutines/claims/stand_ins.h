@@ -3,9 +3,9 @@
 
 #include <coroutine>
 #include <cstddef>
-#include <list>
 #include <exception>
 #include <functional>
+#include <list>
 
 namespace claim {
 
