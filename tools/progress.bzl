@@ -12,21 +12,23 @@ config_setting(
 """
 
 def _cpp_in(folder):
-    found = folder.readdir(watch = "yes") if folder.is_dir else []
+    found = folder.readdir(watch = "no") if folder.is_dir else []
     return {each.basename: each for each in found if each.basename.endswith(tuple(SOURCES + HEADERS))}
 
 def _is_untouched(ctx, folder):
-    ctx.watch(folder.get_child(".starter"))
     now, starter = _cpp_in(folder), _cpp_in(folder.get_child(".starter"))
     if not starter or sorted(now) != sorted(starter):
         return False
     for name, file in now.items():
-        if not file.exists or file.is_dir or ctx.read(file, watch = "yes") != ctx.read(starter[name], watch = "yes"):
+        if not file.exists or file.is_dir or ctx.read(file, watch = "no") != ctx.read(starter[name], watch = "no"):
             return False
     return True
 
 def _progress(ctx):
-    labs = [each for each in ctx.workspace_root.get_child("labs").readdir(watch = "yes") if each.is_dir and each.basename.replace("_", "").replace("-", "").isalnum()]
+    # Only this folder is watched, because Bazel fails if a folder that it watches is removed.
+    top = ctx.workspace_root.get_child("labs")
+    ctx.watch_tree(top)
+    labs = [each for each in top.readdir(watch = "no") if each.is_dir and each.basename.replace("_", "").replace("-", "").isalnum()]
     settings = [_SETTING.format(lab = each.basename, system = "linux" if _is_untouched(ctx, each) else "none") for each in labs]
     ctx.file("BUILD", "\n".join(settings))
 

@@ -11,8 +11,9 @@ from autograder.build.machine_faults import machine_fault
 from autograder.classroom.marking import compiling
 from autograder.classroom.marking.job import Job
 from autograder.course.labs import find_lab
+from autograder.course.sources import COMPILER_SCRIPT
 from autograder.errors import Unavailable
-from autograder.paths import TOOLS
+from autograder.paths import ROOT, TOOLS
 from autograder.system.process import Process
 from autograder.tests.workspace import solved
 
@@ -27,9 +28,8 @@ def compiled(source, folder, monkeypatch):
     monkeypatch.setenv("PATH", f"{TOOLS}:/usr/bin:/bin")
     program = recipe.program(find_lab("01"), "server", [SERVER])
     builds = {"server": replace(program, units=program.units[-1:], linking=())}
-    return compiling.build(Job("01_blocking", (), 0, {SERVER: source}, builds, {}), folder)[
-        "server"
-    ]
+    tree = {SERVER: source, COMPILER_SCRIPT: (ROOT / COMPILER_SCRIPT).read_bytes()}
+    return compiling.build(Job("01_blocking", (), 0, tree, builds, {}), folder)["server"]
 
 
 def test_compile_error_may_say_anything(workspace, tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 """The references score 100 and the starters 0, by `./lab check` and by `bazel test`."""
 
 import re
+import shutil
 import subprocess
 from itertools import pairwise, permutations
 
@@ -154,6 +155,22 @@ def test_bazel_test_builds_a_lab_once_it_has_been_started(workspace):
         with workspace.changed(change):
             assert "Score: 0/100" in log()
     assert "Not started" in log()
+
+
+def test_bazel_test_outlives_a_removed_folder_and_an_editors_dangling_link(workspace):
+    def is_not_started():
+        done = workspace.lab("bazel", "test", "//labs/01_blocking:checks")
+        assert done.returncode == 3, done.stderr
+        return "Not started" in done.stdout
+
+    spare = workspace.root / "labs/notes"
+    (spare / ".starter").mkdir(parents=True)
+    try:
+        (spare / ".#today.txt").symlink_to("nobody@nowhere.1")
+        assert is_not_started()
+    finally:
+        shutil.rmtree(spare)
+    assert is_not_started()
 
 
 @pytest.mark.parametrize(

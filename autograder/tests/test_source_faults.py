@@ -5,6 +5,7 @@ import pytest
 from autograder.build.source_faults import fault_of, faults_by_role
 from autograder.course.labs import find_lab
 from autograder.course.sources import read_tree
+from autograder.model.cpp_files import is_cpp
 
 WIDE = "int aid;\n".encode("utf-16")
 
@@ -49,7 +50,7 @@ def test_what_the_compiler_reads_as_meant_is_no_fault(content):
 def test_only_the_files_of_each_program_count():
     lab = find_lab("03")
     wide = ["unused.h", "off.h", "my $aid #1.h", "../02_nonblocking/server.cc"]
-    tree = dict.fromkeys(read_tree(lab), b"")
+    tree = {name: b"" if is_cpp(name) else text for name, text in read_tree(lab).items()}
     tree |= {f"labs/03_select/{name}".replace("03_select/../", ""): WIDE for name in wide}
     tree["labs/03_select/server.cc"] = b'#include "../03_select/between.h"\n'
     tree["labs/03_select/between.h"] = b'#if 0\n#include "off.h"\n#endif\n#include <my $aid #1.h>\n'
