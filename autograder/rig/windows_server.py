@@ -33,7 +33,9 @@ class WindowsServer(Server):
         self.journal = Journal(prefix.drive_c)
         env = {**prefix.environment, "LAB_CALLS": "journal", "LAB_SOCKETS": str(sockets), **env}
         command = [*prefix.command, *arguments]
-        process = Process(command, prefix.drive_c, descriptors, env, without=os.environ)
+        # The oral check switches statements off with a variable of the course's own.
+        the_users = [name for name in os.environ if not name.startswith("COURSE_")]
+        process = Process(command, prefix.drive_c, descriptors, env, without=the_users)
         process.program = str(program)
         super().__init__(process, None, spins=False, arms=False)
 

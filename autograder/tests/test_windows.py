@@ -7,7 +7,7 @@ import signal
 import socket
 import subprocess
 import zipfile
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -58,6 +58,20 @@ def test_without_wine_nobody_is_graded(workspace, tmp_path):
     assert not (tmp_path / "out/grades.csv").exists()
 
 
+@contextmanager
+def interruptible(command, **options):
+    """A shell's background job ignores SIGINT, and so would a command that it starts."""
+    with subprocess.Popen(
+        command,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
+        **options,
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
 @pytest.mark.parametrize(
     "ending", [signal.SIGINT, pytest.param(signal.SIGTERM, marks=pytest.mark.rotated)]
 )
@@ -69,7 +83,7 @@ def test_a_run_shows_its_calls_and_leaves_nothing_behind(workspace, tmp_path, en
     env = os.environ | {"HOME": str(home), "TMPDIR": str(scratch), "WINEPREFIX": str(home / "w")}
     command = workspace.command("run", "16", "--reference", "--strace")
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, cwd=workspace.root, env=env, **pipes) as lab:
+    with interruptible(command, cwd=workspace.root, env=env, **pipes) as lab:
         try:
             port = int(lab.stdout.readline().rpartition(":")[2])
             with socket.create_connection(("127.0.0.1", port), 60) as client:
@@ -112,6 +126,20 @@ def test_a_class_is_graded_in_the_sandbox(workspace, tmp_path):
 
 
 @pytest.mark.rotated
+def test_the_oral_check_finds_lines_to_ask_about(workspace, tmp_path):
+    needing(find_lab("16"))
+    roster = written(tmp_path, {"roster.csv": b"student\nann\n"}) / "roster.csv"
+    download, out = write_class(tmp_path / "in", {"ann": right("16")}), tmp_path / "out"
+    with workspace.changed(only_checks("16", "binary_data", "half_close")):
+        assert grade(workspace, download, out, lab="16").scores["ann"] == "20"
+        options = ["--roster", roster, "--seed", "1", "--grading", out]
+        done = workspace.lab("exam", "16", *options, "--out", tmp_path / "exam")
+    assert done.returncode == 0, done.stderr
+    [kept] = out.glob(".grading/oral/*")
+    assert json.loads(kept.read_text())["items"]
+
+
+@pytest.mark.rotated
 def test_gradescope_installs_wine_and_grades_with_only_the_bundle(workspace, tmp_path):
     needing(find_lab("16"))
     with workspace.changed(only_checks("16", "acceptor", "fragments", "closing")):
@@ -146,11 +174,12 @@ def test_a_check_that_is_interrupted_leaves_no_process(workspace):
     seen = set()
     command = workspace.command("check", "16", "--reference")
     assert workspace.check("16", "--reference", only=["port", "fragments"]).status == 0  # to build
-    with subprocess.Popen(command, cwd=workspace.root, start_new_session=True) as lab:
+    with interruptible(command, cwd=workspace.root, start_new_session=True) as lab:
         try:
             wait_for(lambda: seen.update(wines(lab.pid)) or len(seen) >= 12)
         finally:
             os.killpg(lab.pid, signal.SIGINT)
+        assert lab.wait(60) == 130
     assert not any(map(is_alive, seen))
 
 
