@@ -50,6 +50,7 @@ def _entries() -> Iterator[dict[str, object]]:
     # labs/common has headers that include the student's, for whichever lab includes them.
     native = (options[name] for name in options if name not in crossed)
     anywhere = list(dict.fromkeys(word for each in native for word in each))
+    for_windows, for_linux = _mingw(), _toolchain()
     for file, language in _files():
         tree, folder, *_ = file.split("/")
         if file.startswith(_FOR_WINDOWS):
@@ -58,7 +59,7 @@ def _entries() -> Iterator[dict[str, object]]:
             folder = crossed[0]
         words = (each.replace("-Ilabs/", f"-I{tree}/") for each in options.get(folder, anywhere))
         arguments = [
-            *(_mingw() if folder in crossed else _toolchain()),
+            *(for_windows if folder in crossed else for_linux),
             *words,
             _AS_GCC_DOES,
             "-iquote",

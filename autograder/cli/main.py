@@ -12,7 +12,7 @@ from autograder.model.text import printable
 from autograder.model.version import version
 from autograder.paths import BAZEL, ROOT
 from autograder.student import overview
-from autograder.system.process import become
+from autograder.system.process import STOP_SIGNALS, become
 
 DASK = ROOT / "tools" / "dask"  # not in the student edition
 _STATUSES = """exit status of check:
@@ -60,7 +60,7 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] == ["shell"] and not {"-h", "--help"} & set(arguments[1:2]):
         arguments = ["shell", "--", *(each for each in arguments[1:] if each != "--")]
     options = parse(arguments)
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in STOP_SIGNALS:
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, _unwind)
     try:
@@ -81,6 +81,6 @@ def _run(options: argparse.Namespace) -> int:
 
 def _unwind(*_: object) -> None:
     """Unwinding is what ends the server under test, so a second signal must not cut it short."""
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
     raise KeyboardInterrupt

@@ -17,9 +17,9 @@ from autograder.model.cpp_files import HEADERS, is_cpp
 from autograder.model.lab import Lab
 from autograder.paths import ROOT
 from autograder.report.terminal import console_on, show_progress
+from autograder.system.process import STOP_SIGNALS
 
 _LOOK_MS = 100  # how soon it notices that a round has ended
-_STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)  # Each raises KeyboardInterrupt.
 
 
 def folders_of(lab: Lab, source: Source) -> list[Path]:
@@ -76,11 +76,11 @@ def begin_round(work: Callable[[], int]) -> BaseProcess:
                 signal.pthread_sigmask(signal.SIG_SETMASK, usual)
                 sys.exit(work())
             finally:
-                for number in _STOPS:
+                for number in STOP_SIGNALS:
                     signal.signal(number, signal.SIG_IGN)
 
     round_ = multiprocessing.get_context("fork").Process(target=run)
-    usual = signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)
+    usual = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
     try:
         round_.start()
     finally:

@@ -25,6 +25,7 @@ SANITIZER_OPTIONS = {
 }
 
 ENGLISH = {"LC_ALL": "C"}  # The grader reads what strace and the C library say.
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)  # ./lab takes each as Ctrl-C.
 
 _KEPT_BYTES = 32 * 1024
 _PIPE_BYTES = 1024 * 1024

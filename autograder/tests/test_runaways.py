@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from autograder.tests.workspace import wait_for
+from autograder.tests.workspace import heed_sigint, wait_for
 
 LISTEN = """
 listener = socket.create_server(("127.0.0.1", 0))
@@ -96,7 +96,7 @@ def test_stopping_the_grader_stops_the_server(workspace, tmp_path, number):
         stderr=subprocess.STDOUT,
         text=True,
         env={**os.environ, "TMPDIR": str(tmp_path)},
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
+        preexec_fn=heed_sigint,  # noqa: PLW1509
     ) as grader:
         wait_for(lambda: len(running(server)) >= 2 + children)  # with the tracer
         grader.send_signal(number)

@@ -22,7 +22,7 @@ from autograder.tests.classroom.making import (
     write_class,
     written,
 )
-from autograder.tests.workspace import is_alive, needing, solved, wait_for
+from autograder.tests.workspace import heed_sigint, is_alive, needing, solved, wait_for
 from reference.node_order.node import find_node
 
 SESSION = "labs/16_iocp/session.cc"
@@ -60,10 +60,10 @@ def test_without_wine_nobody_is_graded(workspace, tmp_path):
 
 @contextmanager
 def interruptible(command, **options):
-    """A shell's background job ignores SIGINT, and so would a command that it starts."""
+    """It is killed at the end, so a command that ignores its signal cannot hang the test."""
     with subprocess.Popen(
         command,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
+        preexec_fn=heed_sigint,  # noqa: PLW1509
         **options,
     ) as process:
         try:

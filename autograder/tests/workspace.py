@@ -1,6 +1,7 @@
 """Runs `./lab` in a scratch copy of the course."""
 
 import json
+import signal
 import subprocess
 import tarfile
 import time
@@ -144,6 +145,11 @@ def run_client(packages, script, *arguments):
     )
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def heed_sigint():
+    """A `preexec_fn`. A shell's background job ignores SIGINT, and so would its children."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def wait_for(condition):

@@ -33,7 +33,7 @@ from autograder.tests.classroom.making import (
 )
 from autograder.tests.denying import denying
 from autograder.tests.terminal import on_a_terminal
-from autograder.tests.workspace import each_lab, is_alive, needing, wait_for
+from autograder.tests.workspace import each_lab, heed_sigint, is_alive, needing, wait_for
 
 CONNECTION_CC, CONNECTION_H = (f"labs/02_nonblocking/connection.{kind}" for kind in ("cc", "h"))
 ACCEPTOR = "labs/03_select/acceptor.cc"
@@ -264,7 +264,7 @@ def test_it_resumes(short, tmp_path, number):
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
+        preexec_fn=heed_sigint,  # noqa: PLW1509
     ) as grader:
         assert grader.stderr.readline() == "[1/4] s0: 30\n"
         grader.send_signal(signal.SIGSTOP)
